@@ -1,0 +1,1 @@
+//! Internal to Riposte: devices, rings, resampling and audio files

@@ -1,0 +1,138 @@
+//! The traits behind which the models sit.
+//!
+//! Transcribing, responding and synthesising all run on one compute thread, so each call should be
+//! a short step. An engine may use every core during a call and must leave none spinning after it.
+
+use crate::{Cancel, ConversationId, FRAME};
+
+/// Why an engine call gave no result. The engine stays usable after either kind.
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    /// The call's [`Cancel`] flag was set.
+    #[error("cancelled")]
+    Cancelled,
+    /// The call failed. The message names the cause and never holds the user's words.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl EngineError {
+    /// Wraps any error's message, for use with `map_err`.
+    pub fn failed(cause: impl std::fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+/// Tells speech from everything else. Runs on the listening thread, on one core.
+pub trait VoiceDetector: Send {
+    /// The probability that the next frame of the stream is speech.
+    fn score(&mut self, frame: &[f32; FRAME]) -> Result<f32, EngineError>;
+
+    /// Forgets the stream so far.
+    fn reset(&mut self);
+}
+
+/// Audio to transcribe.
+#[derive(Clone, Copy, Debug)]
+pub struct Hearing<'a> {
+    /// Mono at [`crate::LISTEN_RATE`], of any length, with a little quiet around the speech.
+    pub audio: &'a [f32],
+    /// An earlier transcript of the start of this audio. It may only make the call faster.
+    pub draft: Option<&'a Transcript>,
+    /// The speaker is still talking, so a doubtful result is not worth a slow retry.
+    pub partial: bool,
+}
+
+impl<'a> Hearing<'a> {
+    /// A finished stretch of speech with no draft.
+    pub fn of(audio: &'a [f32]) -> Self {
+        Self { audio, draft: None, partial: false }
+    }
+}
+
+/// What a [`Transcriber`] heard.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Transcript {
+    /// Trimmed and on one line. Empty if the engine judged that there was no speech.
+    pub text: String,
+    /// The engine's own tokens for `text`, which let it serve as a [`Hearing::draft`].
+    pub tokens: Vec<i32>,
+    /// Whisper's code for the language, such as `en`.
+    pub language: String,
+    /// The mean natural-log probability of the tokens.
+    pub mean_logprob: f32,
+    /// The probability that there was no speech, from engines whose score can be trusted.
+    pub no_speech: Option<f32>,
+    /// The probability, from the decoder's last steps, that the words end a sentence.
+    pub ending: Option<f32>,
+    /// The first pass looped or was improbable, so this result is from the full window.
+    pub retried: bool,
+}
+
+/// Speech to text.
+pub trait Transcriber: Send {
+    /// Transcribes the audio, in bounded time.
+    fn transcribe(
+        &mut self,
+        hearing: Hearing<'_>,
+        cancel: &Cancel,
+    ) -> Result<Transcript, EngineError>;
+
+    /// Whether a call stops within a few tens of milliseconds of being cancelled. Only such an
+    /// engine is given work that may be thrown away.
+    fn cancels_promptly(&self) -> bool;
+}
+
+/// Writes replies, and keeps each conversation's history.
+///
+/// Nothing enters the history except through [`Responder::commit`], so a reply is abandoned by
+/// simply starting another.
+pub trait Responder: Send {
+    /// Reads ahead: the user's next message will probably start with `words`.
+    fn anticipate(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError>;
+
+    /// Starts the reply to `message`, dropping any reply under way.
+    fn begin(
+        &mut self,
+        conversation: ConversationId,
+        message: &str,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError>;
+
+    /// The reply's next piece, which may be empty, or `None` at its end.
+    fn next(
+        &mut self,
+        conversation: ConversationId,
+        cancel: &Cancel,
+    ) -> Result<Option<String>, EngineError>;
+
+    /// Adds an exchange to the history. `reply` is what was heard of it. Does no heavy work.
+    fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str);
+
+    /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
+    fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;
+
+    /// Drops the conversation's history.
+    fn forget(&mut self, conversation: ConversationId);
+}
+
+/// Text to speech.
+pub trait Synthesizer: Send {
+    /// The rate of its mono audio, in hertz.
+    fn sample_rate(&self) -> u32;
+
+    /// Starts on one chunk of speakable text: a few words, a clause or a sentence. Chunks played
+    /// back to back sound like one text, each followed by the pause that its punctuation asks for.
+    fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError>;
+}
+
+/// A chunk of text on its way to becoming sound.
+pub trait Utterance: Send {
+    /// The next few hundred milliseconds of audio, or `None` at the end.
+    fn next(&mut self, cancel: &Cancel) -> Result<Option<Vec<f32>>, EngineError>;
+}

@@ -1,0 +1,1 @@
+//! Internal to Riposte: the model catalogue, store and importer

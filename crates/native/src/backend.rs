@@ -1,0 +1,29 @@
+//! Starts llama.cpp and its ggml once for the whole process.
+
+use std::sync::OnceLock;
+
+use llama_cpp_2::llama_backend::LlamaBackend;
+use llama_cpp_2::{LlamaBackendDeviceType, LogOptions};
+
+/// The process's llama.cpp backend. Call this before touching ggml in any other way.
+pub fn llama_backend() -> &'static LlamaBackend {
+    static BACKEND: OnceLock<LlamaBackend> = OnceLock::new();
+    BACKEND.get_or_init(|| {
+        llama_cpp_2::send_logs_to_tracing(LogOptions::default());
+        LlamaBackend::init().expect("only this function starts llama.cpp")
+    })
+}
+
+/// The first GPU that this build can use, if there is one.
+pub fn gpu_name() -> Option<String> {
+    llama_backend();
+    llama_cpp_2::list_llama_ggml_backend_devices()
+        .into_iter()
+        .find(|device| {
+            matches!(
+                device.device_type,
+                LlamaBackendDeviceType::Gpu | LlamaBackendDeviceType::IntegratedGpu
+            )
+        })
+        .map(|device| device.description)
+}

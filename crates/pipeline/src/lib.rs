@@ -1,0 +1,1 @@
+//! Internal to Riposte: threads, scheduling and supervision

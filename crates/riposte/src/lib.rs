@@ -1,0 +1,1 @@
+//! A real-time voice assistant that runs wholly on the device

@@ -1,0 +1,1 @@
+//! Internal to Riposte: reply filtering, chunking and transcript checks

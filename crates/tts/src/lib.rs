@@ -1,0 +1,1 @@
+//! Internal to Riposte: streaming speech

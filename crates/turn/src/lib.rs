@@ -1,0 +1,1 @@
+//! Internal to Riposte: the turn-taking state machine

@@ -1,0 +1,1 @@
+//! Internal to Riposte: voice detection

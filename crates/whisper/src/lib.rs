@@ -1,0 +1,1 @@
+//! Internal to Riposte: whisper.cpp in a helper process
