@@ -1,0 +1,83 @@
+//! Finds places inside a sentence where speech can be cut without harm.
+
+use super::abbreviations::abbreviation;
+use super::sentence::{CLOSERS, FULL_STOPS, Gap, ends_sentence, gaps, last_word, next_word_in};
+use crate::lexicon::{Words, has_words};
+
+const CLAUSE_MARKS: &[char] = &[',', ';', ':', '!', '?', '…'];
+
+/// Clause marks that need no space after them.
+const UNSPACED_MARKS: &[char] = &['，', '、', '；', '：', '—', '،'];
+
+/// Words that often are, or end, a short answer and never run on into ".com" or ".js".
+const CLOSING_WORDS: Words = Words(
+    "yes yeah okay ok sure certainly absolutely course right correct done sorry thanks hello hi \
+     goodbye bye welcome problem alright you it",
+);
+
+const URL_SCHEMES: Words = Words("http https ftp file mailto");
+
+const NUMBER_WORDS: Words = Words(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety \
+     hundred thousand million billion trillion",
+);
+
+const TITLES_IN_FULL: Words = Words("mr mrs ms dr prof st mt miss sir");
+
+/// Whether the last character of `text` closes a clause, whatever comes next. This saves the
+/// first chunk the token that would only have confirmed it.
+pub(super) fn closes_clause(text: &str) -> bool {
+    let Some(mark) = text.chars().next_back() else { return false };
+    let stem = last_word(&text[..text.len() - mark.len_utf8()]);
+    let in_number_or_address = stem.ends_with(char::is_numeric) || stem.contains('/');
+    match mark {
+        _ if FULL_STOPS.contains(&mark) => true,
+        '.' => CLOSING_WORDS.has(stem),
+        ':' if URL_SCHEMES.has(stem) => false,
+        '!' | '?' | ';' => !stem.contains('/'),
+        _ => {
+            (CLAUSE_MARKS.contains(&mark) || UNSPACED_MARKS.contains(&mark))
+                && !in_number_or_address
+        }
+    }
+}
+
+/// Whether `text` ends in a plain word and a full stop, which nearly always ends a sentence.
+pub(super) fn ends_in_full_stop(text: &str) -> bool {
+    let stem = last_word(text).trim_end_matches(CLOSERS).strip_suffix('.');
+    stem.is_some_and(|stem| stem.ends_with(char::is_alphabetic) && abbreviation(stem).is_none())
+}
+
+/// Byte offsets at which a clause of `text` is known to end, in no particular order.
+pub(super) fn clause_ends(text: &str) -> impl Iterator<Item = usize> {
+    let spaced = gaps(text)
+        .filter(|gap| {
+            gap.word.trim_end_matches(CLOSERS).ends_with(CLAUSE_MARKS)
+                || ends_in_full_stop(gap.before)
+        })
+        .map(|gap| gap.before.len());
+    let unspaced =
+        text.match_indices(UNSPACED_MARKS).map(|(at, mark)| at + mark.len()).filter(|&end| {
+            closes_clause(&text[..end]) || text[end..].starts_with(|c: char| !c.is_numeric())
+        });
+    spaced.chain(unspaced)
+}
+
+/// Whether a cut here is known to part neither a number nor a title and its name.
+pub(super) fn is_safe_cut(gap: &Gap) -> bool {
+    let word = gap.word.trim_start_matches(|c: char| !c.is_alphanumeric());
+    if !has_words(word) || TITLES_IN_FULL.has(word) {
+        return false;
+    }
+    if word.ends_with('.') && !ends_in_full_stop(word) {
+        return ends_sentence(gap) == Some(true);
+    }
+    let last_part = word.rsplit('-').next().unwrap_or(word);
+    if word.ends_with(char::is_numeric) || NUMBER_WORDS.has(last_part) {
+        // "12 000", "1 ½", "20 %", "3 million" and "twenty five".
+        return !gap.after.starts_with(|c: char| c.is_numeric() || c == '%')
+            && next_word_in(gap.after, NUMBER_WORDS) == Some(false);
+    }
+    true
+}

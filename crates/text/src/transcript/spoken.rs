@@ -1,0 +1,137 @@
+//! Decides whether a transcript holds words that somebody said.
+
+use std::time::Duration;
+
+use super::invented::{is_courtesy, is_credit};
+use crate::lexicon::{FILLERS, has_words, is_unspaced, plain_words};
+
+/// A courtesy such as "Thank you." needs at least this mean voice probability,
+const COURTESY_MIN_VOICE: f32 = 0.7;
+/// this much speech for each of its words,
+const COURTESY_MIN_SECONDS_PER_WORD: f32 = 0.09;
+/// and this mean log probability, which is Whisper's own limit for a failed decode.
+const COURTESY_MIN_LOGPROB: f32 = -1.0;
+/// Seconds of "speech" that yield only a courtesy were something else, such as music.
+const COURTESY_MAX_SECONDS: f32 = 3.0;
+/// Whisper's own limit. A higher score counts against a transcript; a low one proves nothing.
+const MAX_NO_SPEECH: f32 = 0.6;
+
+/// Any transcript is dropped when the voice is weaker than this
+const WEAK_VOICE: f32 = 0.6;
+/// and the recogniser was guessing too.
+const GUESSING_LOGPROB: f32 = -1.3;
+
+/// Fast talkers reach 5 words, or 10 Han or kana characters, a second.
+const MAX_WORDS_PER_SECOND: f32 = 8.0;
+/// Allows for the soft edges of speech, which the detector leaves out of its duration.
+const SPARE_WORDS: f32 = 3.0;
+
+/// A loop is a phrase that comes at least this many times in a row
+const LOOP_MIN_REPEATS: usize = 3;
+/// and covers this many words, which lets "no, no, no, no" through.
+const LOOP_MIN_WORDS: usize = 9;
+const LOOP_LONGEST_PHRASE: usize = 16;
+
+/// What is known about the audio behind a transcript.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Evidence {
+    /// Mean voice probability over the segment's speech frames.
+    pub voice: f32,
+    /// Total length of those frames.
+    pub speech: Duration,
+    /// Mean natural-log probability of the transcript's tokens.
+    pub mean_logprob: f32,
+    /// The recogniser's no-speech score. It may be absent, or falsely zero.
+    pub no_speech: Option<f32>,
+}
+
+impl Evidence {
+    fn supports_courtesy(&self, words: f32) -> bool {
+        let plausible = words * COURTESY_MIN_SECONDS_PER_WORD..=COURTESY_MAX_SECONDS;
+        self.voice >= COURTESY_MIN_VOICE
+            && self.mean_logprob >= COURTESY_MIN_LOGPROB
+            && plausible.contains(&self.speech.as_secs_f32())
+            && !self.no_speech.is_some_and(|score| score > MAX_NO_SPEECH)
+    }
+
+    fn supports(&self, words: f32) -> bool {
+        let guessed = self.voice < WEAK_VOICE && self.mean_logprob < GUESSING_LOGPROB;
+        !guessed && words <= SPARE_WORDS + MAX_WORDS_PER_SECOND * self.speech.as_secs_f32()
+    }
+}
+
+/// The transcript without sound tags and subtitle credits, or `None` if what remains is nothing,
+/// only fillers, a loop, or more than the evidence supports.
+pub fn spoken_words(transcript: &str, evidence: Evidence) -> Option<String> {
+    let untagged = without_tags(transcript);
+    let sentences: Vec<&str> = sentences(&untagged)
+        .filter(|sentence| has_words(sentence) && !is_credit(&plain_words(sentence)))
+        .collect();
+    let text = sentences.concat();
+    let words = plain_words(&text);
+    let count =
+        words.iter().map(|word| if word.starts_with(is_unspaced) { 0.5 } else { 1.0 }).sum();
+
+    let only_courtesies = sentences.iter().all(|sentence| {
+        let mut words = plain_words(sentence);
+        words.retain(|word| !FILLERS.has(word));
+        words.is_empty() || is_courtesy(&words)
+    });
+    let real = !words.iter().all(|word| FILLERS.has(word))
+        && !loops(&words)
+        && evidence.supports(count)
+        && (!only_courtesies || evidence.supports_courtesy(count));
+    // Subtitles mark a change of speaker with ">>" or "- ".
+    real.then(|| text.trim_start_matches(['>', ' ']).trim_start_matches("- ").trim_end().to_owned())
+}
+
+/// Cuts after each terminator. The pieces keep their spaces, and so join up again unchanged.
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    text.match_indices(['.', '!', '?', '。', '！', '？'])
+        .filter(|&(at, mark)| !mark.is_ascii() || text[at + 1..].starts_with(' '))
+        .map(|(at, mark)| at + mark.len())
+        .chain([text.len()])
+        .map(move |end| &text[std::mem::replace(&mut start, end)..end])
+}
+
+/// Drops "[music]", "(wind)", "*sighs*", "♪ lyrics ♪" and "<|tokens|>", closed or not.
+fn without_tags(transcript: &str) -> String {
+    let mut kept = String::with_capacity(transcript.len());
+    let mut rest = transcript;
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        let opens_word =
+            rest.starts_with(char::is_alphabetic) && !kept.ends_with(char::is_alphanumeric);
+        let closers: &[char] = match c {
+            '[' => &[']'],
+            '(' if !rest.starts_with(char::is_numeric) => &[')'],
+            '（' => &['）'],
+            '【' => &['】'],
+            '<' if rest.starts_with('|') => &['>'],
+            '*' if opens_word || (!has_words(&kept) && rest.contains('*')) => &['*'],
+            '♪' | '♫' | '♬' | '🎵' | '🎶' => &['♪', '♫', '♬', '🎵', '🎶'],
+            _ => {
+                kept.push(if c.is_control() { ' ' } else { c });
+                continue;
+            }
+        };
+        // A lone note marks music behind the words; any other tag was cut short.
+        let unclosed = if closers.contains(&'♪') { rest } else { "" };
+        rest = rest.split_once(closers).map_or(unclosed, |(_, after)| after);
+        kept.push(' ');
+    }
+    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether one repeating phrase makes up most of the transcript.
+fn loops(words: &[String]) -> bool {
+    (1..=LOOP_LONGEST_PHRASE).any(|period| {
+        let needed = LOOP_MIN_WORDS.max(period * LOOP_MIN_REPEATS).max(words.len() / 2);
+        let mut covered = period;
+        words.iter().zip(words.iter().skip(period)).any(|(earlier, later)| {
+            covered = if earlier == later { covered + 1 } else { period };
+            covered >= needed
+        })
+    })
+}

@@ -1,0 +1,162 @@
+use std::time::Duration;
+
+use riposte_text::{Evidence, WordErrors, spoken_words, stable_prefix, unfinished, word_errors};
+
+fn clear(milliseconds: u64) -> Evidence {
+    let speech = Duration::from_millis(milliseconds);
+    Evidence { voice: 0.9, speech, mean_logprob: -0.4, no_speech: None }
+}
+
+#[test]
+fn no_speech_score_broken() {
+    for no_speech in [None, Some(0.0)] {
+        for tag in ["[music]", " (wind)", "*sighs*", "♪", "♪ la la ♪", "[BLANK_AUDIO", "...", ""]
+        {
+            assert_eq!(spoken_words(tag, Evidence { no_speech, ..clear(1000) }), None, "{tag}");
+        }
+    }
+}
+
+#[test]
+fn hallucination_noise_phrases_need_evidence_of_voice() {
+    for phrase in ["Thank you.", "Bye.", "Okay.", "you", "Thank you. Bye."] {
+        let good = clear(500);
+        assert_eq!(spoken_words(phrase, good).as_deref(), Some(phrase));
+        for poor in [
+            Evidence { voice: 0.55, no_speech: Some(0.0), ..good },
+            Evidence { mean_logprob: -1.2, ..good },
+            Evidence { no_speech: Some(0.9), ..good },
+            clear(10_000),
+        ] {
+            assert_eq!(spoken_words(phrase, poor), None, "{phrase} {poor:?}");
+        }
+    }
+}
+
+#[test]
+fn credits_fillers_and_loops_are_never_words() {
+    for text in [
+        "Thanks for watching!",
+        "Subtitles by the Amara.org community",
+        "Sous-titrage ST' 501",
+        "ご視聴ありがとうございました",
+        "Um, hmm...",
+        "Go to the shop. Go to the shop. Go to the shop.",
+        "so the the the the the the the the the the",
+    ] {
+        assert_eq!(spoken_words(text, clear(5000)), None, "{text}");
+    }
+    assert_eq!(spoken_words("I think that we should all go home now.", clear(200)), None);
+}
+
+#[test]
+fn real_words_pass_without_what_surrounds_them() {
+    assert_eq!(spoken_words(" No.", Evidence { voice: 0.6, ..clear(180) }).as_deref(), Some("No."));
+    for (text, expected) in [
+        ("[door] Lights *coughs* off. (wind)", "Lights off."),
+        ("What time is it? Thanks for watching!", "What time is it?"),
+        ("Play the song Thanks for Watching.", "Play the song Thanks for Watching."),
+        ("What is 2 * 3 * 4.5?", "What is 2 * 3 * 4.5?"),
+        ("Call (555) 0100.", "Call (555) 0100."),
+        ("No, no, no, no!", "No, no, no, no!"),
+        (">> Uh-huh.", "Uh-huh."),
+    ] {
+        assert_eq!(spoken_words(text, clear(2000)).as_deref(), Some(expected));
+    }
+}
+
+#[test]
+fn word_errors_count_edits_and_add_up() {
+    let counts = [
+        word_errors("turn the light on", "turn a light on now"),
+        word_errors("one red door", ""),
+        word_errors("你好吗", "你好"),
+    ];
+    assert_eq!(counts.map(|count| (count.errors, count.words)), [(2, 4), (3, 3), (1, 3)]);
+    assert_eq!(counts.into_iter().sum::<WordErrors>().rate(), 0.6);
+    assert_eq!(word_errors("", "").rate(), 0.0);
+    assert_eq!(word_errors("fifteen", "50").errors, 1);
+    assert_eq!(word_errors("twenty five", "20 5").errors, 2);
+}
+
+#[test]
+fn word_errors_ignore_how_a_word_is_written() {
+    for (spoken, written) in [
+        ("whats up okay", "What's up? OK."),
+        ("fifty five per cent", "55%"),
+        ("a hundred and five and more", "105 and more"),
+        ("twelve thousand three hundred dollars", "$12,300"),
+        ("three million", "3 million"),
+        ("three point one four", "3.14"),
+        ("seven thirty p m", "7:30pm"),
+        ("six oh five a m", "6:05 a.m."),
+        ("nine o'clock", "9:00"),
+        ("the twenty third of may nineteen eighty four", "the 23rd of May, 1984"),
+        ("minus two degrees", "-2°"),
+        ("one two three", "1, 2, 3"),
+    ] {
+        assert_eq!(word_errors(spoken, written).errors, 0, "{written}");
+    }
+}
+
+#[test]
+fn fragments_read_as_unfinished_even_with_a_full_stop() {
+    for text in [
+        "Set a timer for.",
+        "Can I get",
+        "I would like a.",
+        "Tell me.",
+        "Milk, eggs,",
+        "It was...",
+        "Play some, um.",
+        "What is the?",
+        "Turn off the lamp and",
+        "What is.",
+        "Could you please.",
+        "What's the weather in.",
+    ] {
+        assert!(unfinished(text) > 0.7, "{text}");
+    }
+}
+
+#[test]
+fn whole_requests_read_as_finished() {
+    for text in [
+        "What time is it?",
+        "Set a timer for ten minutes.",
+        "Turn the lights on.",
+        "No.",
+        "Stop.",
+        "What can you do?",
+        "What's the weather like?",
+        "Wake me at 7 a.m.",
+        "Thank you.",
+        "Who are you?",
+        "Where am I?",
+        "Tell me about vitamin A.",
+    ] {
+        assert!(unfinished(text) < 0.3, "{text}");
+    }
+}
+
+#[test]
+fn other_languages_are_neutral() {
+    for text in ["Mach das Licht an.", "Il y a", "Quelle heure est-il ?", "今何時ですか", ""]
+    {
+        assert_eq!(unfinished(text), 0.5, "{text}");
+    }
+}
+
+#[test]
+fn the_stable_prefix_is_whole_words_of_the_later_transcript() {
+    for (earlier, later, expected) in [
+        ("set a time.", " Set a timer for", "Set a"),
+        ("Hello there.", "Hello, there, friend", "Hello, there"),
+        ("It is 3", "It is 3.5", "It is"),
+        ("今天天汽", "今天天气好", "今天天"),
+        ("Wet", "What is", ""),
+        ("", "", ""),
+    ] {
+        assert_eq!(stable_prefix(earlier, later), expected);
+    }
+}
