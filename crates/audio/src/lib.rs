@@ -1,1 +1,44 @@
-//! Internal to Riposte: devices, rings, resampling and audio files
+//! Internal to Riposte: devices, rings, resampling and audio files. No stability promise.
+//!
+//! Each direction is a pair joined by a ring: `Recorder` and `Reader` in, `Player` and `Renderer`
+//! out. They know nothing of cpal and take time as an argument. `device` drives them from a sound
+//! card, and `paced` from the clock.
+
+mod clock;
+mod device;
+mod error;
+mod file;
+mod input;
+mod paced;
+mod player;
+mod renderer;
+mod resample;
+mod system;
+mod wav;
+
+pub use device::{DeviceInfo, DeviceOptions, Direction, Microphone, Speaker, list_devices};
+pub use error::AudioError;
+pub use file::AudioFile;
+pub use paced::{PacedInput, PacedOutput};
+pub use resample::resample;
+pub use system::promote_current_thread;
+pub use wav::write_wav;
+
+/// `sample` held to full scale, with silence in place of NaN and the infinities.
+fn sanitized(sample: f32) -> f32 {
+    if sample.is_finite() { sample.clamp(-1.0, 1.0) } else { 0.0 }
+}
+
+/// Signals shared by the unit tests.
+#[cfg(test)]
+mod signals {
+    /// A 440 Hz sine at half scale.
+    pub fn tone(samples: usize, rate: u32) -> Vec<f32> {
+        let step = std::f64::consts::TAU * 440.0 / f64::from(rate);
+        (0..samples).map(|index| 0.5 * (index as f64 * step).sin() as f32).collect()
+    }
+
+    pub fn peak(samples: &[f32]) -> f32 {
+        samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak))
+    }
+}

@@ -1,0 +1,67 @@
+//! The crate's calls into C: thread priority, and ALSA's error printer.
+#![allow(unsafe_code)]
+
+/// Above every ordinary thread, and no higher than the sound servers that feed us (PulseAudio
+/// takes 5, PipeWire 88).
+const PRIORITY: libc::c_int = 5;
+
+/// Gives the calling thread a modest real-time priority, and says whether that was allowed.
+/// On Linux, the threads and processes that it goes on to start are ordinary ones.
+pub fn promote_current_thread() -> bool {
+    #[cfg(target_os = "linux")]
+    let policy = libc::SCHED_RR | libc::SCHED_RESET_ON_FORK;
+    #[cfg(not(target_os = "linux"))]
+    let policy = libc::SCHED_RR;
+    set_policy(policy)
+}
+
+/// Like [`promote_current_thread`], but the threads that it goes on to start inherit the priority.
+pub(crate) fn promote_with_descendants() -> bool {
+    set_policy(libc::SCHED_RR)
+}
+
+fn set_policy(policy: libc::c_int) -> bool {
+    // SAFETY: `sched_param` holds only integers, so all zeros is a valid value.
+    let mut parameters: libc::sched_param = unsafe { std::mem::zeroed() };
+    parameters.sched_priority = PRIORITY;
+    // SAFETY: the calling thread is alive, and `parameters` outlives the call.
+    unsafe { libc::pthread_setschedparam(libc::pthread_self(), policy, &parameters) == 0 }
+}
+
+/// Stops ALSA printing to stderr. Its failures still come back as error codes.
+#[cfg(target_os = "linux")]
+pub(crate) fn silence_alsa() {
+    #[link(name = "asound")]
+    unsafe extern "C" {
+        fn snd_lib_error_set_handler(handler: extern "C" fn()) -> libc::c_int;
+    }
+    extern "C" fn ignore() {}
+
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: ALSA only stores the pointer. It calls it with printf-style arguments, which stable
+    // Rust cannot declare; on every Linux ABI the caller removes arguments, so they may be ignored.
+    ONCE.call_once(|| _ = unsafe { snd_lib_error_set_handler(ignore) });
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn silence_alsa() {}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::thread;
+
+    fn is_real_time() -> bool {
+        // SAFETY: takes no pointer; 0 is the calling thread.
+        let policy = unsafe { libc::sched_getscheduler(0) };
+        policy & !libc::SCHED_RESET_ON_FORK == libc::SCHED_RR
+    }
+
+    #[test]
+    fn promotion_reports_what_happened_and_is_not_inherited() {
+        let promoted = thread::spawn(|| {
+            assert_eq!(super::promote_current_thread(), is_real_time());
+            assert!(!thread::spawn(is_real_time).join().unwrap());
+        });
+        promoted.join().unwrap();
+    }
+}

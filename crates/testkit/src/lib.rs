@@ -1,0 +1,103 @@
+//! Internal to Riposte: models, speech and noise for tests. Whatever is missing panics, never skips.
+
+pub mod pulse;
+
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+/// The rate of all audio made here, in hertz.
+pub const RATE: u32 = 16_000;
+
+/// The model store that `scripts/test` fills.
+pub fn model_store() -> PathBuf {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    variable("RIPOSTE_MODELS").unwrap_or_else(|| {
+        let home = || variable("HOME").expect("HOME is set").join(".local/share");
+        variable("XDG_DATA_HOME").unwrap_or_else(home).join("riposte/models")
+    })
+}
+
+/// A file of an installed model.
+pub fn model_file(id: &str, file: &str) -> PathBuf {
+    let path = model_store().join(id).join(file);
+    assert!(path.exists(), "{} is missing: run scripts/test, which fetches it", path.display());
+    path
+}
+
+/// The installed ONNX Runtime library.
+pub fn onnx_runtime() -> PathBuf {
+    model_file("onnxruntime", &format!("libonnxruntime{}", std::env::consts::DLL_SUFFIX))
+}
+
+/// `text` in espeak-ng's American voice, with no quiet before or after it.
+pub fn speech(text: &str) -> Vec<f32> {
+    speech_in("en-us", text)
+}
+
+/// `text` in one of espeak-ng's voices, with no quiet before or after it.
+pub fn speech_in(voice: &str, text: &str) -> Vec<f32> {
+    let spoken = pipe(Command::new("espeak-ng").args(["-v", voice, "-s", "150", "--stdout"]), text.as_bytes());
+    let resample = ["-V1", "-D", "-t", "wav", "-", "-t", "f32", "-r", "16000", "-", "gain", "-3"];
+    let raw = pipe(Command::new("sox").args(resample), &spoken);
+    let samples: Vec<f32> = raw.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
+    trimmed(&samples).to_vec()
+}
+
+/// `samples` without the near-silence at either end.
+pub fn trimmed(samples: &[f32]) -> &[f32] {
+    let audible = |sample: &f32| sample.abs() > 0.005;
+    match (samples.iter().position(audible), samples.iter().rposition(audible)) {
+        (Some(first), Some(last)) => &samples[first..=last],
+        _ => &[],
+    }
+}
+
+/// Digital silence.
+pub fn silence(seconds: f32) -> Vec<f32> {
+    vec![0.0; (seconds * RATE as f32) as usize]
+}
+
+/// Seeded pink noise whose RMS level is `dbfs`.
+pub fn pink_noise(seconds: f32, dbfs: f32) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(7);
+    // One random value per octave, each redrawn half as often as the one before.
+    let mut octaves = [0.0f32; 10];
+    let mut noise = silence(seconds);
+    for (index, sample) in noise.iter_mut().enumerate() {
+        octaves[(index.trailing_zeros() as usize).min(9)] = random.f32() - 0.5;
+        *sample = octaves.iter().sum();
+    }
+    let gain = 10f32.powf(dbfs / 20.0) / rms(&noise);
+    noise.iter().map(|sample| sample * gain).collect()
+}
+
+/// The root mean square of `samples`.
+pub fn rms(samples: &[f32]) -> f32 {
+    (samples.iter().map(|sample| sample * sample).sum::<f32>() / samples.len().max(1) as f32).sqrt()
+}
+
+/// `samples` as the bytes of a mono 16-bit WAV file.
+pub fn wav(samples: &[f32]) -> Vec<u8> {
+    let spec =
+        hound::WavSpec { channels: 1, sample_rate: RATE, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let mut bytes = Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut bytes, spec).expect("writing to memory");
+    for sample in samples {
+        writer.write_sample((sample * 32767.0) as i16).expect("writing to memory");
+    }
+    writer.finalize().expect("writing to memory");
+    bytes.into_inner()
+}
+
+fn pipe(command: &mut Command, input: &[u8]) -> Vec<u8> {
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child = started.unwrap_or_else(|error| panic!("{command:?}: {error}: run scripts/test, which installs it"));
+    let mut stdin = child.stdin.take().expect("stdin is piped");
+    let output = std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().expect("the child was started")
+    });
+    assert!(output.status.success(), "{command:?} failed");
+    output.stdout
+}
