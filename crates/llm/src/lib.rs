@@ -1,1 +1,29 @@
-//! Internal to Riposte: the language model
+//! Internal to Riposte: the language model. No stability promise.
+//!
+//! A conversation is kept as text. Every call renders it through the model's own chat template and
+//! asks for those tokens to be in the KV cache, which evaluates only what differs from what it
+//! holds. Reading ahead, abandoning a reply and dropping old turns are all that one operation.
+
+mod cache;
+mod context;
+mod error;
+mod header;
+mod llama;
+mod markers;
+mod options;
+mod prompt;
+mod repetition;
+mod reply;
+mod sampler;
+mod strftime;
+mod template;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
+pub use error::LlmError;
+pub use llama::Llama;
+pub use options::{
+    DEFAULT_CONTEXT_TOKENS, DEFAULT_MAX_REPLY_TOKENS, DEFAULT_SYSTEM_PROMPT, DEFAULT_TEMPERATURE,
+    Options,
+};

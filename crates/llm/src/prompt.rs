@@ -1,0 +1,112 @@
+//! Turns a conversation into tokens that fit the context.
+
+use llama_cpp_2::token::LlamaToken;
+use riposte_core::EngineError;
+
+use crate::cache::shared_length;
+use crate::template::{Exchange, Template};
+use crate::vocabulary::Vocabulary;
+
+/// The fewest tokens that are always left for a message.
+pub const MESSAGE_ROOM: usize = 32;
+/// Twice what English averages, so text longer than this for each token of room cannot fit.
+const MAX_BYTES_PER_TOKEN: usize = 8;
+
+pub struct Prompter {
+    pub vocabulary: Vocabulary,
+    pub template: Template,
+    /// The longest prompt that leaves room for a whole reply, in tokens.
+    pub room: usize,
+    /// How many tokens of history are worth their cost in speed.
+    pub history_budget: usize,
+}
+
+impl Prompter {
+    /// `text` as it may enter a prompt: of bounded length, and holding nothing but text.
+    pub fn clean(&self, text: &str) -> String {
+        let text = shorten(text.trim(), self.room * MAX_BYTES_PER_TOKEN);
+        let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
+        self.vocabulary.markers.defuse(&text).trim().into()
+    }
+
+    /// The prompt for a cleaned `message`. To fit, it loses old turns, then the message's middle.
+    pub fn ask(
+        &self,
+        mut history: &[Exchange],
+        message: &str,
+    ) -> Result<Vec<LlamaToken>, EngineError> {
+        let mut message = message.to_owned();
+        loop {
+            let tokens = self.tokens(history, &message)?;
+            if tokens.len() <= self.room {
+                return Ok(tokens);
+            } else if !history.is_empty() {
+                history = &history[history.len().div_ceil(4)..];
+            } else if !message.is_empty() {
+                let bytes = message.len() * self.room / tokens.len() * 9 / 10;
+                message = self.clean(&shorten(&message, bytes));
+            } else {
+                return Err(EngineError::failed(
+                    "the system prompt fills the context; raise context_tokens",
+                ));
+            }
+        }
+    }
+
+    /// The tokens shared by the prompts of all messages that start with the cleaned `words`.
+    pub fn opening(
+        &self,
+        history: &[Exchange],
+        words: &str,
+    ) -> Result<Vec<LlamaToken>, EngineError> {
+        // Only the template knows what surrounds a message, so see where two of them part.
+        let (one, other) =
+            if words.is_empty() { ("A", "z".into()) } else { (words, format!("{words} z")) };
+        let mut tokens = self.ask(history, one)?;
+        tokens.truncate(shared_length(&tokens, &self.ask(history, &other)?));
+        Ok(tokens)
+    }
+
+    /// How many of the oldest exchanges to drop. They go in blocks, because all that follows a
+    /// dropped one must be evaluated again. The latest stays if the context can hold it.
+    pub fn surplus(&self, history: &[Exchange]) -> Result<usize, EngineError> {
+        let bare = self.tokens(&[], "")?.len();
+        let cost = |from: usize| Ok(self.tokens(&history[from..], "")?.len().saturating_sub(bare));
+        let limit = self.room.saturating_sub(bare + MESSAGE_ROOM);
+        let budget = self.history_budget.min(limit);
+        if cost(0)? <= budget {
+            return Ok(0);
+        }
+        let mut from = history.len();
+        while from > 0 && cost(from - 1)? <= if from == history.len() { limit } else { budget / 2 }
+        {
+            from -= 1;
+        }
+        Ok(from)
+    }
+
+    /// The prompt as it comes, whether or not it fits.
+    pub fn tokens(
+        &self,
+        history: &[Exchange],
+        message: &str,
+    ) -> Result<Vec<LlamaToken>, EngineError> {
+        // The error's detail is left out, since a template may quote the message in it.
+        let failed = |error: minijinja::Error| {
+            EngineError::Failed(format!("the chat template failed: {}", error.kind()))
+        };
+        Ok(self.vocabulary.tokenize(&self.template.render(history, message).map_err(failed)?))
+    }
+}
+
+/// `text` in at most `bytes`. A long request says what it wants at its start or, more often, its end.
+fn shorten(text: &str, bytes: usize) -> String {
+    const GAP: &str = " ... ";
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let Some(kept) = bytes.checked_sub(GAP.len()) else { return String::new() };
+    let head = &text[..text.floor_char_boundary(kept / 3)];
+    let tail = &text[text.ceil_char_boundary(text.len() - kept * 2 / 3)..];
+    [head, GAP, tail].concat()
+}

@@ -1,0 +1,61 @@
+//! SmolLM2-135M-Instruct, with the defaults.
+
+use riposte_core::{Cancel, Responder};
+
+use super::{ONE, ask, cost_of_beginning, options, rest, turn};
+use crate::Llama;
+
+fn smollm() -> Llama {
+    Llama::load(&options(&riposte_testkit::model_file("smollm2-135m", "model.gguf"))).unwrap()
+}
+
+#[test]
+fn questions_in_a_row_get_short_right_answers() {
+    let mut llama = smollm();
+    let questions = [
+        ("What is the capital of Spain?", "Madrid"),
+        ("Who wrote Pride and Prejudice?", "Austen"),
+        ("Where is the Eiffel Tower?", "Paris"),
+        ("What is cheese made from?", "milk"),
+        ("What language is spoken in Mexico?", "Spanish"),
+        ("Who was the first president of the United States?", "Washington"),
+    ];
+    let replies = questions.map(|(question, _)| turn(&mut llama, question));
+    let right =
+        replies.iter().zip(questions).filter(|(reply, (_, word))| reply.contains(word)).count();
+    assert!(right >= 4, "{replies:?}");
+    assert!(
+        replies.iter().all(|reply| (1..60).contains(&reply.split_whitespace().count())),
+        "{replies:?}"
+    );
+}
+
+#[test]
+fn history_is_used_until_it_is_forgotten() {
+    let mut llama = smollm();
+    llama.commit(ONE, "My dog is called Biscuit.", "Biscuit is a lovely name for your dog.");
+    assert!(ask(&mut llama, "What is my dog called?").contains("Biscuit"));
+    llama.forget(ONE);
+    assert!(!ask(&mut llama, "What is my dog called?").contains("Biscuit"));
+}
+
+#[test]
+fn anticipated_words_are_not_evaluated_again() {
+    let mut llama = smollm();
+    turn(&mut llama, "Hello.");
+    llama.anticipate(ONE, "What is the capital", &Cancel::new()).unwrap();
+    // " of", " Spain", "?", and `<|im_end|>\n<|im_start|>assistant\n` in six tokens.
+    assert_eq!(cost_of_beginning(&mut llama, ONE, "What is the capital of Spain?"), 3 + 6);
+    assert!(rest(&mut llama, ONE).contains("Madrid"));
+}
+
+#[test]
+fn context_overflow_by_one_long_message_is_answered() {
+    let mut llama = smollm();
+    let message = format!(
+        "{}What is the capital of Spain?",
+        "We walked by the river and talked for hours. ".repeat(223)
+    );
+    assert!(!turn(&mut llama, &message).is_empty());
+    assert!(ask(&mut llama, "What is the capital of Germany?").contains("Berlin"));
+}
