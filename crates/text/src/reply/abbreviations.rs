@@ -5,7 +5,7 @@ use crate::lexicon::Words;
 /// Always lead into another word.
 const LEADING: Words = Words(
     "mr mrs mx messrs prof mt rev fr sgt capt lt cmdr adm gov pres supt vs e.g i.e cf viz \
-     mme mlle sra srta dra hr hrn bzw ca z.b d.h vgl sog ggf",
+     mme mlle sra srta dra hrn bzw z.b d.h vgl sog ggf",
 );
 
 /// Titles when capitalised, and ordinary words or units otherwise.
@@ -14,13 +14,13 @@ const TITLES: Words = Words("ms gen col sen rep hon maj");
 /// May also be the last word of a sentence.
 const TRAILING: Words = Words(
     "dr st jr sr co corp inc ltd bros etc al approx dept univ assn ave blvd rd hwy ft lb lbs oz \
-     tsp tbsp qt pt sq mi hrs mins yr yrs govt misc esp incl feb apr aug sep sept oct nov dec \
+     tsp tbsp qt pt sq mi hr hrs mins yr yrs govt misc esp incl feb apr aug sep sept oct nov dec \
      tue tues thu thur thurs fri usw evtl inkl str",
 );
 
 /// Abbreviations only when a number follows.
 const BEFORE_NUMBERS: Words = Words(
-    "no nos nr n° nº pp fig figs vol ch chap sec art apt ste ext tel est op min max \
+    "no nos nr n° nº pp fig figs vol ch chap sec art apt ste ext tel est ca op min max \
      jan mar jun jul",
 );
 

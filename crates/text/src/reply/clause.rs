@@ -12,7 +12,7 @@ const UNSPACED_MARKS: &[char] = &['，', '、', '；', '：', '—', '،'];
 /// Words that often are, or end, a short answer and never run on into ".com" or ".js".
 const CLOSING_WORDS: Words = Words(
     "yes yeah okay ok sure certainly absolutely course right correct done sorry thanks hello hi \
-     goodbye bye welcome problem alright you it",
+     goodbye bye welcome problem alright",
 );
 
 const URL_SCHEMES: Words = Words("http https ftp file mailto");

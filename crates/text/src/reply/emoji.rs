@@ -7,8 +7,8 @@ const KEYCAP: char = '\u{20E3}';
 
 #[derive(Debug, Default)]
 pub(super) struct Emoji {
-    /// A digit, which the next character may turn into a keycap.
-    digit: Option<char>,
+    /// A digit, `#` or `*`, which the next character may turn into a keycap.
+    key: Option<char>,
     after_word: bool,
     after_picture: bool,
 }
@@ -28,11 +28,11 @@ impl Filter for Emoji {
     fn push(&mut self, c: char, out: &mut String) {
         match c {
             '\u{FE00}'..=EMOJI_STYLE | '\u{200D}' => return,
-            KEYCAP => self.digit = None,
+            KEYCAP => self.key = None,
             _ => self.finish(out),
         }
         match c {
-            '0'..='9' => self.digit = Some(c),
+            '0'..='9' | '#' | '*' => self.key = Some(c),
             '‼' => self.emit('!', out),
             '⁉' => self.emit('?', out),
             c if is_picture(c) => self.after_picture = true,
@@ -41,8 +41,8 @@ impl Filter for Emoji {
     }
 
     fn finish(&mut self, out: &mut String) {
-        if let Some(digit) = self.digit.take() {
-            self.emit(digit, out);
+        if let Some(key) = self.key.take() {
+            self.emit(key, out);
         }
     }
 }

@@ -29,7 +29,7 @@ struct LinkTarget {
 impl Inline {
     fn is_mark(&self, c: char) -> bool {
         // After a word, "!" cannot open an image, and holding it would delay the first chunk.
-        "*_`~#^<>[]|\\".contains(c) || (c == '!' && (self.after_space || self.last.is_none()))
+        "*_`~#$^<>[]|\\".contains(c) || (c == '!' && (self.after_space || self.last.is_none()))
     }
 
     /// What to say for `count` of `mark` before `next`.
@@ -52,6 +52,8 @@ impl Inline {
             ('~', 1) if after_digit && before_digit => " to ",
             ('~', 1) if before_digit || next == '$' => " about ",
             ('#', 1) if after_note => " sharp",
+            ('#', 1) if spaced => "#",
+            ('$', 1) => "$",
             ('#', 1) if before_digit => " number ",
             ('<', 1) if next == '=' => " ≤ ",
             ('>', 1) if next == '=' => " ≥ ",

@@ -8,6 +8,7 @@ use crate::lexicon::{FILLERS, Words, plain_words};
 const CERTAIN: f32 = 0.95;
 const LIKELY: f32 = 0.8;
 const NEUTRAL: f32 = 0.5;
+const POSSIBLE: f32 = 0.38;
 const UNLIKELY: f32 = 0.25;
 const COMPLETE: f32 = 0.1;
 
@@ -134,13 +135,11 @@ fn by_last_word(last: &str, before: &[&str], asked: bool) -> Option<f32> {
             UNLIKELY
         }
         _ if PARTICLES.has(last) && previous == "going" => UNLIKELY,
-        _ if PREPOSITIONS.has(last) || PARTICLES.has(last) => {
-            if object_given {
-                unless_object_given + UNLIKELY
-            } else {
-                unless_object_given
-            }
-        }
+        _ if PREPOSITIONS.has(last) || PARTICLES.has(last) => match (object_given, asked) {
+            (true, true) => NEUTRAL,
+            (true, false) => LIKELY,
+            _ => unless_object_given,
+        },
         _ if AUXILIARIES.has(last) => unless_object_given,
         _ if QUESTION_WORDS.has(last) => {
             if asked {
@@ -160,7 +159,7 @@ fn by_last_word(last: &str, before: &[&str], asked: bool) -> Option<f32> {
         _ if PRONOUNS.has(last) && opens_question && !follows(QUESTION_WORDS) => LIKELY,
         _ if QUESTION_WORDS.has(previous) && before.len() == 1 && !asked => LIKELY,
         // "What is the capital" and "set a timer" often go on, and often do not.
-        _ if is_noun && !asked && !CLOSING.has(last) => (NEUTRAL + UNLIKELY) / 2.0,
+        _ if is_noun && !asked && !CLOSING.has(last) => POSSIBLE,
         _ => return None,
     })
 }

@@ -50,6 +50,7 @@ fn symbols_that_mean_something_survive() {
         ("When a<b and c>d", "When a less than b and c greater than d"),
         ("C# is #1", "C sharp is number 1"),
         ("Use snake_case in a Vec<String> now", "Use snake_case in a Vec String now"),
+        ("Press the # key for $5 or $$x$$", "Press the # key for $5 or x"),
         ("-5 or ~3", "-5 or about 3"),
         ("42. That is the answer.", "42. That is the answer."),
         ("1.", "1."),
@@ -121,7 +122,7 @@ fn random_markup_never_panics_or_depends_on_the_pieces() {
         assert_eq!(letters(&said), letters(&expected), "hurrying loses nothing: {pieces:?}");
         for chunk in said.iter().chain(&expected) {
             assert!(chunk.contains(char::is_alphanumeric), "{pieces:?}");
-            assert!(!chunk.contains(['*', '`', '#', '<', '|', '\n', '😀']), "{pieces:?}");
+            assert!(!chunk.contains(['*', '`', '<', '|', '\n', '😀']), "{pieces:?}");
         }
     }
 }
