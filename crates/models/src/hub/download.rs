@@ -1,0 +1,157 @@
+//! Downloading one file: resumed, retried and checked.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use ureq::http::Uri;
+
+use super::Hub;
+use super::request::header;
+use super::retry::{Failure, backoff};
+use crate::catalogue::Repository;
+use crate::checksum::Checksum;
+use crate::error::IoContext;
+use crate::{ModelError, Progress};
+
+impl Hub {
+    /// Fetches `path` of `source` to `to`, which appears only when it matches `pin`, or else what the hub states.
+    pub(crate) fn download(
+        &self,
+        source: &Repository,
+        path: &str,
+        pin: Option<Checksum>,
+        to: &Path,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Checksum, ModelError> {
+        let url = self.url(&format!("{}/resolve/{}/{path}", source.repository, source.revision))?;
+        let host = url.host().unwrap_or_default().to_owned();
+        let file = format!("{}/{path}", source.repository);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let label = format!("downloading {name}");
+        let mut download =
+            Download { hub: self, url, file: &file, label, pin, to, furthest: 0, restarted: false };
+        let mut failures = 0;
+        loop {
+            let furthest = download.furthest;
+            let failure = match download.attempt(progress) {
+                Ok(checksum) => return Ok(checksum),
+                Err(failure) => failure,
+            };
+            // A connection that keeps dropping is worth keeping on with while it gains ground.
+            failures = if download.furthest > furthest { 1 } else { failures + 1 };
+            let wait = backoff(&failure, failures, self.first_backoff);
+            let cause = match failure {
+                Failure::Local(error) => return Err(error),
+                Failure::Refused(status) => return Err(ModelError::Refused { host, file, status }),
+                Failure::Unreachable(cause)
+                | Failure::Transient { cause, .. }
+                | Failure::Permanent(cause) => cause,
+            };
+            let Some(wait) = wait else { return Err(ModelError::Download { host, file, cause }) };
+            tracing::warn!(
+                "downloading {file}: {cause}; trying again in {:.1} s",
+                wait.as_secs_f32()
+            );
+            std::thread::sleep(wait);
+        }
+    }
+}
+
+/// What carries over from one attempt to the next.
+struct Download<'a> {
+    hub: &'a Hub,
+    url: Uri,
+    /// The repository and path, for messages. URLs are never shown: they can hold passwords and signatures.
+    file: &'a str,
+    label: String,
+    pin: Option<Checksum>,
+    to: &'a Path,
+    /// The highest offset received.
+    furthest: u64,
+    /// Whether a wrong checksum has already been given its second chance.
+    restarted: bool,
+}
+
+impl Download<'_> {
+    fn attempt(&mut self, progress: &mut dyn FnMut(Progress)) -> Result<Checksum, Failure> {
+        let expected = match &self.pin {
+            Some(pin) => pin.clone(),
+            None => self.hub.stated_checksum(&self.url)?,
+        };
+        if expected.matches(self.to) {
+            return Ok(expected);
+        }
+        let part = self.part_path(&expected);
+        let mut file =
+            File::options().create(true).append(true).open(&part).doing("create", &part)?;
+        let had = file.metadata().doing("open", &part)?.len();
+        if had < expected.bytes {
+            self.receive(&mut file, &part, had, expected.bytes, progress)?;
+        }
+        if Checksum::of(&part)? == expected {
+            fs::rename(&part, self.to).doing("write", self.to)?;
+            return Ok(expected);
+        }
+        fs::remove_file(&part).doing("remove", &part)?;
+        // The kept bytes may have been bad, or an unpinned file may have changed under us.
+        if (had > 0 || self.pin.is_none()) && !self.restarted {
+            (self.restarted, self.furthest) = (true, 0);
+            return Err(Failure::transient("its SHA-256 is wrong"));
+        }
+        Err(ModelError::Checksum { file: self.file.into(), expected: expected.sha256 }.into())
+    }
+
+    /// Named after the content, so that the start of one version is never continued with another.
+    fn part_path(&self, expected: &Checksum) -> PathBuf {
+        self.to.with_file_name(format!("{}.part", expected.sha256))
+    }
+
+    /// Appends to `file`, which holds `done` bytes, until the server has no more or has sent too much.
+    fn receive(
+        &mut self,
+        file: &mut File,
+        part: &Path,
+        mut done: u64,
+        total: u64,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(), Failure> {
+        progress(Progress { label: &self.label, done, total });
+        let response = self.hub.get(&self.url, done)?;
+        let range_start = header(&response, "content-range")
+            .and_then(|range| range.strip_prefix("bytes ")?.split_once('-')?.0.parse::<u64>().ok());
+        let start = if response.status() == 200 { Some(0) } else { range_start };
+        if start != Some(done) {
+            // The server ignored the range, or cannot serve it.
+            file.set_len(0).doing("write", part)?;
+            done = 0;
+            if start != Some(0) {
+                return Err(Failure::transient("the server cannot resume it"));
+            }
+        }
+        let length_is_stated = response.body().content_length().is_some();
+        let mut body = response.into_body().into_reader();
+        let mut buffer = vec![0; 1 << 17];
+        while done <= total {
+            let count = match body.read(&mut buffer) {
+                // With no stated length, a dropped connection looks like the end.
+                Ok(0) if done < total && !length_is_stated => {
+                    return Err(Failure::transient("it was cut short"));
+                }
+                Ok(0) => break,
+                Ok(count) => count,
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                Err(error) => {
+                    return Err(Failure::transient(format!(
+                        "it stalled or was cut short ({error})"
+                    )));
+                }
+            };
+            file.write_all(&buffer[..count]).doing("write", part)?;
+            done += count as u64;
+            self.furthest = self.furthest.max(done);
+            progress(Progress { label: &self.label, done: done.min(total), total });
+        }
+        Ok(())
+    }
+}

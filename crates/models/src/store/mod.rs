@@ -1,0 +1,168 @@
+//! The folder of installed models: `ROOT/ID/FILE`, with a manifest beside each model's files.
+
+mod manifest;
+mod pull;
+mod staging;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use self::manifest::{Check, FileRecord, Manifest};
+use self::staging::Staging;
+use crate::checksum::Checksum;
+use crate::error::IoContext;
+use crate::import::{Conversion, Quantization};
+use crate::{Hub, Kind, ModelError, Progress, find};
+
+/// A model in the store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Installed {
+    pub id: String,
+    pub kind: Kind,
+    /// The size of all its files.
+    pub bytes: u64,
+    /// Its main file.
+    pub path: PathBuf,
+}
+
+/// The installed models. Any number of threads and processes may share one folder.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    /// A store at `root`, which is not created until something is installed.
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    /// The main file of `id`, if it is installed. Compares sizes only, so it is cheap enough for start-up.
+    pub fn installed(&self, id: &str) -> Result<Option<PathBuf>, ModelError> {
+        Ok(self.inspect(id, Check::Sizes)?.map(|model| model.path))
+    }
+
+    /// Checks every byte of `id` against the SHA-256 recorded when it was installed.
+    pub fn verify(&self, id: &str) -> Result<(), ModelError> {
+        match self.inspect(id, Check::Content)? {
+            Some(_) => Ok(()),
+            None if find(id).is_some() => Err(ModelError::NotInstalled { id: id.into() }),
+            None => Err(ModelError::Unknown { id: id.into() }),
+        }
+    }
+
+    /// Every model with a readable manifest, pulled or imported, by kind and id.
+    ///
+    /// Their files are not checked, so that a damaged model is still there to be [verified](Self::verify).
+    pub fn list(&self) -> Result<Vec<Installed>, ModelError> {
+        let items = match self.root.read_dir() {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            items => items.doing("list", &self.root)?,
+        };
+        let mut models = Vec::new();
+        for item in items {
+            let name = item.doing("list", &self.root)?.file_name();
+            let id = name.to_string_lossy();
+            if let Ok(folder) = self.folder(&id)
+                && folder.is_dir()
+                && let Some(manifest) = Manifest::read(&folder)?
+            {
+                models.push(describe(&id, &folder, &manifest));
+            }
+        }
+        models.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
+        Ok(models)
+    }
+
+    /// Makes sure that `id` is installed and sound, and returns its main file.
+    ///
+    /// A model that is present is hashed in full. Only a missing or damaged one uses the network.
+    pub fn pull(
+        &self,
+        id: &str,
+        hub: &Hub,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<PathBuf, ModelError> {
+        match find(id) {
+            Some(entry) => self.pull_entry(entry, hub, progress),
+            None => {
+                let imported = self.inspect(id, Check::Content)?;
+                imported
+                    .map(|model| model.path)
+                    .ok_or_else(|| ModelError::Unknown { id: id.into() })
+            }
+        }
+    }
+
+    /// Converts the Whisper or Llama-family safetensors in `source`, which is only read, into the new model `id`.
+    ///
+    /// `id` may be a catalogue id of the same kind; profiles then use the imported model.
+    pub fn import(
+        &self,
+        source: &Path,
+        id: &str,
+        quantization: Quantization,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Installed, ModelError> {
+        let folder = self.folder(id)?;
+        let conversion = Conversion::plan(source, quantization)?;
+        if let Some(entry) = find(id).filter(|entry| entry.kind != conversion.kind()) {
+            return Err(ModelError::ReservedId { id: id.into(), kind: entry.kind });
+        }
+        let staging = Staging::acquire(&self.root, id, progress)?;
+        if folder.symlink_metadata().is_ok() {
+            return Err(ModelError::AlreadyExists { folder });
+        }
+        let file = convert(&conversion, &staging.start_model()?, progress)?;
+        let manifest = Manifest::new(conversion.kind(), true, vec![file]);
+        staging.land(&manifest, &folder)?;
+        Ok(describe(id, &folder, &manifest))
+    }
+
+    fn folder(&self, id: &str) -> Result<PathBuf, ModelError> {
+        let valid = id.len() <= 64
+            && id.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        if valid { Ok(self.root.join(id)) } else { Err(ModelError::InvalidId { id: id.into() }) }
+    }
+
+    fn inspect(&self, id: &str, check: Check) -> Result<Option<Installed>, ModelError> {
+        let folder = self.folder(id)?;
+        if !folder.try_exists().doing("open", &folder)? {
+            return Ok(None);
+        }
+        let (cause, imported) = match Manifest::read(&folder)? {
+            None => ("its manifest is missing or unreadable".into(), find(id).is_none()),
+            Some(manifest) => match manifest.fault(&folder, check)? {
+                None => return Ok(Some(describe(id, &folder, &manifest))),
+                Some(fault) => (fault, manifest.imported),
+            },
+        };
+        let id = id.into();
+        Err(if imported {
+            ModelError::DamagedImport { id, folder, cause }
+        } else {
+            ModelError::Damaged { id, cause }
+        })
+    }
+}
+
+fn describe(id: &str, folder: &Path, manifest: &Manifest) -> Installed {
+    let bytes = manifest.files.iter().fold(0u64, |sum, file| sum.saturating_add(file.bytes));
+    Installed {
+        id: id.into(),
+        kind: manifest.kind,
+        bytes,
+        path: folder.join(&manifest.files[0].name),
+    }
+}
+
+fn convert(
+    conversion: &Conversion,
+    into: &Path,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<FileRecord, ModelError> {
+    let path = into.join(conversion.file_name());
+    conversion.write(&path, progress)?;
+    Ok(FileRecord::new(conversion.file_name(), Checksum::of(&path)?))
+}

@@ -1,0 +1,49 @@
+//! The store, the downloader and the importer together, on a loopback hub and generated weights.
+
+mod catalogue;
+mod checkpoints;
+mod download;
+mod llama;
+mod mock_hub;
+mod store;
+mod transformer;
+mod whisper;
+
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::{Entry, Hub, Installed, ModelError, Quantization, Store};
+
+/// An empty store, and a folder beside it for source files.
+struct Sandbox {
+    store: Store,
+    root: PathBuf,
+    source: PathBuf,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let (root, source) = (folder.path().join("store"), folder.path().join("source"));
+        std::fs::create_dir(&source).unwrap();
+        Self { store: Store::new(root.clone()), root, source, _folder: folder }
+    }
+
+    fn pull(&self, entry: &Entry, hub: &Hub) -> Result<PathBuf, ModelError> {
+        self.store.pull_entry(entry, hub, &mut |progress| assert!(progress.done <= progress.total))
+    }
+
+    fn import(&self, id: &str, quantization: Quantization) -> Result<Installed, ModelError> {
+        self.store.import(&self.source, id, quantization, &mut |progress| {
+            assert!(progress.done <= progress.total)
+        })
+    }
+}
+
+#[track_caller]
+fn assert_says<T: std::fmt::Debug>(result: Result<T, ModelError>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message:?} does not say {words:?}");
+}

@@ -1,0 +1,108 @@
+//! A plain forward pass over a generated checkpoint, by Hugging Face's conventions: the importer's oracle.
+
+use std::f32::consts::TAU;
+
+use super::checkpoints::{HEAD_LEN, HEADS, KV_HEADS, LAYERS, Llama};
+
+/// The logits after the last of `tokens`.
+pub fn logits(model: &Llama, tokens: &[usize]) -> Vec<f32> {
+    let tensor = |name: &str| model.tensors.0.get(name).map(|(_, values)| values.as_slice());
+    let linear = |name: &str, input: &[f32]| -> Vec<f32> {
+        let output = tensor(&format!("{name}.weight"))
+            .unwrap()
+            .chunks(input.len())
+            .map(|row| dot(row, input))
+            .collect();
+        tensor(&format!("{name}.bias")).into_iter().fold(output, sum)
+    };
+    let norm = |name: &str, input: &[f32]| -> Vec<f32> {
+        let scale = (dot(input, input) / input.len() as f32 + 1e-5).sqrt().recip();
+        let scaled = |gains: &[f32]| {
+            input.iter().zip(gains).map(|(value, gain)| value * scale * gain).collect()
+        };
+        tensor(&format!("{name}.weight")).map_or_else(|| input.to_vec(), scaled)
+    };
+    let width = tensor("model.norm.weight").unwrap().len();
+    let mut caches = vec![(Vec::new(), Vec::new()); LAYERS];
+    let mut state = Vec::new();
+    for (position, token) in tokens.iter().enumerate() {
+        state = tensor("model.embed_tokens.weight").unwrap()[token * width..][..width].to_vec();
+        for (layer, (keys, values)) in caches.iter_mut().enumerate() {
+            let name = |part: &str| format!("model.layers.{layer}.{part}");
+            let input = norm(&name("input_layernorm"), &state);
+            let rotated = |part: &str| -> Vec<f32> {
+                let heads = linear(&name(&format!("self_attn.{part}_proj")), &input);
+                let normed = heads
+                    .chunks(HEAD_LEN)
+                    .map(|head| norm(&name(&format!("self_attn.{part}_norm")), head));
+                normed.flat_map(|head| rotate(model, &head, position)).collect()
+            };
+            keys.push(rotated("k"));
+            values.push(linear(&name("self_attn.v_proj"), &input));
+            state = sum(
+                state,
+                &linear(&name("self_attn.o_proj"), &attend(&rotated("q"), keys, values)),
+            );
+
+            let input = norm(&name("post_attention_layernorm"), &state);
+            let (gate, up) =
+                (linear(&name("mlp.gate_proj"), &input), linear(&name("mlp.up_proj"), &input));
+            let gated: Vec<_> =
+                gate.iter().zip(up).map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up).collect();
+            state = sum(state, &linear(&name("mlp.down_proj"), &gated));
+        }
+    }
+    let tied = model.config["tie_word_embeddings"] == true;
+    linear(if tied { "model.embed_tokens" } else { "lm_head" }, &norm("model.norm", &state))
+}
+
+fn attend(queries: &[f32], keys: &[Vec<f32>], values: &[Vec<f32>]) -> Vec<f32> {
+    let head = |(index, query): (usize, &[f32])| {
+        let start = index / (HEADS / KV_HEADS) * HEAD_LEN;
+        let weights: Vec<_> = keys
+            .iter()
+            .map(|key| (dot(query, &key[start..]) / (HEAD_LEN as f32).sqrt()).exp())
+            .collect();
+        let total: f32 = weights.iter().sum();
+        (start..start + HEAD_LEN).map(move |i| {
+            weights.iter().zip(values).map(|(w, value)| w / total * value[i]).sum::<f32>()
+        })
+    };
+    queries.chunks(HEAD_LEN).enumerate().flat_map(head).collect()
+}
+
+fn rotate(model: &Llama, head: &[f32], position: usize) -> Vec<f32> {
+    let scaling = &model.config["rope_scaling"];
+    let setting = |name: &str| scaling[name].as_f64().unwrap() as f32;
+    let half = HEAD_LEN / 2;
+    let mut rotated = head.to_vec();
+    for i in 0..half {
+        let mut frequency = 500f32.powf(-(i as f32) / half as f32);
+        if scaling["type"] == "linear" {
+            frequency /= setting("factor");
+        } else if scaling["rope_type"] == "llama3" {
+            let [context, low, high] =
+                ["original_max_position_embeddings", "low_freq_factor", "high_freq_factor"]
+                    .map(setting);
+            let wavelength = TAU / frequency;
+            if wavelength > context / low {
+                frequency /= setting("factor");
+            } else if wavelength > context / high {
+                let blend = (context / wavelength - low) / (high - low);
+                frequency = (1.0 - blend) * frequency / setting("factor") + blend * frequency;
+            }
+        }
+        let (sin, cos) = (frequency * position as f32).sin_cos();
+        (rotated[i], rotated[i + half]) =
+            (head[i] * cos - head[i + half] * sin, head[i] * sin + head[i + half] * cos);
+    }
+    rotated
+}
+
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn sum(a: Vec<f32>, b: &[f32]) -> Vec<f32> {
+    a.iter().zip(b).map(|(a, b)| a + b).collect()
+}
