@@ -1,23 +1,23 @@
 //! Reading audio files as mono at the listening rate.
 
+mod riff;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use riposte_core::LISTEN_RATE;
+use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP3, CODEC_ID_OPUS};
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error;
+use symphonia::core::formats::well_known::FORMAT_ID_OGG;
 use symphonia::core::formats::{FormatReader, TrackType};
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSourceStream, ReadOnlySource, SeekBuffered};
 
 use crate::clock::span;
 use crate::resample::{Resampler, check_rate};
 use crate::{AudioError, sanitized};
-
-/// Programs that write WAV to a pipe cannot know its length, and claim about 2 or 4 GB.
-const PLACEHOLDER_BYTES: u64 = 0x7FFF_0000;
 
 /// A WAV, FLAC, MP3 or Ogg Vorbis file, decoded a packet at a time. Its channels are averaged.
 pub struct AudioFile {
@@ -35,12 +35,8 @@ pub struct AudioFile {
 impl AudioFile {
     /// Opens `path` by its content, whatever its name, and checks that its first audio decodes.
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        let unreadable = |cause| AudioError::Read { path: path.into(), cause };
-        let file = File::open(path).map_err(unreadable)?;
-        let mut stream = MediaSourceStream::new(Box::new(file), Default::default());
-        check_signature(path, &mut stream)?;
         let format = symphonia::default::get_probe()
-            .probe(&Default::default(), stream, Default::default(), Default::default())
+            .probe(&Default::default(), stream_of(path)?, Default::default(), Default::default())
             .map_err(|error| explain(path, error, Duration::ZERO))?;
         let track = Track::first_of(&*format, path)?;
         let mut file = Self {
@@ -91,7 +87,11 @@ impl AudioFile {
                     continue;
                 }
                 Ok(None) => return self.ended(position),
-                Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                // Only Ogg marks its end. Other files of unknown length just stop.
+                Err(Error::IoError(error))
+                    if error.kind() == io::ErrorKind::UnexpectedEof
+                        && self.format.format_info().format != FORMAT_ID_OGG =>
+                {
                     return self.ended(position);
                 }
                 Err(error) => return Err(explain(&self.path, error, position)),
@@ -151,7 +151,7 @@ impl Track {
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(codec, &Default::default())
             .map_err(|error| explain(path, error, Duration::ZERO))?;
-        let stated_frames = track.num_frames.filter(|&frames| !is_placeholder(frames, codec));
+        let stated_frames = track.num_frames;
         // An MP3's length is a guess from its bit rate, unless the encoder left its tag.
         let guessed = codec.codec == CODEC_ID_MP3 && track.delay.is_none();
         // Lossy codecs' lengths may count the padding that the decoder trims.
@@ -162,28 +162,27 @@ impl Track {
     }
 }
 
-fn is_placeholder(frames: u64, codec: &AudioCodecParameters) -> bool {
-    let channels = codec.channels.as_ref().map_or(1, |channels| channels.count()) as u64;
-    let bytes =
-        u64::from(codec.bits_per_coded_sample.or(codec.bits_per_sample).unwrap_or(8).div_ceil(8));
-    frames.saturating_mul(channels * bytes) >= PLACEHOLDER_BYTES
-}
-
-/// Names the common formats that cannot be read, in which the probe would hunt for MP3 frames.
-fn check_signature(path: &Path, stream: &mut MediaSourceStream) -> Result<(), AudioError> {
-    use symphonia::core::io::SeekBuffered;
-
-    let mut head = Vec::new();
-    let read = stream.by_ref().take(8).read_to_end(&mut head);
-    read.map_err(|cause| AudioError::Read { path: path.into(), cause })?;
-    stream.seek_buffered_rev(head.len());
-    let cause = match &head[..] {
-        [] => return Err(AudioError::Empty(path.into())),
-        [b'R', b'I', b'F', b'X', ..] => "big-endian WAV",
-        [b'R', b'F', b'6', b'4', ..] => "RF64",
-        [b'F', b'O', b'R', b'M', ..] => "AIFF",
-        [_, _, _, _, b'f', b't', b'y', b'p'] => "MP4 or M4A",
-        _ => return Ok(()),
+/// The bytes to decode. Common formats that cannot be read are named here, as the probe would
+/// only hunt through them for MP3 frames.
+fn stream_of(path: &Path) -> Result<MediaSourceStream<'static>, AudioError> {
+    let unreadable = |cause: io::Error| explain(path, cause.into(), Duration::ZERO);
+    let mut stream =
+        MediaSourceStream::new(Box::new(File::open(path).map_err(unreadable)?), Default::default());
+    let mut signature = Vec::new();
+    stream.by_ref().take(12).read_to_end(&mut signature).map_err(unreadable)?;
+    let cause = match signature.as_chunks().0.iter().collect::<Vec<_>>()[..] {
+        _ if signature.is_empty() => return Err(AudioError::Empty(path.into())),
+        [b"RIFF" | b"RF64", _, b"WAVE"] => {
+            let tidied = ReadOnlySource::new(riff::tidied(stream).map_err(unreadable)?);
+            return Ok(MediaSourceStream::new(Box::new(tidied), Default::default()));
+        }
+        [b"RIFX", ..] => "big-endian WAV",
+        [b"FORM", ..] => "AIFF",
+        [_, b"ftyp", ..] => "MP4 or M4A",
+        _ => {
+            stream.seek_buffered_rev(signature.len());
+            return Ok(stream);
+        }
     };
     Err(AudioError::Unsupported { path: path.into(), cause: cause.into() })
 }
@@ -196,6 +195,9 @@ fn explain(path: &Path, error: Error, position: Duration) -> AudioError {
         }
         Error::IoError(cause) => AudioError::Read { path, cause },
         Error::Unsupported(cause) => AudioError::Unsupported { path, cause: cause.into() },
+        Error::DecodeError(cause) if cause.contains("bits per sample") => {
+            AudioError::Unsupported { path, cause: cause.into() }
+        }
         other => AudioError::Damaged { path, cause: other.to_string() },
     }
 }

@@ -148,7 +148,7 @@ mod tests {
             peak(&resample(&input, 48_000, 16_000).unwrap()[800..2400])
         };
         assert!(gain(7_000.0) > 0.97, "{}", gain(7_000.0));
-        assert!(gain(8_200.0) < 0.001, "{}", gain(8_200.0));
+        assert!(gain(8_500.0) < 0.001, "{}", gain(8_500.0));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The crate's calls into C: thread priority, and ALSA's error printer.
+//! The crate's calls into C: thread priority, and ALSA's error printer and configuration.
 #![allow(unsafe_code)]
 
 /// Above every ordinary thread, and no higher than the sound servers that feed us (PulseAudio
@@ -12,18 +12,23 @@ pub fn promote_current_thread() -> bool {
     let policy = libc::SCHED_RR | libc::SCHED_RESET_ON_FORK;
     #[cfg(not(target_os = "linux"))]
     let policy = libc::SCHED_RR;
-    set_policy(policy)
+    set_policy(policy, PRIORITY)
 }
 
 /// Like [`promote_current_thread`], but the threads that it goes on to start inherit the priority.
 pub(crate) fn promote_with_descendants() -> bool {
-    set_policy(libc::SCHED_RR)
+    set_policy(libc::SCHED_RR, PRIORITY)
 }
 
-fn set_policy(policy: libc::c_int) -> bool {
+/// Makes the calling thread, and those that it goes on to start, ordinary again.
+pub(crate) fn demote() {
+    set_policy(libc::SCHED_OTHER, 0);
+}
+
+fn set_policy(policy: libc::c_int, priority: libc::c_int) -> bool {
     // SAFETY: `sched_param` holds only integers, so all zeros is a valid value.
     let mut parameters: libc::sched_param = unsafe { std::mem::zeroed() };
-    parameters.sched_priority = PRIORITY;
+    parameters.sched_priority = priority;
     // SAFETY: the calling thread is alive, and `parameters` outlives the call.
     unsafe { libc::pthread_setschedparam(libc::pthread_self(), policy, &parameters) == 0 }
 }
@@ -45,6 +50,42 @@ pub(crate) fn silence_alsa() {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn silence_alsa() {}
+
+/// Whether ALSA's default device is its plugin for PulseAudio.
+#[cfg(target_os = "linux")]
+pub(crate) fn alsa_default_is_pulse() -> bool {
+    use std::ffi::{CStr, c_char, c_int, c_void};
+    use std::ptr;
+
+    #[link(name = "asound")]
+    unsafe extern "C" {
+        fn snd_config_update_ref(top: *mut *mut c_void) -> c_int;
+        fn snd_config_unref(top: *mut c_void);
+        fn snd_config_search(top: *mut c_void, key: *const c_char, node: *mut *mut c_void)
+        -> c_int;
+        fn snd_config_get_string(node: *const c_void, text: *mut *const c_char) -> c_int;
+    }
+
+    let (mut top, mut node, mut text) = (ptr::null_mut(), ptr::null_mut(), ptr::null());
+    // SAFETY: each pointer is used only after the call that sets it has succeeded, and the reference
+    // to `top` keeps `node` and `text` alive until it is given back, last.
+    unsafe {
+        if snd_config_update_ref(&mut top) < 0 || top.is_null() {
+            return false;
+        }
+        let is_pulse = snd_config_search(top, c"pcm.default.type".as_ptr(), &mut node) == 0
+            && snd_config_get_string(node, &mut text) == 0
+            && !text.is_null()
+            && CStr::from_ptr(text) == c"pulse";
+        snd_config_unref(top);
+        is_pulse
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn alsa_default_is_pulse() -> bool {
+    false
+}
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {

@@ -5,7 +5,7 @@ use cpal::{ErrorKind, Host, SupportedStreamConfig};
 
 use super::Direction;
 use crate::AudioError;
-use crate::system::silence_alsa;
+use crate::system::{alsa_default_is_pulse, silence_alsa};
 
 /// ALSA names that are filters or channel layouts rather than devices. Some print when opened.
 const ALSA_PLUMBING: [&str; 13] = [
@@ -78,16 +78,37 @@ pub(super) struct Device {
     pub direction: Direction,
     pub name: String,
     description: String,
+    /// ALSA's way to the same device, where that is the better one.
+    pub plugin: Option<cpal::Device>,
 }
 
 impl Device {
     /// The device that `wanted` names, or the default.
+    ///
+    /// PulseAudio's default devices are reached through ALSA's plugin if possible. cpal's own client
+    /// asks for buffers that make the server's sink wake every 0.5 ms, and that drop late input
+    /// unreported; it also clears a megabyte for each packet. With both directions on one sink it
+    /// idled at half a core, against under 3% through the plugin.
     pub fn find(direction: Direction, wanted: Option<&str>) -> Result<Self, AudioError> {
         let hosts = hosts();
-        let Some(wanted) = wanted.filter(|&wanted| !matches!(wanted, "" | "default")) else {
-            return default_device(&hosts, direction).ok_or(AudioError::NoDevice(direction));
+        let default = default_device(&hosts, direction);
+        let default_name = default.as_ref().map(|device| device.name.clone());
+        let mut device = match wanted.filter(|&wanted| !matches!(wanted, "" | "default")) {
+            Some(wanted) => Self::named(&hosts, direction, wanted)?,
+            None => default.ok_or(AudioError::NoDevice(direction))?,
         };
-        let mut devices = devices(&hosts, direction);
+        if device.is_on_server()
+            && default_name.as_ref() == Some(&device.name)
+            && alsa_default_is_pulse()
+        {
+            let alsa = hosts.get(1).and_then(|alsa| default_of(alsa, direction));
+            device.plugin = alsa.filter(Self::is_present).map(|alsa| alsa.handle);
+        }
+        Ok(device)
+    }
+
+    fn named(hosts: &[Host], direction: Direction, wanted: &str) -> Result<Self, AudioError> {
+        let mut devices = devices(hosts, direction);
         devices.retain(|device| {
             device.name == wanted || (is_listed(&device.name) && device.is_present())
         });
@@ -95,6 +116,19 @@ impl Device {
             devices.iter().map(|device| (&device.name[..], &device.description[..])).collect();
         let index = select(&labels, wanted, direction)?;
         Ok(devices.swap_remove(index))
+    }
+
+    pub fn is_on_server(&self) -> bool {
+        self.name.starts_with("pulseaudio:")
+    }
+
+    /// Whether audio will pass through one of ALSA's plugins for a sound server.
+    pub fn uses_plugin(&self) -> bool {
+        match &self.name[..] {
+            "alsa:pulse" | "alsa:pipewire" => true,
+            "alsa:default" => alsa_default_is_pulse(),
+            _ => self.plugin.is_some(),
+        }
     }
 
     fn new(handle: cpal::Device, direction: Direction) -> Option<Self> {
@@ -106,6 +140,7 @@ impl Device {
             direction,
             name,
             description,
+            plugin: None,
         })
     }
 

@@ -15,7 +15,7 @@ use super::Direction;
 use super::catalogue::Device;
 use super::health::{Health, Signs};
 use crate::AudioError;
-use crate::system::promote_with_descendants;
+use crate::system::{demote, promote_with_descendants};
 
 const BUFFERS: RangeInclusive<Duration> = Duration::from_millis(2)..=Duration::from_millis(500);
 const RATES: RangeInclusive<u32> = 8_000..=192_000;
@@ -72,13 +72,21 @@ pub(super) fn start<Half: Send>(
     }
     with_real_time_descendants(|| {
         let device = Device::find(direction, name)?;
-        let chosen = negotiate(&device, channels).map_err(|error| device.refused(&error))?;
+        if direction == Direction::Input && device.uses_plugin() {
+            // The plugin reports input as ready a little before it is, and cpal spins until it is.
+            // At real-time priority that starves the threads that would deliver it. Nothing is lost
+            // without the priority, as the server keeps seconds of input for a late reader.
+            demote();
+        }
+        let handle = device.plugin.as_ref().unwrap_or(&device.handle);
+        let chosen =
+            negotiate(&device, handle, channels).map_err(|error| device.refused(&error))?;
         let mut refusal = ErrorKind::UnsupportedConfig.into();
         for buffer_size in buffer_sizes(&chosen, buffer) {
             let (config, signs) =
                 (StreamConfig { buffer_size, ..chosen.config() }, Arc::new(Signs::default()));
             let attempt = Attempt {
-                device: &device.handle,
+                device: handle,
                 config,
                 format: chosen.sample_format(),
                 signs: signs.clone(),
@@ -108,13 +116,17 @@ fn with_real_time_descendants<T: Send>(open: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-fn negotiate(device: &Device, channels: u16) -> Result<SupportedStreamConfig, cpal::Error> {
+fn negotiate(
+    device: &Device,
+    handle: &cpal::Device,
+    channels: u16,
+) -> Result<SupportedStreamConfig, cpal::Error> {
     let preferred = device.preferred()?;
     let mut offered: Vec<_> = match device.direction {
-        Direction::Input => device.handle.supported_input_configs()?.collect(),
-        Direction::Output => device.handle.supported_output_configs()?.collect(),
+        Direction::Input => handle.supported_input_configs()?.collect(),
+        Direction::Output => handle.supported_output_configs()?.collect(),
     };
-    if device.name.starts_with("pulseaudio:") {
+    if device.is_on_server() {
         // A sound server offers any number of channels, by mixing the real ones.
         offered.retain(|range| range.channels() == preferred.channels());
     }
