@@ -1,1 +1,31 @@
-//! Internal to Riposte: speech to text
+//! Internal to Riposte: speech to text. No stability promise.
+//!
+//! An engine is only a way to run Whisper's network. Splitting long audio, choosing tokens,
+//! judging the result and retrying are in `decoding`, and are the same for all.
+
+mod decoding;
+mod error;
+mod model;
+mod whisper_cpp;
+
+use std::path::PathBuf;
+
+pub use error::SttError;
+pub use whisper_cpp::{WhisperCpp, find_helper};
+
+/// How to load an engine.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// A Whisper model in whisper.cpp's ggml format.
+    pub model: PathBuf,
+    /// How many cores a call may use.
+    pub threads: usize,
+    /// Use a GPU if this build and this machine have one.
+    pub gpu: bool,
+    /// Whisper's code for the language, such as `en`. `None` detects it on each call.
+    pub language: Option<String>,
+    /// Names and terms to expect, up to 192 tokens (about 100 words). May be empty.
+    pub vocabulary: String,
+    /// Always encode the whole 30 s window: the slow baseline.
+    pub full_window: bool,
+}

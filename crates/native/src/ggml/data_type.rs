@@ -1,0 +1,26 @@
+//! The element types of ggml's tensors.
+
+use llama_cpp_sys_2 as sys;
+
+/// A float, integer or block-quantized element type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataType(pub(super) sys::ggml_type);
+
+impl DataType {
+    pub const F32: Self = Self(sys::GGML_TYPE_F32);
+    pub const F16: Self = Self(sys::GGML_TYPE_F16);
+    pub const I32: Self = Self(sys::GGML_TYPE_I32);
+
+    /// The type that model files number `id`, if it is one that weights are stored in.
+    pub fn of_weights(id: u32) -> Option<Self> {
+        // The two floats, Q4_0 and Q4_1, Q5_0 to Q8_0, and the K-quants.
+        matches!(id, 0..=3 | 6..=8 | 10..=14).then_some(Self(id))
+    }
+
+    /// The size of a row of `length` elements, or `None` if that is not a whole number of blocks.
+    pub fn row_bytes(self, length: usize) -> Option<usize> {
+        // SAFETY: both look a valid type up in a constant table.
+        let (block, bytes) = unsafe { (sys::ggml_blck_size(self.0), sys::ggml_type_size(self.0)) };
+        length.is_multiple_of(block as usize).then(|| length / block as usize * bytes)
+    }
+}

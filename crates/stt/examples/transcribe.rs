@@ -1,0 +1,60 @@
+//! Transcribes audio files and prints everything that the engine reports, as tab-separated values.
+//! Needs `sox`.
+//!
+//! `cargo run --release -p riposte-stt --example transcribe -- ENGINE WINDOW MODEL LANGUAGE THREADS FILE...`
+//!
+//! ENGINE is `short-window` or `whisper-cpp`, WINDOW is `short` or `full`, and LANGUAGE is a code
+//! or `auto`.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use riposte_core::{Cancel, Hearing, Transcriber};
+use riposte_stt::{Options, WhisperCpp, find_helper};
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [engine, window, model, language, threads, files @ ..] = &arguments[..] else {
+        bail!("usage: transcribe ENGINE WINDOW MODEL LANGUAGE THREADS FILE...");
+    };
+    let options = Options {
+        model: model.into(),
+        threads: threads.parse().context("THREADS must be a number")?,
+        gpu: true,
+        language: Some(language.clone()).filter(|code| code != "auto"),
+        vocabulary: String::new(),
+        full_window: window == "full",
+    };
+    let started = Instant::now();
+    let mut engine: Box<dyn Transcriber> = match engine.as_str() {
+        "whisper-cpp" => Box::new(WhisperCpp::load(&options, &find_helper()?)?),
+        _ => bail!("ENGINE must be short-window or whisper-cpp"),
+    };
+    eprintln!("loaded in {:.0?}", started.elapsed());
+
+    println!("file\tms\tlanguage\tlogprob\tno_speech\tending\tretried\ttext");
+    for file in files {
+        let audio = read(file)?;
+        let started = Instant::now();
+        let heard = engine.transcribe(Hearing::of(&audio), &Cancel::new())?;
+        println!(
+            "{file}\t{:.1}\t{}\t{:.3}\t{:.3}\t{:.3}\t{}\t{}",
+            started.elapsed().as_secs_f64() * 1000.0,
+            heard.language,
+            heard.mean_logprob,
+            heard.no_speech.unwrap_or(f32::NAN),
+            heard.ending.unwrap_or(f32::NAN),
+            heard.retried,
+            heard.text
+        );
+    }
+    Ok(())
+}
+
+fn read(file: &str) -> Result<Vec<f32>> {
+    let mono = ["-t", "f32", "-r", "16000", "-c", "1", "-"];
+    let output = Command::new("sox").arg(file).args(mono).output().context("cannot run sox")?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect())
+}

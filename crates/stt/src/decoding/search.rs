@@ -1,0 +1,224 @@
+//! Greedy decoding of one encoded window, with a draft checked in batches.
+
+use riposte_core::{Cancel, EngineError, LISTEN_RATE};
+
+use super::logits::Softmax;
+use super::{Network, loops};
+use crate::model::{Language, TEXT_POSITIONS, Token, Vocabulary};
+
+/// English takes about 4 tokens a second. Scripts spelt out in bytes take several times that.
+const TOKENS_PER_SECOND: usize = 25;
+const SPARE_TOKENS: usize = 16;
+/// Draft tokens checked at once. Each costs a row of logits, 200 kB.
+const DRAFT_BATCH: usize = 31;
+
+/// OpenAI's rule: no speech if the score is above this and the text is also improbable.
+const LIKELY_NO_SPEECH: f32 = 0.6;
+const IMPROBABLE: f32 = -1.0;
+/// Above this there is no speech, however fluent the text.
+const SURELY_NO_SPEECH: f32 = 0.9;
+
+/// The result of decoding one window.
+pub(super) struct Pass {
+    pub tokens: Vec<Token>,
+    pub language: Language,
+    pub mean_logprob: f32,
+    pub no_speech: f32,
+    pub ending: f32,
+    /// The decoder stopped by itself.
+    pub finished: bool,
+}
+
+impl Pass {
+    pub fn is_speech(&self) -> bool {
+        let fluent = self.finished && self.mean_logprob >= IMPROBABLE;
+        !self.tokens.is_empty()
+            && self.no_speech <= if fluent { SURELY_NO_SPEECH } else { LIKELY_NO_SPEECH }
+    }
+
+    /// Whether the full window might do better.
+    pub fn is_doubtful(&self) -> bool {
+        self.is_speech()
+            && (!self.finished || loops::is_suspect(&self.tokens) || self.mean_logprob < IMPROBABLE)
+    }
+}
+
+pub(super) struct Search {
+    pub vocabulary: Vocabulary,
+    /// The first guess when detecting: if it holds, detection costs nothing.
+    pub last_language: Language,
+    hint: Vec<Token>,
+    /// The tokens that close a sentence.
+    full_stops: Vec<Token>,
+}
+
+/// What the decoder made of one position.
+struct Step {
+    token: Token,
+    logprob: f32,
+    /// The probability of closing a sentence here.
+    full_stop: f32,
+    /// The probability of ending the text here.
+    end: f32,
+}
+
+impl Search {
+    pub fn new(vocabulary: Vocabulary, hint: Vec<Token>) -> Self {
+        let closes = |token: &Token| {
+            str::from_utf8(vocabulary.piece(*token)).is_ok_and(|piece| {
+                let mark = piece.trim_matches([' ', '"', '\'', ')']);
+                matches!(mark, "." | "?" | "!" | "?!" | "。" | "？" | "！" | "؟" | "।")
+            })
+        };
+        let full_stops = (0..vocabulary.end).filter(closes).collect();
+        Self { vocabulary, last_language: Language::default(), hint, full_stops }
+    }
+
+    /// Decodes the window that `network` has just encoded from `samples` of audio.
+    pub fn run(
+        &mut self,
+        network: &mut impl Network,
+        samples: usize,
+        set_language: Option<Language>,
+        draft: &[Token],
+        cancel: &Cancel,
+    ) -> Result<Pass, EngineError> {
+        let mut language = set_language.unwrap_or(self.last_language);
+        // The start token's own logits give the language and the no-speech score. They come with
+        // the first batch, unless a hint would precede that token and sway them.
+        let mut no_speech = None;
+        if !self.hint.is_empty() {
+            let rows = network.decode(&[self.vocabulary.start], 0, &[0], cancel)?;
+            let (detected, score) = self.opening(rows[0])?;
+            (language, no_speech) = (set_language.unwrap_or(detected), Some(score));
+        }
+
+        let mut context = self.prompt(language);
+        let prompt = context.len();
+        let budget = SPARE_TOKENS + TOKENS_PER_SECOND * samples / LISTEN_RATE as usize;
+        let limit = TEXT_POSITIONS.min(prompt + budget);
+        let mut draft = Draft::new(draft, &self.vocabulary);
+        let mut steps: Vec<Step> = Vec::new();
+        let mut past = 0;
+        let finished = 'decoding: loop {
+            let guesses = draft.guesses(limit - context.len());
+            let batch = [&context[past..], guesses].concat();
+            let first_row = context.len() - past - 1;
+            let opening_row = no_speech.is_none().then_some(0);
+            let wanted: Vec<_> = opening_row.into_iter().chain(first_row..batch.len()).collect();
+            let mut rows = network.decode(&batch, past, &wanted, cancel)?;
+            if no_speech.is_none() {
+                let (detected, score) = self.opening(rows.remove(0))?;
+                no_speech = Some(score);
+                if set_language.is_none() && detected != language {
+                    (language, context) = (detected, self.prompt(detected));
+                    continue;
+                }
+            }
+            for (index, row) in rows.into_iter().enumerate() {
+                let step = self.step(row)?;
+                let token = step.token;
+                steps.push(step);
+                if token == self.vocabulary.end {
+                    break 'decoding true;
+                }
+                past = context.len();
+                context.push(token);
+                if context.len() == limit || loops::is_runaway(&context[prompt..]) {
+                    break 'decoding false;
+                }
+                draft.follow(token);
+                if guesses.get(index) != Some(&token) {
+                    break;
+                }
+            }
+        };
+
+        let pass = Pass {
+            tokens: context.split_off(prompt),
+            language,
+            mean_logprob: steps.iter().map(|step| step.logprob).sum::<f32>() / steps.len() as f32,
+            no_speech: no_speech.unwrap_or_default(),
+            ending: if finished { self.ending(&steps) } else { 0.0 },
+            finished,
+        };
+        if pass.is_speech() {
+            self.last_language = language;
+        }
+        Ok(pass)
+    }
+
+    fn prompt(&self, language: Language) -> Vec<Token> {
+        let vocabulary = &self.vocabulary;
+        let mut prompt = Vec::new();
+        if !self.hint.is_empty() {
+            prompt.push(vocabulary.previous);
+            prompt.extend(&self.hint);
+        }
+        prompt.push(vocabulary.start);
+        if vocabulary.multilingual {
+            prompt.extend([vocabulary.language_token(language), vocabulary.transcribe]);
+        }
+        prompt.push(vocabulary.no_timestamps);
+        prompt
+    }
+
+    /// The likeliest language and the probability of no speech.
+    fn opening(&self, logits: &[f32]) -> Result<(Language, f32), EngineError> {
+        let first = self.vocabulary.language_token(Language(0)) as usize;
+        let language = Softmax::of(&logits[first..][..self.vocabulary.languages])?.best;
+        let no_speech = Softmax::of(logits)?.probability(self.vocabulary.no_speech as usize);
+        Ok((Language(language), no_speech))
+    }
+
+    fn step(&self, logits: &[f32]) -> Result<Step, EngineError> {
+        let end = self.vocabulary.end as usize;
+        let text = Softmax::of(&logits[..=end])?;
+        Ok(Step {
+            token: text.best as Token,
+            logprob: text.logprob(text.best),
+            full_stop: self.full_stops.iter().map(|&token| text.probability(token as usize)).sum(),
+            end: text.probability(end),
+        })
+    }
+
+    /// How much the decoder wanted to close the sentence after its last word, and then to stop.
+    fn ending(&self, steps: &[Step]) -> f32 {
+        let is_mark = |step: &&Step| {
+            self.full_stops.contains(&step.token)
+                || self.vocabulary.piece(step.token).iter().all(u8::is_ascii_punctuation)
+        };
+        let Some((last, text)) = steps.split_last() else { return 0.0 };
+        match text.iter().rev().take_while(is_mark).last() {
+            Some(first_mark) => (first_mark.full_stop * last.end).min(1.0),
+            None => last.full_stop.min(1.0),
+        }
+    }
+}
+
+/// What is left of an earlier transcript.
+struct Draft<'a> {
+    rest: &'a [Token],
+    /// The last token decoded was found in the draft, so what follows it there is worth a try.
+    aligned: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// How far ahead to look for the decoder's token after it has departed from the draft.
+    const REACH: usize = 4;
+
+    fn new(tokens: &'a [Token], vocabulary: &Vocabulary) -> Self {
+        let valid = tokens.iter().take_while(|token| (0..vocabulary.end).contains(token)).count();
+        Self { rest: &tokens[..valid], aligned: true }
+    }
+
+    fn guesses(&self, room: usize) -> &'a [Token] {
+        if self.aligned { &self.rest[..self.rest.len().min(room).min(DRAFT_BATCH)] } else { &[] }
+    }
+
+    fn follow(&mut self, token: Token) {
+        let found = self.rest.iter().take(Self::REACH).position(|&guess| guess == token);
+        self.aligned = found.is_some();
+        self.rest = &self.rest[found.map_or(0, |index| index + 1)..];
+    }
+}

@@ -1,0 +1,42 @@
+//! The engines on real models. The helper must have been built, as `cargo test --workspace` does.
+
+mod bad_input;
+mod helper;
+mod speech;
+
+use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
+use riposte_stt::{Options, WhisperCpp, find_helper};
+use riposte_testkit::{model_file, silence};
+
+/// One thread, because tests run side by side and ggml's threads spin while they wait.
+fn options() -> Options {
+    Options {
+        model: model_file("whisper-base", "model.bin"),
+        threads: 1,
+        gpu: false,
+        language: Some("en".into()),
+        vocabulary: String::new(),
+        full_window: false,
+    }
+}
+
+fn whisper_cpp(options: &Options) -> WhisperCpp {
+    WhisperCpp::load(options, &find_helper().unwrap()).unwrap()
+}
+
+/// `speech` with the quiet around it that the pipeline leaves.
+fn framed(speech: Vec<f32>) -> Vec<f32> {
+    [silence(0.3), speech, silence(0.1)].concat()
+}
+
+fn spoken(text: &str) -> Vec<f32> {
+    framed(riposte_testkit::speech(text))
+}
+
+fn hear(engine: &mut dyn Transcriber, audio: &[f32]) -> Transcript {
+    engine.transcribe(Hearing::of(audio), &Cancel::new()).unwrap()
+}
+
+fn words(transcript: &Transcript) -> String {
+    transcript.text.to_lowercase().replace(|c: char| c.is_ascii_punctuation(), "").trim().into()
+}
