@@ -1,0 +1,106 @@
+//! Turns text into runs of phoneme ids, each short enough to go through the front at once.
+
+mod alphabet;
+mod clauses;
+mod espeak;
+
+use riposte_core::{Cancel, EngineError};
+
+use crate::TtsError;
+use crate::config::Config;
+use crate::silence::Pause;
+use alphabet::Alphabet;
+use clauses::{Clause, clauses};
+use espeak::Espeak;
+
+/// Phonemes in a run: some 45 words or 15 s. This bounds the front's memory and the time for which
+/// it cannot be cancelled. A longer sentence is cut at a clause or, failing that, a word.
+const LONGEST_RUN: usize = 250;
+
+/// A sentence, or as much of one as there is.
+pub struct Run {
+    pub ids: Vec<i64>,
+    pub pause: Pause,
+}
+
+pub struct Phonemizer {
+    alphabet: Alphabet,
+    /// `None` for a voice that reads letters.
+    espeak: Option<Espeak>,
+    ordinal_dots: bool,
+}
+
+impl Phonemizer {
+    pub fn new(config: &Config) -> Result<Self, TtsError> {
+        let language = config.espeak.as_ref().map_or("", |language| &language.voice);
+        Ok(Self {
+            alphabet: Alphabet::of(config),
+            espeak: (!config.reads_letters()).then(|| Espeak::start(language)).transpose()?,
+            ordinal_dots: !language.starts_with("en"),
+        })
+    }
+
+    /// The ids of about a second of speech, whatever the voice's language.
+    pub fn sample(&mut self) -> Result<Vec<i64>, TtsError> {
+        let phonemes = match &mut self.espeak {
+            Some(espeak) => espeak.phonemes("1 2 3 4.", false)?,
+            None => self.alphabet.letters().into_iter().take(16).collect(),
+        };
+        Ok(self.alphabet.ids(&(phonemes + ".")))
+    }
+
+    pub fn runs(&mut self, text: &str, cancel: &Cancel) -> Result<Vec<Run>, EngineError> {
+        let mut runs = Vec::new();
+        let mut sentence = String::new();
+        let mut pause = Pause::Word;
+        for clause in clauses(text, self.ordinal_dots) {
+            cancel.check()?;
+            let phonemes = self.phonemes(&clause)?;
+            if phonemes.is_empty() {
+                continue;
+            }
+            // Voices were trained on whole sentences, and take the end of their input for the end
+            // of one unless it is a comma.
+            sentence.extend(phonemes.chars().chain([clause.mark.unwrap_or(',')]));
+            pause = match clause.mark {
+                None => Pause::Word,
+                Some('.' | '?' | '!') => Pause::Sentence,
+                Some(_) => Pause::Clause,
+            };
+            if pause == Pause::Sentence {
+                self.push_runs(&std::mem::take(&mut sentence), pause, &mut runs);
+            } else {
+                sentence.push(' ');
+            }
+        }
+        if !sentence.is_empty() {
+            self.push_runs(&sentence, pause, &mut runs);
+        }
+        Ok(runs)
+    }
+
+    /// The clause's phonemes, without its mark.
+    fn phonemes(&mut self, clause: &Clause) -> Result<String, TtsError> {
+        match &mut self.espeak {
+            Some(espeak) => espeak.phonemes(clause.text, clause.mark.is_none()),
+            None => Ok(self.alphabet.spell(clause.words())),
+        }
+    }
+
+    fn push_runs(&self, mut sentence: &str, pause: Pause, runs: &mut Vec<Run>) {
+        // The last run is left at least a few phonemes besides its mark.
+        while let Some((limit, _)) = sentence.char_indices().nth(LONGEST_RUN) {
+            let head = &sentence[..sentence.floor_char_boundary(limit - 16)];
+            let clause_end = [", ", "; ", ": "].iter().filter_map(|mark| head.rfind(mark)).max();
+            let (end, mark, pause) = match clause_end {
+                Some(at) => (at + 2, "", Pause::Clause),
+                None => {
+                    (head.rfind(' ').filter(|at| *at > 0).unwrap_or(head.len()), ", ", Pause::Word)
+                }
+            };
+            runs.push(Run { ids: self.alphabet.ids(&[&head[..end], mark].concat()), pause });
+            sentence = sentence[end..].trim_start();
+        }
+        runs.push(Run { ids: self.alphabet.ids(sentence), pause });
+    }
+}
