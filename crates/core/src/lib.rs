@@ -3,14 +3,18 @@
 mod cancel;
 mod endpoint;
 mod engine;
+mod event;
 mod ids;
+mod latency;
 
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
 pub use engine::{
     EngineError, Hearing, Responder, Synthesizer, Transcriber, Transcript, Utterance, VoiceDetector,
 };
+pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
+pub use latency::Latency;
 
 use std::time::Duration;
 

@@ -1,0 +1,182 @@
+//! Turns the voice detector's scores into the starts and ends of speech.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{FRAME, LISTEN_RATE, duration_of};
+
+/// Scores this far below the threshold still count as speech that is under way.
+const HYSTERESIS: f32 = 0.15;
+/// Frames in a row that start speech. Two let a 180 ms "no" through.
+const ONSET_FRAMES: u32 = 2;
+/// Frames in a row at the background's level that end speech, whatever the detector still says.
+const HUSH_FRAMES: u32 = 3;
+
+/// The threshold starts to rise at this noise floor, in dBFS, and has risen fully at the next.
+const QUIET_FLOOR: f32 = -55.0;
+const LOUD_FLOOR: f32 = -30.0;
+const NOISE_RISE: f32 = 0.2;
+/// The floor drops quickly and climbs at 3 dB a second, so speech barely lifts it.
+const FLOOR_CLIMB: f32 = 0.1;
+const FLOOR_DROP: f32 = 0.3;
+/// Digital silence says nothing about the room, so the floor stops here.
+const LOWEST_FLOOR: f32 = -75.0;
+
+/// Sound this far above the floor, in dB, stands out from it.
+const ABOVE_FLOOR: f32 = 4.0;
+/// Sound this far below the loudest frame of the speech is its reverberation, or a breath.
+const BELOW_PEAK: f32 = 35.0;
+
+/// One frame, measured.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    /// When its last sample reached the microphone.
+    pub until: Instant,
+    /// The detector's probability of speech.
+    pub score: f32,
+    /// Its RMS level in dBFS.
+    pub level: f32,
+}
+
+/// A change between speech and quiet, dated to when it happened rather than when it was noticed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    Speech { since: Instant },
+    Pause { since: Instant },
+}
+
+#[derive(Clone, Copy, Debug)]
+enum State {
+    Quiet { voiced_frames: u32 },
+    Speech { peak: f32, last_sound: Instant, hushed_frames: u32 },
+}
+
+/// Finds speech, with hysteresis and a threshold that follows the noise floor.
+#[derive(Debug)]
+pub struct Segmenter {
+    threshold: f32,
+    floor: Option<f32>,
+    state: State,
+}
+
+impl Segmenter {
+    /// `threshold` is the score that starts speech in a quiet room.
+    pub fn new(threshold: f32) -> Self {
+        Self { threshold, floor: None, state: State::Quiet { voiced_frames: 0 } }
+    }
+
+    /// The background's level in dBFS.
+    pub fn floor(&self) -> f32 {
+        self.floor.unwrap_or(LOWEST_FLOOR)
+    }
+
+    /// Takes the next frame.
+    pub fn push(&mut self, reading: Reading) -> Option<Edge> {
+        let (threshold, floor) = (self.threshold(), self.floor());
+        self.follow_floor(reading.level);
+        let stands_out = reading.level > floor + ABOVE_FLOOR;
+        match &mut self.state {
+            State::Quiet { voiced_frames } => {
+                *voiced_frames =
+                    if reading.score >= threshold && stands_out { *voiced_frames + 1 } else { 0 };
+                if *voiced_frames < ONSET_FRAMES {
+                    return None;
+                }
+                self.state = State::Speech {
+                    peak: reading.level,
+                    last_sound: reading.until,
+                    hushed_frames: 0,
+                };
+                Some(Edge::Speech { since: reading.until - frames(ONSET_FRAMES) })
+            }
+            State::Speech { peak, last_sound, hushed_frames } => {
+                *peak = peak.max(reading.level);
+                let voiced = reading.score >= (threshold - HYSTERESIS).max(threshold / 2.0);
+                if !stands_out || reading.level < *peak - BELOW_PEAK {
+                    *hushed_frames += 1;
+                } else if voiced {
+                    (*last_sound, *hushed_frames) = (reading.until, 0);
+                }
+                if voiced && *hushed_frames < HUSH_FRAMES { None } else { self.end() }
+            }
+        }
+    }
+
+    /// Ends any speech, as when the input has stopped.
+    pub fn end(&mut self) -> Option<Edge> {
+        match std::mem::replace(&mut self.state, State::Quiet { voiced_frames: 0 }) {
+            State::Speech { last_sound, .. } => Some(Edge::Pause { since: last_sound }),
+            State::Quiet { .. } => None,
+        }
+    }
+
+    fn threshold(&self) -> f32 {
+        let noisiness = ((self.floor() - QUIET_FLOOR) / (LOUD_FLOOR - QUIET_FLOOR)).clamp(0.0, 1.0);
+        self.threshold + (NOISE_RISE * noisiness).min((1.0 - self.threshold) / 2.0)
+    }
+
+    fn follow_floor(&mut self, level: f32) {
+        let level = level.max(LOWEST_FLOOR);
+        self.floor = Some(match self.floor {
+            // The input may start in the middle of a word, which is no measure of the room.
+            None => level.min(QUIET_FLOOR),
+            Some(floor) if level < floor => floor + (level - floor) * FLOOR_DROP,
+            Some(floor) => level.min(floor + FLOOR_CLIMB),
+        });
+    }
+}
+
+fn frames(count: u32) -> Duration {
+    duration_of(FRAME, LISTEN_RATE) * count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Plays runs of `(frames, score, level)`. Gives each edge as (is speech, its frame number).
+    fn edges(runs: &[(usize, f32, f32)]) -> Vec<(bool, u32)> {
+        let (start, mut segmenter) = (Instant::now(), Segmenter::new(0.5));
+        let readings = runs
+            .iter()
+            .flat_map(|&(count, score, level)| std::iter::repeat_n((score, level), count));
+        let number = |at: Instant| (at - start).div_duration_f32(frames(1)).round() as u32;
+        (1..)
+            .zip(readings)
+            .filter_map(|(frame, (score, level))| {
+                segmenter.push(Reading { until: start + frames(frame), score, level })
+            })
+            .map(|edge| match edge {
+                Edge::Speech { since } => (true, number(since)),
+                Edge::Pause { since } => (false, number(since)),
+            })
+            .collect()
+    }
+
+    #[test]
+    fn a_dip_within_the_hysteresis_does_not_split_speech() {
+        let runs =
+            [(10, 0.0, -60.0), (5, 0.9, -20.0), (5, 0.4, -25.0), (5, 0.9, -20.0), (5, 0.0, -60.0)];
+        assert_eq!(edges(&runs), [(true, 10), (false, 25)]);
+    }
+
+    #[test]
+    fn one_frame_is_a_click() {
+        assert_eq!(edges(&[(10, 0.0, -60.0), (1, 0.9, -20.0), (10, 0.0, -60.0)]), []);
+    }
+
+    #[test]
+    fn speech_ends_with_its_sound_though_the_score_lingers() {
+        assert_eq!(
+            edges(&[(10, 0.0, -60.0), (10, 0.9, -20.0), (20, 0.9, -60.0)]),
+            [(true, 10), (false, 20)]
+        );
+    }
+
+    #[test]
+    fn the_threshold_rises_with_the_noise_floor() {
+        let doubtful = (10, 0.6, -15.0);
+        assert_eq!(edges(&[(400, 0.0, -60.0), doubtful]), [(true, 400)]);
+        assert_eq!(edges(&[(400, 0.0, -30.0), doubtful]), []);
+        assert_eq!(edges(&[(400, 0.0, -30.0), (10, 0.9, -15.0)]), [(true, 400)]);
+    }
+}
