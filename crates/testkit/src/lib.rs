@@ -11,7 +11,8 @@ pub const RATE: u32 = 16_000;
 
 /// The model store that `scripts/test` fills.
 pub fn model_store() -> PathBuf {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let variable =
+        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     variable("RIPOSTE_MODELS").unwrap_or_else(|| {
         let home = || variable("HOME").expect("HOME is set").join(".local/share");
         variable("XDG_DATA_HOME").unwrap_or_else(home).join("riposte/models")
@@ -37,11 +38,23 @@ pub fn speech(text: &str) -> Vec<f32> {
 
 /// `text` in one of espeak-ng's voices, with no quiet before or after it.
 pub fn speech_in(voice: &str, text: &str) -> Vec<f32> {
-    let spoken = pipe(Command::new("espeak-ng").args(["-v", voice, "-s", "150", "--stdout"]), text.as_bytes());
+    let spoken = pipe(
+        Command::new("espeak-ng").args(["-v", voice, "-s", "150", "--stdout"]),
+        text.as_bytes(),
+    );
     let resample = ["-V1", "-D", "-t", "wav", "-", "-t", "f32", "-r", "16000", "-", "gain", "-3"];
     let raw = pipe(Command::new("sox").args(resample), &spoken);
-    let samples: Vec<f32> = raw.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
-    trimmed(&samples).to_vec()
+    trimmed(&floats(&raw)).to_vec()
+}
+
+/// `samples` sped up or slowed down to last `seconds`, at the same pitch.
+pub fn lasting(samples: &[f32], seconds: f32) -> Vec<f32> {
+    let tempo = (samples.len() as f32 / RATE as f32 / seconds).to_string();
+    floats(&pipe(
+        Command::new("sox")
+            .args(["-V1", "-t", "wav", "-", "-t", "f32", "-", "tempo", "-s", &tempo]),
+        &wav(samples),
+    ))
 }
 
 /// `samples` without the near-silence at either end.
@@ -79,8 +92,12 @@ pub fn rms(samples: &[f32]) -> f32 {
 
 /// `samples` as the bytes of a mono 16-bit WAV file.
 pub fn wav(samples: &[f32]) -> Vec<u8> {
-    let spec =
-        hound::WavSpec { channels: 1, sample_rate: RATE, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: RATE,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
     let mut bytes = Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(&mut bytes, spec).expect("writing to memory");
     for sample in samples {
@@ -90,9 +107,15 @@ pub fn wav(samples: &[f32]) -> Vec<u8> {
     bytes.into_inner()
 }
 
+fn floats(raw: &[u8]) -> Vec<f32> {
+    raw.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect()
+}
+
 fn pipe(command: &mut Command, input: &[u8]) -> Vec<u8> {
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-    let mut child = started.unwrap_or_else(|error| panic!("{command:?}: {error}: run scripts/test, which installs it"));
+    let mut child = started.unwrap_or_else(|error| {
+        panic!("{command:?}: {error}: run scripts/test, which installs it")
+    });
     let mut stdin = child.stdin.take().expect("stdin is piped");
     let output = std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));

@@ -92,7 +92,7 @@ impl PulseServer {
     /// All that the speaker has played since the start, silence included, at 16 kHz. It lags by about 50 ms.
     pub fn recording(&self) -> Vec<f32> {
         let bytes = fs::read(self.path("tape")).expect("reading the recording");
-        bytes.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect()
+        crate::floats(&bytes)
     }
 
     /// Kills the server, as if the devices had been unplugged.
