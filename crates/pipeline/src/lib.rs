@@ -1,1 +1,21 @@
-//! Internal to Riposte: threads, scheduling and supervision
+//! Internal to Riposte: the threads of a conversation, and the queues between them. No stability
+//! promise.
+
+mod attempt;
+mod compute;
+mod conductor;
+mod conversation;
+mod dictation;
+mod job;
+mod listen;
+mod notice;
+mod reply;
+mod scribe;
+mod speak;
+mod tape;
+
+pub use compute::Engines;
+pub use conversation::{Conversation, PipelineError, Settings};
+pub use notice::{Notice, Pause};
+pub use reply::ReplyStyle;
+pub use scribe::Scribe;

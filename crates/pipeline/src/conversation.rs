@@ -1,0 +1,101 @@
+//! Starts a conversation's threads, and sees them end.
+
+use std::thread::{Builder, ScopedJoinHandle};
+
+use crossbeam_channel::bounded;
+use riposte_core::{Cancel, Capture, EndpointError, EngineError, Playback, VoiceDetector};
+
+use crate::conductor::{Conductor, Inboxes};
+use crate::{Engines, Notice, ReplyStyle};
+
+/// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
+const FRAME_QUEUE: usize = 128;
+/// Results from the compute thread, which waits when it is full.
+const REPORT_QUEUE: usize = 256;
+/// Audio and orders for the speaker, which takes each at once. The conductor waits when it is full.
+const ORDER_QUEUE: usize = 256;
+/// The speaker sends two messages a reply, so this never fills.
+const PLAYED_QUEUE: usize = 16;
+/// Notices for the observer. When it is full they are dropped with a warning, as audio cannot wait.
+const NOTICE_QUEUE: usize = 4096;
+
+/// Why a conversation could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum PipelineError {
+    #[error(transparent)]
+    Endpoint(#[from] EndpointError),
+    #[error("the voice detector failed: {0}")]
+    Detector(EngineError),
+    #[error("cannot start a thread: {0}")]
+    Spawn(#[from] std::io::Error),
+    #[error("the {0} thread crashed; this is a bug in Riposte")]
+    Crashed(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub turn: riposte_turn::Settings,
+    /// The detector's score that starts speech in a quiet room.
+    pub threshold: f32,
+    /// Whether the input might pick up the output.
+    pub may_echo: bool,
+    /// Whether words that have stopped changing are read into the language model early.
+    pub anticipate: bool,
+    pub reply: ReplyStyle,
+    /// Called first on each thread that must keep up with audio, to raise its priority.
+    pub promote_thread: fn(),
+}
+
+/// One user, one endpoint and one history.
+pub struct Conversation<'a> {
+    pub engines: &'a Engines,
+    pub detector: &'a mut dyn VoiceDetector,
+    pub capture: &'a mut dyn Capture,
+    pub playback: &'a mut dyn Playback,
+    pub settings: Settings,
+}
+
+impl Conversation<'_> {
+    /// Converses until `stop` is set, or the input has ended and the last reply has been played.
+    /// `observe` is called on this thread, and cannot hold up the audio.
+    pub fn run(self, stop: &Cancel, observe: impl FnMut(Notice)) -> Result<(), PipelineError> {
+        let Self { engines, detector, capture, playback, settings } = self;
+        let promote = settings.promote_thread;
+        let stop_listening = &Cancel::new();
+        std::thread::scope(|scope| {
+            let (frames_out, frames) = bounded(FRAME_QUEUE);
+            let (reports_out, reports) = bounded(REPORT_QUEUE);
+            let (orders_out, orders) = bounded(ORDER_QUEUE);
+            let (played_out, played) = bounded(PLAYED_QUEUE);
+            let (notices_out, notices) = bounded(NOTICE_QUEUE);
+            let named = |name: &str| Builder::new().name(name.into());
+
+            detector.reset();
+            let listener = named("listen").spawn_scoped(scope, move || {
+                promote();
+                crate::listen::listen(capture, detector, &frames_out, stop_listening);
+            })?;
+            let speaker = named("speak").spawn_scoped(scope, move || {
+                promote();
+                crate::speak::speak(playback, engines.sample_rate(), &orders, &played_out)
+            })?;
+            let conductor = named("conductor").spawn_scoped(scope, move || {
+                promote();
+                Conductor::new(engines, settings, reports_out, orders_out, notices_out)
+                    .run(Inboxes { frames, reports, played }, stop)
+            })?;
+
+            notices.into_iter().for_each(observe);
+            stop_listening.cancel();
+            let (conducted, listened, spoken) =
+                (join(conductor, "conductor"), join(listener, "listen"), join(speaker, "speak"));
+            conducted??;
+            listened?;
+            Ok(spoken??)
+        })
+    }
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>, name: &'static str) -> Result<T, PipelineError> {
+    thread.join().map_err(|_| PipelineError::Crashed(name))
+}

@@ -1,0 +1,109 @@
+//! The words of one turn, as successive passes of speech to text refine them.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::Transcript;
+
+use crate::tape::{Clip, Tape, Voicing};
+
+/// Audio kept before the detected start of speech, for soft onsets, and after its end.
+pub(crate) const PRE_ROLL: Duration = Duration::from_millis(320);
+pub(crate) const POST_ROLL: Duration = Duration::from_millis(130);
+
+/// Once this much audio lies before a clear pause, its words are settled and it is not transcribed
+/// again. That bounds the cost of ending a long turn, while short ones are always heard whole.
+const SETTLE_AFTER: Duration = Duration::from_secs(4);
+const CLEAR_PAUSE: Duration = Duration::from_millis(250);
+
+/// A pass over the unsettled audio.
+pub(crate) struct Pass {
+    until: Instant,
+    voicing: Voicing,
+}
+
+struct Draft {
+    until: Instant,
+    transcript: Transcript,
+    words: String,
+}
+
+pub(crate) struct Dictation {
+    settled: String,
+    /// Where the unsettled audio starts.
+    from: Instant,
+    /// The latest pass that had words.
+    draft: Option<Draft>,
+    /// The start and end of the latest clear pause.
+    clear_pause: Option<(Instant, Instant)>,
+}
+
+impl Dictation {
+    pub(crate) fn new(speech_since: Instant) -> Self {
+        Self {
+            settled: String::new(),
+            from: speech_since - PRE_ROLL,
+            draft: None,
+            clear_pause: None,
+        }
+    }
+
+    pub(crate) fn note_pause(&mut self, paused: Instant, resumed: Instant) {
+        if resumed >= paused + CLEAR_PAUSE {
+            self.clear_pause = Some((paused, resumed));
+        }
+    }
+
+    /// Starts a pass over speech that lasted `until` then. Gives its audio and a draft to check.
+    pub(crate) fn begin_pass(
+        &mut self,
+        tape: &Tape,
+        until: Instant,
+    ) -> (Pass, Vec<f32>, Option<Transcript>) {
+        self.settle();
+        let Clip { audio, voicing } = tape.clip(self.from, until + POST_ROLL);
+        (Pass { until, voicing }, audio, self.draft.as_ref().map(|draft| draft.transcript.clone()))
+    }
+
+    /// Takes a pass's result. One without words keeps the earlier ones if they ended at a clear
+    /// pause, so a cough after a question does not erase it.
+    pub(crate) fn end_pass(&mut self, pass: &Pass, transcript: Transcript) {
+        match pass.voicing.words_of(&transcript) {
+            Some(words) => self.draft = Some(Draft { until: pass.until, transcript, words }),
+            None if self.draft_pause().is_some() => {}
+            None => self.draft = None,
+        }
+    }
+
+    /// Everything said so far.
+    pub(crate) fn words(&self) -> String {
+        let latest = self.draft.as_ref().map_or("", |draft| &draft.words);
+        format!("{} {latest}", self.settled).trim().to_owned()
+    }
+
+    /// The probability that the speaker has more to say.
+    pub(crate) fn unfinished(&self) -> f32 {
+        let by_text = riposte_text::unfinished(&self.words());
+        let by_ear = self
+            .draft
+            .as_ref()
+            .and_then(|draft| draft.transcript.ending)
+            .map_or(0.0, |ending| 1.0 - ending);
+        by_text.max(by_ear)
+    }
+
+    /// The clear pause at which the draft ends, if it does.
+    fn draft_pause(&self) -> Option<(Instant, Instant)> {
+        self.clear_pause
+            .filter(|&(paused, _)| self.draft.as_ref().is_some_and(|draft| draft.until == paused))
+    }
+
+    fn settle(&mut self) {
+        if let Some((paused, resumed)) = self.draft_pause()
+            && paused >= self.from + SETTLE_AFTER
+        {
+            self.settled = self.words();
+            self.draft = None;
+            self.from = (resumed - PRE_ROLL).max(paused + POST_ROLL);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The messages between a conductor and the compute thread.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
+use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Transcript};
+
+use crate::reply::Reply;
+
+pub(crate) struct Job {
+    pub(crate) conversation: ConversationId,
+    pub(crate) cancel: Cancel,
+    pub(crate) reports: Sender<Report>,
+    pub(crate) work: Work,
+}
+
+pub(crate) enum Work {
+    Hear { pass: PassId, audio: Vec<f32>, draft: Option<Transcript>, partial: bool },
+    Anticipate { words: String },
+    Reply(Box<Reply>),
+    Commit { message: String, reply: String },
+    Tidy,
+    Forget,
+}
+
+/// One run of speech to text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PassId(pub(crate) u64);
+
+pub(crate) enum Report {
+    Heard { pass: PassId, began: Instant, result: Result<Transcript, EngineError> },
+    Reply { attempt: AttemptId, at: Instant, part: Part },
+}
+
+/// The parts of a reply, in the order in which they first come.
+pub(crate) enum Part {
+    Began,
+    FirstToken,
+    Text(String),
+    Audio(Vec<f32>),
+    Trouble(String),
+    End,
+}
+
+/// How much of a reply has been played. The speaking thread writes it; the compute thread reads it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Playhead(Arc<AtomicU64>);
+
+impl Playhead {
+    pub(crate) fn set(&self, played: Duration) {
+        self.0.store(played.as_micros() as u64, Ordering::Relaxed);
+    }
+
+    pub(crate) fn get(&self) -> Duration {
+        Duration::from_micros(self.0.load(Ordering::Relaxed))
+    }
+}

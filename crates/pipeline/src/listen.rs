@@ -1,0 +1,99 @@
+//! The listening thread: cuts the input into frames and scores each.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
+use riposte_core::{
+    Cancel, Capture, Captured, EngineError, FRAME, LISTEN_RATE, VoiceDetector, duration_of,
+};
+use riposte_turn::Reading;
+
+use crate::PipelineError;
+
+/// An input that delivers nothing for this long has stopped, and any speech on it is over.
+const STALL: Duration = Duration::from_millis(300);
+
+pub(crate) struct Frame {
+    pub(crate) samples: [f32; FRAME],
+    pub(crate) reading: Reading,
+}
+
+impl Frame {
+    pub(crate) fn measure(
+        samples: [f32; FRAME],
+        until: Instant,
+        detector: &mut dyn VoiceDetector,
+    ) -> Result<Box<Self>, EngineError> {
+        let reading = Reading { until, score: detector.score(&samples)?, level: level(&samples) };
+        Ok(Box::new(Self { samples, reading }))
+    }
+}
+
+pub(crate) enum Heard {
+    Frame(Box<Frame>),
+    Stalled,
+    Ended,
+    Failed(PipelineError),
+}
+
+pub(crate) fn listen(
+    capture: &mut dyn Capture,
+    detector: &mut dyn VoiceDetector,
+    out: &Sender<Heard>,
+    stop: &Cancel,
+) {
+    let last = match relay(capture, detector, out, stop) {
+        Ok(()) => Heard::Ended,
+        Err(error) => Heard::Failed(error),
+    };
+    // Sending fails only when the conductor has gone.
+    drop(out.send(last));
+}
+
+fn relay(
+    capture: &mut dyn Capture,
+    detector: &mut dyn VoiceDetector,
+    out: &Sender<Heard>,
+    stop: &Cancel,
+) -> Result<(), PipelineError> {
+    let mut pending = Vec::new();
+    let mut latest: Option<Instant> = None;
+    let mut overruns = 0;
+    while !stop.is_cancelled() {
+        let captured_until = match capture.read(&mut pending, STALL)? {
+            Captured::Audio { until } => until,
+            Captured::Nothing if out.send(Heard::Stalled).is_ok() => {
+                // The rest of this frame would be dated to whenever the input comes back.
+                pending.clear();
+                continue;
+            }
+            Captured::Nothing | Captured::Ended => break,
+        };
+        if std::mem::replace(&mut overruns, capture.overruns()) < overruns {
+            tracing::warn!(
+                "microphone audio was lost because the machine is too busy ({overruns} times so far)"
+            );
+        }
+        while let Some(&samples) = pending.first_chunk::<FRAME>() {
+            pending.drain(..FRAME);
+            // Device timestamps jitter, and everything downstream relies on their order.
+            let until = captured_until - duration_of(pending.len(), LISTEN_RATE);
+            let until = *latest.insert(
+                latest.map_or(until, |latest| until.max(latest + Duration::from_micros(1))),
+            );
+            let frame =
+                Frame::measure(samples, until, detector).map_err(PipelineError::Detector)?;
+            if out.send(Heard::Frame(frame)).is_err() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// In dBFS, without the DC offset that cheap microphones add.
+fn level(samples: &[f32; FRAME]) -> f32 {
+    let mean = samples.iter().sum::<f32>() / FRAME as f32;
+    let power = samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f32>() / FRAME as f32;
+    10.0 * power.max(1e-12).log10()
+}

@@ -1,0 +1,105 @@
+//! Transcribes a recording of any length as fast as it can, in bounded memory.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{
+    Cancel, EngineError, FRAME, Hearing, LISTEN_RATE, Transcriber, VoiceDetector, duration_of,
+};
+use riposte_turn::{Edge, Segmenter};
+
+use crate::dictation::{POST_ROLL, PRE_ROLL};
+use crate::listen::Frame;
+use crate::tape::Tape;
+
+/// A silence this long ends a passage.
+const PASSAGE_BREAK: Duration = Duration::from_secs(2);
+/// A passage this long ends at its next clear pause, in time to fit Whisper's 30 s window.
+const LONG_PASSAGE: Duration = Duration::from_secs(20);
+const CLEAR_PAUSE: Duration = Duration::from_millis(250);
+/// A passage with no clear pause is cut at this length.
+const LONGEST_PASSAGE: Duration = Duration::from_secs(120);
+
+/// Finds the speech in a recording and writes it down. Silence and noise give no words.
+pub struct Scribe<'a> {
+    detector: &'a mut dyn VoiceDetector,
+    transcriber: &'a mut dyn Transcriber,
+    segmenter: Segmenter,
+    tape: Tape,
+    pending: Vec<f32>,
+    /// The recording's own clock.
+    now: Instant,
+    passage_since: Option<Instant>,
+    quiet_since: Option<Instant>,
+    passages: Vec<String>,
+}
+
+impl<'a> Scribe<'a> {
+    pub fn new(
+        detector: &'a mut dyn VoiceDetector,
+        transcriber: &'a mut dyn Transcriber,
+        threshold: f32,
+    ) -> Self {
+        detector.reset();
+        Self {
+            detector,
+            transcriber,
+            segmenter: Segmenter::new(threshold),
+            tape: Tape::new(LONGEST_PASSAGE + PASSAGE_BREAK),
+            pending: Vec::new(),
+            now: Instant::now() + PASSAGE_BREAK,
+            passage_since: None,
+            quiet_since: None,
+            passages: Vec::new(),
+        }
+    }
+
+    /// Takes the next mono samples at [`LISTEN_RATE`].
+    pub fn push(&mut self, samples: &[f32]) -> Result<(), EngineError> {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.extend_from_slice(samples);
+        let (frames, rest) = pending.as_chunks::<FRAME>();
+        self.pending = rest.to_vec();
+        frames.iter().try_for_each(|frame| self.take_frame(*frame))
+    }
+
+    /// The recording's words, on one line.
+    pub fn finish(mut self) -> Result<String, EngineError> {
+        self.push(&[0.0; FRAME])?;
+        self.end_passage()?;
+        Ok(self.passages.join(" "))
+    }
+
+    fn take_frame(&mut self, samples: [f32; FRAME]) -> Result<(), EngineError> {
+        self.now += duration_of(FRAME, LISTEN_RATE);
+        let frame = Frame::measure(samples, self.now, self.detector)?;
+        match self.segmenter.push(frame.reading) {
+            Some(Edge::Speech { since }) => {
+                self.passage_since.get_or_insert(since);
+                self.quiet_since = None;
+            }
+            Some(Edge::Pause { since }) => self.quiet_since = Some(since),
+            None => {}
+        }
+        self.tape.push(frame);
+        let Some(length) = self.passage_since.map(|since| self.now - since) else { return Ok(()) };
+        let quiet = self.quiet_since.map_or(Duration::ZERO, |since| self.now - since);
+        if quiet >= PASSAGE_BREAK
+            || (length >= LONG_PASSAGE && quiet >= CLEAR_PAUSE)
+            || length >= LONGEST_PASSAGE
+        {
+            self.end_passage()?;
+        }
+        Ok(())
+    }
+
+    fn end_passage(&mut self) -> Result<(), EngineError> {
+        let Some(since) = self.passage_since.take() else { return Ok(()) };
+        let until = self.quiet_since.unwrap_or(self.now) + POST_ROLL;
+        let clip = self.tape.clip(since - PRE_ROLL, until);
+        self.tape.erase_before(until);
+        self.passage_since = self.quiet_since.is_none().then_some(self.now);
+        let transcript = self.transcriber.transcribe(Hearing::of(&clip.audio), &Cancel::new())?;
+        self.passages.extend(clip.voicing.words_of(&transcript));
+        Ok(())
+    }
+}

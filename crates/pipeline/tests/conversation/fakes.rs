@@ -1,0 +1,121 @@
+//! Stand-ins for the models. A "word" is a buzz whose amplitude says which word it is.
+
+use std::sync::{Arc, Mutex};
+
+use riposte_core::{
+    Cancel, ConversationId, EngineError, FRAME, Hearing, LISTEN_RATE, Responder, Synthesizer,
+    Transcriber, Transcript, Utterance, VoiceDetector,
+};
+
+/// Word `n` has amplitude `(n + 1) / 20`. `crash` fails the transcriber, and `mute` gets no reply.
+const WORDS: [&str; 9] =
+    ["what", "time", "set", "for", "ten", "[cough]", "crash", "mute", "assistant"];
+
+pub fn word(name: &str, seconds: f32) -> Vec<f32> {
+    let amplitude = (WORDS.iter().position(|word| *word == name).unwrap() + 1) as f32 / 20.0;
+    (0..(seconds * LISTEN_RATE as f32) as usize)
+        .map(|at| if at % 2 == 0 { amplitude } else { -amplitude })
+        .collect()
+}
+
+pub fn quiet(seconds: f32) -> Vec<f32> {
+    vec![0.0; (seconds * LISTEN_RATE as f32) as usize]
+}
+
+pub struct Detector;
+
+impl VoiceDetector for Detector {
+    fn score(&mut self, frame: &[f32; FRAME]) -> Result<f32, EngineError> {
+        Ok(if frame.iter().any(|sample| sample.abs() > 0.01) { 0.95 } else { 0.0 })
+    }
+
+    fn reset(&mut self) {}
+}
+
+/// What the engines were asked to do.
+#[derive(Debug, Default)]
+pub struct Calls {
+    pub heard: Vec<Vec<f32>>,
+    pub anticipated: Vec<String>,
+    pub history: Vec<(String, String)>,
+}
+
+#[derive(Clone, Default)]
+pub struct Engine {
+    pub calls: Arc<Mutex<Calls>>,
+    pieces: Vec<String>,
+}
+
+impl Transcriber for Engine {
+    fn transcribe(&mut self, hearing: Hearing<'_>, _: &Cancel) -> Result<Transcript, EngineError> {
+        self.calls.lock().unwrap().heard.push(hearing.audio.to_vec());
+        let mut codes: Vec<usize> =
+            hearing.audio.iter().map(|sample| (sample.abs() * 20.0).round() as usize).collect();
+        codes.dedup();
+        let words: Vec<&str> =
+            codes.iter().filter(|&&code| code > 0).map(|code| WORDS[code - 1]).collect();
+        if words.contains(&"crash") {
+            return Err(EngineError::failed("out of order"));
+        }
+        Ok(Transcript { text: words.join(" "), mean_logprob: -0.1, ..Transcript::default() })
+    }
+
+    fn cancels_promptly(&self) -> bool {
+        true
+    }
+}
+
+impl Responder for Engine {
+    fn anticipate(
+        &mut self,
+        _: ConversationId,
+        words: &str,
+        _: &Cancel,
+    ) -> Result<(), EngineError> {
+        self.calls.lock().unwrap().anticipated.push(words.into());
+        Ok(())
+    }
+
+    fn begin(&mut self, _: ConversationId, message: &str, _: &Cancel) -> Result<(), EngineError> {
+        self.pieces = match message {
+            "mute" => vec!["<think>Hmm.".into()],
+            _ => vec![format!(" {message}."), "**Heard**".into()],
+        };
+        Ok(())
+    }
+
+    fn next(&mut self, _: ConversationId, _: &Cancel) -> Result<Option<String>, EngineError> {
+        Ok(self.pieces.pop())
+    }
+
+    fn commit(&mut self, _: ConversationId, message: &str, reply: &str) {
+        self.calls.lock().unwrap().history.push((message.into(), reply.into()));
+    }
+
+    fn tidy(&mut self, _: ConversationId, _: &Cancel) -> Result<(), EngineError> {
+        Ok(())
+    }
+
+    fn forget(&mut self, _: ConversationId) {}
+}
+
+/// How long each chunk of a reply lasts.
+pub const REPLY_SECONDS: f32 = 1.0;
+
+impl Synthesizer for Engine {
+    fn sample_rate(&self) -> u32 {
+        LISTEN_RATE
+    }
+
+    fn speak(&mut self, _: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
+        Ok(Box::new(Buzz(Some(word("assistant", REPLY_SECONDS)))))
+    }
+}
+
+struct Buzz(Option<Vec<f32>>);
+
+impl Utterance for Buzz {
+    fn next(&mut self, _: &Cancel) -> Result<Option<Vec<f32>>, EngineError> {
+        Ok(self.0.take())
+    }
+}
