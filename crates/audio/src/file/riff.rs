@@ -9,7 +9,10 @@ const PLACEHOLDER: u32 = 0x7FFF_0000;
 const UNKNOWN: u32 = u32::MAX;
 /// More of a chunk than any format description needs.
 const MOST_KEPT: u64 = 1_024;
-const PCM: [u8; 2] = [1, 0];
+const PCM: u16 = 1;
+const FLOAT: u16 = 3;
+const A_LAW: u16 = 6;
+const MU_LAW: u16 = 7;
 
 /// Given `file` just past its 12-byte signature, the same audio under a plain header.
 pub(super) fn tidied(mut file: impl Read) -> io::Result<impl Read> {
@@ -47,18 +50,16 @@ pub(super) fn tidied(mut file: impl Read) -> io::Result<impl Read> {
     Ok(Cursor::new(header.concat()).chain(file.take(length.unwrap_or(u64::MAX))))
 }
 
-fn tidied_format(mut format: Vec<u8>) -> Vec<u8> {
-    if format.len() == 16 {
-        // The length of the extension, which older writers leave out.
-        format.extend([0, 0]);
-    }
-    if format.len() >= 18 && format[..2] == PCM {
+fn tidied_format(format: Vec<u8>) -> Vec<u8> {
+    let Some(basics) = format.first_chunk::<16>() else { return format };
+    let field = |at: usize| u16::from_le_bytes([basics[at], basics[at + 1]]);
+    match field(0) {
         // Samples are aligned to the top of their container, so 12 bits read correctly as 16.
-        let bits = u16::from_le_bytes([format[14], format[15]]).min(64).next_multiple_of(8);
-        format[14..16].copy_from_slice(&bits.to_le_bytes());
-        format.truncate(16);
+        PCM => [&basics[..14], &field(14).min(64).next_multiple_of(8).to_le_bytes()].concat(),
+        // These have no extension, and writers disagree on how to say so.
+        FLOAT | A_LAW | MU_LAW => [&basics[..], &[0, 0]].concat(),
+        _ => format,
     }
-    format
 }
 
 fn four_bytes(file: &mut impl Read) -> io::Result<[u8; 4]> {
