@@ -1,7 +1,7 @@
 //! One gain for everything that a voice says, so that loudness never jumps between chunks.
 
-/// The RMS level that speech is brought to: -20 dBFS. Its peaks are some 17 dB higher.
-const TARGET: f32 = 0.1;
+/// The RMS level that speech is brought to: -22 dBFS, as its peaks are up to 20 dB higher.
+const TARGET: f32 = 0.08;
 
 /// Published voices differ by about 10 dB. Far beyond that the sample must have been odd.
 const GAINS: (f32, f32) = (0.25, 8.0);
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn pauses_do_not_change_the_gain() {
-        let speech = [0.05; 2560];
+        let speech = [TARGET / 2.0; 2560];
         for sample in [speech.to_vec(), [speech, [0.0001; 2560]].concat()] {
             assert!((Gain::for_sample(&sample).0 - 2.0).abs() < 1e-3);
         }
