@@ -1,1 +1,32 @@
-//! A real-time voice assistant that runs wholly on the device
+//! A real-time voice assistant that runs wholly on the device.
+//!
+//! ```no_run
+//! use riposte::{Assistant, Cancel, Config, Event};
+//!
+//! let mut config = Config::load(None)?;
+//! config.set("turn.pace", "patient")?;
+//! Assistant::load(&config)?.listen(&Cancel::new(), |event| {
+//!     if let Event::Transcript { text, .. } = event {
+//!         println!("heard: {text}");
+//!     }
+//! })?;
+//! # Ok::<(), riposte::Error>(())
+//! ```
+
+mod assistant;
+/// The `riposte` command. Not part of the library's interface.
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod error;
+mod latency_log;
+mod paths;
+mod recital;
+mod select;
+mod stages;
+mod text_file;
+
+pub use assistant::Assistant;
+pub use config::Config;
+pub use error::Error;
+pub use riposte_core::{Cancel, Event, Latency, TurnId};

@@ -1,0 +1,137 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// A real-time voice assistant that runs wholly on the device.
+#[derive(Parser)]
+#[command(name = "riposte", version)]
+pub(super) struct Cli {
+    /// The config file [default: ~/.config/riposte/config.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The set of models: auto, reference, lite, edge, desktop or turbo
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Sets one config key, over the file; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Listens and answers (the default)
+    Run(Run),
+    /// Asks itself a spoken question, plays or saves the answer, and prints the stage times
+    Demo {
+        /// Saves the answer as a WAV file instead of playing it
+        #[arg(long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Prints one line of text for each recording (empty for no speech)
+    Transcribe {
+        /// WAV, FLAC, MP3 or Ogg Vorbis
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Speaks a text
+    Say {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Saves it as a WAV file instead of playing it
+        #[arg(long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Prints the answer to a typed question
+    Ask {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Lists, downloads, checks and imports models
+    #[command(subcommand)]
+    Models(Models),
+    /// Lists the microphones and speakers
+    Devices {
+        /// Only tries to open the configured microphone and speaker, and fails if it cannot
+        #[arg(long)]
+        check: bool,
+    },
+    /// Shows the reply gap of past turns, by stage
+    Stats {
+        /// Prints JSON instead of a table
+        #[arg(long)]
+        json: bool,
+    },
+    /// Plays requests through the real pipeline at real-time pace, and times the replies
+    Bench(Bench),
+}
+
+#[derive(Args, Default)]
+pub(super) struct Run {
+    /// Listens to a recording, at real-time pace, and exits after the last reply
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Writes the replies to a WAV file, aligned with the input
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Writes every event, words included, as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Models {
+    /// Shows the catalogue, and what is installed
+    List,
+    /// Downloads or repairs models [default: those that the profile and config need]
+    Pull {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Checks installed models against their SHA-256 [default: all]
+    Verify {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Converts a folder of Whisper or Llama-family safetensors, and installs it
+    Import {
+        folder: PathBuf,
+        /// The id by which to use it [default: the folder's name]
+        #[arg(long)]
+        name: Option<String>,
+        /// q4_0, q8_0 or f16
+        #[arg(long, default_value = "q4_0")]
+        quantization: String,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Bench {
+    /// A tab-separated list of recordings, with a `file` column and, if known, `speech_end_s` and
+    /// `transcript` [default: synthesised requests]
+    pub manifest: Option<PathBuf>,
+    /// How many turns to play; the clips repeat as needed
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub turns: u32,
+    /// A recording to loop in the background throughout
+    #[arg(long, value_name = "FILE")]
+    pub noise: Option<PathBuf>,
+    /// How far below the speech that noise lies
+    #[arg(
+        long,
+        value_name = "DB",
+        default_value_t = 10,
+        requires = "noise",
+        allow_hyphen_values = true
+    )]
+    pub snr: i8,
+    /// Prints JSON instead of a table
+    #[arg(long)]
+    pub json: bool,
+    /// Draws stages.svg and cut-offs.svg in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub svg: Option<PathBuf>,
+}

@@ -1,0 +1,162 @@
+//! The simulated user, and the record of what happened to each request.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use riposte_core::{Event, LISTEN_RATE, duration_of};
+use riposte_pipeline::Notice;
+
+use super::clips::Clip;
+
+/// 10 ms.
+const BLOCK: usize = 160;
+/// The user's pause between the end of a reply and the next request.
+const BREATHER: Duration = Duration::from_millis(800);
+/// The user gives up on a turn after this long with no news of it.
+const PATIENCE: Duration = Duration::from_secs(90);
+/// The RMS of a quiet room, -66 dBFS. No real microphone delivers digital silence.
+const ROOM_TONE: f32 = 0.0005;
+
+/// One request, and everything that followed it.
+pub(super) struct Trial {
+    pub name: String,
+    pub speech_end: Option<Instant>,
+    pub transcript: Option<String>,
+    pub notices: Vec<Notice>,
+}
+
+struct Shared {
+    trials: Vec<Trial>,
+    turn_open: bool,
+    last_news: Instant,
+}
+
+#[derive(Clone)]
+pub(super) struct Record(Arc<Mutex<Shared>>);
+
+impl Record {
+    /// Files a notice under the current request, and gives the number of requests so far.
+    pub(super) fn observe(&self, notice: Notice) -> usize {
+        let mut shared = self.lock();
+        match &notice {
+            Notice::Event(_, Event::SpeechStarted { .. }) => shared.turn_open = true,
+            Notice::Event(_, Event::ReplyFinished { .. } | Event::Ignored { .. }) => {
+                shared.turn_open = false
+            }
+            _ => {}
+        }
+        shared.last_news = Instant::now();
+        if let Some(trial) = shared.trials.last_mut() {
+            trial.notices.push(notice);
+        }
+        shared.trials.len()
+    }
+
+    pub(super) fn take(&self) -> Vec<Trial> {
+        std::mem::take(&mut self.lock().trials)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The sound of the room, looped.
+pub(super) struct Background(Vec<f32>);
+
+impl Background {
+    /// `noise` at `snr_db` below the clips' mean level, or else a quiet room.
+    pub(super) fn new(noise: Option<Vec<f32>>, snr_db: i8, clips: &[Clip]) -> Self {
+        let speech =
+            clips.iter().map(|clip| rms(&clip.audio)).sum::<f32>() / clips.len().max(1) as f32;
+        let level = if noise.is_some() {
+            speech * 10f32.powf(-f32::from(snr_db) / 20.0)
+        } else {
+            ROOM_TONE
+        };
+        let mut random = fastrand::Rng::with_seed(0);
+        let noise =
+            noise.unwrap_or_else(|| (0..10 * LISTEN_RATE).map(|_| random.f32() - 0.5).collect());
+        let gain = level / rms(&noise).max(f32::EPSILON);
+        Self(noise.iter().map(|sample| sample * gain).collect())
+    }
+}
+
+fn rms(samples: &[f32]) -> f32 {
+    (samples.iter().map(|sample| sample * sample).sum::<f32>() / samples.len().max(1) as f32).sqrt()
+}
+
+pub(super) struct User {
+    clips: Vec<Clip>,
+    turns: usize,
+    background: Background,
+    record: Record,
+    start: Instant,
+    /// Samples delivered so far.
+    position: usize,
+    /// The clip being spoken, and how much of it has been.
+    speaking: Option<(usize, usize)>,
+}
+
+impl User {
+    pub(super) fn new(
+        clips: Vec<Clip>,
+        turns: usize,
+        background: Background,
+        start: Instant,
+    ) -> (Self, Record) {
+        let record = Record(Arc::new(Mutex::new(Shared {
+            trials: Vec::new(),
+            turn_open: false,
+            last_news: start,
+        })));
+        (
+            Self {
+                clips,
+                turns,
+                background,
+                record: record.clone(),
+                start,
+                position: 0,
+                speaking: None,
+            },
+            record,
+        )
+    }
+
+    /// Appends the microphone's next 10 ms, unless the last turn is over.
+    pub(super) fn next_block(&mut self, into: &mut Vec<f32>) -> bool {
+        let now = self.start + duration_of(self.position, LISTEN_RATE);
+        let mut shared = self.record.lock();
+        let wait = if shared.turn_open { PATIENCE } else { BREATHER };
+        if self.speaking.is_none() && now >= shared.last_news + wait {
+            if shared.trials.len() == self.turns {
+                return false;
+            }
+            let index = shared.trials.len() % self.clips.len();
+            let Clip { name, speech_end, transcript, .. } = &self.clips[index];
+            let speech_end = speech_end.map(|end| now + end);
+            shared.trials.push(Trial {
+                name: name.clone(),
+                speech_end,
+                transcript: transcript.clone(),
+                notices: Vec::new(),
+            });
+            self.speaking = Some((index, 0));
+        }
+        let speech =
+            self.speaking.map_or(&[][..], |(index, spoken)| &self.clips[index].audio[spoken..]);
+        let noise = &self.background.0;
+        into.extend(
+            (0..BLOCK).map(|at| {
+                speech.get(at).unwrap_or(&0.0) + noise[(self.position + at) % noise.len()]
+            }),
+        );
+        self.position += BLOCK;
+        if let Some((index, spoken)) = self.speaking {
+            shared.last_news = now;
+            self.speaking = (speech.len() > BLOCK).then_some((index, spoken + BLOCK));
+        }
+        true
+    }
+}

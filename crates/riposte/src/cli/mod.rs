@@ -1,0 +1,114 @@
+//! Parses the command line and runs one command.
+
+mod args;
+mod bench;
+mod demo;
+mod devices;
+mod models;
+mod progress;
+mod run;
+mod signals;
+mod single_stage;
+mod stats;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use args::{Cli, Command};
+use clap::Parser;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::Config;
+use crate::config::keys::{Keys, LogLevel};
+use crate::select::Selector;
+
+pub fn main() -> ExitCode {
+    riposte_native::onnx::opt_out_of_telemetry();
+    match execute(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever was reading our output has seen enough.
+        Err(error)
+            if error.downcast_ref().map(std::io::Error::kind)
+                == Some(std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            complain(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(cli: Cli) -> Result<()> {
+    let keys = &configure(&cli)?.keys;
+    start_logging(keys.log.level);
+    match cli.command.unwrap_or_else(|| Command::Run(args::Run::default())) {
+        Command::Run(args) => run::run(keys, &args),
+        Command::Demo { output } => demo::demo(keys, output),
+        Command::Transcribe { files } => single_stage::transcribe(keys, &files),
+        Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
+        Command::Ask { text } => single_stage::ask(keys, &text),
+        Command::Models(command) => models::models(keys, command),
+        Command::Devices { check: true } => devices::check(keys),
+        Command::Devices { check: false } => devices::list(),
+        Command::Stats { json } => stats::stats(json),
+        Command::Bench(args) => bench::bench(keys, &args),
+    }
+}
+
+fn configure(cli: &Cli) -> Result<Config> {
+    let mut config = Config::load(cli.config.as_deref())?;
+    if let Some(profile) = &cli.profile {
+        config.set("profile", profile)?;
+    }
+    for setting in &cli.set {
+        let (key, value) = setting
+            .split_once('=')
+            .with_context(|| format!("--set takes KEY=VALUE, not `{setting}`"))?;
+        config.set(key.trim(), value)?;
+    }
+    Ok(config)
+}
+
+fn start_logging(level: LogLevel) {
+    let ours = match level {
+        LogLevel::Error => LevelFilter::ERROR,
+        LogLevel::Warn => LevelFilter::WARN,
+        LogLevel::Info => LevelFilter::INFO,
+        LogLevel::Debug => LevelFilter::DEBUG,
+        LogLevel::Trace => LevelFilter::TRACE,
+    };
+    // Libraries repeat, at length, the failures that we report ourselves.
+    let libraries = if level == LogLevel::Trace { LevelFilter::DEBUG } else { LevelFilter::OFF };
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    let format =
+        if ours >= LevelFilter::DEBUG { format.boxed() } else { format.without_time().boxed() };
+    tracing_subscriber::registry()
+        .with(format)
+        .with(Targets::new().with_default(libraries).with_target("riposte", ours))
+        .init();
+}
+
+/// Prints an error as one message, leaving out any cause that it already quotes.
+fn complain(error: &anyhow::Error) {
+    let mut message = String::from("riposte");
+    for cause in error.chain().map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message.lines().for_each(|line| eprintln!("{}", riposte_text::printable(line)));
+}
+
+/// A selector that shows its downloads.
+fn selector(keys: &Keys) -> Result<Selector<'_>> {
+    let mut bar = progress::Bar::default();
+    Ok(Selector::new(keys)?.with_progress(Box::new(move |id, progress| bar.show(id, progress))))
+}

@@ -1,0 +1,117 @@
+//! `riposte run`: the daemon.
+
+use std::fs::File;
+use std::io::{IsTerminal, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use riposte_audio::{AudioFile, Microphone, PacedInput, PacedOutput, Speaker};
+use riposte_core::{Capture, EndpointError, Event, Playback};
+use riposte_pipeline::Notice;
+use serde::Serialize;
+
+use super::args::Run;
+use super::signals::Signals;
+use super::terminal::View;
+use crate::Assistant;
+use crate::assistant::{Endpoint, device_options};
+use crate::config::keys::Keys;
+use crate::latency_log::{self, Recorder};
+
+pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
+    let signals = Signals::watch()?;
+    for written in [&args.output, &args.events].into_iter().flatten() {
+        let is_input = args.input.as_deref().is_some_and(|input| same_file(input, written));
+        ensure!(
+            !is_input,
+            "{} is the input too, and would be lost; write to another file",
+            written.display()
+        );
+    }
+    ensure!(
+        args.output.is_none() || args.output != args.events,
+        "--output and --events need a file each"
+    );
+    let recording = args.input.as_deref().map(AudioFile::open).transpose()?;
+    let mut selector = super::selector(keys)?;
+    let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
+    let stop = signals.defer();
+
+    let devices = device_options(keys);
+    let speaker = args.output.is_none().then(|| Speaker::open(&devices)).transpose()?;
+    let start = Instant::now();
+    let mut capture: Box<dyn Capture> = match recording {
+        Some(mut file) => Box::new(PacedInput::new(
+            move |into| file.read(into).map_err(|error| EndpointError(error.to_string())),
+            start,
+        )),
+        None => Box::new(Microphone::open(&devices)?),
+    };
+    let mut playback: Box<dyn Playback> = match speaker {
+        Some(speaker) => Box::new(speaker),
+        None => Box::new(PacedOutput::new(args.output.as_deref(), assistant.sample_rate(), start)?),
+    };
+    let mut events = args.events.as_deref().map(EventFile::create).transpose()?;
+    let mut recorder =
+        keys.log.latency.then(latency_log::usual_path).transpose()?.map(Recorder::new);
+    let mut view = std::io::stdout().is_terminal().then(|| View::new(std::io::stdout(), true));
+
+    let may_echo = args.input.is_none() && args.output.is_none();
+    assistant.converse(
+        Endpoint { capture: &mut *capture, playback: &mut *playback, may_echo },
+        stop,
+        |notice| {
+            let Notice::Event(at, event) = notice else { return };
+            match &event {
+                Event::Ready => tracing::info!(
+                    "listening, with profile {}; Ctrl-C stops",
+                    selector.profile().name
+                ),
+                Event::Error { message, .. } => tracing::error!("{message}"),
+                _ => {}
+            }
+            if let Some(view) = &mut view {
+                view.show(&event);
+            }
+            if let Some(recorder) = &mut recorder {
+                recorder.observe(&event);
+            }
+            if let Some(Err(error)) = events
+                .as_mut()
+                .map(|file| file.write(at.saturating_duration_since(start).as_millis(), &event))
+            {
+                tracing::warn!("no more events will be written: {error}");
+                events = None;
+            }
+        },
+    )?;
+    Ok(())
+}
+
+fn same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(one).is_some_and(|one| identity(other) == Some(one))
+}
+
+struct EventFile(File);
+
+impl EventFile {
+    /// Only its owner may read it, as it holds what was said.
+    fn create(path: &Path) -> Result<Self> {
+        let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+        Ok(Self(file.with_context(|| format!("cannot write events to {}", path.display()))?))
+    }
+
+    fn write(&mut self, time_ms: u128, event: &Event) -> std::io::Result<()> {
+        #[derive(Serialize)]
+        struct Line<'a> {
+            #[serde(flatten)]
+            event: &'a Event,
+            time_ms: u128,
+        }
+        self.0
+            .write_all(format!("{}\n", serde_json::to_string(&Line { event, time_ms })?).as_bytes())
+    }
+}

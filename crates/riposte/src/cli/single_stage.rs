@@ -1,0 +1,117 @@
+//! `riposte transcribe`, `say` and `ask`: one stage each, loading only what it needs.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use riposte_audio::{AudioFile, Speaker};
+use riposte_core::{Cancel, ConversationId, Playback, Responder, Synthesizer};
+use riposte_models::Kind;
+use riposte_pipeline::Scribe;
+use riposte_text::{ReplyStream, printable};
+
+use crate::assistant::device_options;
+use crate::config::keys::Keys;
+use crate::recital::recite;
+use crate::{Error, stages};
+
+/// `say` synthesises no further ahead of the speaker than this.
+const AHEAD: Duration = Duration::from_secs(3);
+const FEED: Duration = Duration::from_millis(10);
+
+/// A file that cannot be read gets an empty line, so that lines and files stay paired.
+pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
+    let mut selector = super::selector(keys)?;
+    stages::runtime(&selector.file(Kind::Runtime)?)?;
+    let mut detector = stages::detector(&selector.file(Kind::Vad)?)?;
+    let mut transcriber = stages::transcriber(keys, &selector.file(Kind::Stt)?)?;
+    let mut failures = 0;
+    for path in files {
+        let text = match transcribe_file(
+            path,
+            Scribe::new(&mut detector, &mut *transcriber, keys.vad.threshold),
+        ) {
+            Ok(text) => text,
+            Err(error) if files.len() == 1 => return Err(error),
+            Err(error) => {
+                super::complain(&error);
+                failures += 1;
+                String::new()
+            }
+        };
+        writeln!(std::io::stdout(), "{}", printable(&text))?;
+    }
+    ensure!(failures == 0, "{failures} of {} files could not be transcribed", files.len());
+    Ok(())
+}
+
+fn transcribe_file(path: &Path, mut scribe: Scribe<'_>) -> Result<String> {
+    let failed = || format!("cannot transcribe {}", path.display());
+    let mut file = AudioFile::open(path)?;
+    let (mut samples, mut more) = (Vec::new(), true);
+    while more {
+        samples.clear();
+        more = file.read(&mut samples)?;
+        scribe.push(&samples).with_context(failed)?;
+    }
+    scribe.finish().with_context(failed)
+}
+
+pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> {
+    let speaker = output.is_none().then(|| Speaker::open(&device_options(keys))).transpose()?;
+    let mut selector = super::selector(keys)?;
+    stages::runtime(&selector.file(Kind::Runtime)?)?;
+    let mut voice = stages::voice(keys, &selector.file(Kind::Voice)?)?;
+    let rate = voice.sample_rate();
+    if let Some(path) = output {
+        let mut whole = Vec::new();
+        recite(&mut voice, text, keys.tts.first_words, |audio| {
+            whole.extend_from_slice(audio);
+            Ok(())
+        })?;
+        ensure!(!whole.is_empty(), "the text has no words to speak");
+        riposte_audio::write_wav(path, &whole, rate)?;
+    } else if let Some(mut speaker) = speaker {
+        let mut spoke = false;
+        speaker.begin(rate)?;
+        recite(&mut voice, text, keys.tts.first_words, |audio| {
+            spoke = true;
+            speaker.write(audio).map_err(Error::audio)?;
+            while speaker.poll().map_err(Error::audio)?.buffered > AHEAD {
+                std::thread::sleep(FEED);
+            }
+            Ok(())
+        })?;
+        ensure!(spoke, "the text has no words to speak");
+        speaker.finish()?;
+        while speaker.poll()?.finished.is_none() {
+            std::thread::sleep(FEED);
+        }
+        speaker.close()?;
+    }
+    Ok(())
+}
+
+/// Prints the answer as it would be spoken, a sentence at a time.
+pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
+    ensure!(!question.trim().is_empty(), "the question is empty");
+    let mut responder = stages::responder(keys, &super::selector(keys)?.file(Kind::Llm)?)?;
+    let (conversation, cancel) = (ConversationId::default(), Cancel::new());
+    responder.begin(conversation, question, &cancel)?;
+    let (mut stream, mut out) = (ReplyStream::new(0), std::io::stdout());
+    let (mut separator, mut over) = ("", false);
+    while !over {
+        let piece = if stream.is_over() { None } else { responder.next(conversation, &cancel)? };
+        over = piece.is_none();
+        let chunks = match piece {
+            Some(piece) => stream.push(&piece),
+            None => stream.finish(),
+        };
+        for chunk in chunks {
+            write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(&chunk))?;
+            out.flush()?;
+        }
+    }
+    Ok(writeln!(out, "{}", if separator.is_empty() { &keys.llm.fallback_reply } else { "" })?)
+}

@@ -1,0 +1,169 @@
+//! Every setting, with its default and its limits. docs/configuration.md explains them.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the file format that this release reads and documents.
+pub(crate) const VERSION: u32 = 1;
+
+/// Declares a table of settings, each with its default beside it.
+macro_rules! table {
+    ($name:ident { $($key:ident: $type:ty = $default:expr),* $(,)? }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub(crate) struct $name { $(pub(crate) $key: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+table!(Keys {
+    version: u32 = VERSION,
+    profile: String = "auto".into(),
+    language: String = "en".into(),
+    threads: usize = 0,
+    gpu: bool = true,
+    audio: Audio = Audio::default(),
+    vad: Vad = Vad::default(),
+    turn: Turn = Turn::default(),
+    stt: Stt = Stt::default(),
+    llm: Llm = Llm::default(),
+    tts: Tts = Tts::default(),
+    models: Models = Models::default(),
+    log: Log = Log::default(),
+});
+
+table!(Audio {
+    input: Option<String> = None,
+    output: Option<String> = None,
+    input_channels: Vec<u16> = Vec::new(),
+    buffer_ms: u64 = 20,
+    echo_guard: bool = true,
+});
+
+table!(Vad { threshold: f32 = 0.5 });
+
+table!(Turn {
+    pace: Pace = Pace::Balanced,
+    min_silence_ms: Option<u64> = None,
+    max_silence_ms: Option<u64> = None,
+    min_gap_ms: u64 = 0,
+    max_length_s: u64 = 60,
+    resume_window_ms: u64 = 1200,
+    speculate: bool = true,
+    partials: bool = true,
+});
+
+table!(Stt {
+    engine: SttEngine = SttEngine::ShortWindow,
+    model: Option<String> = None,
+    vocabulary: String = String::new(),
+    full_window: bool = false,
+});
+
+table!(Llm {
+    model: Option<String> = None,
+    system_prompt: String = riposte_llm::DEFAULT_SYSTEM_PROMPT.into(),
+    context_tokens: u32 = riposte_llm::DEFAULT_CONTEXT_TOKENS,
+    max_reply_tokens: u32 = riposte_llm::DEFAULT_MAX_REPLY_TOKENS,
+    temperature: f32 = riposte_llm::DEFAULT_TEMPERATURE,
+    read_ahead: bool = true,
+    fallback_reply: String = "Sorry, I have no answer to that.".into(),
+});
+
+table!(Tts {
+    voice: Option<String> = None,
+    speaker: Option<String> = None,
+    speed: f32 = 1.0,
+    first_words: usize = 3,
+});
+
+table!(Models {
+    dir: Option<PathBuf> = None,
+    onnxruntime: Option<PathBuf> = None,
+});
+
+table!(Log { level: LogLevel = LogLevel::Info, latency: bool = true });
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Pace {
+    Fast,
+    Balanced,
+    Patient,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum SttEngine {
+    ShortWindow,
+    WhisperCpp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}
+
+impl Turn {
+    /// The least and the most silence that end a turn. A bound that is set moves the pace's other
+    /// bound out of its way.
+    pub(crate) fn silence_ms(&self) -> (u64, u64) {
+        let (least, most) = match self.pace {
+            Pace::Fast => (120, 800),
+            Pace::Balanced => (200, 1400),
+            Pace::Patient => (600, 2200),
+        };
+        let least = self.min_silence_ms.unwrap_or(least.min(self.max_silence_ms.unwrap_or(least)));
+        (least, self.max_silence_ms.unwrap_or(most.max(least)))
+    }
+}
+
+impl Keys {
+    /// Checks each setting's own limits. The message does not name the key, which the caller knows.
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.version != VERSION {
+            return Err(format!(
+                "this release reads version {VERSION}; upgrade Riposte, or remove the line"
+            ));
+        }
+        if self.profile != "auto" && riposte_models::profile(&self.profile).is_none() {
+            let names: Vec<&str> =
+                riposte_models::profiles().iter().map(|profile| &*profile.name).collect();
+            return Err(format!("use auto, {}", names.join(", ")));
+        }
+        within(self.threads, 0..=256)?;
+        self.audio.input_channels.iter().try_for_each(|&channel| within(channel, 1..=64))?;
+        within(self.audio.buffer_ms, 5..=200)?;
+        within(self.vad.threshold, 0.05..=0.95)?;
+        for silence in [self.turn.min_silence_ms, self.turn.max_silence_ms].into_iter().flatten() {
+            within(silence, 50..=10_000)?;
+        }
+        within(self.turn.min_gap_ms, 0..=10_000)?;
+        within(self.turn.max_length_s, 2..=600)?;
+        within(self.turn.resume_window_ms, 0..=10_000)?;
+        within(self.llm.context_tokens, 256..=131_072)?;
+        within(self.llm.max_reply_tokens, 8..=4096)?;
+        within(self.llm.temperature, 0.0..=2.0)?;
+        within(self.tts.speed, 0.5..=2.0)?;
+        within(self.tts.first_words, 0..=20)
+    }
+}
+
+fn within<T: PartialOrd + Display>(value: T, limits: RangeInclusive<T>) -> Result<(), String> {
+    match limits.contains(&value) {
+        true => Ok(()),
+        false => Err(format!("it must be from {} to {}", limits.start(), limits.end())),
+    }
+}

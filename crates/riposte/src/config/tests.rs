@@ -1,0 +1,98 @@
+use super::keys::Pace;
+use super::*;
+
+fn load(bytes: &[u8]) -> Result<Config, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("config.toml");
+    std::fs::write(&path, bytes).unwrap();
+    Config::load(Some(&path))
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let text = "version = 1\n[turn]\npace = \"patient\"\n[llm]\nsystem_prompt = \"\"\"\nSé breve.\nSí.\"\"\"\n";
+    let clean = load(text.as_bytes()).unwrap();
+    assert_eq!(
+        (clean.keys.turn.pace, &*clean.keys.llm.system_prompt),
+        (Pace::Patient, "Sé breve.\nSí.")
+    );
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(load(windows.as_bytes()).unwrap(), clean);
+    assert_eq!(
+        load(&windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap(),
+        clean
+    );
+    assert_eq!(
+        load(&windows.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).unwrap(),
+        clean
+    );
+}
+
+#[test]
+fn each_mistake_gets_its_cause_and_fix() {
+    for (text, expected) in [
+        (&b"[llm]\ntemprature = 1"[..], "did you mean `llm.temperature`?"),
+        (b"speed = 1", "did you mean `tts.speed`?"),
+        (b"colour = 1", "docs/configuration.md lists them all"),
+        (b"[tts]\nspeed = 9", "`tts.speed` cannot be 9: it must be from 0.5 to 2"),
+        (b"[tts]\nspeed = nan", "it takes a number"),
+        (b"threads = -1", "a whole number"),
+        (b"gpu = \"yes\"", "true or false"),
+        (b"[turn]\npace = \"slow\"", "`fast`, `balanced`, `patient`"),
+        (b"profile = \"huge\"", "use auto, reference"),
+        (b"added_later = 1\nversion = 2", "upgrade Riposte"),
+        (b"\nlanguage = en", "line 2"),
+        (b"language = \"\xe9\"", "save it as UTF-8"),
+    ] {
+        let message = load(text).unwrap_err().to_string();
+        assert!(message.contains(expected) && message.contains("config.toml"), "{message}");
+    }
+}
+
+#[test]
+fn set_takes_text_unquoted_even_when_it_looks_like_something_else() {
+    let mut config = Config::default();
+    for text in ["42", "true", "Say \"hi\" = [1]", "2026-01-01"] {
+        config.set("llm.system_prompt", text).unwrap();
+        assert_eq!(config.keys.llm.system_prompt, text);
+    }
+    config.set("audio.input_channels", "2").unwrap();
+    config.set("tts.speed", "1").unwrap();
+    assert_eq!((&*config.keys.audio.input_channels, config.keys.tts.speed), (&[2][..], 1.0));
+}
+
+#[test]
+fn a_refused_value_changes_nothing_and_an_empty_one_unsets() {
+    let mut config = Config::default();
+    assert!(config.set("audio.buffer_ms", "0").is_err());
+    config.set("stt.model", "whisper-small").unwrap();
+    config.set("stt.model", "").unwrap();
+    assert_eq!(config, Config::default());
+}
+
+#[test]
+fn paths_in_a_file_start_at_its_folder_and_names_stay_names() {
+    let keys =
+        load(b"[llm]\nmodel = \"mine/a.gguf\"\n[stt]\nmodel = \"whisper-base\"").unwrap().keys;
+    assert!(
+        keys.llm.model.is_some_and(|path| path.starts_with('/') && path.ends_with("/mine/a.gguf"))
+    );
+    assert_eq!(keys.stt.model.as_deref(), Some("whisper-base"));
+}
+
+#[test]
+fn the_manual_shows_every_key_with_its_default() {
+    let manual = include_str!("../../../../docs/configuration.md");
+    let example =
+        manual.split("```toml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    assert_eq!(load(example.as_bytes()).unwrap(), Config::default());
+    for key in key_names(&serde_json::to_value(Keys::default()).unwrap()) {
+        let name = key.rsplit('.').next().unwrap();
+        assert!(
+            example
+                .lines()
+                .any(|line| line.trim_start_matches("# ").starts_with(&format!("{name} ="))),
+            "{key}"
+        );
+    }
+}

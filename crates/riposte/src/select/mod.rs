@@ -1,0 +1,170 @@
+//! Decides which model each stage uses, and fetches it if it is missing.
+
+mod trial;
+mod verdicts;
+
+use std::path::{Path, PathBuf};
+
+use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Store};
+use verdicts::{Verdict, Verdicts};
+
+use crate::config::keys::Keys;
+use crate::{Error, paths, stages};
+
+/// Called with a model's id as its download goes on, and with `None` when that is over.
+pub(crate) type OnProgress = Box<dyn FnMut(&str, Option<Progress<'_>>)>;
+
+pub(crate) struct Selector<'a> {
+    keys: &'a Keys,
+    store: Store,
+    profile: &'static Profile,
+    verdicts: Verdicts,
+    on_progress: OnProgress,
+}
+
+impl<'a> Selector<'a> {
+    pub(crate) fn new(keys: &'a Keys) -> Result<Self, Error> {
+        let hardware = Hardware {
+            cores: stages::threads(keys),
+            memory_bytes: riposte_native::machine::memory_bytes(),
+            gpu: keys.gpu && riposte_native::gpu_name().is_some(),
+        };
+        let setup =
+            format!("{} threads, gpu {}, {:?}", hardware.cores, hardware.gpu, keys.stt.engine);
+        Ok(Self {
+            keys,
+            store: Store::new(keys.models.dir.clone().map_or_else(paths::models_dir, Ok)?),
+            profile: riposte_models::profile(&keys.profile)
+                .unwrap_or_else(|| riposte_models::pick_profile(hardware)),
+            verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
+            on_progress: Box::new(|_, _| {}),
+        })
+    }
+
+    pub(crate) fn with_progress(self, on_progress: OnProgress) -> Self {
+        Self { on_progress, ..self }
+    }
+
+    pub(crate) fn keys(&self) -> &'a Keys {
+        self.keys
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The profile in use, which for `auto` is the one that it picked.
+    pub(crate) fn profile(&self) -> &'static Profile {
+        self.profile
+    }
+
+    /// Gives every model that was refused or too slow another chance, and repairs damaged ones.
+    pub(crate) fn refresh(&mut self, kind: Kind) -> Result<PathBuf, Error> {
+        self.verdicts.forget(|id| riposte_models::find(id).is_none_or(|entry| entry.kind == kind));
+        self.choose(kind, true)
+    }
+
+    /// The file that a stage should load.
+    pub(crate) fn file(&mut self, kind: Kind) -> Result<PathBuf, Error> {
+        self.choose(kind, false)
+    }
+
+    pub(crate) fn pull(&mut self, id: &str) -> Result<PathBuf, ModelError> {
+        let on_progress = &mut self.on_progress;
+        let pulled =
+            self.store.pull(id, &Hub::from_env(), &mut |progress| on_progress(id, Some(progress)));
+        on_progress(id, None);
+        pulled
+    }
+
+    fn choose(&mut self, kind: Kind, repair: bool) -> Result<PathBuf, Error> {
+        let keys = self.keys;
+        let (chosen, usual) = match kind {
+            Kind::Runtime => match &keys.models.onnxruntime {
+                Some(library) => return Ok(library.clone()),
+                None => (&None, "onnxruntime"),
+            },
+            Kind::Vad => (&None, "silero-vad"),
+            Kind::Stt => (&keys.stt.model, &*self.profile.stt),
+            Kind::Llm => (&keys.llm.model, &*self.profile.llm),
+            Kind::Voice => (&keys.tts.voice, &*self.profile.voice),
+        };
+        match chosen {
+            Some(name) => self.users_choice(kind, name, repair),
+            None => self.first_that_serves(kind, usual, repair),
+        }
+    }
+
+    /// What the user names is never replaced.
+    fn users_choice(&mut self, kind: Kind, name: &str, repair: bool) -> Result<PathBuf, Error> {
+        let wrong_kind = |actual: Kind| {
+            Error::Config(format!(
+                "`{name}` is of kind {actual}, where {kind} is needed; see `riposte models list`"
+            ))
+        };
+        if let Some(entry) = riposte_models::find(name) {
+            return if entry.kind == kind {
+                self.obtain(name, repair).map_err(Error::model)
+            } else {
+                Err(wrong_kind(entry.kind))
+            };
+        }
+        if name.contains('/') || Path::new(name).exists() {
+            return riposte_models::resolve_path(kind, Path::new(name)).map_err(Error::model);
+        }
+        match self.store.list().map_err(Error::model)?.into_iter().find(|model| model.id == name) {
+            Some(model) if model.kind == kind => self.obtain(name, repair).map_err(Error::model),
+            Some(model) => Err(wrong_kind(model.kind)),
+            None => Err(Error::Config(format!(
+                "`{name}` is neither a model nor a file; `riposte models list` shows the models"
+            ))),
+        }
+    }
+
+    /// Goes down from `id` to the first model that can be had and, under `auto`, keeps up.
+    fn first_that_serves(&mut self, kind: Kind, id: &str, repair: bool) -> Result<PathBuf, Error> {
+        let Some(smaller) =
+            riposte_models::next_down(id).filter(|_| self.keys.profile != "reference")
+        else {
+            return self.obtain(id, repair).map_err(Error::model);
+        };
+        let on_trial = self.keys.profile == "auto" && matches!(kind, Kind::Stt | Kind::Llm);
+        let known = self.verdicts.get(id);
+        let reason = match known {
+            Some(Verdict::Failed(reason)) if on_trial => reason,
+            Some(Verdict::Refused(reason)) if matches!(self.store.installed(id), Ok(None)) => {
+                reason
+            }
+            _ => match self.obtain(id, repair) {
+                Ok(file) if !on_trial || known == Some(Verdict::Passed) => return Ok(file),
+                Ok(file) => match trial::judge(self, kind, &file)? {
+                    None => {
+                        self.verdicts.set(id, Verdict::Passed);
+                        return Ok(file);
+                    }
+                    Some(reason) => {
+                        self.verdicts.set(id, Verdict::Failed(reason.clone()));
+                        reason
+                    }
+                },
+                Err(error) if error.is_unavailable() => {
+                    let reason = "the hub refuses it".to_owned();
+                    tracing::debug!("{error}");
+                    self.verdicts.set(id, Verdict::Refused(reason.clone()));
+                    reason
+                }
+                Err(error) => return Err(Error::model(error)),
+            },
+        };
+        tracing::warn!(
+            "using {} instead of {id}, as {reason}; `riposte models pull` tries again",
+            smaller.id
+        );
+        self.first_that_serves(kind, &smaller.id, repair)
+    }
+
+    fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
+        let installed = if repair { None } else { self.store.installed(id)? };
+        installed.map_or_else(|| self.pull(id), Ok)
+    }
+}

@@ -1,0 +1,89 @@
+//! The timed test turn with which `auto` confirms a model.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use riposte_core::{
+    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, Responder, samples_in,
+};
+use riposte_models::Kind;
+
+use super::Selector;
+use crate::{Error, recital, stages};
+
+/// Two, so that one slow moment on a busy machine does not count.
+const QUESTIONS: [&str; 2] =
+    ["What is the capital of France?", "How many days are there in a week?"];
+/// The most that a stage may add to the reply gap.
+const BUDGET: Duration = Duration::from_millis(1000);
+/// About as many tokens as come before the first sound.
+const OPENING_TOKENS: usize = 5;
+
+/// Gives the reason why the model in `file` will not do, if there is one. A model that does not
+/// load is an error instead, as the cause may be a setting that no other model would cure.
+pub(super) fn judge(
+    selector: &mut Selector<'_>,
+    kind: Kind,
+    file: &Path,
+) -> Result<Option<String>, Error> {
+    tracing::info!("timing a test turn on {}; this happens once", file.display());
+    let keys = selector.keys();
+    let times = if kind == Kind::Stt {
+        stages::runtime(&selector.file(Kind::Runtime)?)?;
+        let mut voice = stages::voice(keys, &selector.file(Kind::Voice)?)?;
+        let mut transcriber = stages::transcriber(keys, file)?;
+        let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
+        let mut times = Vec::new();
+        for question in QUESTIONS {
+            let audio = [&quiet[..], &recital::as_request(&mut voice, question)?, &quiet].concat();
+            times.push(timed(|| {
+                transcriber.transcribe(Hearing::of(&audio), &Cancel::new()).map(drop)
+            }));
+        }
+        times
+    } else {
+        let mut responder = stages::responder(keys, file)?;
+        QUESTIONS.map(|question| timed(|| open_reply(&mut responder, question))).into()
+    };
+    Ok(fault(times))
+}
+
+fn open_reply(responder: &mut dyn Responder, question: &str) -> Result<(), EngineError> {
+    let (conversation, cancel) = (ConversationId::default(), Cancel::new());
+    responder.begin(conversation, question, &cancel)?;
+    (0..OPENING_TOKENS).try_for_each(|_| responder.next(conversation, &cancel).map(drop))
+}
+
+fn timed(work: impl FnOnce() -> Result<(), EngineError>) -> Result<Duration, EngineError> {
+    let began = Instant::now();
+    work().map(|()| began.elapsed())
+}
+
+fn fault(times: Vec<Result<Duration, EngineError>>) -> Option<String> {
+    match times.into_iter().collect::<Result<Vec<_>, _>>() {
+        Err(error) => Some(format!("its test turn failed ({error})")),
+        Ok(times) => times.into_iter().min().filter(|&best| best > BUDGET).map(|best| {
+            format!(
+                "it took {} ms of its test turn where {} ms are allowed",
+                best.as_millis(),
+                BUDGET.as_millis()
+            )
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_model_that_is_slow_twice_or_fails_is_faulted() {
+        assert_eq!(fault(vec![Ok(BUDGET * 5), Ok(BUDGET)]), None);
+        assert!(fault(vec![Ok(BUDGET * 5), Ok(BUDGET * 2)]).unwrap().contains("2000 ms"));
+        assert!(
+            fault(vec![Ok(BUDGET), Err(EngineError::failed("no memory"))])
+                .unwrap()
+                .contains("no memory")
+        );
+    }
+}

@@ -1,0 +1,75 @@
+//! What was learnt about each model, so that it is not downloaded or timed again at every start.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Verdict {
+    Passed,
+    Failed(String),
+    Refused(String),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    /// The hardware and engine that the timings hold for.
+    setup: String,
+    models: BTreeMap<String, Verdict>,
+}
+
+pub(super) struct Verdicts {
+    path: PathBuf,
+    stored: Stored,
+}
+
+impl Verdicts {
+    /// Everything here can be found out again, so a file that cannot be read counts as empty.
+    pub(super) fn load(path: PathBuf, setup: String) -> Self {
+        let read = std::fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
+        let mut stored = read.filter(|stored| stored.version == VERSION).unwrap_or_default();
+        if stored.setup != setup {
+            stored.models.retain(|_, verdict| matches!(verdict, Verdict::Refused(_)));
+        }
+        Self { path, stored: Stored { version: VERSION, setup, ..stored } }
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<Verdict> {
+        self.stored.models.get(id).cloned()
+    }
+
+    pub(super) fn set(&mut self, id: &str, verdict: Verdict) {
+        self.stored.models.insert(id.to_owned(), verdict);
+        self.save();
+    }
+
+    pub(super) fn forget(&mut self, which: impl Fn(&str) -> bool) {
+        let before = self.stored.models.len();
+        self.stored.models.retain(|id, verdict| *verdict == Verdict::Passed || !which(id));
+        if self.stored.models.len() < before {
+            self.save();
+        }
+    }
+
+    fn save(&self) {
+        let draft = self.path.with_extension(format!("{}.tmp", std::process::id()));
+        let write = || {
+            self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            std::fs::write(&draft, serde_json::to_vec_pretty(&self.stored)?)?;
+            std::fs::rename(&draft, &self.path)
+        };
+        if let Err(error) = write() {
+            tracing::warn!(
+                "cannot write {}, so models will be tried again at each start: {error}",
+                self.path.display()
+            );
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The commands besides `run`, and what they do with bad input.
+
+use riposte_testkit::{model_file, silence, speech};
+
+use crate::harness::{Home, plain};
+
+#[test]
+fn demo_without_a_speaker_saves_the_answer_and_overwrites_nothing() {
+    let home = Home::new();
+    home.write("riposte-demo.wav", b"mine");
+    let shown = home.ok(&["demo"]);
+    assert!(
+        shown.contains("Paris") && shown.contains("reply gap") && shown.contains("first token"),
+        "{shown}"
+    );
+    assert!(home.transcribe("riposte-demo-2.wav").contains("paris"));
+    assert_eq!(std::fs::read(home.path("riposte-demo.wav")).unwrap(), b"mine");
+}
+
+#[test]
+fn transcribe_keeps_one_line_for_each_file() {
+    let home = Home::new();
+    home.record("quiet.wav", &silence(3.0));
+    home.write("broken.wav", b"not audio");
+    home.ok(&["say", "**Good** morning to you 😀", "--output", "said.wav"]);
+    let output =
+        home.command(&["transcribe", "quiet.wav", "broken.wav", "said.wav"]).output().unwrap();
+    let lines: Vec<String> = String::from_utf8(output.stdout).unwrap().lines().map(plain).collect();
+    assert_eq!(lines, ["", "", "good morning to you"]);
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8(output.stderr).unwrap().contains("broken.wav")
+    );
+}
+
+#[test]
+fn ask_prints_the_answer() {
+    assert!(Home::new().ok(&["ask", "What is the capital of Italy?"]).contains("Rome"));
+}
+
+#[test]
+fn bench_scores_a_manifest_and_draws_it() {
+    let home = Home::new();
+    home.record("set/a.wav", &speech("What is the capital of France?"));
+    home.record("set/b.wav", &silence(0.5));
+    home.write(
+        "set/list.tsv",
+        b"\xEF\xBB\xBFfile\ttranscript\r\na.wav\tWhat is the capital of France\r\n\r\nb.wav\t\r\n",
+    );
+    let printed = home.ok(&["bench", "set/list.tsv", "--turns", "2", "--json", "--svg", "charts"]);
+    let report: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!([&report["turns"], &report["unanswered"], &report["cut_offs"]], [2, 1, 0]);
+    assert_eq!(report["word_error_rate"], 0.0);
+    let chart = std::fs::read_to_string(home.path("charts/stages.svg")).unwrap();
+    assert!(chart.contains(&format!("gap {} ms", report["gap"]["p50_ms"].as_f64().unwrap())));
+    assert!(home.path("charts/cut-offs.svg").exists());
+}
+
+#[test]
+fn missing_runtime_hang_a_missing_or_false_library_is_one_clear_error() {
+    let home = Home::new();
+    home.write("false.so", b"not a library");
+    for library in ["missing.so", "false.so"] {
+        let message = home.refused(&["demo", "--set", &format!("models.onnxruntime={library}")]);
+        assert!(
+            message.contains(library) && message.contains("riposte models pull onnxruntime"),
+            "{message}"
+        );
+        assert_eq!(message.lines().count(), 1, "{message}");
+    }
+}
+
+#[test]
+fn a_truncated_model_is_one_clear_error_at_every_stage() {
+    let home = Home::new();
+    let voice_config =
+        std::fs::read(model_file("en_US-ljspeech-medium", "voice.onnx.json")).unwrap();
+    home.write("voice.onnx.json", &voice_config);
+    for (key, id, file) in [
+        ("stt.model", "whisper-base", "model.bin"),
+        ("llm.model", "smollm2-135m", "model.gguf"),
+        ("tts.voice", "en_US-ljspeech-medium", "voice.onnx"),
+    ] {
+        home.write(file, &std::fs::read(model_file(id, file)).unwrap()[..5_000_000]);
+        let message = home.refused(&["demo", "--set", &format!("{key}={file}")]);
+        assert!(message.contains(file) && message.lines().count() == 1, "{message}");
+    }
+}
+
+#[test]
+fn mistakes_on_the_command_line_are_named() {
+    let home = Home::new();
+    home.record("in.wav", &silence(0.1));
+    for (args, expected) in [
+        (&["--set", "llm.sytem_prompt=x", "stats"][..], "did you mean `llm.system_prompt`"),
+        (&["--set", "threads", "stats"], "KEY=VALUE"),
+        (&["--config", "absent.toml", "stats"], "absent.toml"),
+        (&["--set", "llm.model=whisper-base", "ask", "Hi"], "riposte models list"),
+        (&["--set", "llm.model=nonesuch", "ask", "Hi"], "neither a model nor a file"),
+        (&["run", "--input", "in.wav", "--output", "./in.wav"], "would be lost"),
+        (&["say", "***", "--output", "out.wav"], "no words"),
+        (&["bench", "in.wav"], "tab-separated"),
+    ] {
+        let message = home.refused(args);
+        assert!(message.contains(expected), "{args:?}: {message}");
+    }
+}

@@ -1,0 +1,100 @@
+//! `riposte run` on real cpal streams, through a private PulseAudio server.
+
+use std::process::{Child, Command, Stdio};
+
+use riposte_testkit::pulse::PulseServer;
+use riposte_testkit::{silence, speech};
+
+use crate::harness::{Home, succeeded, texts, wait_until};
+
+pub struct Daemon {
+    child: Child,
+    room: PulseServer,
+}
+
+impl Daemon {
+    pub fn start(more: &[&str]) -> (Home, Self) {
+        let (home, room) = (Home::new(), PulseServer::start());
+        // Buffers that a busy test machine can keep filled.
+        let args = ["run", "--events", "events.jsonl", "--set", "audio.buffer_ms=100"];
+        let child = home
+            .command(&[&args, more].concat())
+            .envs(room.env())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        let daemon = Self { child, room };
+        home.await_event("ready");
+        (home, daemon)
+    }
+
+    /// Speaks, then waits until this many `replies` have been played in all, and any echo is over.
+    pub fn ask(&mut self, home: &Home, question: &str, replies: usize) {
+        self.room.say(&[silence(0.7), speech(question), silence(0.3)].concat());
+        wait_until("a reply", || texts(&home.events(), "reply_finished").len() >= replies);
+        self.room.say(&silence(0.5));
+    }
+
+    pub fn stop(&mut self, signal: &str) {
+        send(signal, &self.child);
+        assert_eq!(self.child.wait().unwrap().code(), Some(0));
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn send(signal: &str, child: &Child) {
+    let kill = Command::new("sh")
+        .args(["-c", r#"kill -s "$0" "$1""#, signal, &child.id().to_string()])
+        .status();
+    assert!(kill.unwrap().success());
+}
+
+#[test]
+fn a_spoken_question_is_answered_through_the_speaker() {
+    let (home, mut daemon) = Daemon::start(&[]);
+    daemon.ask(&home, "What is the capital of France?", 1);
+    home.record("speaker.wav", &daemon.room.recording());
+    daemon.stop("INT");
+    let answer = home.transcribe("speaker.wav");
+    assert!(answer.contains("paris"), "{answer}");
+}
+
+#[test]
+fn devices_are_listed_and_checked() {
+    let (home, room) = (Home::new(), PulseServer::start());
+    let run = |args: &[&str]| home.command(args).envs(room.env()).output().unwrap();
+    let listing = succeeded(run(&["devices"])).0;
+    assert!(
+        listing.contains("microphone (default)") && listing.contains("speaker (default)"),
+        "{listing}"
+    );
+    succeeded(run(&["devices", "--check"]));
+    let unknown = run(&["devices", "--check", "--set", "audio.input=trumpet"]);
+    assert!(
+        !unknown.status.success() && String::from_utf8(unknown.stderr).unwrap().contains("trumpet")
+    );
+    assert!(home.refused(&["devices", "--check"]).contains("microphone"));
+}
+
+#[test]
+fn a_signal_in_the_middle_of_a_reply_leaves_a_whole_output_file() {
+    let home = Home::new();
+    home.record(
+        "in.wav",
+        &[silence(0.5), speech("What is the capital of France?"), silence(300.0)].concat(),
+    );
+    let args = ["run", "--input", "in.wav", "--output", "out.wav", "--events", "events.jsonl"];
+    let child = home.command(&args).stderr(Stdio::piped()).spawn().unwrap();
+    home.await_event("reply_started");
+    send("TERM", &child);
+    let log = succeeded(child.wait_with_output().unwrap()).1;
+    assert!(!log.to_lowercase().contains("france"), "{log}");
+    let length = riposte_audio::AudioFile::open(&home.path("out.wav")).unwrap().duration().unwrap();
+    assert!((2..200).contains(&length.as_secs()));
+}

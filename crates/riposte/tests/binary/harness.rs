@@ -1,0 +1,114 @@
+//! Runs `riposte` in a private home, with no sound server and no hub unless a test gives it one.
+
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub struct Home(tempfile::TempDir);
+
+impl Home {
+    pub fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        home.write("alsa.conf", b"");
+        home.write("config/riposte/config.toml", b"profile = \"reference\"\n");
+        home
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn record(&self, name: &str, audio: &[f32]) {
+        self.write(name, &riposte_testkit::wav(audio));
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_riposte"));
+        command.args(args).current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("RIPOSTE_MODELS", riposte_testkit::model_store());
+        command
+            .env("XDG_CONFIG_HOME", self.path("config"))
+            .env("XDG_STATE_HOME", self.path("state"));
+        // Shared between tests, so that Whisper's padding is computed once.
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command.env("PULSE_SERVER", format!("unix:{}", self.path("no-server").display()));
+        command.env("ALSA_CONFIG_PATH", self.path("alsa.conf"));
+        command
+    }
+
+    /// The stdout of a command that must succeed.
+    pub fn ok(&self, args: &[&str]) -> String {
+        succeeded(self.command(args).output().unwrap()).0
+    }
+
+    /// The stderr of a command that must fail with a message, not a crash.
+    pub fn refused(&self, args: &[&str]) -> String {
+        let output = self.command(args).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        message
+    }
+
+    /// Plays `audio` to `riposte run`, leaving the replies in `out.wav`.
+    pub fn converse(&self, audio: &[f32], more: &[&str]) -> Vec<Value> {
+        self.record("in.wav", audio);
+        let args = ["run", "--input", "in.wav", "--output", "out.wav", "--events", "events.jsonl"];
+        assert_eq!(self.ok(&[&args, more].concat()), "", "words belong on a terminal only");
+        self.events()
+    }
+
+    /// The complete lines of `events.jsonl` so far.
+    pub fn events(&self) -> Vec<Value> {
+        let text = std::fs::read_to_string(self.path("events.jsonl")).unwrap_or_default();
+        text.split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'))
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    pub fn await_event(&self, kind: &str) {
+        wait_until(kind, || self.events().iter().any(|event| event["type"] == kind));
+    }
+
+    pub fn transcribe(&self, name: &str) -> String {
+        plain(&self.ok(&["transcribe", name]))
+    }
+}
+
+/// Its stdout and stderr.
+pub fn succeeded(output: Output) -> (String, String) {
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{}: {stderr}", output.status);
+    (stdout, stderr)
+}
+
+/// The limit only turns a hang into a failure.
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(180), "still waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// The `text` of each event of one type, in lower case and without punctuation.
+pub fn texts(events: &[Value], kind: &str) -> Vec<String> {
+    events
+        .iter()
+        .filter(|event| event["type"] == kind)
+        .map(|event| plain(event["text"].as_str().unwrap()))
+        .collect()
+}
+
+pub fn plain(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ").to_lowercase()
+}

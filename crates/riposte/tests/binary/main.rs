@@ -1,0 +1,7 @@
+//! The real binary on the real `reference` models.
+
+mod commands;
+mod conversations;
+mod daemon;
+mod harness;
+mod selection;

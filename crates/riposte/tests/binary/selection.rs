@@ -1,0 +1,59 @@
+//! Which models get used, against a hub on loopback that refuses everything.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::harness::{Home, succeeded};
+
+/// Its address, and how many requests it has had.
+fn refusing_hub() -> (String, Arc<AtomicUsize>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, requests) =
+        (format!("http://{}", listener.local_addr().unwrap()), Arc::new(AtomicUsize::new(0)));
+    let counter = requests.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            counter.fetch_add(1, Ordering::SeqCst);
+            _ = stream.write_all(
+                b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+            );
+        }
+    });
+    (address, requests)
+}
+
+#[test]
+fn a_refused_model_gives_way_to_the_next_down_and_is_not_asked_for_again() {
+    let (home, (hub, requests)) = (Home::new(), refusing_hub());
+    for file in ["model.gguf", "manifest.json"] {
+        let source = riposte_testkit::model_file("smollm2-135m", file);
+        home.write(&format!("store/smollm2-135m/{file}"), &std::fs::read(source).unwrap());
+    }
+    let run = |args: &[&str]| {
+        let mut command = home.command(args);
+        command
+            .env("RIPOSTE_MODELS", home.path("store"))
+            .env("HF_ENDPOINT", &hub)
+            .env("NO_PROXY", "*")
+            .output()
+            .unwrap()
+    };
+    let ask =
+        |profile| succeeded(run(&["--profile", profile, "ask", "What is the capital of Italy?"]));
+
+    let (answer, said) = ask("edge");
+    assert!(
+        answer.contains("Rome") && said.contains("using smollm2-135m instead of smollm2-360m"),
+        "{answer}{said}"
+    );
+    let first_run = requests.load(Ordering::SeqCst);
+    assert!(first_run >= 2 && ask("edge").1.contains("instead of qwen3-0.6b"));
+    assert_eq!(requests.load(Ordering::SeqCst), first_run, "a warm start touched the network");
+    assert!(ask("auto").0.contains("Rome"));
+
+    let chosen = run(&["--set", "llm.model=qwen3-0.6b", "ask", "Hi"]);
+    assert!(!chosen.status.success(), "a model that the user named was replaced");
+}
