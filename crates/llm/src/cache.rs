@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 use llama_cpp_2::context::params::LlamaContextParams;
@@ -56,9 +56,8 @@ pub struct Cache {
     held: Contents,
     /// Other conversations, least recently used first. Copying one back beats evaluating it again.
     parked: VecDeque<(Contents, SeqState)>,
-    /// The positions whose logits the last batch left, and the position of that batch's first row.
-    scored: Range<usize>,
-    batch_start: usize,
+    /// The row of the last batch that has the logits after the held tokens, if one does.
+    logits_row: Option<i32>,
     evaluated: usize,
 }
 
@@ -69,7 +68,7 @@ impl Cache {
         threads: usize,
         gpu: bool,
     ) -> Result<Self, LlamaContextLoadError> {
-        let largest_batch = if gpu { GPU_BATCH } else { URGENT_BATCH } + 2 * ROWS;
+        let largest_batch = if gpu { GPU_BATCH } else { URGENT_BATCH } + ROWS;
         let params = LlamaContextParams::default()
             .with_n_ctx(NonZeroU32::new(tokens as u32))
             .with_n_batch(largest_batch as u32)
@@ -87,8 +86,7 @@ impl Cache {
             gpu,
             held: Contents::default(),
             parked: VecDeque::new(),
-            scored: 0..0,
-            batch_start: 0,
+            logits_row: None,
             evaluated: 0,
         })
     }
@@ -113,7 +111,7 @@ impl Cache {
         }
         self.rewind(shared);
         let batch = if self.gpu { GPU_BATCH } else { IDLE_BATCH };
-        self.extend(prefix, batch, 0, cancel)?;
+        self.extend(prefix, batch, false, cancel)?;
         if self.recurrent {
             let state = self.context.state_seq_get(SEQUENCE, LlamaStateSeqFlags::PARTIAL_ONLY);
             let snapshot =
@@ -134,12 +132,13 @@ impl Cache {
             .checked_sub(1)
             .ok_or_else(|| EngineError::failed("the prompt is empty"))?;
         let shared = shared_length(&self.held.tokens, tokens);
-        if shared < tokens.len() || !self.scored.contains(&last) {
+        if self.held.tokens != tokens || self.logits_row.is_none() {
             self.rewind(shared.min(last));
             let batch = if self.gpu { GPU_BATCH } else { URGENT_BATCH };
-            self.extend(tokens, batch, 1, cancel)?;
+            self.extend(tokens, batch, true, cancel)?;
         }
-        Ok(self.context.get_logits_ith((last - self.batch_start) as i32))
+        let row = self.logits_row.ok_or_else(|| EngineError::failed("the model gave no logits"))?;
+        Ok(self.context.get_logits_ith(row))
     }
 
     /// Turns to `conversation`. A new one starts from what is held, and so shares the system prompt.
@@ -195,21 +194,21 @@ impl Cache {
             return self.clear();
         }
         self.held.tokens.truncate(length);
-        self.scored = 0..0;
+        self.logits_row = None;
     }
 
     fn clear(&mut self) {
         self.context.clear_kv_cache();
         self.held = Contents { conversation: self.held.conversation, ..Contents::default() };
-        self.scored = 0..0;
+        self.logits_row = None;
     }
 
-    /// Evaluates the part of `tokens` past what is held, with logits for the last `outputs` of them.
+    /// Evaluates the part of `tokens` past what is held, with the logits after them if wanted.
     fn extend(
         &mut self,
         tokens: &[LlamaToken],
         batch: usize,
-        outputs: usize,
+        wants_logits: bool,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         while self.held.tokens.len() < tokens.len() {
@@ -218,11 +217,15 @@ impl Cache {
             // A few rows left over cost less here than in a pass of their own over the weights.
             let end =
                 if tokens.len() - start < batch + ROWS { tokens.len() } else { start + batch };
-            let scored = tokens.len() - outputs..end;
+            let scored = wants_logits && end == tokens.len();
             self.batch.clear();
             for (position, &token) in (start..end).zip(&tokens[start..]) {
-                let added =
-                    self.batch.add(token, position as i32, &[SEQUENCE], scored.contains(&position));
+                let added = self.batch.add(
+                    token,
+                    position as i32,
+                    &[SEQUENCE],
+                    scored && position + 1 == end,
+                );
                 added.map_err(EngineError::failed)?;
             }
             if let Err(error) = self.context.decode(&mut self.batch) {
@@ -230,7 +233,7 @@ impl Cache {
                 return Err(EngineError::Failed(format!("the language model failed: {error}")));
             }
             self.held.tokens.extend(&tokens[start..end]);
-            (self.scored, self.batch_start) = (scored, start);
+            self.logits_row = scored.then_some((end - start - 1) as i32);
             self.evaluated += end - start;
         }
         Ok(())

@@ -6,6 +6,7 @@
 
 mod cache;
 mod context;
+mod echo;
 mod error;
 mod header;
 mod llama;

@@ -9,10 +9,11 @@ use llama_cpp_2::token::LlamaToken;
 use riposte_core::{Cancel, ConversationId, EngineError, Responder};
 
 use crate::cache::{Cache, Landmark};
+use crate::echo::Echo;
 use crate::prompt::{MESSAGE_ROOM, Prompter};
 use crate::reply::Reply;
 use crate::sampler::Sampler;
-use crate::template::{CHATML, Exchange, Template};
+use crate::template::{CHATML, Exchange, THINK_CLOSE, Template};
 use crate::vocabulary::Vocabulary;
 use crate::{LlmError, Options, header};
 
@@ -35,6 +36,7 @@ struct Generation {
     /// The prompt and the reply so far. The newest token is evaluated only when another is wanted.
     tokens: Vec<LlamaToken>,
     reply: Reply,
+    echo: Echo,
 }
 
 impl Llama {
@@ -56,7 +58,10 @@ impl Llama {
             Ok(template) => template.as_c_str().to_string_lossy().into_owned(),
             Err(_) if vocabulary.markers.find("<|im_start|>").is_some() => CHATML.into(),
             Err(_) => {
-                return Err(LlmError::WrongKind { path: path(), reason: "it has no chat template" });
+                return Err(LlmError::WrongKind {
+                    path: path(),
+                    reason: "it has no chat template",
+                });
             }
         };
         let template = Template::new(&source, vocabulary.bos_and_eos(), &options.system_prompt)
@@ -127,8 +132,9 @@ impl Responder for Llama {
     ) -> Result<(), EngineError> {
         self.generations.remove(&conversation);
         cancel.check()?;
-        let tokens =
-            self.prompter.ask(self.history(conversation), &self.prompter.clean(message))?;
+        let (history, message) = (self.history(conversation), self.prompter.clean(message));
+        let tokens = self.prompter.ask(history, &message)?;
+        let echo = Echo::new(&self.prompter.vocabulary, history, &message);
         let before = self.cache.evaluated();
         self.cache.switch_to(conversation);
         self.cache.logits(&tokens, cancel)?;
@@ -137,8 +143,10 @@ impl Responder for Llama {
             evaluated = self.cache.evaluated() - before,
             "began a reply"
         );
-        self.generations
-            .insert(conversation, Generation { tokens, reply: Reply::new(self.max_reply_tokens) });
+        self.generations.insert(
+            conversation,
+            Generation { tokens, reply: Reply::new(self.max_reply_tokens), echo },
+        );
         Ok(())
     }
 
@@ -148,7 +156,8 @@ impl Responder for Llama {
         cancel: &Cancel,
     ) -> Result<Option<String>, EngineError> {
         cancel.check()?;
-        let Some(Generation { tokens, reply }) = self.generations.get_mut(&conversation) else {
+        let Some(Generation { tokens, reply, echo }) = self.generations.get_mut(&conversation)
+        else {
             return Ok(None);
         };
         let vocabulary = &self.prompter.vocabulary;
@@ -156,17 +165,19 @@ impl Responder for Llama {
         let logits = self.cache.logits(tokens, cancel)?;
         // Silence would look like a fault, so a reply may not end before it has said something.
         let banned = if reply.has_words() { &[][..] } else { &vocabulary.stops };
-        let token = self.sampler.pick(logits, banned).ok_or_else(|| {
+        let penalties = banned.iter().map(|&stop| (stop, f32::INFINITY)).chain(echo.penalties());
+        let token = self.sampler.pick(logits, penalties).ok_or_else(|| {
             EngineError::failed(
                 "the language model's output is not numbers; run `riposte models verify`",
             )
         })?;
         tokens.push(token);
+        echo.push(token);
 
         let mut piece = if vocabulary.stops.binary_search(&token).is_ok() {
             reply.finish()
         } else if vocabulary.think == Some(token) {
-            tokens.extend(vocabulary.end_of_thinking());
+            tokens.extend(vocabulary.tokenize_fragment(THINK_CLOSE));
             reply.push(&[], &vocabulary.stop_markers)
         } else {
             reply.push(&vocabulary.bytes(token), &vocabulary.stop_markers)

@@ -71,7 +71,9 @@ impl Prompter {
     /// dropped one must be evaluated again. The latest stays if the context can hold it.
     pub fn surplus(&self, history: &[Exchange]) -> Result<usize, EngineError> {
         let bare = self.tokens(&[], "")?.len();
-        let cost = |from: usize| Ok(self.tokens(&history[from..], "")?.len().saturating_sub(bare));
+        let cost = |from: usize| {
+            self.tokens(&history[from..], "").map(|all| all.len().saturating_sub(bare))
+        };
         let limit = self.room.saturating_sub(bare + MESSAGE_ROOM);
         let budget = self.history_budget.min(limit);
         if cost(0)? <= budget {

@@ -10,27 +10,27 @@ const LANES: usize = 16;
 pub struct Sampler {
     temperature: f32,
     random: fastrand::Rng,
+    adjusted: Vec<f32>,
 }
 
 impl Sampler {
     pub fn new(temperature: f32) -> Self {
-        Self { temperature, random: fastrand::Rng::new() }
+        Self { temperature, random: fastrand::Rng::new(), adjusted: Vec::new() }
     }
 
-    /// A token that is not among `banned`, or `None` if the logits are not numbers.
-    pub fn pick(&mut self, logits: &[f32], banned: &[LlamaToken]) -> Option<LlamaToken> {
-        let token = self.draw(logits)?;
-        if !banned.contains(&token) {
-            return Some(token);
+    /// Picks after taking from each token's logit the largest of its `penalties`, where infinity
+    /// forbids it. `None` if the logits are not numbers.
+    pub fn pick(
+        &mut self,
+        logits: &[f32],
+        penalties: impl IntoIterator<Item = (LlamaToken, f32)>,
+    ) -> Option<LlamaToken> {
+        logits.clone_into(&mut self.adjusted);
+        for (token, penalty) in penalties {
+            let index = token.0 as usize;
+            self.adjusted[index] = self.adjusted.get(index)?.min(logits[index] - penalty);
         }
-        let mut allowed = logits.to_vec();
-        for token in banned {
-            *allowed.get_mut(token.0 as usize)? = f32::NEG_INFINITY;
-        }
-        self.draw(&allowed)
-    }
-
-    fn draw(&mut self, logits: &[f32]) -> Option<LlamaToken> {
+        let logits = &self.adjusted;
         let best = Some(maximum(logits)).filter(|best| best.is_finite())?;
         let index = if self.temperature == 0.0 {
             logits.iter().position(|&logit| logit == best)?
@@ -69,17 +69,18 @@ mod tests {
         let mut logits = [0.0; 35];
         (logits[34], logits[17]) = (2.0, 1.0);
         let mut sampler = Sampler::new(0.0);
-        assert_eq!(sampler.pick(&logits, &[]), Some(LlamaToken(34)));
-        assert_eq!(sampler.pick(&logits, &[LlamaToken(34)]), Some(LlamaToken(17)));
-        assert_eq!(sampler.pick(&[f32::NAN; 35], &[]), None);
+        assert_eq!(sampler.pick(&logits, []), Some(LlamaToken(34)));
+        assert_eq!(sampler.pick(&logits, [(LlamaToken(34), 0.6); 2]), Some(LlamaToken(34)));
+        assert_eq!(sampler.pick(&logits, [(LlamaToken(34), f32::INFINITY)]), Some(LlamaToken(17)));
+        assert_eq!(sampler.pick(&[f32::NAN; 35], []), None);
     }
 
     #[test]
     fn draws_follow_the_tempered_odds_and_skip_the_tail() {
-        let mut sampler = Sampler { temperature: 0.5, random: fastrand::Rng::with_seed(1) };
+        let mut sampler = Sampler { random: fastrand::Rng::with_seed(1), ..Sampler::new(0.5) };
         let mut counts = [0; 3];
         for _ in 0..10_000 {
-            counts[sampler.pick(&[0.0, 2f32.ln(), -2.5], &[]).unwrap().0 as usize] += 1;
+            counts[sampler.pick(&[0.0, 2f32.ln(), -2.5], []).unwrap().0 as usize] += 1;
         }
         assert!((1_850..2_150).contains(&counts[0]) && counts[2] == 0, "{counts:?}");
     }

@@ -7,7 +7,7 @@ use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr;
 
 use crate::markers::Markers;
-use crate::template::{THINK_CLOSE, THINK_OPEN};
+use crate::template::THINK_OPEN;
 
 pub struct Vocabulary {
     model: Arc<LlamaModel>,
@@ -63,16 +63,16 @@ impl Vocabulary {
     /// The tokens of a rendered prompt, with one BOS if either the template or the model wants it.
     pub fn tokenize(&self, prompt: &str) -> Vec<LlamaToken> {
         let vocab = self.model.vocab();
-        let mut tokens = vocab.tokenize(prompt.as_bytes(), false, true);
+        let mut tokens = self.tokenize_fragment(prompt);
         if vocab.should_add_bos() && vocab.bos().0 >= 0 && tokens.first() != Some(&vocab.bos()) {
             tokens.insert(0, vocab.bos());
         }
         tokens
     }
 
-    /// What follows [`Self::think`] in an empty block of reasoning.
-    pub fn end_of_thinking(&self) -> Vec<LlamaToken> {
-        self.model.vocab().tokenize(THINK_CLOSE.as_bytes(), false, true)
+    /// The tokens of a stretch of text inside a prompt.
+    pub fn tokenize_fragment(&self, text: &str) -> Vec<LlamaToken> {
+        self.model.vocab().tokenize(text.as_bytes(), false, true)
     }
 
     /// The bytes of an ordinary token, which need not be whole characters.

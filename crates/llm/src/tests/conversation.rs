@@ -59,3 +59,14 @@ fn context_overflow_by_one_long_message_is_answered() {
     assert!(!turn(&mut llama, &message).is_empty());
     assert!(ask(&mut llama, "What is the capital of Germany?").contains("Berlin"));
 }
+
+#[test]
+fn an_earlier_apology_is_not_parroted() {
+    let mut llama = smollm();
+    for thing in ["coffee", "apples", "a mocha"] {
+        let apology = format!("I'm sorry, but I don't have {thing}. I'm going to go on a walk.");
+        llama.commit(ONE, &format!("Get me {thing}."), &apology);
+    }
+    let reply = ask(&mut llama, "Set the kitchen lights to green.");
+    assert!(!reply.contains("go on a walk"), "{reply}");
+}

@@ -1,0 +1,69 @@
+//! Discourages a reply from copying earlier ones.
+//!
+//! A small model that has said "I'm sorry, but" once says it to everything, for as long as it is
+//! in the history. The penalty is bounded, so a model that is sure, as when asked to repeat itself
+//! or to recall a name, still gets its way.
+
+use llama_cpp_2::token::LlamaToken;
+
+use crate::template::Exchange;
+use crate::vocabulary::Vocabulary;
+
+/// Taken from a token's logit for each token of an earlier reply that it would go on copying.
+/// At 1, SmolLM2-135M still got stuck on an apology in a run of twelve commands.
+const STEP: f32 = 1.5;
+/// A longer copy is penalised as one of this many tokens.
+const MAX_STEPS: usize = 3;
+/// How many of the latest replies are compared.
+const REPLIES: usize = 8;
+/// Stands before every reply, so that opening alike counts as copying.
+const START: LlamaToken = LlamaToken(-1);
+
+pub struct Echo {
+    /// Each token of the earlier replies, and whether it may be penalised.
+    earlier: Vec<(LlamaToken, bool)>,
+    said: Vec<LlamaToken>,
+}
+
+impl Echo {
+    pub fn new(vocabulary: &Vocabulary, history: &[Exchange], message: &str) -> Self {
+        let message = message.to_lowercase();
+        let asked = |word: &str| {
+            message.split(|c: char| !c.is_alphanumeric()).any(|asked| asked.starts_with(word))
+        };
+        let mut earlier = Vec::new();
+        for exchange in history.iter().rev().take(REPLIES) {
+            earlier.push((START, false));
+            for (index, token) in
+                vocabulary.tokenize_fragment(&exchange.reply).into_iter().enumerate()
+            {
+                // Only a choice of word is steered: never spelling, digits, punctuation,
+                // or the user's own words.
+                let text = String::from_utf8_lossy(&vocabulary.bytes(token)).to_lowercase();
+                let word = text.trim_start();
+                let opens_word = (index == 0 || word.len() < text.len())
+                    && word.starts_with(char::is_alphabetic);
+                earlier.push((token, opens_word && !asked(word)));
+            }
+        }
+        Self { earlier, said: vec![START] }
+    }
+
+    pub fn push(&mut self, token: LlamaToken) {
+        self.said.push(token);
+    }
+
+    /// The tokens that would go on copying, each with what to take from its logit. One may recur.
+    pub fn penalties(&self) -> impl Iterator<Item = (LlamaToken, f32)> {
+        self.earlier.iter().enumerate().filter(|(_, (_, steered))| *steered).filter_map(
+            |(index, &(token, _))| {
+                let before = self.earlier[..index].iter().rev().zip(self.said.iter().rev());
+                let copied = before
+                    .take(MAX_STEPS)
+                    .take_while(|((earlier, _), said)| earlier == *said)
+                    .count();
+                (copied > 0).then_some((token, STEP * copied as f32))
+            },
+        )
+    }
+}
