@@ -3,21 +3,22 @@
 //!
 //! `cargo run --release -p riposte-stt --example transcribe -- ENGINE WINDOW MODEL LANGUAGE THREADS FILE...`
 //!
-//! ENGINE is `short-window` or `whisper-cpp`, WINDOW is `short` or `full`, and LANGUAGE is a code
-//! or `auto`.
+//! ENGINE is `short-window` or `whisper-cpp`, WINDOW is `short`, `partial` (short, and never
+//! retried) or `full`, and LANGUAGE is a code or `auto`.
 
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use riposte_core::{Cancel, Hearing, Transcriber};
-use riposte_stt::{Options, WhisperCpp, find_helper};
+use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [engine, window, model, language, threads, files @ ..] = &arguments[..] else {
         bail!("usage: transcribe ENGINE WINDOW MODEL LANGUAGE THREADS FILE...");
     };
+    ensure!(matches!(window.as_str(), "short" | "partial" | "full"), "unknown WINDOW");
     let options = Options {
         model: model.into(),
         threads: threads.parse().context("THREADS must be a number")?,
@@ -28,6 +29,9 @@ fn main() -> Result<()> {
     };
     let started = Instant::now();
     let mut engine: Box<dyn Transcriber> = match engine.as_str() {
+        "short-window" => {
+            Box::new(ShortWindow::load(&options, &std::env::temp_dir().join("riposte-example"))?)
+        }
         "whisper-cpp" => Box::new(WhisperCpp::load(&options, &find_helper()?)?),
         _ => bail!("ENGINE must be short-window or whisper-cpp"),
     };
@@ -37,7 +41,8 @@ fn main() -> Result<()> {
     for file in files {
         let audio = read(file)?;
         let started = Instant::now();
-        let heard = engine.transcribe(Hearing::of(&audio), &Cancel::new())?;
+        let hearing = Hearing { partial: window == "partial", ..Hearing::of(&audio) };
+        let heard = engine.transcribe(hearing, &Cancel::new())?;
         println!(
             "{file}\t{:.1}\t{}\t{:.3}\t{:.3}\t{:.3}\t{}\t{}",
             started.elapsed().as_secs_f64() * 1000.0,

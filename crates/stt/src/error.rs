@@ -3,6 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
+use riposte_core::EngineError;
+use riposte_native::ggml::GgmlError;
+
 /// Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
 pub enum SttError {
@@ -39,4 +42,12 @@ pub enum SttError {
         "the whisper.cpp helper {path} did not start: {cause}; reinstall it along with riposte"
     )]
     Helper { path: PathBuf, cause: String },
+    #[error("cannot run the Whisper model: {0}")]
+    Compute(#[from] EngineError),
+}
+
+impl From<GgmlError> for SttError {
+    fn from(error: GgmlError) -> Self {
+        Self::Compute(error.into())
+    }
 }

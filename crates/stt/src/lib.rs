@@ -6,11 +6,13 @@
 mod decoding;
 mod error;
 mod model;
+mod short_window;
 mod whisper_cpp;
 
 use std::path::PathBuf;
 
 pub use error::SttError;
+pub use short_window::ShortWindow;
 pub use whisper_cpp::{WhisperCpp, find_helper};
 
 /// How to load an engine.

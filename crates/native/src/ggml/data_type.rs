@@ -23,4 +23,15 @@ impl DataType {
         let (block, bytes) = unsafe { (sys::ggml_blck_size(self.0), sys::ggml_type_size(self.0)) };
         length.is_multiple_of(block as usize).then(|| length / block as usize * bytes)
     }
+
+    /// Little-endian `bytes` of this type as floats, or `None` unless it is F32 or F16.
+    pub fn to_floats(self, bytes: &[u8]) -> Option<Vec<f32>> {
+        // SAFETY: a pure function of a number.
+        let widen = |half: &[u8; 2]| unsafe { sys::ggml_fp16_to_fp32(u16::from_le_bytes(*half)) };
+        match self {
+            Self::F32 => Some(bytes.as_chunks().0.iter().map(|b| f32::from_le_bytes(*b)).collect()),
+            Self::F16 => Some(bytes.as_chunks().0.iter().map(widen).collect()),
+            _ => None,
+        }
+    }
 }

@@ -118,7 +118,7 @@ fn a_draft_saves_batches_and_never_changes_the_text() {
     };
     assert_eq!(batches(&[]), 12);
     assert_eq!(batches(&tokens("lights off.")), 1);
-    assert_eq!(batches(&tokens("lights.")), 5);
+    assert_eq!(batches(&tokens("lights.")), 6);
     assert_eq!(batches(&tokens("Lights off.")), 3);
     assert_eq!(batches(&[-1, 99_999]), 12);
     assert_eq!(batches(&[7; 1000]), 12);

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
-use std::path::Path;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 
 use riposte_native::ggml::DataType;
 
@@ -19,6 +20,18 @@ const MAX_STRING: usize = 1024;
 pub(crate) struct ModelFile {
     pub shape: Shape,
     pub vocabulary: Vocabulary,
+    /// The mel filters in F32: a row for each band, a column for each frequency bin.
+    pub filters: Vec<u8>,
+    path: PathBuf,
+    file: File,
+    tensors: HashMap<String, Entry>,
+}
+
+struct Entry {
+    data_type: DataType,
+    dimensions: [usize; 3],
+    offset: u64,
+    bytes: usize,
 }
 
 enum Fault {
@@ -56,6 +69,21 @@ impl ModelFile {
         Self::parse(path).map_err(|fault| fault.about(path))
     }
 
+    /// Appends a tensor's bytes to `onto`, and returns its type and dimensions. `name` must be one
+    /// of [`Shape::tensors`].
+    pub fn read(&self, name: &str, onto: &mut Vec<u8>) -> Result<(DataType, [usize; 3]), SttError> {
+        let (entry, start) = (&self.tensors[name], onto.len());
+        onto.resize(start + entry.bytes, 0);
+        let read = self.file.read_exact_at(&mut onto[start..], entry.offset);
+        read.map_err(|error| Fault::from(error).about(&self.path))?;
+        Ok((entry.data_type, entry.dimensions))
+    }
+
+    /// The error for a fault found in this file's contents.
+    pub fn damaged(&self, fault: String) -> SttError {
+        Fault::Damaged(fault).about(&self.path)
+    }
+
     fn parse(path: &Path) -> Result<Self, Fault> {
         let metadata = path.metadata()?;
         if !metadata.is_file() {
@@ -77,10 +105,17 @@ impl ModelFile {
         if (mels, bins) != (shape.mels, BINS) {
             return Err(damaged("its mel filters do not match its header"));
         }
-        reader.bytes(mels * bins * 4)?;
+        let filters = reader.bytes(mels * bins * 4)?;
         let vocabulary = reader.vocabulary(&shape)?;
-        reader.tensors(&shape, metadata.len())?;
-        Ok(Self { shape, vocabulary })
+        let tensors = reader.tensors(&shape, metadata.len())?;
+        Ok(Self {
+            shape,
+            vocabulary,
+            filters,
+            path: path.into(),
+            file: reader.0.into_inner(),
+            tensors,
+        })
     }
 }
 
@@ -114,7 +149,8 @@ impl Reader {
         Vocabulary::new(pieces, shape.tokens).ok_or_else(|| damaged("its vocabulary is incomplete"))
     }
 
-    fn tensors(&mut self, shape: &Shape, file_size: u64) -> Result<(), Fault> {
+    fn tensors(&mut self, shape: &Shape, file_size: u64) -> Result<HashMap<String, Entry>, Fault> {
+        let mut found = HashMap::new();
         let mut expected: HashMap<_, _> = shape.tensors().into_iter().collect();
         while !expected.is_empty() {
             let [rank, name_length, type_id] = self.numbers()?;
@@ -128,13 +164,16 @@ impl Reader {
             if expected.remove(&name) != Some(dimensions) {
                 return Err(damaged(format!("the tensor {name:?} does not fit its header")));
             }
-            let row_bytes = DataType::of_weights(type_id as u32)
-                .and_then(|data_type| data_type.row_bytes(dimensions[0]))
+            let (data_type, row_bytes) = DataType::of_weights(type_id as u32)
+                .and_then(|data_type| Some((data_type, data_type.row_bytes(dimensions[0])?)))
                 .ok_or_else(|| damaged(format!("the tensor {name:?} has an unknown type")))?;
-            self.0.seek_relative((row_bytes * dimensions[1] * dimensions[2]) as i64)?;
+            let (offset, bytes) =
+                (self.0.stream_position()?, row_bytes * dimensions[1] * dimensions[2]);
+            self.0.seek_relative(bytes as i64)?;
+            found.insert(name, Entry { data_type, dimensions, offset, bytes });
         }
         match self.0.stream_position()?.cmp(&file_size) {
-            std::cmp::Ordering::Equal => Ok(()),
+            std::cmp::Ordering::Equal => Ok(found),
             std::cmp::Ordering::Greater => Err(damaged("it is cut short")),
             std::cmp::Ordering::Less => Err(damaged("it goes on after its last tensor")),
         }

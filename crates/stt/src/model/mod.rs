@@ -5,5 +5,5 @@ mod shape;
 mod vocabulary;
 
 pub(crate) use file::ModelFile;
-pub(crate) use shape::{AUDIO_POSITIONS, SAMPLES_PER_POSITION, Shape, TEXT_POSITIONS};
+pub(crate) use shape::{AUDIO_POSITIONS, HEAD_SIZE, SAMPLES_PER_POSITION, Shape, TEXT_POSITIONS};
 pub(crate) use vocabulary::{Language, Token, Vocabulary};

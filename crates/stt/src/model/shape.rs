@@ -8,6 +8,8 @@ pub(crate) const AUDIO_POSITIONS: usize = 1500;
 pub(crate) const SAMPLES_PER_POSITION: usize = 320;
 /// The most tokens that the decoder can hold, prompt included.
 pub(crate) const TEXT_POSITIONS: usize = 448;
+/// The width of an attention head, in every size of Whisper.
+pub(crate) const HEAD_SIZE: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {
@@ -28,7 +30,7 @@ impl Shape {
             && (audio_positions, text_positions) == (AUDIO_POSITIONS, TEXT_POSITIONS)
             && (width, heads) == (text_width, text_heads)
             && (1..=32).contains(&heads)
-            && width == heads * 64
+            && width == heads * HEAD_SIZE
             && (1..=32).contains(&encoder_layers)
             && (1..=32).contains(&decoder_layers)
             && matches!(mels, 80 | 128);

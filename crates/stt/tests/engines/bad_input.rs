@@ -1,11 +1,15 @@
 //! Models and options that must be refused with a clear message.
 
-use riposte_stt::{Options, WhisperCpp, find_helper};
+use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
 
 use crate::options;
 
 fn assert_refused(options: &Options, reason: &str) {
-    let errors = [WhisperCpp::load(options, &find_helper().unwrap()).err()];
+    let cache = tempfile::tempdir().unwrap();
+    let errors = [
+        ShortWindow::load(options, cache.path()).err(),
+        WhisperCpp::load(options, &find_helper().unwrap()).err(),
+    ];
     for error in errors {
         let message = error.expect("loading fails").to_string();
         assert!(message.contains(reason), "{message:?} lacks {reason:?}");

@@ -1,11 +1,13 @@
 //! The engines on real models. The helper must have been built, as `cargo test --workspace` does.
 
 mod bad_input;
+mod generated;
 mod helper;
+mod short_window;
 mod speech;
 
 use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
-use riposte_stt::{Options, WhisperCpp, find_helper};
+use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
 use riposte_testkit::{model_file, silence};
 
 /// One thread, because tests run side by side and ggml's threads spin while they wait.
@@ -22,6 +24,11 @@ fn options() -> Options {
 
 fn whisper_cpp(options: &Options) -> WhisperCpp {
     WhisperCpp::load(options, &find_helper().unwrap()).unwrap()
+}
+
+/// Keeps its padding between runs, as the daemon does.
+fn short_window(options: &Options) -> ShortWindow {
+    ShortWindow::load(options, env!("CARGO_TARGET_TMPDIR").as_ref()).unwrap()
 }
 
 /// `speech` with the quiet around it that the pipeline leaves.

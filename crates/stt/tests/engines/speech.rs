@@ -4,10 +4,10 @@ use riposte_core::{Cancel, EngineError, Hearing, Transcriber};
 use riposte_stt::Options;
 use riposte_testkit::{silence, speech, speech_in};
 
-use crate::{framed, hear, options, spoken, whisper_cpp, words};
+use crate::{framed, hear, options, short_window, spoken, whisper_cpp, words};
 
-fn engines(options: &Options) -> [Box<dyn Transcriber>; 1] {
-    [Box::new(whisper_cpp(options))]
+fn engines(options: &Options) -> [Box<dyn Transcriber>; 2] {
+    [Box::new(short_window(options)), Box::new(whisper_cpp(options))]
 }
 
 #[test]

@@ -1,0 +1,57 @@
+//! The `short-window` engine: Whisper without the cost of its padding.
+//!
+//! Whisper pads every clip to 30 s and loops if the window is simply cut. But what the padding
+//! contributes hardly depends on the speech before it. So the padding is encoded once, after a
+//! stand-in for the speech (`donor`), and kept (`padding`). A request then encodes only its own
+//! positions, and attends to a sample of the kept ones as well.
+
+mod decoder;
+mod donor;
+mod encoder;
+mod fingerprint;
+mod layers;
+mod mel;
+mod network;
+mod padding;
+mod weights;
+
+use std::path::Path;
+
+use riposte_core::{Cancel, EngineError, Hearing, Transcriber, Transcript};
+
+use crate::decoding::Decoding;
+use crate::model::ModelFile;
+use crate::{Options, SttError};
+use network::Whisper;
+
+/// Speech to text on llama.cpp's ggml, at a cost that follows the length of the speech.
+pub struct ShortWindow {
+    decoding: Decoding,
+    network: Whisper,
+}
+
+impl ShortWindow {
+    /// Loads the model and its encoded padding. The first load of a model encodes one full window
+    /// to make that, and keeps it in `cache_dir`.
+    pub fn load(options: &Options, cache_dir: &Path) -> Result<Self, SttError> {
+        let file = ModelFile::open(&options.model)?;
+        let decoding = Decoding::new(file.vocabulary.clone(), options)?;
+        Ok(Self { decoding, network: Whisper::load(&file, options, cache_dir)? })
+    }
+}
+
+impl Transcriber for ShortWindow {
+    fn transcribe(
+        &mut self,
+        hearing: Hearing<'_>,
+        cancel: &Cancel,
+    ) -> Result<Transcript, EngineError> {
+        let result = self.decoding.transcribe(&mut self.network, hearing, cancel);
+        self.network.rest();
+        result
+    }
+
+    fn cancels_promptly(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,150 @@
+//! Runs the encoder and the decoder on one ggml session.
+
+use std::path::Path;
+
+use riposte_core::{Cancel, EngineError};
+use riposte_native::ggml::{DataType, Input, Session};
+
+use super::decoder::{Batch, Decoder};
+use super::donor;
+use super::encoder::{Encoder, Padding, slice_length};
+use super::mel::{Level, Mel};
+use super::padding::{PaddingFile, STRIDE, Window};
+use super::weights::Loader;
+use crate::decoding::Network;
+use crate::model::{AUDIO_POSITIONS, ModelFile, SAMPLES_PER_POSITION, Shape, Token};
+use crate::{Options, SttError};
+
+/// Positions of real silence between the audio and the kept padding.
+const MARGIN: usize = 16;
+/// Bounds the graph's size: the tensors that one layer adds for one slice of positions.
+const TENSORS_PER_LAYER: usize = 64;
+
+pub(super) struct Whisper {
+    shape: Shape,
+    session: Session,
+    mel: Mel,
+    encoder: Encoder,
+    decoder: Decoder,
+    /// What was last encoded.
+    window: Window,
+    /// Set while the session's graph is the decoder's.
+    batch: Option<Batch>,
+    logits: Vec<f32>,
+}
+
+impl Whisper {
+    pub fn load(file: &ModelFile, options: &Options, cache_dir: &Path) -> Result<Self, SttError> {
+        let shape = file.shape;
+        let slices = AUDIO_POSITIONS.div_ceil(slice_length(&shape, Window::FULL));
+        let capacity =
+            (shape.encoder_layers + shape.decoder_layers + 1) * slices * TENSORS_PER_LAYER;
+        let mut session = Session::new(options.threads, options.gpu, capacity)?;
+        let mut loader = Loader::new(file, session.store());
+        let encoder = Encoder::load(&mut loader)?;
+        let decoder = Decoder::load(&mut loader, encoder.memories())?;
+        let cache = PaddingFile::new(cache_dir, loader.fingerprint, encoder.kept());
+        let mel = Mel::new(&DataType::F32.to_floats(&file.filters).unwrap_or_default());
+        let (window, batch, logits) = (Window::FULL, None, Vec::new());
+        let mut whisper = Self { shape, session, mel, encoder, decoder, window, batch, logits };
+        if options.full_window {
+            return Ok(whisper);
+        }
+
+        let cached = cache.load(whisper.session.store()).is_some();
+        let healthy = whisper.warm_up(cached, file.vocabulary.start);
+        whisper.rest();
+        if !healthy.map_err(SttError::Compute)? {
+            return Err(file.damaged("some of its weights are not numbers".into()));
+        }
+        if !cached && let Err(error) = cache.save(whisper.session.store()) {
+            tracing::warn!(
+                "cannot write {}: {error}; every start will be slow",
+                cache.path.display()
+            );
+        }
+        Ok(whisper)
+    }
+
+    /// Lets the worker threads sleep until the next call.
+    pub fn rest(&mut self) {
+        self.session.rest();
+    }
+
+    /// Makes the padding unless it was `cached`, and runs one short request so that the first real
+    /// one finds its memory mapped. Returns whether the result was made of numbers.
+    fn warm_up(&mut self, cached: bool, start: Token) -> Result<bool, EngineError> {
+        let cancel = Cancel::new();
+        if !cached {
+            tracing::info!("encoding this Whisper model's padding, which is done once");
+            self.run_encoder(&donor::audio(), Window::FULL, Padding::Keep, &cancel)?;
+        }
+        self.encode(&[], self.short_window(0), &cancel)?;
+        Ok(self.decode(&[start], 0, &[0], &cancel)?[0].iter().all(|logit| logit.is_finite()))
+    }
+
+    fn run_encoder(
+        &mut self,
+        audio: &[f32],
+        window: Window,
+        padding: Padding,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        let stands_alone = window == Window::FULL && padding == Padding::Use;
+        let level = if stands_alone { Level::AsRecorded } else { Level::Standard };
+        let patches = self.mel.patches(audio, window.0, level)?;
+        let bias = window.bias(slice_length(&self.shape, window));
+        cancel.check()?;
+        (self.window, self.batch) = (window, None);
+        self.session.build(|graph| {
+            self.encoder.describe(graph, window, padding);
+            None
+        })?;
+        let positions: Vec<_> = (0..window.0 as i32).collect();
+        let inputs = [Input::Floats(&patches), Input::Indices(&positions), Input::Floats(&bias)];
+        Ok(self.session.run(&inputs, &mut self.logits, cancel)?)
+    }
+}
+
+impl Network for Whisper {
+    fn short_window(&self, samples: usize) -> usize {
+        // Covering the donor's positions too means that only its padding is ever seen.
+        let positions = samples.max(donor::SAMPLES).div_ceil(SAMPLES_PER_POSITION) + MARGIN;
+        positions.next_multiple_of(STRIDE).min(AUDIO_POSITIONS)
+    }
+
+    fn encode(
+        &mut self,
+        audio: &[f32],
+        positions: usize,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        self.run_encoder(audio, Window(positions), Padding::Use, cancel)
+    }
+
+    fn decode(
+        &mut self,
+        tokens: &[Token],
+        past: usize,
+        wanted: &[usize],
+        cancel: &Cancel,
+    ) -> Result<Vec<&[f32]>, EngineError> {
+        let batch = Batch::new(past, tokens.len(), wanted.len());
+        if self.batch.take() != Some(batch) {
+            self.session.build(|graph| Some(self.decoder.describe(graph, batch, self.window)))?;
+        }
+        self.batch = Some(batch);
+        let positions: Vec<_> = (past as i32..).take(tokens.len()).collect();
+        let outputs: Vec<_> = wanted.iter().map(|&index| index as i32).collect();
+        let inputs = [
+            Input::Indices(tokens),
+            Input::Indices(&positions),
+            Input::Indices(&outputs),
+            Input::Floats(&batch.causal_bias(past)),
+            Input::Floats(&self.window.bias(tokens.len())),
+        ];
+        self.session.run(&inputs, &mut self.logits, cancel)?;
+        let rows = self.logits.chunks(self.logits.len() / outputs.len());
+        Ok(rows.map(|row| &row[..self.shape.tokens]).collect())
+    }
+}

@@ -1,0 +1,111 @@
+//! The kept padding: which of it a request sees, and its file.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, iter};
+
+use riposte_native::ggml::{Graph, Store, Tensor};
+
+use super::fingerprint::Fingerprint;
+use super::layers::Memory;
+use crate::model::AUDIO_POSITIONS;
+
+/// One position in this many is kept, and stands for them all. One in 32 costs accuracy.
+pub(super) const STRIDE: usize = 8;
+pub(super) const KEPT_ROWS: usize = AUDIO_POSITIONS.div_ceil(STRIDE);
+/// Raise this with any change to the donor, the spectrogram, the encoder or the file's layout.
+const VERSION: u32 = 1;
+
+/// The positions that are encoded: the whole window, or a multiple of [`STRIDE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Window(pub usize);
+
+impl Window {
+    pub const FULL: Self = Self(AUDIO_POSITIONS);
+
+    /// How many keys attention sees: the window's own, then the kept ones that lie beyond it.
+    pub fn keys(self) -> usize {
+        self.0 + KEPT_ROWS - self.0.div_ceil(STRIDE)
+    }
+
+    /// The attention bias for `queries`, which gives each kept key the weight of those it stands for.
+    pub fn bias(self, queries: usize) -> Vec<f32> {
+        let row = iter::repeat_n(0.0, self.0).chain(iter::repeat((STRIDE as f32).ln()));
+        row.take(self.keys()).collect::<Vec<_>>().repeat(queries)
+    }
+
+    /// Completes a `memory` that holds this window's own keys and values.
+    pub fn append_padding(self, graph: &Graph, kept: Memory, memory: Memory) {
+        if self.keys() > self.0 {
+            memory.copy(graph, self.0, kept.rows(graph, self.0 / STRIDE..KEPT_ROWS));
+        }
+    }
+}
+
+/// Samples a `memory` that holds a full window into `kept`.
+pub(super) fn keep(graph: &Graph, memory: Memory, kept: Memory) {
+    kept.copy(graph, 0, memory.rows(graph, 0..AUDIO_POSITIONS).map(|rows| rows.every(STRIDE)));
+}
+
+/// One model's kept padding on disk: each tensor's bytes, then a checksum.
+pub(super) struct PaddingFile {
+    folder: PathBuf,
+    pub path: PathBuf,
+    model: Fingerprint,
+    tensors: Vec<Tensor>,
+}
+
+impl PaddingFile {
+    pub fn new(folder: &Path, model: Fingerprint, tensors: Vec<Tensor>) -> Self {
+        let path = folder.join(format!("whisper-padding-v{VERSION}-{:016x}.bin", model.value()));
+        Self { folder: folder.to_owned(), path, model, tensors }
+    }
+
+    /// Fills the tensors, unless the file is missing, damaged or another model's.
+    pub fn load(&self, store: &mut Store) -> Option<()> {
+        let size: usize = self.tensors.iter().map(|&tensor| store.size(tensor)).sum();
+        self.path.metadata().ok().filter(|file| file.len() == size as u64 + 8)?;
+        let bytes = fs::read(&self.path).ok()?;
+        let (mut data, _) =
+            bytes.split_last_chunk().filter(|(data, sum)| **sum == self.checksum(data))?;
+        for &tensor in &self.tensors {
+            store.write(tensor, data.split_off(..store.size(tensor))?);
+        }
+        Some(())
+    }
+
+    /// Readers see the old file or the new one. After a power cut the checksum decides.
+    pub fn save(&self, store: &Store) -> io::Result<()> {
+        let data =
+            self.tensors.iter().map(|&tensor| store.read(tensor)).collect::<Vec<_>>().concat();
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&data)?;
+        file.write_all(&self.checksum(&data))?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+
+    fn checksum(&self, data: &[u8]) -> [u8; 8] {
+        let mut sum = self.model.clone();
+        sum.add(data);
+        sum.value().to_le_bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_window_weighs_as_much_as_the_full_one() {
+        for positions in (64..AUDIO_POSITIONS).step_by(STRIDE).chain([AUDIO_POSITIONS]) {
+            let window = Window(positions);
+            let weight: f32 = window.bias(1).iter().map(|bias| bias.exp()).sum();
+            assert!(
+                window.keys() <= AUDIO_POSITIONS && (weight - 1502.0).abs() < 2.1,
+                "{positions}"
+            );
+        }
+    }
+}

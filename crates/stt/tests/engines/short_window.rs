@@ -1,0 +1,117 @@
+//! What is particular to the `short-window` engine: its oracle, its drafts and its cache.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
+use riposte_stt::{Options, ShortWindow, SttError};
+use riposte_testkit::pink_noise;
+
+use crate::generated::{self, Q4_0, Q5_0, Quantization, Sizes};
+use crate::{hear, options, short_window, spoken, whisper_cpp};
+
+const ENGLISH_ONLY: Sizes =
+    Sizes { tokens: 51_864, mels: 80, width: 64, encoder_layers: 1, decoder_layers: 1 };
+const TURBO_LAYOUT: Sizes =
+    Sizes { tokens: 51_866, mels: 128, width: 128, encoder_layers: 2, decoder_layers: 1 };
+
+fn generate(folder: &Path, sizes: Sizes, quantization: Quantization) -> Options {
+    let model = folder.join("model.bin");
+    generated::write(&model, sizes, quantization).unwrap();
+    Options { model, language: None, ..options() }
+}
+
+fn both_at_the_full_window(options: &Options, audio: &[f32]) -> [Transcript; 2] {
+    let options = Options { full_window: true, ..options.clone() };
+    [hear(&mut short_window(&options), audio), hear(&mut whisper_cpp(&options), audio)]
+}
+
+/// A partial, so that it is never retried at the full window.
+fn glimpse(engine: &mut ShortWindow, audio: &[f32], draft: Option<&Transcript>) -> Transcript {
+    engine.transcribe(Hearing { audio, draft, partial: true }, &Cancel::new()).unwrap()
+}
+
+#[test]
+fn at_the_full_window_it_agrees_with_whisper_cpp() {
+    let audio = spoken("Good morning. What is the weather like in London today?");
+    let [ours, oracle] = both_at_the_full_window(&Options { language: None, ..options() }, &audio);
+    assert!(oracle.text.contains("London"), "{oracle:?}");
+    assert_eq!((&ours.tokens, &ours.language), (&oracle.tokens, &oracle.language));
+    assert!((ours.mean_logprob - oracle.mean_logprob).abs() < 0.03, "{ours:?} {oracle:?}");
+}
+
+#[test]
+fn english_only_and_turbo_layouts_agree_with_whisper_cpp() {
+    let audio = pink_noise(0.2, -20.0);
+    for (sizes, quantization) in [(ENGLISH_ONLY, Q4_0), (TURBO_LAYOUT, Q5_0)] {
+        let folder = tempfile::tempdir().unwrap();
+        let options = generate(folder.path(), sizes, quantization);
+        let [ours, oracle] = both_at_the_full_window(&options, &audio);
+        // Noise has near ties that rounding decides, so only the opening can be compared.
+        assert_eq!((&ours.tokens[..4], &ours.language), (&oracle.tokens[..4], &oracle.language));
+        assert!(sizes.tokens != ENGLISH_ONLY.tokens || ours.language == "en");
+        let mut shortened = ShortWindow::load(&options, folder.path()).unwrap();
+        assert!(!glimpse(&mut shortened, &audio, None).tokens.is_empty());
+    }
+}
+
+#[test]
+fn a_draft_right_or_wrong_leaves_the_text_unchanged() {
+    let mut engine = short_window(&options());
+    let audio = spoken("What is the weather like in London today?");
+    let plain = glimpse(&mut engine, &audio, None);
+    let early = glimpse(&mut engine, &audio[..audio.len() / 2], None);
+    let unrelated = glimpse(&mut engine, &spoken("Thank you very much."), None);
+    for draft in [&plain, &early, &unrelated] {
+        assert!(!draft.tokens.is_empty());
+        assert_eq!(glimpse(&mut engine, &audio, Some(draft)).text, plain.text);
+    }
+    assert!(early.ending < Some(0.5) && plain.ending > Some(0.5), "{early:?} {plain:?}");
+}
+
+#[test]
+fn a_quiet_voice_is_heard_and_noise_is_not() {
+    let mut engine = short_window(&options());
+    let quiet: Vec<_> = spoken("What time is it?").iter().map(|sample| sample / 100.0).collect();
+    assert_eq!(hear(&mut engine, &quiet).text, "What time is it?");
+    let noise = hear(&mut engine, &pink_noise(2.0, -35.0));
+    assert!(noise.no_speech > Some(0.5) && !noise.retried, "{noise:?}");
+}
+
+#[test]
+fn the_padding_is_made_once_for_each_model_and_remade_if_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    let (options, cache) = (generate(folder.path(), ENGLISH_ONLY, Q4_0), folder.path().join("a/b"));
+    let audio = pink_noise(0.2, -20.0);
+    let run =
+        |cache: &Path| glimpse(&mut ShortWindow::load(&options, cache).unwrap(), &audio, None);
+    let files =
+        || fs::read_dir(&cache).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>();
+
+    let first = run(&cache);
+    let [file] = &files()[..] else { panic!("one file is made") };
+    let (good, inode) = (fs::read(file).unwrap(), file.metadata().unwrap().ino());
+    assert_eq!(run(&cache), first);
+    assert_eq!(file.metadata().unwrap().ino(), inode, "a good file is not rewritten");
+
+    let mut flipped = good.clone();
+    flipped[good.len() / 2] ^= 1;
+    for damaged in [&flipped, &good[..100]] {
+        fs::write(file, damaged).unwrap();
+        assert_eq!(run(&cache), first);
+        assert!(fs::read(file).unwrap() == good);
+    }
+    assert_eq!(run(&file.join("unwritable")), first);
+
+    // The file ends with an F32 bias of the decoder's last layer.
+    let mut model = fs::read(&options.model).unwrap();
+    let mut end_with = |bias: f32| {
+        *model.last_chunk_mut().unwrap() = bias.to_le_bytes();
+        fs::write(&options.model, &model).unwrap();
+        ShortWindow::load(&options, &cache)
+    };
+    assert!(end_with(0.125).is_ok());
+    assert!(matches!(end_with(f32::NAN), Err(SttError::Damaged { .. })));
+    assert_eq!(files().len(), 2);
+}
