@@ -38,11 +38,11 @@ impl Echo {
                 vocabulary.tokenize_fragment(&exchange.reply).into_iter().enumerate()
             {
                 // Only a choice of word is steered: never spelling, digits, punctuation,
-                // or the user's own words.
+                // or the user's own words. Nor the first word, whose runners-up are often nonsense.
                 let text = String::from_utf8_lossy(&vocabulary.bytes(token)).to_lowercase();
                 let word = text.trim_start();
-                let opens_word = (index == 0 || word.len() < text.len())
-                    && word.starts_with(char::is_alphabetic);
+                let opens_word =
+                    index > 0 && word.len() < text.len() && word.starts_with(char::is_alphabetic);
                 earlier.push((token, opens_word && !asked(word)));
             }
         }
