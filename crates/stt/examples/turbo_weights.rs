@@ -1,6 +1,6 @@
 //! Writes a model of large-v3-turbo's shape, filled with noise, for timing the engines on a machine
-//! that lacks the real one. Its text is nonsense and never ends, so each call uses its whole token
-//! budget and, unless it is partial, is then retried at the full window.
+//! that lacks the real one. Its text is nonsense and never ends, so each call decodes until its
+//! token budget runs out or it loops and, unless it is partial, is retried at the full window.
 //!
 //! `cargo run --release -p riposte-stt --example turbo_weights -- q4_0|q5_0 FILE`
 

@@ -1,18 +1,14 @@
 //! The CPU with its threads, and perhaps a GPU.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use llama_cpp_sys_2 as sys;
 use riposte_core::Cancel;
 
 use super::{GgmlError, Owned};
+use crate::pool::{Between, Pool, cpu_function};
 
-/// ggml's own limit.
-const MAX_THREADS: usize = 512;
-
-type NewPool = unsafe extern "C" fn(*mut sys::ggml_threadpool_params) -> sys::ggml_threadpool_t;
-type FreePool = unsafe extern "C" fn(sys::ggml_threadpool_t);
 type SetPool = unsafe extern "C" fn(sys::ggml_backend_t, sys::ggml_threadpool_t);
 type SetThreads = unsafe extern "C" fn(sys::ggml_backend_t, i32);
 type SetAbort = unsafe extern "C" fn(sys::ggml_backend_t, sys::ggml_abort_callback, *mut c_void);
@@ -22,7 +18,7 @@ type ExtraTypes =
 pub(super) struct Backends {
     gpu: Option<Owned<sys::ggml_backend>>,
     cpu: Owned<sys::ggml_backend>,
-    pool: Owned<sys::ggml_threadpool>,
+    pool: Pool,
     set_pool: SetPool,
     set_abort: SetAbort,
     /// Where tensors are kept: the GPU if there is one.
@@ -34,7 +30,7 @@ pub(super) struct Backends {
 impl Backends {
     pub fn new(threads: usize, use_gpu: bool) -> Result<Self, GgmlError> {
         crate::llama_backend();
-        let threads = threads.clamp(1, MAX_THREADS) as i32;
+        let pool = Pool::new(threads, Between::Spin).ok_or(GgmlError::NoBackend)?;
         // SAFETY: devices live as long as the process and are checked for null. Each function's
         // type is the one in ggml-backend.h or ggml-cpu.h, and the list of types ends with a null.
         unsafe {
@@ -49,24 +45,21 @@ impl Backends {
                 .filter(|_| use_gpu)
                 .find_map(|kind| start(find(kind)?).ok());
 
-            function::<SetThreads>(host, c"ggml_backend_set_n_threads")?(cpu.raw, threads);
-            let mut parameters = sys::ggml_threadpool_params_default(threads);
-            // Workers spin for a few milliseconds, which bridges the gap between two tokens.
-            parameters.poll = 1;
-            parameters.paused = true;
-            let free_pool = function::<FreePool>(host, c"ggml_threadpool_free")?;
-            let new_pool = function::<NewPool>(host, c"ggml_threadpool_new")?;
-            let pool = Owned::new(new_pool(&mut parameters), free_pool)?;
+            cpu_function::<SetThreads>(c"ggml_backend_set_n_threads")
+                .ok_or(GgmlError::NoBackend)?(cpu.raw, pool.threads);
 
             let mut repacking = Vec::new();
             if gpu.is_none() {
-                let list = function::<ExtraTypes>(host, c"ggml_backend_dev_get_extra_bufts")?(host);
+                let list = cpu_function::<ExtraTypes>(c"ggml_backend_dev_get_extra_bufts")
+                    .ok_or(GgmlError::NoBackend)?(host);
                 repacking.extend((0..).map(|i| *list.add(i)).take_while(|kind| !kind.is_null()));
             }
             Ok(Self {
                 device: gpu.as_ref().map_or(host, |gpu| sys::ggml_backend_get_device(gpu.raw)),
-                set_pool: function(host, c"ggml_backend_cpu_set_threadpool")?,
-                set_abort: function(host, c"ggml_backend_set_abort_callback")?,
+                set_pool: cpu_function(c"ggml_backend_cpu_set_threadpool")
+                    .ok_or(GgmlError::NoBackend)?,
+                set_abort: cpu_function(c"ggml_backend_set_abort_callback")
+                    .ok_or(GgmlError::NoBackend)?,
                 gpu,
                 cpu,
                 pool,
@@ -91,7 +84,7 @@ impl Backends {
         unsafe {
             (self.set_pool)(self.cpu.raw, self.pool.raw);
             (self.set_abort)(self.cpu.raw, Some(is_cancelled), flag);
-            let result = compute();
+            let result = self.pool.on_own_core(compute);
             (self.set_abort)(self.cpu.raw, None, null_mut());
             result
         }
@@ -101,22 +94,5 @@ impl Backends {
     pub fn rest(&mut self) {
         // SAFETY: the backend is alive, and accepts having no pool.
         unsafe { (self.set_pool)(self.cpu.raw, null_mut()) }
-    }
-}
-
-/// Looks a function up in a device's registry: the only way to it when backends are plug-ins.
-///
-/// # Safety
-/// `device` must be valid, and `F` must be the function's pointer type.
-unsafe fn function<F>(device: sys::ggml_backend_dev_t, name: &CStr) -> Result<F, GgmlError> {
-    // SAFETY: promised by the caller.
-    unsafe {
-        let registry = sys::ggml_backend_dev_backend_reg(device);
-        let address = sys::ggml_backend_reg_get_proc_address(registry, name.as_ptr());
-        if address.is_null() {
-            Err(GgmlError::NoBackend)
-        } else {
-            Ok(std::mem::transmute_copy(&address))
-        }
     }
 }

@@ -12,9 +12,13 @@ const SPARE_TOKENS: usize = 16;
 /// Draft tokens checked at once. Each costs a row of logits, 200 kB.
 const DRAFT_BATCH: usize = 31;
 
-/// OpenAI's rule: no speech if the score is above this and the text is also improbable.
-const LIKELY_NO_SPEECH: f32 = 0.6;
-const IMPROBABLE: f32 = -1.0;
+/// No speech if the score is above this and the text is not fluent. On whisper-base, one word in
+/// noise scores up to 0.68, and half of all household sounds score over 0.85.
+const LIKELY_NO_SPEECH: f32 = 0.7;
+/// The lowest mean log-probability of fluent text.
+const FLUENT: f32 = -1.0;
+/// Text below this is retried. Down to -1.4, the full window made as many errors as the short one.
+const IMPROBABLE: f32 = -1.5;
 /// Above this there is no speech, however fluent the text.
 const SURELY_NO_SPEECH: f32 = 0.9;
 
@@ -31,15 +35,16 @@ pub(super) struct Pass {
 
 impl Pass {
     pub fn is_speech(&self) -> bool {
-        let fluent = self.finished && self.mean_logprob >= IMPROBABLE;
+        let fluent = self.finished && self.mean_logprob >= FLUENT;
         !self.tokens.is_empty()
             && self.no_speech <= if fluent { SURELY_NO_SPEECH } else { LIKELY_NO_SPEECH }
     }
 
     /// Whether the full window might do better.
     pub fn is_doubtful(&self) -> bool {
-        self.is_speech()
-            && (!self.finished || loops::is_suspect(&self.tokens) || self.mean_logprob < IMPROBABLE)
+        let looped = !self.finished || loops::is_suspect(&self.tokens);
+        self.no_speech <= LIKELY_NO_SPEECH
+            && (looped || self.tokens.is_empty() || self.mean_logprob < IMPROBABLE)
     }
 }
 

@@ -91,6 +91,11 @@ fn a_loop_is_retried_at_the_full_window() {
 }
 
 #[test]
+fn speech_that_gave_no_words_is_retried() {
+    assert_eq!(hear(&mut saying("", "yes"), &[], false).text, "yes");
+}
+
+#[test]
 fn a_loop_that_cannot_be_retried_away_is_cut() {
     let looping = format!("so {}", "la ".repeat(200));
     assert_eq!(hear(&mut saying(&looping, &looping), &[], false).text, "so la");

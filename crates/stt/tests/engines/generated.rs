@@ -97,8 +97,8 @@ impl Writer {
         let mut block = vec![0; 2 + value_bytes];
         for _ in 0..columns * rows / 32 {
             self.random.fill(&mut block);
-            // The block's scale: a half of either sign, between 1/64 and 1/32.
-            block[1] = block[1] & 0x83 | 0x24;
+            // The block's scale: a half of either sign, between 1/128 and 1/64.
+            block[1] = block[1] & 0x83 | 0x20;
             self.file.write_all(&block)?;
         }
         Ok(())

@@ -31,11 +31,11 @@ fn the_helper_is_replaced_after_a_crash_or_a_hang_and_ends_with_the_engine() {
     let mut engine = WhisperCpp::load(&options(), &script(folder.path(), &body)).unwrap();
     let pid =
         || std::fs::read_to_string(folder.path().join("helper.pid")).unwrap().trim().to_owned();
-    let audio = spoken("What time is it?");
+    let audio = spoken("Where is the library?");
     assert!(signal("0", &format!("-{}", pid())), "it leads its own group, out of Ctrl-C's reach");
 
     assert!(signal("KILL", &pid()));
-    assert_eq!(words(&hear(&mut engine, &audio)), "what time is it");
+    assert_eq!(words(&hear(&mut engine, &audio)), "where is the library");
 
     assert!(signal("STOP", &pid()));
     engine.set_time_limit(Duration::from_millis(200));
@@ -44,7 +44,7 @@ fn the_helper_is_replaced_after_a_crash_or_a_hang_and_ends_with_the_engine() {
     assert!(!signal("0", &pid()));
 
     engine.set_time_limit(Duration::from_secs(600));
-    assert_eq!(words(&hear(&mut engine, &audio)), "what time is it");
+    assert_eq!(words(&hear(&mut engine, &audio)), "where is the library");
     drop(engine);
     assert!(!signal("0", &pid()));
 }

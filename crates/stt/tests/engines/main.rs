@@ -6,6 +6,9 @@ mod helper;
 mod short_window;
 mod speech;
 
+use std::path::Path;
+
+use generated::{Quantization, Sizes};
 use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
 use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
 use riposte_testkit::{model_file, silence};
@@ -46,4 +49,18 @@ fn hear(engine: &mut dyn Transcriber, audio: &[f32]) -> Transcript {
 
 fn words(transcript: &Transcript) -> String {
     transcript.text.to_lowercase().replace(|c: char| c.is_ascii_punctuation(), "").trim().into()
+}
+
+const ENGLISH_ONLY: Sizes =
+    Sizes { tokens: 51_864, mels: 80, width: 64, encoder_layers: 1, decoder_layers: 1 };
+
+fn generate(folder: &Path, sizes: Sizes, quantization: Quantization) -> Options {
+    let model = folder.join("model.bin");
+    generated::write(&model, sizes, quantization).unwrap();
+    Options { model, language: None, ..options() }
+}
+
+/// A partial, so that it is never retried at the full window.
+fn glimpse(engine: &mut dyn Transcriber, audio: &[f32], draft: Option<&Transcript>) -> Transcript {
+    engine.transcribe(Hearing { audio, draft, partial: true }, &Cancel::new()).unwrap()
 }

@@ -4,32 +4,19 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
+use riposte_core::Transcript;
 use riposte_stt::{Options, ShortWindow, SttError};
 use riposte_testkit::pink_noise;
 
-use crate::generated::{self, Q4_0, Q5_0, Quantization, Sizes};
-use crate::{hear, options, short_window, spoken, whisper_cpp};
+use crate::generated::{Q4_0, Q5_0, Sizes};
+use crate::{ENGLISH_ONLY, generate, glimpse, hear, options, short_window, spoken, whisper_cpp};
 
-const ENGLISH_ONLY: Sizes =
-    Sizes { tokens: 51_864, mels: 80, width: 64, encoder_layers: 1, decoder_layers: 1 };
 const TURBO_LAYOUT: Sizes =
     Sizes { tokens: 51_866, mels: 128, width: 128, encoder_layers: 2, decoder_layers: 1 };
-
-fn generate(folder: &Path, sizes: Sizes, quantization: Quantization) -> Options {
-    let model = folder.join("model.bin");
-    generated::write(&model, sizes, quantization).unwrap();
-    Options { model, language: None, ..options() }
-}
 
 fn both_at_the_full_window(options: &Options, audio: &[f32]) -> [Transcript; 2] {
     let options = Options { full_window: true, ..options.clone() };
     [hear(&mut short_window(&options), audio), hear(&mut whisper_cpp(&options), audio)]
-}
-
-/// A partial, so that it is never retried at the full window.
-fn glimpse(engine: &mut ShortWindow, audio: &[f32], draft: Option<&Transcript>) -> Transcript {
-    engine.transcribe(Hearing { audio, draft, partial: true }, &Cancel::new()).unwrap()
 }
 
 #[test]
@@ -48,8 +35,12 @@ fn english_only_and_turbo_layouts_agree_with_whisper_cpp() {
         let folder = tempfile::tempdir().unwrap();
         let options = generate(folder.path(), sizes, quantization);
         let [ours, oracle] = both_at_the_full_window(&options, &audio);
-        // Noise has near ties that rounding decides, so only the opening can be compared.
-        assert_eq!((&ours.tokens[..4], &ours.language), (&oracle.tokens[..4], &oracle.language));
+        // Random weights have near ties that rounding decides, so only most tokens can agree.
+        let same = ours.tokens.iter().zip(&oracle.tokens).filter(|(a, b)| a == b).count();
+        assert!(
+            2 * same > oracle.tokens.len() && ours.language == oracle.language,
+            "{ours:?} {oracle:?}"
+        );
         assert!(sizes.tokens != ENGLISH_ONLY.tokens || ours.language == "en");
         let mut shortened = ShortWindow::load(&options, folder.path()).unwrap();
         assert!(!glimpse(&mut shortened, &audio, None).tokens.is_empty());
@@ -59,7 +50,7 @@ fn english_only_and_turbo_layouts_agree_with_whisper_cpp() {
 #[test]
 fn a_draft_right_or_wrong_leaves_the_text_unchanged() {
     let mut engine = short_window(&options());
-    let audio = spoken("What is the weather like in London today?");
+    let audio = spoken("Tell me a story about a little dog.");
     let plain = glimpse(&mut engine, &audio, None);
     let early = glimpse(&mut engine, &audio[..audio.len() / 2], None);
     let unrelated = glimpse(&mut engine, &spoken("Thank you very much."), None);
@@ -73,8 +64,9 @@ fn a_draft_right_or_wrong_leaves_the_text_unchanged() {
 #[test]
 fn a_quiet_voice_is_heard_and_noise_is_not() {
     let mut engine = short_window(&options());
-    let quiet: Vec<_> = spoken("What time is it?").iter().map(|sample| sample / 100.0).collect();
-    assert_eq!(hear(&mut engine, &quiet).text, "What time is it?");
+    let quiet: Vec<_> =
+        spoken("Where is the library?").iter().map(|sample| sample / 100.0).collect();
+    assert_eq!(hear(&mut engine, &quiet).text, "Where is the library?");
     let noise = hear(&mut engine, &pink_noise(2.0, -35.0));
     assert!(noise.no_speech > Some(0.5) && !noise.retried, "{noise:?}");
 }

@@ -1,22 +1,38 @@
 //! What every engine must do with speech, silence and cancelling.
 
+use std::process::Command;
+
 use riposte_core::{Cancel, EngineError, Hearing, Transcriber};
 use riposte_stt::Options;
-use riposte_testkit::{silence, speech, speech_in};
+use riposte_testkit::{RATE, pink_noise, silence, speech, speech_in, wav};
 
-use crate::{framed, hear, options, short_window, spoken, whisper_cpp, words};
+use crate::generated::Q4_0;
+use crate::{
+    ENGLISH_ONLY, framed, generate, glimpse, hear, options, short_window, spoken, whisper_cpp,
+    words,
+};
 
 fn engines(options: &Options) -> [Box<dyn Transcriber>; 2] {
     [Box::new(short_window(options)), Box::new(whisper_cpp(options))]
 }
 
+/// `audio` sped up to last `seconds`, at the same pitch.
+fn squeezed(audio: &[f32], seconds: f32) -> Vec<f32> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, wav(audio)).unwrap();
+    let tempo = (audio.len() as f32 / (seconds * RATE as f32)).to_string();
+    let mut sox = Command::new("sox");
+    sox.args(["-t", "wav"]).arg(file.path()).args(["-t", "f32", "-", "tempo", "-s", &tempo]);
+    sox.output().unwrap().stdout.as_chunks().0.iter().map(|b| f32::from_ne_bytes(*b)).collect()
+}
+
 #[test]
 fn a_question_is_transcribed_despite_samples_that_are_not_numbers() {
-    let mut audio = spoken("What is the capital of France?");
+    let mut audio = spoken("How many people live in London?");
     (audio[10], audio[20]) = (f32::NAN, f32::INFINITY);
     for mut engine in engines(&options()) {
         let heard = hear(&mut *engine, &audio);
-        assert_eq!(heard.text, "What is the capital of France?");
+        assert_eq!(heard.text, "How many people live in London?");
         assert!(
             !heard.retried && heard.no_speech < Some(0.5) && heard.ending > Some(0.5),
             "{heard:?}"
@@ -26,11 +42,10 @@ fn a_question_is_transcribed_despite_samples_that_are_not_numbers() {
 
 #[test]
 fn short_utterance_dropped_a_brief_no_is_heard() {
-    let mut no = speech("No.");
-    no.truncate(16 * 180);
+    let no = squeezed(&speech("No."), 0.18);
     for mut engine in engines(&options()) {
         assert_eq!(words(&hear(&mut *engine, &framed(no.clone()))), "no");
-        assert!(hear(&mut *engine, &no[1000..1002]).tokens.len() <= 16);
+        assert!(glimpse(&mut *engine, &no[1000..1002], None).tokens.len() <= 16);
     }
 }
 
@@ -46,46 +61,52 @@ fn no_speech_score_broken_silence_gives_no_text() {
 
 #[test]
 fn the_language_is_detected() {
-    let german = framed(speech_in("de", "Guten Morgen, wie ist das Wetter heute in Berlin?"));
+    let spanish =
+        framed(speech_in("es", "Buenos días, ¿dónde está la biblioteca de la universidad?"));
     for mut engine in engines(&Options { language: None, ..options() }) {
-        let heard = hear(&mut *engine, &german);
-        assert!(heard.language == "de" && heard.text.contains("Berlin"), "{heard:?}");
+        let heard = hear(&mut *engine, &spanish);
+        assert!(heard.language == "es" && heard.text.starts_with("Buenos"), "{heard:?}");
     }
 }
 
 #[test]
 fn a_hint_decides_the_spelling() {
-    let audio = spoken("Please call Katherine now.");
+    let audio = spoken("My name is Katherine.");
     for mut engine in engines(&Options { vocabulary: "Kathryn, Geoff.".into(), ..options() }) {
-        assert_eq!(words(&hear(&mut *engine, &audio)), "please call kathryn now");
+        assert_eq!(words(&hear(&mut *engine, &audio)), "my name is kathryn");
     }
 }
 
 #[test]
 fn audio_over_thirty_seconds_keeps_both_ends() {
     let audio =
-        [spoken("What time is it?"), silence(29.0), spoken("Thank you very much.")].concat();
+        [spoken("Where is the library?"), silence(29.0), spoken("Thank you very much.")].concat();
     for mut engine in engines(&options()) {
-        assert_eq!(words(&hear(&mut *engine, &audio)), "what time is it thank you very much");
+        assert_eq!(words(&hear(&mut *engine, &audio)), "where is the library thank you very much");
     }
 }
 
 #[test]
 fn abort_callback_unsound_only_the_cancelled_call_stops() {
-    let audio = spoken("What time is it?");
-    for mut engine in engines(&options()) {
-        for _ in 0..20 {
-            assert_eq!(words(&hear(&mut *engine, &audio)), "what time is it");
+    // A small model, to keep 22 calls on each engine cheap.
+    let folder = tempfile::tempdir().unwrap();
+    let options = generate(folder.path(), ENGLISH_ONLY, Q4_0);
+    let audio = pink_noise(0.2, -20.0);
+    for mut engine in engines(&options) {
+        let first = glimpse(&mut *engine, &audio, None);
+        assert!(!first.text.is_empty());
+        for _ in 1..20 {
+            assert_eq!(glimpse(&mut *engine, &audio, None), first);
         }
-        // Ten minutes of audio, so that the flag is set while the call is under way.
-        let (long, cancel) = (audio.repeat(400), Cancel::new());
+        // Twenty minutes of audio, so that the flag is set while the call is under way.
+        let (long, cancel) = (audio.repeat(6000), Cancel::new());
         let result = std::thread::scope(|scope| {
             let call = scope.spawn(|| engine.transcribe(Hearing::of(&long), &cancel));
-            std::thread::sleep(std::time::Duration::from_millis(200));
+            std::thread::sleep(std::time::Duration::from_millis(300));
             cancel.cancel();
             call.join().unwrap()
         });
         assert!(matches!(result, Err(EngineError::Cancelled)));
-        assert_eq!(words(&hear(&mut *engine, &audio)), "what time is it");
+        assert_eq!(glimpse(&mut *engine, &audio, None), first);
     }
 }
