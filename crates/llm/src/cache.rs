@@ -1,18 +1,12 @@
 //! The model's state, as a prefix cache over tokens.
 
 use std::collections::VecDeque;
-use std::num::NonZeroU32;
-
 use std::sync::Arc;
 
-use llama_cpp_2::context::params::LlamaContextParams;
-use llama_cpp_2::llama_batch::LlamaBatch;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
-use llama_cpp_2::{LlamaContextLoadError, LlamaStateSeqFlags, SeqState};
 use riposte_core::{Cancel, ConversationId, EngineError};
-
-use crate::context::OwnedContext;
+use riposte_native::context::{Context, Extent, State};
 
 /// The CPU's repacked kernels take this many rows at once, and any left over one by one.
 const ROWS: usize = 4;
@@ -23,7 +17,6 @@ const URGENT_BATCH: usize = 4 * ROWS;
 const GPU_BATCH: usize = 128;
 /// How many conversations besides the current one keep their state in memory.
 const MAX_PARKED: usize = 3;
-const SEQUENCE: i32 = 0;
 
 /// A place that later prompts are likely to branch from, in the order in which they occur.
 #[derive(Clone, Copy)]
@@ -36,7 +29,7 @@ pub enum Landmark {
 /// A recurrent model's state after `length` tokens. Such state cannot be wound back, only restored.
 struct Snapshot {
     length: usize,
-    state: SeqState,
+    state: State,
 }
 
 /// What a context holds.
@@ -49,44 +42,24 @@ struct Contents {
 }
 
 pub struct Cache {
-    context: OwnedContext,
-    batch: LlamaBatch<'static>,
+    context: Context,
     recurrent: bool,
     gpu: bool,
     held: Contents,
     /// Other conversations, least recently used first. Copying one back beats evaluating it again.
-    parked: VecDeque<(Contents, SeqState)>,
-    /// The row of the last batch that has the logits after the held tokens, if one does.
-    logits_row: Option<i32>,
+    parked: VecDeque<(Contents, State)>,
     evaluated: usize,
 }
 
 impl Cache {
-    pub fn new(
-        model: Arc<LlamaModel>,
-        tokens: usize,
-        threads: usize,
-        gpu: bool,
-    ) -> Result<Self, LlamaContextLoadError> {
+    pub fn new(model: Arc<LlamaModel>, tokens: usize, threads: usize, gpu: bool) -> Option<Self> {
         let largest_batch = if gpu { GPU_BATCH } else { URGENT_BATCH } + ROWS;
-        let params = LlamaContextParams::default()
-            .with_n_ctx(NonZeroU32::new(tokens as u32))
-            .with_n_batch(largest_batch as u32)
-            .with_n_ubatch(largest_batch as u32)
-            .with_n_threads(threads as i32)
-            .with_n_threads_batch(threads as i32)
-            .with_offload_kqv(gpu)
-            .with_op_offload(gpu)
-            // Otherwise a sliding window discards positions that a rollback would need.
-            .with_swa_full(true);
-        Ok(Self {
+        Some(Self {
             recurrent: model.is_recurrent() || model.is_hybrid(),
-            context: OwnedContext::new(model, params)?,
-            batch: LlamaBatch::new(largest_batch, 1),
+            context: Context::new(model, tokens, largest_batch, threads, gpu)?,
             gpu,
             held: Contents::default(),
             parked: VecDeque::new(),
-            logits_row: None,
             evaluated: 0,
         })
     }
@@ -113,9 +86,10 @@ impl Cache {
         let batch = if self.gpu { GPU_BATCH } else { IDLE_BATCH };
         self.extend(prefix, batch, false, cancel)?;
         if self.recurrent {
-            let state = self.context.state_seq_get(SEQUENCE, LlamaStateSeqFlags::PARTIAL_ONLY);
-            let snapshot =
-                Snapshot { length: prefix.len(), state: state.map_err(EngineError::failed)? };
+            let state = self.context.save(Extent::Recurrent);
+            let state =
+                state.ok_or_else(|| EngineError::failed("the model's state could not be saved"))?;
+            let snapshot = Snapshot { length: prefix.len(), state };
             self.held.snapshots[landmark as usize] = Some(Arc::new(snapshot));
         }
         Ok(())
@@ -132,13 +106,12 @@ impl Cache {
             .checked_sub(1)
             .ok_or_else(|| EngineError::failed("the prompt is empty"))?;
         let shared = shared_length(&self.held.tokens, tokens);
-        if self.held.tokens != tokens || self.logits_row.is_none() {
+        if self.held.tokens != tokens || !self.context.has_logits() {
             self.rewind(shared.min(last));
             let batch = if self.gpu { GPU_BATCH } else { URGENT_BATCH };
             self.extend(tokens, batch, true, cancel)?;
         }
-        let row = self.logits_row.ok_or_else(|| EngineError::failed("the model gave no logits"))?;
-        Ok(self.context.get_logits_ith(row))
+        self.context.logits().ok_or_else(|| EngineError::failed("the model gave no logits"))
     }
 
     /// Turns to `conversation`. A new one starts from what is held, and so shares the system prompt.
@@ -147,7 +120,7 @@ impl Cache {
             return;
         }
         let returning = self.unpark(conversation);
-        if let Ok(state) = self.context.state_seq_get(SEQUENCE, LlamaStateSeqFlags::empty()) {
+        if let Some(state) = self.context.save(Extent::Whole) {
             if self.parked.len() == MAX_PARKED {
                 self.parked.pop_front();
             }
@@ -155,10 +128,7 @@ impl Cache {
         }
         if let Some((contents, state)) = returning {
             self.clear();
-            match self.context.state_seq_set(&state, SEQUENCE) {
-                Ok(()) => self.held = contents,
-                Err(_) => self.clear(),
-            }
+            if self.context.restore(&state) { self.held = contents } else { self.clear() }
         }
         self.held.conversation = conversation;
     }
@@ -168,7 +138,7 @@ impl Cache {
         self.unpark(conversation);
     }
 
-    fn unpark(&mut self, conversation: ConversationId) -> Option<(Contents, SeqState)> {
+    fn unpark(&mut self, conversation: ConversationId) -> Option<(Contents, State)> {
         let index =
             self.parked.iter().position(|(contents, _)| contents.conversation == conversation)?;
         self.parked.remove(index)
@@ -184,23 +154,19 @@ impl Cache {
                 slot.take_if(|snapshot| snapshot.length > length);
             }
             match self.held.snapshots.iter().flatten().max_by_key(|snapshot| snapshot.length) {
-                Some(latest) if self.context.state_seq_set(&latest.state, SEQUENCE).is_ok() => {
-                    length = latest.length
-                }
+                Some(latest) if self.context.restore(&latest.state) => length = latest.length,
                 _ => return self.clear(),
             }
         }
-        if self.context.kv_cache_seq_rm(SEQUENCE, Some(length as u32), None).is_err() {
+        if !self.context.truncate(length) {
             return self.clear();
         }
         self.held.tokens.truncate(length);
-        self.logits_row = None;
     }
 
     fn clear(&mut self) {
-        self.context.clear_kv_cache();
+        self.context.clear();
         self.held = Contents { conversation: self.held.conversation, ..Contents::default() };
-        self.logits_row = None;
     }
 
     /// Evaluates the part of `tokens` past what is held, with the logits after them if wanted.
@@ -218,22 +184,11 @@ impl Cache {
             let end =
                 if tokens.len() - start < batch + ROWS { tokens.len() } else { start + batch };
             let scored = wants_logits && end == tokens.len();
-            self.batch.clear();
-            for (position, &token) in (start..end).zip(&tokens[start..]) {
-                let added = self.batch.add(
-                    token,
-                    position as i32,
-                    &[SEQUENCE],
-                    scored && position + 1 == end,
-                );
-                added.map_err(EngineError::failed)?;
-            }
-            if let Err(error) = self.context.decode(&mut self.batch) {
+            if let Err(error) = self.context.append(&tokens[start..end], scored) {
                 self.clear();
                 return Err(EngineError::Failed(format!("the language model failed: {error}")));
             }
             self.held.tokens.extend(&tokens[start..end]);
-            self.logits_row = scored.then_some((end - start - 1) as i32);
             self.evaluated += end - start;
         }
         Ok(())

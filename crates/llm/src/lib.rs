@@ -5,7 +5,6 @@
 //! holds. Reading ahead, abandoning a reply and dropping old turns are all that one operation.
 
 mod cache;
-mod context;
 mod echo;
 mod error;
 mod header;

@@ -81,7 +81,7 @@ impl Llama {
         }
 
         let cache = Cache::new(model, context_tokens, options.threads, gpu)
-            .map_err(|_| cannot_start("llama.cpp could not make its context".into()))?;
+            .ok_or_else(|| cannot_start("llama.cpp could not make its context".into()))?;
         let mut llama = Self {
             cache,
             prompter,

@@ -1,9 +1,12 @@
 //! Internal to Riposte: one ggml and one ONNX Runtime, behind safe wrappers. No stability promise.
 
+mod affinity;
 mod backend;
+pub mod context;
 pub mod ggml;
 pub mod machine;
 pub mod onnx;
+mod pool;
 pub mod weights;
 
 pub use backend::{gpu_name, llama_backend};

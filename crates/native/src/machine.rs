@@ -1,22 +1,33 @@
 //! What this computer has to offer.
+#![allow(unsafe_code)]
 
 use std::collections::HashSet;
 
-/// The cores this process may use. Two hardware threads of one core count once, since ggml's
+use crate::affinity::allowed_cpus;
+
+/// How many cores this process may use. Two hardware threads of one core count once, since ggml's
 /// kernels keep a core's vector units busy by themselves.
 pub fn cores() -> usize {
     let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    let siblings = |cpu: usize| {
-        std::fs::read(format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"))
-    };
-    match (0..).map_while(|cpu| siblings(cpu).ok()).collect::<HashSet<_>>().len() {
+    match one_cpu_per_core().len() {
         0 => allowed,
         physical => physical.min(allowed),
     }
 }
 
+/// A CPU number for each core that this thread may run on, or none where that is unknown.
+pub(crate) fn one_cpu_per_core() -> Vec<usize> {
+    let siblings = |cpu| {
+        std::fs::read(format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"))
+    };
+    let mut seen = HashSet::new();
+    allowed_cpus()
+        .into_iter()
+        .filter(|&cpu| siblings(cpu).map_or(true, |core| seen.insert(core)))
+        .collect()
+}
+
 /// The installed memory in bytes, or the container's limit if that is lower.
-#[allow(unsafe_code)]
 pub fn memory_bytes() -> u64 {
     // SAFETY: sysconf takes any name and touches no memory of ours.
     let [pages, page_size] =

@@ -1,0 +1,181 @@
+//! A llama.cpp context for one sequence. llama-cpp-2's own cannot be given a thread pool.
+#![allow(unsafe_code)]
+
+use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
+
+use llama_cpp_2::model::LlamaModel;
+use llama_cpp_2::token::LlamaToken;
+use llama_cpp_sys_2 as sys;
+
+use crate::pool::{Between, Pool};
+
+const SEQUENCE: i32 = 0;
+
+/// Which part of a context's memory to save. The values are llama.h's flags.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Whole = 0,
+    Recurrent = 1,
+}
+
+/// A copy of a context's memory.
+pub struct State {
+    bytes: Vec<u8>,
+    extent: Extent,
+}
+
+/// llama.cpp's reason for not evaluating a batch.
+#[derive(Debug, thiserror::Error)]
+#[error("llama.cpp's decoder returned status {0}")]
+pub struct DecodeError(i32);
+
+pub struct Context {
+    raw: NonNull<sys::llama_context>,
+    pool: Pool,
+    model: Arc<LlamaModel>,
+    largest_batch: usize,
+    has_logits: bool,
+}
+
+// SAFETY: a context and its pool are tied to no thread, and only `&mut self` changes them.
+unsafe impl Send for Context {}
+
+impl Context {
+    /// `None` if llama.cpp cannot make it, which is usually for want of memory.
+    pub fn new(
+        model: Arc<LlamaModel>,
+        tokens: usize,
+        largest_batch: usize,
+        threads: usize,
+        gpu: bool,
+    ) -> Option<Self> {
+        let pool = Pool::new(threads, Between::Sleep)?;
+        // SAFETY: `LlamaModel` is a transparent wrapper of its pointer in the pinned version of
+        // llama-cpp-2. The model and the pool outlive the context, which is freed first.
+        unsafe {
+            let weights = *Arc::as_ptr(&model).cast::<*mut sys::llama_model>();
+            let parameters = sys::llama_context_params {
+                n_ctx: tokens as u32,
+                n_batch: largest_batch as u32,
+                n_ubatch: largest_batch as u32,
+                n_threads: pool.threads,
+                n_threads_batch: pool.threads,
+                offload_kqv: gpu,
+                op_offload: gpu,
+                // Otherwise a sliding window discards positions that a rollback would need.
+                swa_full: true,
+                ..sys::llama_context_default_params()
+            };
+            let raw = NonNull::new(sys::llama_init_from_model(weights, parameters))?;
+            sys::llama_attach_threadpool(raw.as_ptr(), pool.raw, pool.raw);
+            Some(Self { raw, pool, model, largest_batch, has_logits: false })
+        }
+    }
+
+    /// Evaluates `tokens` after those that it holds. Panics on an empty or oversized batch.
+    pub fn append(&mut self, tokens: &[LlamaToken], wants_logits: bool) -> Result<(), DecodeError> {
+        assert!(
+            (1..=self.largest_batch).contains(&tokens.len()),
+            "llama.cpp would abort on this batch"
+        );
+        let mut ids: Vec<sys::llama_token> = tokens.iter().map(|token| token.0).collect();
+        let mut outputs = vec![0; ids.len()];
+        outputs[ids.len() - 1] = i8::from(wants_logits);
+        let batch = sys::llama_batch {
+            n_tokens: ids.len() as i32,
+            token: ids.as_mut_ptr(),
+            logits: outputs.as_mut_ptr(),
+            // With these null, llama.cpp continues sequence 0.
+            embd: null_mut(),
+            pos: null_mut(),
+            n_seq_id: null_mut(),
+            seq_id: null_mut(),
+        };
+        // SAFETY: both arrays have `n_tokens` items and outlive the call, which checks the ids.
+        let status =
+            self.pool.on_own_core(|| unsafe { sys::llama_decode(self.raw.as_ptr(), batch) });
+        self.has_logits = wants_logits && status == 0;
+        if status == 0 { Ok(()) } else { Err(DecodeError(status)) }
+    }
+
+    /// Whether [`Self::logits`] has any.
+    pub fn has_logits(&self) -> bool {
+        self.has_logits
+    }
+
+    /// The scores of the next token, if the last change was an `append` that asked for them.
+    pub fn logits(&mut self) -> Option<&[f32]> {
+        // SAFETY: the last batch had one output, of one score a token. It lasts until the next
+        // change, which the borrow rules out.
+        unsafe {
+            let row = self.has_logits.then(|| sys::llama_get_logits_ith(self.raw.as_ptr(), -1));
+            Some(std::slice::from_raw_parts(
+                row.filter(|row| !row.is_null())?,
+                self.model.n_vocab() as usize,
+            ))
+        }
+    }
+
+    /// Keeps the first `length` tokens. A recurrent model may refuse.
+    #[must_use]
+    pub fn truncate(&mut self, length: usize) -> bool {
+        self.has_logits = false;
+        // SAFETY: the context is alive, and llama.cpp accepts a null memory.
+        unsafe {
+            sys::llama_memory_seq_rm(
+                sys::llama_get_memory(self.raw.as_ptr()),
+                SEQUENCE,
+                length as i32,
+                -1,
+            )
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.has_logits = false;
+        // SAFETY: the context is alive, and llama.cpp accepts a null memory.
+        unsafe { sys::llama_memory_clear(sys::llama_get_memory(self.raw.as_ptr()), true) }
+    }
+
+    pub fn save(&mut self, extent: Extent) -> Option<State> {
+        let (raw, flags) = (self.raw.as_ptr(), extent as u32);
+        // SAFETY: the context is alive, and is told the buffer's true size.
+        unsafe {
+            let mut bytes = vec![0; sys::llama_state_seq_get_size_ext(raw, SEQUENCE, flags)];
+            let written = sys::llama_state_seq_get_data_ext(
+                raw,
+                bytes.as_mut_ptr(),
+                bytes.len(),
+                SEQUENCE,
+                flags,
+            );
+            (written == bytes.len()).then_some(State { bytes, extent })
+        }
+    }
+
+    /// After a failure, the context must be cleared.
+    #[must_use]
+    pub fn restore(&mut self, state: &State) -> bool {
+        self.has_logits = false;
+        let State { bytes, extent } = state;
+        // SAFETY: the bytes came from `save`, and their true size is passed.
+        let read = unsafe {
+            sys::llama_state_seq_set_data_ext(
+                self.raw.as_ptr(),
+                bytes.as_ptr(),
+                bytes.len(),
+                SEQUENCE,
+                *extent as u32,
+            )
+        };
+        read == bytes.len()
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours, and is not used again.
+        unsafe { sys::llama_free(self.raw.as_ptr()) }
+    }
+}
