@@ -15,6 +15,14 @@ pub(crate) const POST_ROLL: Duration = Duration::from_millis(130);
 const SETTLE_AFTER: Duration = Duration::from_secs(4);
 const CLEAR_PAUSE: Duration = Duration::from_millis(250);
 
+/// On Whisper's output, weaker text cues than this are as common at true ends as at pauses.
+const STRONG_CUE: f32 = 0.75;
+/// Whisper's probability of a sentence end adds no doubt above the first, and all it can below the
+/// second. Fitted on the recordings named in docs/performance.md.
+const SURE_ENDING: f32 = 0.7;
+const NO_ENDING: f32 = 0.4;
+const NO_ENDING_DOUBT: f32 = 0.4;
+
 /// A pass over the unsettled audio.
 pub(crate) struct Pass {
     until: Instant,
@@ -82,13 +90,10 @@ impl Dictation {
 
     /// The probability that the speaker has more to say.
     pub(crate) fn unfinished(&self) -> f32 {
-        let by_text = riposte_text::unfinished(&self.words());
-        let by_ear = self
-            .draft
-            .as_ref()
-            .and_then(|draft| draft.transcript.ending)
-            .map_or(0.0, |ending| 1.0 - ending);
-        by_text.max(by_ear)
+        let by_text = (riposte_text::unfinished(&self.words()) - STRONG_CUE) / (1.0 - STRONG_CUE);
+        let ending = self.draft.as_ref().and_then(|draft| draft.transcript.ending).unwrap_or(SURE_ENDING);
+        let by_ear = (SURE_ENDING - ending) / (SURE_ENDING - NO_ENDING);
+        1.0 - (1.0 - by_text.clamp(0.0, 1.0)) * (1.0 - NO_ENDING_DOUBT * by_ear.clamp(0.0, 1.0))
     }
 
     /// The clear pause at which the draft ends, if it does.

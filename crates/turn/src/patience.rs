@@ -1,19 +1,23 @@
-//! How much silence ends a turn.
+//! How much silence ends a turn. The constants were fitted on the recordings named in
+//! docs/performance.md.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// Commands and questions are shorter than this. Beyond it, people compose as they go, and pause.
-const BRIEF_TURN: Duration = Duration::from_secs(3);
+const BRIEF_TURN: Duration = Duration::from_millis(4500);
 /// From this length on, a turn's length adds no more doubt.
-const LONG_TURN: Duration = Duration::from_secs(8);
+const LONG_TURN: Duration = Duration::from_millis(6500);
 /// The doubt that a long turn brings by itself.
 const LONG_TURN_DOUBT: f32 = 0.6;
 
-/// A speaker who paused for some time and went on may well pause a little longer next time.
-const PAUSE_MARGIN: f32 = 1.2;
+/// A speaker who paused for some time and went on may well pause longer next time.
+const PAUSE_FACTOR: f32 = 1.5;
+const PAUSE_MARGIN: Duration = Duration::from_millis(150);
+/// Shorter pauses are the gaps between words and clauses, which everyone has.
+const NOTABLE_PAUSE: Duration = Duration::from_millis(300);
 /// A pause's lesson fades to nothing over this time, as the mood or the speaker changes.
-const PAUSE_MEMORY: Duration = Duration::from_secs(60);
+const PAUSE_MEMORY: Duration = Duration::from_secs(45);
 const PAUSES_KEPT: usize = 32;
 
 /// Picks the silence to wait for, from how the turn reads and how this speaker has been pausing.
@@ -32,6 +36,9 @@ impl Patience {
 
     /// The speaker paused for `length` and then went on.
     pub(crate) fn note_pause(&mut self, now: Instant, length: Duration) {
+        if length < NOTABLE_PAUSE {
+            return;
+        }
         if self.pauses.len() == PAUSES_KEPT {
             self.pauses.pop_front();
         }
@@ -52,7 +59,7 @@ impl Patience {
         let faded = |&(at, length): &(Instant, Duration)| {
             let left =
                 1.0 - now.saturating_duration_since(at).div_duration_f32(PAUSE_MEMORY).min(1.0);
-            length.mul_f32(PAUSE_MARGIN * left)
+            (length.mul_f32(PAUSE_FACTOR) + PAUSE_MARGIN).mul_f32(left)
         };
         self.pauses.iter().map(faded).max().unwrap_or_default()
     }

@@ -12,6 +12,11 @@ const CONTEXT: usize = 64;
 const STATE_SHAPE: [usize; 3] = [2, 1, 128];
 const STATE_LEN: usize = 256;
 
+/// Silero's state adapts to a quiet room, and then misses whole one-word commands. So it is cleared
+/// after this many frames in a row (about a second) that score under `NO_VOICE`.
+const FORGET_AFTER: u32 = 30;
+const NO_VOICE: f32 = 0.1;
+
 /// The detector's model could not be used.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot load the voice detector {}: {cause}. Run `riposte models pull silero-vad`", path.display())]
@@ -25,6 +30,7 @@ pub struct Silero {
     session: Session,
     window: [f32; CONTEXT + FRAME],
     state: [f32; STATE_LEN],
+    voiceless_frames: u32,
 }
 
 impl Silero {
@@ -34,7 +40,7 @@ impl Silero {
         let model = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
         let session =
             riposte_native::onnx::session(&model, 1).map_err(|error| refuse(error.to_string()))?;
-        let mut silero = Self { session, window: [0.0; CONTEXT + FRAME], state: [0.0; STATE_LEN] };
+        let mut silero = Self { session, window: [0.0; CONTEXT + FRAME], state: [0.0; STATE_LEN], voiceless_frames: 0 };
         silero.run().map_err(|error| refuse(error.to_string()))?;
         silero.reset();
         Ok(silero)
@@ -63,11 +69,18 @@ impl VoiceDetector for Silero {
     fn score(&mut self, frame: &[f32; FRAME]) -> Result<f32, EngineError> {
         self.window.copy_within(FRAME.., 0);
         self.window[CONTEXT..].copy_from_slice(frame);
-        self.run().map_err(EngineError::failed)
+        let score = self.run().map_err(EngineError::failed)?;
+        self.voiceless_frames = if score < NO_VOICE { self.voiceless_frames + 1 } else { 0 };
+        if self.voiceless_frames == FORGET_AFTER {
+            self.state.fill(0.0);
+            self.voiceless_frames = 0;
+        }
+        Ok(score)
     }
 
     fn reset(&mut self) {
         self.window.fill(0.0);
+        self.voiceless_frames = 0;
         self.state.fill(0.0);
     }
 }

@@ -63,6 +63,15 @@ fn noise_is_not_speech_and_a_reset_forgets_it() {
 }
 
 #[test]
+fn a_long_quiet_leaves_it_as_keen_as_when_it_started() {
+    let (mut silero, word) = (silero(), [silence(0.2), speech("Pause.")].concat());
+    let fresh = scores(&mut silero, &word);
+    silero.reset();
+    scores(&mut silero, &vec![0.0; 600 * FRAME]);
+    assert_eq!(scores(&mut silero, &word), fresh);
+}
+
+#[test]
 fn another_file_is_refused_with_the_fix() {
     onnx::load_runtime(&onnx_runtime()).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
