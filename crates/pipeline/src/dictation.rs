@@ -91,7 +91,8 @@ impl Dictation {
     /// The probability that the speaker has more to say.
     pub(crate) fn unfinished(&self) -> f32 {
         let by_text = (riposte_text::unfinished(&self.words()) - STRONG_CUE) / (1.0 - STRONG_CUE);
-        let ending = self.draft.as_ref().and_then(|draft| draft.transcript.ending).unwrap_or(SURE_ENDING);
+        let ending =
+            self.draft.as_ref().and_then(|draft| draft.transcript.ending).unwrap_or(SURE_ENDING);
         let by_ear = (SURE_ENDING - ending) / (SURE_ENDING - NO_ENDING);
         1.0 - (1.0 - by_text.clamp(0.0, 1.0)) * (1.0 - NO_ENDING_DOUBT * by_ear.clamp(0.0, 1.0))
     }

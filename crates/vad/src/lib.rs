@@ -40,7 +40,12 @@ impl Silero {
         let model = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
         let session =
             riposte_native::onnx::session(&model, 1).map_err(|error| refuse(error.to_string()))?;
-        let mut silero = Self { session, window: [0.0; CONTEXT + FRAME], state: [0.0; STATE_LEN], voiceless_frames: 0 };
+        let mut silero = Self {
+            session,
+            window: [0.0; CONTEXT + FRAME],
+            state: [0.0; STATE_LEN],
+            voiceless_frames: 0,
+        };
         silero.run().map_err(|error| refuse(error.to_string()))?;
         silero.reset();
         Ok(silero)

@@ -1,8 +1,8 @@
 //! The commands besides `run`, and what they do with bad input.
 
-use riposte_testkit::{model_file, silence, speech};
+use riposte_testkit::{model_file, silence};
 
-use crate::harness::{Home, plain};
+use crate::harness::{Home, plain, speech};
 
 #[test]
 fn demo_without_a_speaker_saves_the_answer_and_overwrites_nothing() {
@@ -22,11 +22,11 @@ fn transcribe_keeps_one_line_for_each_file() {
     let home = Home::new();
     home.record("quiet.wav", &silence(3.0));
     home.write("broken.wav", b"not audio");
-    home.ok(&["say", "**Good** morning to you 😀", "--output", "said.wav"]);
+    home.ok(&["say", "**Good** morning, everyone 😀", "--output", "said.wav"]);
     let output =
         home.command(&["transcribe", "quiet.wav", "broken.wav", "said.wav"]).output().unwrap();
     let lines: Vec<String> = String::from_utf8(output.stdout).unwrap().lines().map(plain).collect();
-    assert_eq!(lines, ["", "", "good morning to you"]);
+    assert_eq!(lines, ["", "", "good morning everyone"]);
     assert!(
         output.status.code() == Some(1)
             && String::from_utf8(output.stderr).unwrap().contains("broken.wav")
@@ -82,7 +82,8 @@ fn a_truncated_model_is_one_clear_error_at_every_stage() {
         ("tts.voice", "en_US-ljspeech-medium", "voice.onnx"),
     ] {
         home.write(file, &std::fs::read(model_file(id, file)).unwrap()[..5_000_000]);
-        let message = home.refused(&["demo", "--set", &format!("{key}={file}")]);
+        let message =
+            home.refused(&["demo", "--set", "log.level=warn", "--set", &format!("{key}={file}")]);
         assert!(message.contains(file) && message.lines().count() == 1, "{message}");
     }
 }

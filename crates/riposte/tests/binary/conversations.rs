@@ -1,8 +1,8 @@
 //! `riposte run` on files.
 
-use riposte_testkit::{RATE, pink_noise, silence, speech};
+use riposte_testkit::{RATE, pink_noise, silence};
 
-use crate::harness::{Home, texts};
+use crate::harness::{Home, speech, texts};
 
 #[test]
 fn the_output_is_aligned_with_the_input_and_the_turn_is_logged_without_its_words() {
@@ -49,7 +49,7 @@ fn hallucination_noise_silence_and_noise_are_no_turn_but_a_real_thank_you_is() {
 
 #[test]
 fn short_utterance_dropped_a_180_ms_no_is_a_turn() {
-    let no = riposte_testkit::lasting(&speech("No."), 0.18);
+    let no = riposte_testkit::lasting(&riposte_testkit::speech("No."), 0.18);
     for engine in ["stt.engine=short-window", "stt.engine=whisper-cpp"] {
         let events = Home::new()
             .converse(&[silence(1.0), no.clone(), silence(1.0)].concat(), &["--set", engine]);
@@ -59,7 +59,7 @@ fn short_utterance_dropped_a_180_ms_no_is_a_turn() {
 
 #[test]
 fn first_syllable_clipped_a_soft_first_word_is_heard() {
-    let mut words = speech("Fifty five.");
+    let mut words = riposte_testkit::speech("Fifty five.");
     words[..RATE as usize * 150 / 1000].iter_mut().for_each(|sample| *sample *= 0.1);
     let heard = texts(
         &Home::new().converse(&[silence(1.0), words, silence(0.5)].concat(), &[]),

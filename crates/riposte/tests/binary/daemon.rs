@@ -3,9 +3,9 @@
 use std::process::{Child, Command, Stdio};
 
 use riposte_testkit::pulse::PulseServer;
-use riposte_testkit::{silence, speech};
+use riposte_testkit::silence;
 
-use crate::harness::{Home, succeeded, texts, wait_until};
+use crate::harness::{Home, speech, succeeded, texts, wait_until};
 
 pub struct Daemon {
     child: Child,

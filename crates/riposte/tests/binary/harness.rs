@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use riposte_core::Synthesizer;
 use serde_json::Value;
 
 pub struct Home(tempfile::TempDir);
@@ -80,6 +81,19 @@ impl Home {
     pub fn transcribe(&self, name: &str) -> String {
         plain(&self.ok(&["transcribe", name]))
     }
+}
+
+/// `text` in the reference voice with its randomness off, which Whisper follows better than espeak-ng.
+pub fn speech(text: &str) -> Vec<f32> {
+    riposte_native::onnx::load_runtime(&riposte_testkit::onnx_runtime()).unwrap();
+    let voice = riposte_testkit::model_file("en_US-ljspeech-medium", "voice.onnx");
+    let options = riposte_tts::Options { voice, threads: 1, speaker: None, speed: 1.0 };
+    let mut piper = riposte_tts::Piper::load(&options).unwrap().repeatable();
+    let (spoken, rate) = (piper.synthesize(text).unwrap(), piper.sample_rate());
+    riposte_testkit::trimmed(
+        &riposte_audio::resample(&spoken, rate, riposte_testkit::RATE).unwrap(),
+    )
+    .to_vec()
 }
 
 /// Its stdout and stderr.
