@@ -36,7 +36,7 @@ pub(crate) struct Attempt {
     pub(crate) held: Vec<f32>,
     pub(crate) complete: bool,
     pub(crate) audible: bool,
-    speech_ended: Instant,
+    pub(crate) speech_ended: Instant,
     marks: [Option<Instant>; MARKS],
 }
 

@@ -11,6 +11,11 @@ use crate::listen::Frame;
 /// Frames that score this much count as voice when a transcript is weighed.
 const VOICED: f32 = 0.35;
 
+/// Frames this far below a clip's loudest hold no word. More than 320 ms of them in front cost
+/// time, and can make Whisper call a short word blank audio.
+const SILENT_DB: f32 = 35.0;
+const LEAD_FRAMES: usize = 10;
+
 /// A stretch of the input.
 pub(crate) struct Clip {
     pub(crate) audio: Vec<f32>,
@@ -56,9 +61,14 @@ impl Tape {
         self.frames.drain(..self.index_after(time));
     }
 
-    /// The frames that end after `from` and no later than `until`.
+    /// The frames that end after `from` and no later than `until`, less any long silence in front.
     pub(crate) fn clip(&self, from: Instant, until: Instant) -> Clip {
-        let frames = self.frames.range(self.index_after(from)..self.index_after(until.max(from)));
+        let (first, end) = (self.index_after(from), self.index_after(until.max(from)));
+        let readings = self.frames.range(first..end).map(|frame| frame.reading);
+        let peak = readings.clone().map(|reading| reading.level).fold(f32::MIN, f32::max);
+        let silent = readings
+            .take_while(|reading| reading.level < peak - SILENT_DB && reading.score < VOICED);
+        let frames = self.frames.range(first + silent.count().saturating_sub(LEAD_FRAMES)..end);
         let scores: Vec<f32> = frames
             .clone()
             .map(|frame| frame.reading.score)

@@ -14,7 +14,7 @@ use crate::select::Selector;
 use crate::{Config, Error, stages};
 
 /// How often the words so far are transcribed while the user speaks, if the last pass is done.
-const PARTIAL_EVERY: Duration = Duration::from_millis(400);
+const PARTIAL_EVERY: Duration = Duration::from_millis(250);
 
 /// A voice assistant with its models in memory.
 pub struct Assistant {

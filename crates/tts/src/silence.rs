@@ -13,7 +13,7 @@ const AUDIBLE: f32 = 3.2e-5;
 const FAINT: f32 = 3.2e-6;
 
 /// How far before the first audible block a soft onset is kept.
-const ONSET: usize = 6;
+const ONSET: usize = 12;
 
 /// A pause that the model makes inside a run is cut to this.
 const LONGEST_PAUSE: usize = 40;

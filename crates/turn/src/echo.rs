@@ -52,6 +52,11 @@ impl EchoGuard {
             }
     }
 
+    /// Whether the microphone is taken to hold only the reply, which must not reach a pre-roll.
+    pub fn is_drowned_out(&self) -> bool {
+        !self.isolated && matches!(self.reply, Reply::Audible { .. })
+    }
+
     /// Passes a reading on, as silence if it may be the assistant. `floor` is the room's, in dBFS.
     pub fn screen(&mut self, reading: Reading, floor: f32) -> Reading {
         if let Reply::Audible { still_since } = &mut self.reply {

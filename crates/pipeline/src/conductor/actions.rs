@@ -118,6 +118,8 @@ impl Conductor<'_> {
 
     fn close(&mut self, outcome: Outcome) -> Result<(), PipelineError> {
         let Some(Turn { id, attempt: Some(attempt), .. }) = self.turn.take() else { return Ok(()) };
+        // The next turn's pre-roll must not repeat this one's last word.
+        self.tape.erase_before(attempt.speech_ended);
         match outcome {
             Outcome::Answered => {
                 self.out.notify(Notice::Pause(attempt.pause(None)));

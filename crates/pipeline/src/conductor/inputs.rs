@@ -18,6 +18,9 @@ const IDLE_TAPE: Duration = Duration::from_secs(1);
 impl Conductor<'_> {
     pub(super) fn on_frame(&mut self, mut frame: Box<Frame>) {
         frame.reading = self.echo.screen(frame.reading, self.segmenter.floor());
+        if self.echo.is_drowned_out() {
+            frame.samples.fill(0.0);
+        }
         let reading = frame.reading;
         self.tape.push(frame);
         if self.machine.is_idle() {

@@ -81,7 +81,7 @@ table!(Tts {
     voice: Option<String> = None,
     speaker: Option<String> = None,
     speed: f32 = 1.0,
-    first_words: usize = 3,
+    first_words: usize = 2,
 });
 
 table!(Models {
@@ -121,8 +121,8 @@ impl Turn {
     /// bound out of its way.
     pub(crate) fn silence_ms(&self) -> (u64, u64) {
         let (least, most) = match self.pace {
-            Pace::Fast => (120, 800),
-            Pace::Balanced => (200, 1400),
+            Pace::Fast => (150, 800),
+            Pace::Balanced => (280, 1400),
             Pace::Patient => (600, 2200),
         };
         let least = self.min_silence_ms.unwrap_or(least.min(self.max_silence_ms.unwrap_or(least)));

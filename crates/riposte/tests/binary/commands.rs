@@ -13,7 +13,7 @@ fn demo_without_a_speaker_saves_the_answer_and_overwrites_nothing() {
         shown.contains("Paris") && shown.contains("reply gap") && shown.contains("first token"),
         "{shown}"
     );
-    assert!(home.transcribe("riposte-demo-2.wav").contains("paris"));
+    home.assert_names_paris("riposte-demo-2.wav");
     assert_eq!(std::fs::read(home.path("riposte-demo.wav")).unwrap(), b"mine");
 }
 

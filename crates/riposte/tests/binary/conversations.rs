@@ -10,7 +10,7 @@ fn the_output_is_aligned_with_the_input_and_the_turn_is_logged_without_its_words
     let question = [silence(1.0), speech("What is the capital of France?")].concat();
     let events = home.converse(&question, &[]);
     assert_eq!(texts(&events, "transcript"), ["what is the capital of france"]);
-    assert!(home.transcribe("out.wav").contains("paris"));
+    home.assert_names_paris("out.wav");
 
     let (mut file, mut output) =
         (riposte_audio::AudioFile::open(&home.path("out.wav")).unwrap(), Vec::new());
@@ -70,6 +70,7 @@ fn first_syllable_clipped_a_soft_first_word_is_heard() {
 
 #[test]
 fn cut_off_mid_sentence_a_pause_for_thought_leaves_one_request() {
+    use riposte_testkit::speech;
     let audio = [
         silence(0.5),
         speech("Set a timer for"),

@@ -61,8 +61,8 @@ fn a_spoken_question_is_answered_through_the_speaker() {
     daemon.ask(&home, "What is the capital of France?", 1);
     home.record("speaker.wav", &daemon.room.recording());
     daemon.stop("INT");
-    let answer = home.transcribe("speaker.wav");
-    assert!(answer.contains("paris"), "{answer}");
+    assert_eq!(texts(&home.events(), "reply_finished"), ["the capital of france is paris"]);
+    home.assert_names_paris("speaker.wav");
 }
 
 #[test]

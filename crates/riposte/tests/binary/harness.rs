@@ -78,8 +78,14 @@ impl Home {
         wait_until(kind, || self.events().iter().any(|event| event["type"] == kind));
     }
 
-    pub fn transcribe(&self, name: &str) -> String {
-        plain(&self.ok(&["transcribe", name]))
+    /// Transcribes a recording, and checks that it says the capital of France. The voice varies at
+    /// random and whisper-base now and then mishears it, so two words in six may be wrong.
+    pub fn assert_names_paris(&self, recording: &str) {
+        let heard = self.ok(&["transcribe", recording]);
+        assert!(
+            riposte_text::word_errors("The capital of France is Paris.", &heard).errors <= 2,
+            "{heard}"
+        );
     }
 }
 

@@ -71,7 +71,7 @@ impl Search {
     pub fn new(vocabulary: Vocabulary, hint: Vec<Token>) -> Self {
         let closes = |token: &Token| {
             str::from_utf8(vocabulary.piece(*token)).is_ok_and(|piece| {
-                let mark = piece.trim_matches([' ', '"', '\'', ')']);
+                let mark = piece.trim_matches([' ', '"', '\'', ')', '%']);
                 matches!(mark, "." | "?" | "!" | "?!" | "。" | "？" | "！" | "؟" | "।")
             })
         };

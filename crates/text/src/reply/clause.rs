@@ -25,6 +25,12 @@ const NUMBER_WORDS: Words = Words(
 
 const TITLES_IN_FULL: Words = Words("mr mrs ms dr prof st mt miss sir");
 
+/// Unstressed words that lean on the next. A voice that ends on one stresses it, and listeners
+/// then hear another word: "what is there" for "what is the".
+const LEANING_WORDS: Words = Words(
+    "a an the to of for at from by with in into as than and or but if my your our their his its i",
+);
+
 /// Whether the last character of `text` closes a clause, whatever comes next. This saves the
 /// first chunk the token that would only have confirmed it.
 pub(super) fn closes_clause(text: &str) -> bool {
@@ -64,10 +70,11 @@ pub(super) fn clause_ends(text: &str) -> impl Iterator<Item = usize> {
     spaced.chain(unspaced)
 }
 
-/// Whether a cut here is known to part neither a number nor a title and its name.
+/// Whether a cut here is known to part neither a number, nor a title and its name, nor a weak
+/// word and the one that it leans on.
 pub(super) fn is_safe_cut(gap: &Gap) -> bool {
     let word = gap.word.trim_start_matches(|c: char| !c.is_alphanumeric());
-    if !has_words(word) || TITLES_IN_FULL.has(word) {
+    if !has_words(word) || TITLES_IN_FULL.has(word) || LEANING_WORDS.has(word) {
         return false;
     }
     if word.ends_with('.') && !ends_in_full_stop(word) {
