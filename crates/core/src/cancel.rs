@@ -26,6 +26,7 @@ impl Cancel {
     }
 
     /// [`EngineError::Cancelled`] once the flag is set, for use with `?` between steps.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), EngineError> {
         if self.is_cancelled() { Err(EngineError::Cancelled) } else { Ok(()) }
     }

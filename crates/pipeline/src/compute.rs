@@ -61,12 +61,10 @@ impl Engines {
 
     /// Queues a job. `Ok(false)` means that the queue is full.
     pub(crate) fn submit(&self, job: Job) -> Result<bool, PipelineError> {
-        match self.jobs.as_ref().map(|jobs| jobs.try_send(job)) {
-            Some(Ok(())) => Ok(true),
-            Some(Err(TrySendError::Full(_))) => Ok(false),
-            Some(Err(TrySendError::Disconnected(_))) | None => {
-                Err(PipelineError::Crashed("compute"))
-            }
+        match self.jobs.as_ref().ok_or(PipelineError::Crashed("compute"))?.try_send(job) {
+            Ok(()) => Ok(true),
+            Err(TrySendError::Full(_)) => Ok(false),
+            Err(TrySendError::Disconnected(_)) => Err(PipelineError::Crashed("compute")),
         }
     }
 

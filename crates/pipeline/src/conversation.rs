@@ -70,6 +70,8 @@ impl Conversation<'_> {
             let (notices_out, notices) = bounded(NOTICE_QUEUE);
             let named = |name: &str| Builder::new().name(name.into());
 
+            // With no more input the conductor winds up, even if `observe` has panicked.
+            let listening = CancelOnDrop(stop_listening);
             detector.reset();
             let listener = named("listen").spawn_scoped(scope, move || {
                 promote();
@@ -86,13 +88,21 @@ impl Conversation<'_> {
             })?;
 
             notices.into_iter().for_each(observe);
-            stop_listening.cancel();
+            drop(listening);
             let (conducted, listened, spoken) =
                 (join(conductor, "conductor"), join(listener, "listen"), join(speaker, "speak"));
             conducted??;
             listened?;
             Ok(spoken??)
         })
+    }
+}
+
+struct CancelOnDrop<'a>(&'a Cancel);
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 

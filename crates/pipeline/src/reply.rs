@@ -21,7 +21,7 @@ const LATER_CHUNK_COST: u32 = 3;
 pub struct ReplyStyle {
     /// Speech starts after this many words if no clause has ended sooner. 0 waits for the clause.
     pub first_words: usize,
-    /// Said when the language model fails or says nothing.
+    /// Said when a stage fails, or the language model says nothing.
     pub fallback: String,
 }
 
@@ -48,6 +48,7 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    /// An empty `message` gets the fallback.
     pub(crate) fn new(
         attempt: AttemptId,
         message: String,
@@ -124,6 +125,10 @@ impl Reply {
     ) -> Result<(), EngineError> {
         if let Writing::NotBegun { message } = &self.writing {
             send(Part::Began);
+            if message.is_empty() {
+                self.stop_writing();
+                return Ok(());
+            }
             responder.begin(conversation, message, cancel)?;
             self.writing = Writing::Begun;
             return Ok(());

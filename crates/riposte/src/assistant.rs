@@ -61,7 +61,7 @@ impl Assistant {
         use_voice: impl FnOnce(&mut Piper) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
         let keys = selector.keys();
-        stages::runtime(&selector.file(Kind::Runtime)?)?;
+        selector.load(Kind::Runtime, stages::runtime)?;
         let (vad, voice) = (selector.file(Kind::Vad)?, selector.file(Kind::Voice)?);
         let (stt, llm) = (selector.file(Kind::Stt)?, selector.file(Kind::Llm)?);
         let (voice, rest) = std::thread::scope(|scope| {
@@ -76,7 +76,9 @@ impl Assistant {
             let rest = rest();
             (voice.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), rest)
         });
-        let (mut voice, (detector, transcriber, responder)) = (voice?, rest?);
+        let loaded = voice.and_then(|voice| Ok((voice, rest?)));
+        let (mut voice, (detector, transcriber, responder)) =
+            loaded.map_err(|error| selector.explain(error))?;
         let made = use_voice(&mut voice)?;
         let engines = Engines::start(transcriber, Box::new(responder), Box::new(voice))
             .map_err(Error::engine)?;

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Edge, Reading};
+use crate::Reading;
 
 /// A reply may reach the microphone for this long after its end: wireless delay, then the room.
 const TAIL: Duration = Duration::from_millis(400);
 /// A microphone that stays still through this much of a reply cannot hear the speaker.
-const PROOF: Duration = Duration::from_millis(800);
+const PROOF: Duration = Duration::from_millis(500);
 /// "Still" is within this many dB of the noise floor, and below this score.
 const STILL_DB: f32 = 12.0;
 const STILL_SCORE: f32 = 0.3;
@@ -25,7 +25,7 @@ pub struct EchoGuard {
 enum Reply {
     None,
     Audible { still_since: Instant },
-    Over { tail_end: Instant },
+    Over { end: Instant },
 }
 
 impl EchoGuard {
@@ -39,16 +39,21 @@ impl EchoGuard {
     }
 
     pub fn reply_ended(&mut self, at: Instant) {
-        self.reply = Reply::Over { tail_end: at + TAIL };
+        self.reply = Reply::Over { end: at };
     }
 
-    /// Whether sound that reached the microphone `at` this moment could be a reply.
-    pub fn could_be_echo(&self, at: Instant) -> bool {
+    /// Whether speech that began `at` this moment could be the latest reply. An echo starts while
+    /// the reply is still playing.
+    pub fn could_start_as_echo(&self, at: Instant) -> bool {
+        self.could_be_echo(at + TAIL)
+    }
+
+    fn could_be_echo(&self, at: Instant) -> bool {
         !self.trusted
             && match self.reply {
                 Reply::None => false,
                 Reply::Audible { .. } => true,
-                Reply::Over { tail_end } => at < tail_end,
+                Reply::Over { end } => at < end + TAIL,
             }
     }
 
@@ -72,18 +77,15 @@ impl EchoGuard {
         Reading { score: 0.0, level: reading.level.min(floor), ..reading }
     }
 
-    /// Speech that ends while a reply could be its source puts the isolation in doubt, as when a
-    /// headset is unplugged. Speech that outlasts the reply is the user.
-    pub fn note(&mut self, edge: Edge) {
-        if let Edge::Pause { since } = edge
-            && self.could_be_echo(since)
-        {
-            self.isolated = false;
-        }
+    /// A turn whose speech `ended` while a reply could be its source puts the isolation in doubt,
+    /// as when a headset is unplugged. Speech that outlasts the reply is the user.
+    pub fn note_turn(&mut self, ended: Instant) {
+        self.isolated &= !self.could_be_echo(ended);
     }
 }
 
 /// Whether most of what was `heard` is in the `reply` over which it was heard: the second guard.
+/// A word or two is more likely an answer to "Tea or coffee?".
 pub fn repeats(heard: &str, reply: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         text.split(|c: char| !c.is_alphanumeric())
@@ -93,7 +95,7 @@ pub fn repeats(heard: &str, reply: &str) -> bool {
     };
     let (heard, reply) = (words(heard), words(reply));
     let shared = heard.iter().filter(|word| reply.contains(word)).count();
-    !heard.is_empty() && shared * 4 >= heard.len() * 3
+    heard.len() >= 3 && shared * 4 >= heard.len() * 3
 }
 
 #[cfg(test)]
@@ -131,7 +133,7 @@ mod tests {
         guard.reply_started(start);
         hears(&mut guard, start, 0..1000, false);
         assert!(hears(&mut guard, start, 1000..1500, true));
-        guard.note(Edge::Pause { since: start + Duration::from_millis(1500) });
+        guard.note_turn(start + Duration::from_millis(1500));
         assert!(!hears(&mut guard, start, 1600..2000, true));
     }
 
@@ -139,6 +141,7 @@ mod tests {
     fn a_misheard_piece_of_the_reply_repeats_it_and_a_follow_up_does_not() {
         let reply = "The capital of France is Paris.";
         assert!(repeats("capital of friends is Paris", reply));
+        assert!(!repeats("Coffee.", "Tea or coffee?"));
         assert!(!repeats("And the capital of Spain?", reply));
     }
 
@@ -146,7 +149,7 @@ mod tests {
     fn an_endpoint_that_cannot_echo_is_always_heard() {
         let (start, mut guard) = (Instant::now(), EchoGuard::new(false));
         guard.reply_started(start);
-        guard.note(Edge::Pause { since: start });
+        guard.note_turn(start);
         assert!(hears(&mut guard, start, 0..100, true));
     }
 }

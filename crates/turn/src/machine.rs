@@ -149,9 +149,11 @@ impl Machine {
             _ => return,
         };
         let work = match (work, result) {
-            (Work::Transcribing { attempt: current }, Input::Words { attempt, unfinished })
-                if attempt == current =>
-            {
+            (
+                Work::Transcribing { attempt: current },
+                Input::Words { attempt, unfinished, grew },
+            ) if attempt == current => {
+                self.patience.settle(grew);
                 let spoken = self
                     .opened
                     .map_or(Duration::ZERO, |opened| since.saturating_duration_since(opened));
@@ -230,7 +232,9 @@ impl Machine {
     }
 
     fn resume(&mut self, now: Instant, paused: Instant, since: Instant) {
-        self.patience.note_pause(now, since.saturating_duration_since(paused));
+        if !matches!(self.state, State::Paused { work: Work::Wordless { .. }, .. }) {
+            self.patience.note_pause(now, since.saturating_duration_since(paused));
+        }
         self.actions.push(Action::Resume { paused, since });
         self.listen(now);
     }
@@ -244,6 +248,7 @@ impl Machine {
 
     fn close(&mut self, now: Instant, outcome: Outcome) {
         self.actions.push(Action::Close { outcome });
+        self.patience.settle(false);
         self.opened = None;
         self.state = State::Idle;
         if let Some(since) = self.waiting.take() {

@@ -27,11 +27,13 @@ pub(crate) struct Patience {
     max: Duration,
     /// When the speaker went on after a pause, and how long it had been. Oldest first.
     pauses: VecDeque<(Instant, Duration)>,
+    /// How many of the newest are not yet known to have been followed by words.
+    unconfirmed: usize,
 }
 
 impl Patience {
     pub(crate) fn new(min: Duration, max: Duration) -> Self {
-        Self { min, max: max.max(min), pauses: VecDeque::new() }
+        Self { min, max: max.max(min), pauses: VecDeque::new(), unconfirmed: 0 }
     }
 
     /// The speaker paused for `length` and then went on.
@@ -43,6 +45,15 @@ impl Patience {
             self.pauses.pop_front();
         }
         self.pauses.push_back((now, length));
+        self.unconfirmed += 1;
+    }
+
+    /// Keeps the latest pauses only if `words_followed` them. A cough says nothing of one's habits.
+    pub(crate) fn settle(&mut self, words_followed: bool) {
+        let unconfirmed = std::mem::take(&mut self.unconfirmed);
+        if !words_followed {
+            self.pauses.truncate(self.pauses.len().saturating_sub(unconfirmed));
+        }
     }
 
     /// The silence that ends a turn `spoken` long, whose words are `unfinished` with that probability.
@@ -89,6 +100,17 @@ mod tests {
         let plain = patience.silence(now, 0.1, SHORT);
         assert!(patience.silence(now, 0.9, SHORT) > plain * 2);
         assert!(patience.silence(now, 0.1, LONG_TURN) > plain * 2);
+    }
+
+    #[test]
+    fn a_pause_before_a_cough_teaches_nothing() {
+        let (now, mut patience) = (Instant::now(), Patience::new(MIN, MAX));
+        patience.note_pause(now, Duration::from_millis(400));
+        patience.settle(true);
+        let learnt = patience.silence(now, 0.0, SHORT);
+        patience.note_pause(now, SHORT);
+        patience.settle(false);
+        assert!(MIN < learnt && learnt < MAX && patience.silence(now, 0.0, SHORT) == learnt);
     }
 
     #[test]

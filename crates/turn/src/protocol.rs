@@ -30,8 +30,9 @@ pub enum Input {
     Speech { since: Instant },
     /// The user has been quiet since this moment.
     Pause { since: Instant },
-    /// The turn has words, which read as unfinished with this probability.
-    Words { attempt: AttemptId, unfinished: f32 },
+    /// The turn has words, which read as unfinished with this probability. They `grew` if there
+    /// are more than at the last such report.
+    Words { attempt: AttemptId, unfinished: f32, grew: bool },
     /// The turn has no words so far.
     NoWords { attempt: AttemptId },
     /// The reply's first audio exists, and is being held.

@@ -93,7 +93,7 @@ fn converse(settings: Settings, script: &[Said], mut delay: impl FnMut(Stage) ->
                         .rfind(|said| said.0 <= turn.until)
                         .and_then(|said| said.2)
                     {
-                        Some(unfinished) => Input::Words { attempt, unfinished },
+                        Some(unfinished) => Input::Words { attempt, unfinished, grew: true },
                         None => Input::NoWords { attempt },
                     };
                     post(&mut queue, now + ms(delay(Stage::Transcribe)), result);

@@ -57,7 +57,7 @@ impl Session {
         }
     }
 
-    /// The tensors that every graph of this session can use.
+    /// The tensors that each of its graphs can use.
     pub fn store(&mut self) -> &mut Store {
         &mut self.store
     }

@@ -31,12 +31,17 @@ impl Conductor<'_> {
 
     fn open(&mut self, id: TurnId, since: Instant) {
         self.out.notify(Notice::Event(since, Event::speech_started(id)));
+        // The pre-roll must not repeat the last turn's end, unless the cap cut a word in two there.
+        if let Some(ended) = self.last_speech.filter(|&ended| ended < since) {
+            self.tape.erase_before(ended);
+        }
         self.turn = Some(Turn {
             id,
             opened: Instant::now(),
             dictation: Dictation::new(since),
-            spoken_over: self.echo.could_be_echo(since).then(|| self.last_reply.clone()),
+            spoken_over: self.echo.could_start_as_echo(since).then(|| self.last_reply.clone()),
             partial: String::new(),
+            letters: 0,
             hearing: None,
             attempt: None,
         });
@@ -113,14 +118,17 @@ impl Conductor<'_> {
         if attempt.complete {
             self.out.order(Order::Complete);
         }
-        self.out.emit(Event::transcript(*id, attempt.message.clone()));
+        if !attempt.message.is_empty() {
+            self.out.emit(Event::transcript(*id, attempt.message.clone()));
+        }
+        self.echo.note_turn(attempt.speech_ended);
     }
 
     fn close(&mut self, outcome: Outcome) -> Result<(), PipelineError> {
         let Some(Turn { id, attempt: Some(attempt), .. }) = self.turn.take() else { return Ok(()) };
-        // The next turn's pre-roll must not repeat this one's last word.
-        self.tape.erase_before(attempt.speech_ended);
+        self.last_speech = Some(attempt.speech_ended);
         match outcome {
+            Outcome::Answered if attempt.message.is_empty() => {}
             Outcome::Answered => {
                 self.out.notify(Notice::Pause(attempt.pause(None)));
                 let commit = Work::Commit {
@@ -134,7 +142,10 @@ impl Conductor<'_> {
                 }
                 self.out.submit(Work::Tidy, &self.working_ahead)?;
             }
-            Outcome::Wordless => self.out.emit(Event::ignored(id)),
+            Outcome::Wordless => {
+                self.echo.note_turn(attempt.speech_ended);
+                self.out.emit(Event::ignored(id));
+            }
             Outcome::Failed => tracing::debug!(turn = id.0, "no reply could be made"),
         }
         Ok(())

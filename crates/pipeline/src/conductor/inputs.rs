@@ -37,7 +37,6 @@ impl Conductor<'_> {
 
     fn on_edge(&mut self, edge: Option<Edge>) {
         let Some(edge) = edge else { return };
-        self.echo.note(edge);
         self.inputs.push_back(match edge {
             Edge::Speech { since } => Input::Speech { since },
             Edge::Pause { since } => Input::Pause { since },
@@ -65,7 +64,12 @@ impl Conductor<'_> {
             (Ok(transcript), _) => turn.dictation.end_pass(&hearing.pass, transcript),
             (Err(error), Some(attempt)) => {
                 self.out.emit(Event::error(turn.id, format!("speech to text failed: {error}")));
-                self.inputs.push_back(Input::Failed { attempt: attempt.id });
+                // With no message, the reply is the fallback.
+                self.inputs.push_back(Input::Words {
+                    attempt: attempt.id,
+                    unfinished: 0.0,
+                    grew: false,
+                });
                 return Ok(());
             }
             (Err(error), None) => {
@@ -80,11 +84,15 @@ impl Conductor<'_> {
         if let Some(attempt) = attempt {
             attempt.mark(Mark::SttBegan, began);
             attempt.mark(Mark::SttEnded, Instant::now());
+            let letters = words.chars().filter(|c| c.is_alphanumeric()).count();
+            let grew = letters > std::mem::replace(&mut turn.letters, letters);
             self.inputs.push_back(match words.is_empty() {
                 true => Input::NoWords { attempt: attempt.id },
-                false => {
-                    Input::Words { attempt: attempt.id, unfinished: turn.dictation.unfinished() }
-                }
+                false => Input::Words {
+                    attempt: attempt.id,
+                    unfinished: turn.dictation.unfinished(),
+                    grew,
+                },
             });
             attempt.message = words;
         } else if !words.is_empty() {

@@ -38,6 +38,8 @@ struct Turn {
     spoken_over: Option<String>,
     /// Its latest partial transcript.
     partial: String,
+    /// The length of its words at the last pause.
+    letters: usize,
     hearing: Option<Hearing>,
     attempt: Option<Attempt>,
 }
@@ -100,6 +102,8 @@ pub(crate) struct Conductor<'a> {
     inputs: VecDeque<Input>,
     tape: Tape,
     turn: Option<Turn>,
+    /// When the previous turn's speech ended, and its reply.
+    last_speech: Option<Instant>,
     last_reply: String,
     passes: u64,
     /// Cancels the language model's optional work when a reply is needed.
@@ -132,6 +136,7 @@ impl<'a> Conductor<'a> {
             inputs: VecDeque::new(),
             tape: Tape::new(settings.turn.max_turn + LONGEST_REPLY),
             turn: None,
+            last_speech: None,
             last_reply: String::new(),
             passes: 0,
             working_ahead: Cancel::new(),

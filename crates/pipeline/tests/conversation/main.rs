@@ -228,13 +228,20 @@ fn its_own_voice_is_not_a_turn() {
 }
 
 #[test]
-fn a_failed_stage_is_reported_and_an_empty_reply_is_replaced() {
+fn a_failed_stage_and_an_empty_reply_both_get_the_fallback() {
     let outcome = converse(
         200,
         false,
-        [Say(word("crash", 0.4)), Await("error"), Say(quiet(0.5)), Say(word("mute", 0.4))],
+        [
+            Say(word("crash", 0.4)),
+            Await("error"),
+            Await("finished"),
+            Say(quiet(0.5)),
+            Say(word("mute", 0.4)),
+        ],
     );
     assert_eq!(outcome.calls.history, [("mute".into(), "No idea.".into())]);
+    assert_eq!(outcome.times("finished").len(), 2);
 }
 
 #[test]

@@ -30,10 +30,10 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
             written.display()
         );
     }
-    ensure!(
-        args.output.is_none() || args.output != args.events,
-        "--output and --events need a file each"
-    );
+    let mut events = args.events.as_deref().map(EventFile::open).transpose()?;
+    if let (Some(output), Some(events)) = (&args.output, &args.events) {
+        ensure!(!same_file(output, events), "--output and --events need a file each");
+    }
     let recording = args.input.as_deref().map(AudioFile::open).transpose()?;
     let mut selector = super::selector(keys)?;
     let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
@@ -53,7 +53,7 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
         Some(speaker) => Box::new(speaker),
         None => Box::new(PacedOutput::new(args.output.as_deref(), assistant.sample_rate(), start)?),
     };
-    let mut events = args.events.as_deref().map(EventFile::create).transpose()?;
+    events.as_mut().map(EventFile::empty).transpose().context("cannot empty the events file")?;
     let mut recorder =
         keys.log.latency.then(latency_log::usual_path).transpose()?.map(Recorder::new);
     let mut view = std::io::stdout().is_terminal().then(|| View::new(std::io::stdout(), true));
@@ -95,13 +95,19 @@ fn same_file(one: &Path, other: &Path) -> bool {
     identity(one).is_some_and(|one| identity(other) == Some(one))
 }
 
+/// A new one is readable only by its owner, as it holds what was said.
 struct EventFile(File);
 
 impl EventFile {
-    /// Only its owner may read it, as it holds what was said.
-    fn create(path: &Path) -> Result<Self> {
-        let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+    /// Leaves what is in it alone, in case the run never starts.
+    fn open(path: &Path) -> Result<Self> {
+        let file = File::options().append(true).create(true).mode(0o600).open(path);
         Ok(Self(file.with_context(|| format!("cannot write events to {}", path.display()))?))
+    }
+
+    /// A pipe or a terminal has nothing to empty.
+    fn empty(&mut self) -> std::io::Result<()> {
+        if self.0.metadata()?.is_file() { self.0.set_len(0) } else { Ok(()) }
     }
 
     fn write(&mut self, time_ms: u128, event: &Event) -> std::io::Result<()> {

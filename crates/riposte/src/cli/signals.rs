@@ -1,11 +1,12 @@
-//! SIGINT and SIGTERM.
+//! The signals that end the program.
 
+use std::io::IsTerminal;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use riposte_core::Cancel;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub(super) struct Signals {
     stop: Cancel,
@@ -16,8 +17,11 @@ impl Signals {
     /// From now on a signal ends the process at once. That is safe while loading, as downloads
     /// resume and models land atomically.
     pub(super) fn watch() -> Result<Self> {
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])
-            .context("cannot watch for signals")?;
+        // Away from a terminal, as under `nohup`, SIGHUP keeps whatever handling it inherited.
+        let hang_up = std::io::stderr().is_terminal().then_some(SIGHUP);
+        let mut signals =
+            signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))
+                .context("cannot watch for signals")?;
         let (stop, conversing) = (Cancel::new(), Arc::new(AtomicBool::new(false)));
         let watcher = Self { stop: stop.clone(), conversing: conversing.clone() };
         let watch = move || {

@@ -23,9 +23,9 @@ const FEED: Duration = Duration::from_millis(10);
 /// A file that cannot be read gets an empty line, so that lines and files stay paired.
 pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
     let mut selector = super::selector(keys)?;
-    stages::runtime(&selector.file(Kind::Runtime)?)?;
-    let mut detector = stages::detector(&selector.file(Kind::Vad)?)?;
-    let mut transcriber = stages::transcriber(keys, &selector.file(Kind::Stt)?)?;
+    selector.load(Kind::Runtime, stages::runtime)?;
+    let mut detector = selector.load(Kind::Vad, stages::detector)?;
+    let mut transcriber = selector.load(Kind::Stt, |file| stages::transcriber(keys, file))?;
     let mut failures = 0;
     for path in files {
         let text = match transcribe_file(
@@ -61,8 +61,8 @@ fn transcribe_file(path: &Path, mut scribe: Scribe<'_>) -> Result<String> {
 pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> {
     let speaker = output.is_none().then(|| Speaker::open(&device_options(keys))).transpose()?;
     let mut selector = super::selector(keys)?;
-    stages::runtime(&selector.file(Kind::Runtime)?)?;
-    let mut voice = stages::voice(keys, &selector.file(Kind::Voice)?)?;
+    selector.load(Kind::Runtime, stages::runtime)?;
+    let mut voice = selector.load(Kind::Voice, |file| stages::voice(keys, file))?;
     let rate = voice.sample_rate();
     if let Some(path) = output {
         let mut whole = Vec::new();
@@ -96,7 +96,8 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
 /// Prints the answer as it would be spoken, a sentence at a time.
 pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     ensure!(!question.trim().is_empty(), "the question is empty");
-    let mut responder = stages::responder(keys, &super::selector(keys)?.file(Kind::Llm)?)?;
+    let mut responder =
+        super::selector(keys)?.load(Kind::Llm, |file| stages::responder(keys, file))?;
     let (conversation, cancel) = (ConversationId::default(), Cancel::new());
     responder.begin(conversation, question, &cancel)?;
     let (mut stream, mut out) = (ReplyStream::new(0), std::io::stdout());

@@ -140,7 +140,7 @@ impl Keys {
         }
         if self.profile != "auto" && riposte_models::profile(&self.profile).is_none() {
             let names: Vec<&str> =
-                riposte_models::profiles().iter().map(|profile| &*profile.name).collect();
+                riposte_models::profiles().iter().map(|profile| profile.name).collect();
             return Err(format!("use auto, {}", names.join(", ")));
         }
         within(self.threads, 0..=256)?;

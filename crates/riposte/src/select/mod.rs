@@ -11,6 +11,8 @@ use verdicts::{Verdict, Verdicts};
 use crate::config::keys::Keys;
 use crate::{Error, paths, stages};
 
+const RUNTIME: &str = "onnxruntime";
+
 /// Called with a model's id as its download goes on, and with `None` when that is over.
 pub(crate) type OnProgress = Box<dyn FnMut(&str, Option<Progress<'_>>)>;
 
@@ -20,6 +22,8 @@ pub(crate) struct Selector<'a> {
     profile: &'static Profile,
     verdicts: Verdicts,
     on_progress: OnProgress,
+    /// The models handed out from the store.
+    in_use: Vec<String>,
 }
 
 impl<'a> Selector<'a> {
@@ -38,6 +42,7 @@ impl<'a> Selector<'a> {
                 .unwrap_or_else(|| riposte_models::pick_profile(hardware)),
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
             on_progress: Box::new(|_, _| {}),
+            in_use: Vec::new(),
         })
     }
 
@@ -69,6 +74,21 @@ impl<'a> Selector<'a> {
         self.choose(kind, false)
     }
 
+    /// Chooses a stage's file and opens it.
+    pub(crate) fn load<T>(
+        &mut self,
+        kind: Kind,
+        open: impl FnOnce(&Path) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let file = self.file(kind)?;
+        open(&file).map_err(|error| self.explain(error))
+    }
+
+    /// Start-up checks only sizes. So when a model fails to load, damage is the first thing to rule out.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        self.in_use.iter().find_map(|id| self.store.verify(id).err()).map_or(error, Error::model)
+    }
+
     pub(crate) fn pull(&mut self, id: &str) -> Result<PathBuf, ModelError> {
         let on_progress = &mut self.on_progress;
         let pulled =
@@ -82,12 +102,12 @@ impl<'a> Selector<'a> {
         let (chosen, usual) = match kind {
             Kind::Runtime => match &keys.models.onnxruntime {
                 Some(library) => return Ok(library.clone()),
-                None => (&None, "onnxruntime"),
+                None => (&None, RUNTIME),
             },
             Kind::Vad => (&None, "silero-vad"),
-            Kind::Stt => (&keys.stt.model, &*self.profile.stt),
-            Kind::Llm => (&keys.llm.model, &*self.profile.llm),
-            Kind::Voice => (&keys.tts.voice, &*self.profile.voice),
+            Kind::Stt => (&keys.stt.model, self.profile.stt),
+            Kind::Llm => (&keys.llm.model, self.profile.llm),
+            Kind::Voice => (&keys.tts.voice, self.profile.voice),
         };
         match chosen {
             Some(name) => self.users_choice(kind, name, repair),
@@ -137,16 +157,18 @@ impl<'a> Selector<'a> {
             }
             _ => match self.obtain(id, repair) {
                 Ok(file) if !on_trial || known == Some(Verdict::Passed) => return Ok(file),
-                Ok(file) => match trial::judge(self, kind, &file)? {
-                    None => {
-                        self.verdicts.set(id, Verdict::Passed);
-                        return Ok(file);
+                Ok(file) => {
+                    match trial::judge(self, kind, &file).map_err(|error| self.explain(error))? {
+                        None => {
+                            self.verdicts.set(id, Verdict::Passed);
+                            return Ok(file);
+                        }
+                        Some(reason) => {
+                            self.verdicts.set(id, Verdict::Failed(reason.clone()));
+                            reason
+                        }
                     }
-                    Some(reason) => {
-                        self.verdicts.set(id, Verdict::Failed(reason.clone()));
-                        reason
-                    }
-                },
+                }
                 Err(error) if error.is_unavailable() => {
                     let reason = "the hub refuses it".to_owned();
                     tracing::debug!("{error}");
@@ -165,6 +187,12 @@ impl<'a> Selector<'a> {
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
         let installed = if repair { None } else { self.store.installed(id)? };
-        installed.map_or_else(|| self.pull(id), Ok)
+        let file = installed.map_or_else(|| self.pull(id), Ok)?;
+        // A damaged library would crash the system's loader instead of failing to load.
+        if id == RUNTIME {
+            self.store.verify(id)?;
+        }
+        self.in_use.push(id.to_owned());
+        Ok(file)
     }
 }

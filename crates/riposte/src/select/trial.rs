@@ -29,8 +29,8 @@ pub(super) fn judge(
     tracing::info!("timing a test turn on {}; this happens once", file.display());
     let keys = selector.keys();
     let times = if kind == Kind::Stt {
-        stages::runtime(&selector.file(Kind::Runtime)?)?;
-        let mut voice = stages::voice(keys, &selector.file(Kind::Voice)?)?;
+        selector.load(Kind::Runtime, stages::runtime)?;
+        let mut voice = selector.load(Kind::Voice, |file| stages::voice(keys, file))?;
         let mut transcriber = stages::transcriber(keys, file)?;
         let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
         let mut times = Vec::new();

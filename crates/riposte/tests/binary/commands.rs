@@ -89,6 +89,17 @@ fn a_truncated_model_is_one_clear_error_at_every_stage() {
 }
 
 #[test]
+fn a_run_that_cannot_start_leaves_existing_files_alone() {
+    let home = Home::new();
+    home.record("in.wav", &silence(0.1));
+    home.write("keep.wav", b"mine");
+    for events in ["absent/events.jsonl", "./keep.wav"] {
+        home.refused(&["run", "--input", "in.wav", "--output", "keep.wav", "--events", events]);
+        assert_eq!(std::fs::read(home.path("keep.wav")).unwrap(), b"mine");
+    }
+}
+
+#[test]
 fn mistakes_on_the_command_line_are_named() {
     let home = Home::new();
     home.record("in.wav", &silence(0.1));

@@ -26,6 +26,20 @@ fn refusing_hub() -> (String, Arc<AtomicUsize>) {
 }
 
 #[test]
+fn a_stored_model_that_is_damaged_but_the_right_size_is_named_with_its_repair() {
+    let home = Home::new();
+    for file in ["model.gguf", "manifest.json"] {
+        let mut bytes = std::fs::read(riposte_testkit::model_file("smollm2-135m", file)).unwrap();
+        if file == "model.gguf" {
+            bytes[..1024].fill(0);
+        }
+        home.write(&format!("store/smollm2-135m/{file}"), &bytes);
+    }
+    let message = home.refused(&["--set", "models.dir=store", "ask", "Hi"]);
+    assert!(message.contains("riposte models pull smollm2-135m"), "{message}");
+}
+
+#[test]
 fn a_refused_model_gives_way_to_the_next_down_and_is_not_asked_for_again() {
     let (home, (hub, requests)) = (Home::new(), refusing_hub());
     for file in ["model.gguf", "manifest.json"] {
