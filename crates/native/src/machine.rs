@@ -38,3 +38,21 @@ pub fn memory_bytes() -> u64 {
         .and_then(|text| text.trim().parse().ok());
     limit.map_or(installed, |limit| installed.min(limit))
 }
+
+/// Puts the calling thread, and those that it goes on to start, ahead of ordinary programs and just
+/// behind the sound servers, which take -11. Does nothing where that is not allowed, or if the user
+/// has chosen a level.
+pub fn raise_priority() {
+    const NICE: libc::c_int = -10;
+    // SAFETY: none of these calls takes a pointer, and 0 is the caller.
+    let (raised, leads_session) = unsafe {
+        let raised = libc::getpriority(libc::PRIO_PROCESS, 0) == 0
+            && libc::setpriority(libc::PRIO_PROCESS, 0, NICE) == 0;
+        (raised, libc::getsid(0) == libc::getpid())
+    };
+    // With Linux's autogroups, that level counts only within a process session: see sched(7). The
+    // group has a level of its own, which is ours to set unless we share it with the user's shell.
+    if raised && leads_session {
+        drop(std::fs::write("/proc/self/autogroup", NICE.to_string()));
+    }
+}

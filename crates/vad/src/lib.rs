@@ -1,7 +1,10 @@
 //! Internal to Riposte: Silero voice detection. No stability promise.
 
+mod doze;
+
 use std::path::{Path, PathBuf};
 
+use doze::Doze;
 use ort::session::Session;
 use ort::value::TensorRef;
 use riposte_core::{EngineError, FRAME, LISTEN_RATE, VoiceDetector};
@@ -11,11 +14,6 @@ use riposte_core::{EngineError, FRAME, LISTEN_RATE, VoiceDetector};
 const CONTEXT: usize = 64;
 const STATE_SHAPE: [usize; 3] = [2, 1, 128];
 const STATE_LEN: usize = 256;
-
-/// Silero's state adapts to a quiet room, and then misses whole one-word commands. So it is cleared
-/// after this many frames in a row (about a second) that score under `NO_VOICE`.
-const FORGET_AFTER: u32 = 30;
-const NO_VOICE: f32 = 0.1;
 
 /// The detector's model could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +28,7 @@ pub struct Silero {
     session: Session,
     window: [f32; CONTEXT + FRAME],
     state: [f32; STATE_LEN],
-    voiceless_frames: u32,
+    doze: Doze,
 }
 
 impl Silero {
@@ -44,7 +42,7 @@ impl Silero {
             session,
             window: [0.0; CONTEXT + FRAME],
             state: [0.0; STATE_LEN],
-            voiceless_frames: 0,
+            doze: Doze::AWAKE,
         };
         silero.run().map_err(|error| refuse(error.to_string()))?;
         silero.reset();
@@ -72,20 +70,27 @@ impl Silero {
 
 impl VoiceDetector for Silero {
     fn score(&mut self, frame: &[f32; FRAME]) -> Result<f32, EngineError> {
+        let was_asleep = self.doze.is_asleep();
+        let skipped = self.doze.skips(frame);
+        if was_asleep && !skipped {
+            // A state that has adapted to a quiet room misses whole one-word commands, so it starts
+            // afresh, from the last frame of the quiet.
+            self.state.fill(0.0);
+            self.run().map_err(EngineError::failed)?;
+        }
         self.window.copy_within(FRAME.., 0);
         self.window[CONTEXT..].copy_from_slice(frame);
-        let score = self.run().map_err(EngineError::failed)?;
-        self.voiceless_frames = if score < NO_VOICE { self.voiceless_frames + 1 } else { 0 };
-        if self.voiceless_frames == FORGET_AFTER {
-            self.state.fill(0.0);
-            self.voiceless_frames = 0;
+        if skipped {
+            return Ok(0.0);
         }
+        let score = self.run().map_err(EngineError::failed)?;
+        self.doze.note(score);
         Ok(score)
     }
 
     fn reset(&mut self) {
         self.window.fill(0.0);
-        self.voiceless_frames = 0;
         self.state.fill(0.0);
+        self.doze = Doze::AWAKE;
     }
 }

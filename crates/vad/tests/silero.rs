@@ -63,12 +63,15 @@ fn noise_is_not_speech_and_a_reset_forgets_it() {
 }
 
 #[test]
-fn a_long_quiet_leaves_it_as_keen_as_when_it_started() {
-    let (mut silero, word) = (silero(), [silence(0.2), speech("Pause.")].concat());
-    let fresh = scores(&mut silero, &word);
+fn after_a_long_quiet_even_faint_speech_wakes_it_as_keen_as_new() {
+    let word: Vec<f32> =
+        speech("Turn on the kitchen light.").iter().map(|sample| sample * 0.05).collect();
+    let (mut silero, clip) = (silero(), [vec![0.0; FRAME], word].concat());
+    let fresh = scores(&mut silero, &clip);
     silero.reset();
-    scores(&mut silero, &vec![0.0; 600 * FRAME]);
-    assert_eq!(scores(&mut silero, &word), fresh);
+    assert_eq!(scores(&mut silero, &vec![0.0; 600 * FRAME])[100..], [0.0; 500]);
+    assert_eq!(scores(&mut silero, &clip)[1..], fresh[1..]);
+    assert!(fresh.iter().filter(|&&score| score > 0.5).count() > 4);
 }
 
 #[test]

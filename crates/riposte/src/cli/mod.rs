@@ -46,7 +46,12 @@ pub fn main() -> ExitCode {
 fn execute(cli: Cli) -> Result<()> {
     let keys = &configure(&cli)?.keys;
     start_logging(keys.log.level);
-    match cli.command.unwrap_or_else(|| Command::Run(args::Run::default())) {
+    let command = cli.command.unwrap_or_else(|| Command::Run(args::Run::default()));
+    if matches!(command, Command::Run(_) | Command::Demo { .. } | Command::Bench(_)) {
+        // One busy program on one core holds up every thread of a model.
+        riposte_native::machine::raise_priority();
+    }
+    match command {
         Command::Run(args) => run::run(keys, &args),
         Command::Demo { output } => demo::demo(keys, output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),

@@ -70,7 +70,7 @@ fn first_syllable_clipped_a_soft_first_word_is_heard() {
 
 #[test]
 fn cut_off_mid_sentence_a_pause_for_thought_leaves_one_request() {
-    use riposte_testkit::speech;
+    let speech = |text| riposte_testkit::speech_in("en-gb", text);
     let audio = [
         silence(0.5),
         speech("Set a timer for"),
