@@ -36,9 +36,13 @@ impl Repetition {
     /// Whether the copying has gone on too long to be meant.
     pub fn is_repeating(&self) -> bool {
         self.runs.iter().zip(1..).any(|(&run, distance)| {
-            // Large numbers and recurring decimals repeat rightly.
+            // The groups of a large number repeat rightly. One digit over and over is a loop, and the
+            // speaker falls silent while it lasts.
             let is_number = || {
-                self.text[self.text.len() - run..].iter().all(|byte| b"0123456789,.".contains(byte))
+                distance > 1
+                    && self.text[self.text.len() - run..]
+                        .iter()
+                        .all(|byte| b"0123456789,.".contains(byte))
             };
             run >= COPY_BYTES || run >= LOOP_BYTES.max(distance) && !is_number()
         })

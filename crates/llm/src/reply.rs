@@ -184,6 +184,17 @@ mod tests {
     }
 
     #[test]
+    fn a_run_of_one_digit_is_cut_within_two_dozen_tokens() {
+        let mut reply = Reply::new(99);
+        let no_markers = Markers::new([]);
+        for token in ["It", " is", " 1"].into_iter().chain(["0"; 21]) {
+            assert!(!reply.has_ended());
+            reply.push(token.as_bytes(), &no_markers);
+        }
+        assert!(reply.has_ended());
+    }
+
+    #[test]
     fn meant_repetition_survives() {
         for text in [
             "The capital of France is Paris. The capital of Italy is Rome.",
