@@ -29,6 +29,12 @@ pub trait Capture: Send {
 
     /// How many times input has been lost because it was not read in time.
     fn overruns(&self) -> u64;
+
+    /// Lets go of the microphone, or takes it again. There are no reads while it is muted. An
+    /// input that holds no device has nothing to do.
+    fn set_muted(&mut self, _muted: bool) -> Result<(), EndpointError> {
+        Ok(())
+    }
 }
 
 /// How far the current reply has got.
@@ -64,6 +70,15 @@ pub trait Playback: Send {
 
     /// Feeds the device and reports. Called every few milliseconds until the reply has finished.
     fn poll(&mut self) -> Result<Progress, EndpointError>;
+
+    /// Lets go of the device between replies. An output that holds none has nothing to do.
+    fn release(&mut self) {}
+
+    /// Takes a released device again, so that it is awake by the next [`Playback::begin`], which
+    /// would otherwise do this itself. May block briefly.
+    fn prepare(&mut self) -> Result<(), EndpointError> {
+        Ok(())
+    }
 
     /// Completes the output, as by finalising a file. Called once, last; may block briefly.
     fn close(&mut self) -> Result<(), EndpointError>;

@@ -41,12 +41,34 @@ pub struct Hearing<'a> {
     pub draft: Option<&'a Transcript>,
     /// The speaker is still talking, so a doubtful result is not worth a slow retry.
     pub partial: bool,
+    pub wake: WakeCheck,
+}
+
+/// Whether a pass looks for one of the engine's wake phrases at the start of the audio. If the
+/// draft has a [`Transcript::wake`], that verdict stands and nothing is scored again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WakeCheck {
+    #[default]
+    Skip,
+    /// A phrase is removed if there is one.
+    Optional,
+    /// Without a phrase the speech is not transcribed, and the result is empty.
+    Required,
+}
+
+/// A wake phrase that opened the audio.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Wake {
+    /// As it was configured.
+    pub phrase: String,
+    /// The engine's own tokens for it, and for anything such as "hey" that came before.
+    pub tokens: Vec<i32>,
 }
 
 impl<'a> Hearing<'a> {
     /// A finished stretch of speech with no draft.
     pub fn of(audio: &'a [f32]) -> Self {
-        Self { audio, draft: None, partial: false }
+        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip }
     }
 }
 
@@ -67,6 +89,8 @@ pub struct Transcript {
     pub ending: Option<f32>,
     /// The first pass looped or was improbable, so this result is from the full window.
     pub retried: bool,
+    /// The wake phrase, which is left out of `text`.
+    pub wake: Option<Wake>,
 }
 
 /// Speech to text.

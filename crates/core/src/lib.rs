@@ -10,7 +10,8 @@ mod latency;
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
 pub use engine::{
-    EngineError, Hearing, Responder, Synthesizer, Transcriber, Transcript, Utterance, VoiceDetector,
+    EngineError, Hearing, Responder, Synthesizer, Transcriber, Transcript, Utterance,
+    VoiceDetector, Wake, WakeCheck,
 };
 pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};

@@ -152,7 +152,12 @@ impl Worker {
             }
             Work::Hear { pass, audio, draft, partial } => {
                 let began = Instant::now();
-                let hearing = Hearing { audio, draft: draft.as_ref(), partial: *partial };
+                let hearing = Hearing {
+                    audio,
+                    draft: draft.as_ref(),
+                    partial: *partial,
+                    wake: Default::default(),
+                };
                 report(Report::Heard {
                     pass: *pass,
                     began,

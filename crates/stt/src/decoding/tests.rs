@@ -73,7 +73,7 @@ fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Transcript {
     };
     let audio = riposte_testkit::pink_noise(2.0, -20.0);
     let draft = Transcript { tokens: draft.to_vec(), ..Transcript::default() };
-    let hearing = Hearing { audio: &audio, draft: Some(&draft), partial };
+    let hearing = Hearing { audio: &audio, draft: Some(&draft), partial, ..Hearing::of(&audio) };
     let mut decoding = Decoding::new(Vocabulary::of_words(&[], SIZE), &options).unwrap();
     decoding.transcribe(network, hearing, &Cancel::new()).unwrap()
 }

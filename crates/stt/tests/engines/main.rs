@@ -62,5 +62,7 @@ fn generate(folder: &Path, sizes: Sizes, quantization: Quantization) -> Options 
 
 /// A partial, so that it is never retried at the full window.
 fn glimpse(engine: &mut dyn Transcriber, audio: &[f32], draft: Option<&Transcript>) -> Transcript {
-    engine.transcribe(Hearing { audio, draft, partial: true }, &Cancel::new()).unwrap()
+    engine
+        .transcribe(Hearing { draft, partial: true, ..Hearing::of(audio) }, &Cancel::new())
+        .unwrap()
 }
