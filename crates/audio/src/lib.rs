@@ -1,26 +1,37 @@
-//! Internal to Riposte: devices, rings, resampling and audio files. No stability promise.
+//! Internal to Riposte: devices, rings, resampling, echo cancelling and audio files.
+//! No stability promise.
 //!
 //! Each direction is a pair joined by a ring: `Recorder` and `Reader` in, `Player` and `Renderer`
 //! out. They know nothing of cpal and take time as an argument. `device` drives them from a sound
-//! card, and `paced` from the clock.
+//! card, and `paced` from the clock. The renderer also keeps what it `played`, from which `echo`
+//! cleans the microphone and `room` simulates one.
 
 mod clock;
+mod conditioned;
 mod device;
+mod echo;
+mod enhancer;
 mod error;
 mod file;
 mod input;
 mod paced;
+mod played;
 mod player;
 mod renderer;
 mod resample;
+mod room;
 mod system;
+mod track;
 mod wav;
 
+pub use conditioned::{Conditioned, Conditioning};
 pub use device::{DeviceInfo, DeviceOptions, Direction, Microphone, Speaker, list_devices};
 pub use error::AudioError;
 pub use file::AudioFile;
 pub use paced::{PacedInput, PacedOutput};
+pub use played::Played;
 pub use resample::resample;
+pub use room::{Acoustics, Room, RoomMicrophone};
 pub use system::promote_current_thread;
 pub use wav::write_wav;
 

@@ -8,6 +8,7 @@ use riposte_core::{Capture, Captured, EndpointError, LISTEN_RATE, Playback, Prog
 
 use crate::AudioError;
 use crate::clock::span;
+use crate::played::{Deck, Played};
 use crate::player::{self, Player};
 use crate::renderer::Renderer;
 use crate::resample::check_rate;
@@ -95,6 +96,11 @@ impl PacedOutput {
         let file = file.map(|path| WavFile::create(path, rate)).transpose()?;
         let (player, renderer) = player::pair(rate, 1, Duration::ZERO);
         Ok(Self { player, renderer, file, rate, start, rendered: 0, failure: None })
+    }
+
+    /// What it plays, for an echo canceller.
+    pub fn played(&mut self) -> Played {
+        Deck::new(self.renderer.tape()).played()
     }
 
     fn catch_up(&mut self) -> Result<Instant, AudioError> {

@@ -149,7 +149,7 @@ impl Player {
         }
     }
 
-    fn is_idle(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         self.reply.phase.load(Ordering::Acquire) == phase::IDLE
     }
 }

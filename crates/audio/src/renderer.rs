@@ -10,6 +10,7 @@ use ringbuf::traits::{Consumer, Observer};
 use riposte_core::samples_in;
 
 use crate::clock::{AtomicInstant, span};
+use crate::played::Tape;
 
 /// Long enough not to click, short enough to sound like an instant stop.
 const FADE: Duration = Duration::from_millis(5);
@@ -41,6 +42,7 @@ pub(crate) struct Reply {
 pub(crate) struct Renderer {
     ring: HeapCons<f32>,
     reply: Arc<Reply>,
+    tape: Arc<Tape>,
     rate: u32,
     channels: usize,
     /// Frames of silence still owed to a device that has only just opened.
@@ -64,6 +66,7 @@ impl Renderer {
         Self {
             ring,
             reply,
+            tape: Tape::new(rate),
             rate,
             channels,
             lead_in,
@@ -73,8 +76,16 @@ impl Renderer {
         }
     }
 
+    /// Where it copies all that it renders.
+    pub fn tape(&self) -> Arc<Tape> {
+        self.tape.clone()
+    }
+
     /// Fills interleaved frames, the first of which will be heard at `heard_at`.
-    pub fn render<T: Sample + FromSample<f32>>(&mut self, block: &mut [T], heard_at: Instant) {
+    pub fn render<T: Sample + FromSample<f32>>(&mut self, block: &mut [T], heard_at: Instant)
+    where
+        f32: FromSample<T>,
+    {
         block.fill(T::EQUILIBRIUM);
         let frames = block.len() / self.channels;
         let room = if self.lead_in > 0 { 0 } else { frames };
@@ -95,6 +106,8 @@ impl Renderer {
                 }
             }
         }
+        let played = block.chunks_exact(self.channels).map(|frame| f32::from_sample(frame[0]));
+        self.tape.record(played, heard_at, self.reply.phase.load(Ordering::Acquire) != phase::IDLE);
     }
 
     fn fade_out<T: Sample + FromSample<f32>>(&mut self, block: &mut [T], heard_at: Instant) {

@@ -1,5 +1,6 @@
 //! A capture device as the listening half of an endpoint.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use cpal::traits::DeviceTrait;
@@ -12,29 +13,29 @@ use crate::AudioError;
 use crate::clock::StreamClock;
 use crate::input::{self, Reader, Recorder};
 
-/// An open microphone. It delivers what it hears from the first read on, to the thread that made that read.
+/// A microphone. It delivers what it hears from the first read on, to the thread that made that read.
 pub struct Microphone {
-    stream: Running,
-    reader: Reader,
+    options: DeviceOptions,
+    /// Absent while it is muted.
+    open: Option<(Reader, Running)>,
+    /// Those of streams that have been closed.
+    earlier_overruns: u64,
 }
 
 impl Microphone {
     pub fn open(options: &DeviceOptions) -> Result<Self, AudioError> {
-        let channels = options.input_channels.iter().copied().max().unwrap_or(1);
-        let (reader, stream) = stream::start(
-            Direction::Input,
-            options.input.as_deref(),
-            channels,
-            options.buffer,
-            |attempt| {
-                let config = attempt.config;
-                let (recorder, reader) =
-                    input::pair(config.sample_rate, config.channels, &options.input_channels)?;
-                Ok((reader, with_sample_type!(attempt.format, build(attempt, recorder))))
-            },
-        )?;
-        Ok(Self { stream, reader })
+        Ok(Self { options: options.clone(), open: Some(start(options)?), earlier_overruns: 0 })
     }
+}
+
+fn start(options: &DeviceOptions) -> Result<(Reader, Running), AudioError> {
+    let channels = options.input_channels.iter().copied().max().unwrap_or(1);
+    stream::start(Direction::Input, options.input.as_deref(), channels, options.buffer, |attempt| {
+        let config = attempt.config;
+        let (recorder, reader) =
+            input::pair(config.sample_rate, config.channels, &options.input_channels)?;
+        Ok((reader, with_sample_type!(attempt.format, build(attempt, recorder))))
+    })
 }
 
 fn build<T: SizedSample>(
@@ -58,11 +59,28 @@ where
 
 impl Capture for Microphone {
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
-        self.stream.health.check(Instant::now())?;
-        Ok(self.reader.read(into, timeout)?)
+        let Some((reader, stream)) = &mut self.open else {
+            thread::sleep(timeout);
+            return Ok(Captured::Nothing);
+        };
+        stream.health.check(Instant::now())?;
+        Ok(reader.read(into, timeout)?)
     }
 
     fn overruns(&self) -> u64 {
-        self.reader.overruns() + self.stream.health.xruns()
+        let open = self.open.as_ref();
+        self.earlier_overruns
+            + open.map_or(0, |(reader, stream)| reader.overruns() + stream.health.xruns())
+    }
+
+    /// Closes the stream, and drops with it whatever had not been read.
+    fn set_muted(&mut self, muted: bool) -> Result<(), EndpointError> {
+        if muted {
+            self.earlier_overruns = self.overruns();
+            self.open = None;
+        } else if self.open.is_none() {
+            self.open = Some(start(&self.options)?);
+        }
+        Ok(())
     }
 }

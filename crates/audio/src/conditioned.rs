@@ -1,0 +1,91 @@
+//! A microphone with its echo cancelled, and optionally its noise lowered and its level evened.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{Capture, Captured, EndpointError, LISTEN_RATE, duration_of};
+
+use crate::echo::{BLOCK, Canceller};
+use crate::enhancer::Enhancer;
+use crate::{AudioError, Played};
+
+/// What to do besides cancelling echo. Either delays the signal by up to 10 ms, and noise
+/// suppression by 6 ms more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Conditioning {
+    pub noise_suppression: bool,
+    pub gain: bool,
+}
+
+/// Cleans another [`Capture`] on the thread that reads it.
+///
+/// Echo is cancelled in blocks that divide the voice detector's frame, so no frame waits for it,
+/// and samples pass unchanged while nothing has been played of late.
+pub struct Conditioned {
+    capture: Box<dyn Capture>,
+    canceller: Option<Canceller>,
+    enhancer: Option<Enhancer>,
+    /// Captured, and short of a block.
+    waiting: Vec<f32>,
+}
+
+impl Conditioned {
+    /// Cancels the echo of `echo_of`, if there is one.
+    pub fn new(
+        capture: Box<dyn Capture>,
+        echo_of: Option<Played>,
+        conditioning: Conditioning,
+    ) -> Result<Self, AudioError> {
+        Ok(Self {
+            capture,
+            canceller: echo_of.map(Canceller::new).transpose()?,
+            enhancer: Enhancer::new(conditioning),
+            waiting: Vec::new(),
+        })
+    }
+
+    /// Appends what can be finished, and says how many samples its end is behind `until`.
+    fn condition(&mut self, into: &mut Vec<f32>, until: Instant) -> Result<usize, AudioError> {
+        let mut ready = self.waiting.len();
+        if let Some(canceller) = &mut self.canceller {
+            let began = until - duration_of(ready, LISTEN_RATE);
+            ready -= ready % BLOCK;
+            canceller.cancel(self.waiting.as_chunks_mut().0, began)?;
+        }
+        match &mut self.enhancer {
+            Some(enhancer) => enhancer.push(&self.waiting[..ready], into),
+            None => into.extend_from_slice(&self.waiting[..ready]),
+        }
+        self.waiting.drain(..ready);
+        Ok(self.waiting.len() + self.enhancer.as_ref().map_or(0, Enhancer::held))
+    }
+}
+
+impl Capture for Conditioned {
+    fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
+        let (began, before) = (Instant::now(), into.len());
+        loop {
+            let left = timeout.saturating_sub(began.elapsed());
+            let until = match self.capture.read(&mut self.waiting, left)? {
+                Captured::Audio { until } => until,
+                // The few milliseconds still held at the end are too short to carry anything.
+                other => return Ok(other),
+            };
+            let held = self.condition(into, until)?;
+            if into.len() > before {
+                return Ok(Captured::Audio { until: until - duration_of(held, LISTEN_RATE) });
+            }
+        }
+    }
+
+    fn overruns(&self) -> u64 {
+        self.capture.overruns()
+    }
+
+    fn set_muted(&mut self, muted: bool) -> Result<(), EndpointError> {
+        if muted {
+            self.waiting.clear();
+            self.enhancer.iter_mut().for_each(Enhancer::reset);
+        }
+        self.capture.set_muted(muted)
+    }
+}

@@ -1,0 +1,67 @@
+//! A bound on the echo that needs no delay: the loudest sound played of late, times the room's gain.
+
+use super::{BLOCK, EARLIEST, LATEST, SILENT, Verdict};
+
+/// Blocks within which a sound's echo must arrive.
+const WINDOW: usize = (EARLIEST + LATEST) as usize / BLOCK;
+/// The power gain assumed until it has been measured: 20 dB, so that nothing gets past.
+const UNKNOWN_GAIN: f32 = 100.0;
+const LOWEST_GAIN: f32 = 1e-8;
+/// Rooms favour some pitches, so an echo may be this much over the usual gain.
+const MARGIN: f32 = 6.0;
+/// The gain falls this fraction of the way, in decibels, to a lower measurement.
+const FALL: f32 = 0.03;
+/// It rises by at most 0.1 dB a block, since a higher measurement may be a person.
+const RISE: f32 = 1.023;
+/// Reverberation is taken to fade by 25 dB a second, as in a hall.
+const TAIL: f32 = 0.977;
+
+pub(super) struct Coupling {
+    /// Powers, oldest first.
+    played: [f32; WINDOW],
+    heard: [f32; WINDOW],
+    gain: Option<f32>,
+    tail: f32,
+}
+
+impl Coupling {
+    pub fn new() -> Self {
+        Self { played: [0.0; WINDOW], heard: [0.0; WINDOW], gain: None, tail: 0.0 }
+    }
+
+    /// Takes the latest powers.
+    pub fn judge(&mut self, played: f32, heard: f32, noise: f32) -> Verdict {
+        let heard = (heard - 3.0 * noise).max(0.0);
+        for (history, latest) in [(&mut self.played, played), (&mut self.heard, heard)] {
+            history.copy_within(1.., 0);
+            history[WINDOW - 1] = latest;
+        }
+        let loudest = largest(&self.played);
+        // The oldest sound has had its echo by now. If it was a loud one, that measures the gain.
+        if self.played[0] > SILENT.max(loudest / 4.0) {
+            let measured = self.measure();
+            self.gain = Some(
+                self.gain.map_or(measured, |gain| gain * (measured / gain).powf(FALL).min(RISE)),
+            );
+        }
+        let direct = self.gain.unwrap_or(UNKNOWN_GAIN) * loudest;
+        self.tail = (self.tail * TAIL).max(heard.min(direct)).max(f32::EPSILON * noise);
+        let echo = MARGIN * direct.max(self.tail);
+        Verdict { echo, voice: heard > echo + noise }
+    }
+
+    /// Takes what has just been heard to be echo, as when headphones are unplugged. Gives the gain.
+    pub fn confirm(&mut self) -> f32 {
+        let measured = self.measure();
+        self.gain = self.gain.map(|gain| gain.max(measured));
+        self.gain.unwrap_or(measured)
+    }
+
+    fn measure(&self) -> f32 {
+        (largest(&self.heard) / largest(&self.played).max(SILENT)).clamp(LOWEST_GAIN, UNKNOWN_GAIN)
+    }
+}
+
+fn largest(powers: &[f32]) -> f32 {
+    powers.iter().copied().fold(0.0, f32::max)
+}

@@ -1,0 +1,75 @@
+//! Finds the echo's delay to the sample, by cross-correlation with the phase transform.
+
+use std::sync::Arc;
+
+use realfft::num_complex::Complex32;
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+
+use super::{EARLIEST, LATEST, power};
+use crate::track::Track;
+
+/// Samples of the microphone that are matched: 512 ms.
+const HEARD: usize = 8_192;
+const DELAYS: usize = (EARLIEST + LATEST) as usize;
+const SIZE: usize = (HEARD + DELAYS).next_power_of_two();
+/// Samples faded at each end, since the cut ends would match each other.
+const FADE: usize = 256;
+/// A peak counts when it is this many times the correlation's RMS. Chance reaches about 5.
+const PROMINENCE: f32 = 8.0;
+
+pub(super) struct DelayFinder {
+    forward: Arc<dyn RealToComplex<f32>>,
+    inverse: Arc<dyn ComplexToReal<f32>>,
+    samples: Vec<f32>,
+    bins: [Vec<Complex32>; 2],
+}
+
+impl DelayFinder {
+    pub fn new() -> Self {
+        let mut planner = RealFftPlanner::new();
+        let (forward, inverse) = (planner.plan_fft_forward(SIZE), planner.plan_fft_inverse(SIZE));
+        let bins = [forward.make_output_vec(), forward.make_output_vec()];
+        Self { forward, inverse, samples: vec![0.0; SIZE], bins }
+    }
+
+    /// What to add to a position in `heard` to reach the sound in `played` that it echoes. The
+    /// search is around the `reported` lead, and keeps the `current` one if that still fits.
+    pub fn find(
+        &mut self,
+        heard: &Track,
+        played: &Track,
+        reported: i64,
+        current: Option<i64>,
+    ) -> Option<i64> {
+        let (from, least) = (heard.end() - HEARD as i64, reported - LATEST);
+        let parts = [(heard, from, HEARD), (played, from + least, HEARD + DELAYS)];
+        for ((track, from, length), bins) in parts.into_iter().zip(&mut self.bins) {
+            self.samples.fill(0.0);
+            track.read(from, &mut self.samples[..length]);
+            for n in 0..FADE {
+                self.samples[n] *= n as f32 / FADE as f32;
+                self.samples[length - 1 - n] *= n as f32 / FADE as f32;
+            }
+            self.forward.process(&mut self.samples, bins).ok()?;
+        }
+        let [cross, played] = &mut self.bins;
+        for (cross, played) in cross.iter_mut().zip(played) {
+            let product = cross.conj() * *played;
+            *cross = product / (product.norm_sqr().sqrt() + 1e-12);
+        }
+        self.inverse.process(cross, &mut self.samples).ok()?;
+
+        let fits = &mut self.samples[..DELAYS];
+        fits.iter_mut().for_each(|fit| *fit = fit.abs());
+        let (index, &best) = fits.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+        if best <= PROMINENCE * power(fits).sqrt() {
+            return None;
+        }
+        // A live room has many paths of about the same strength, and hopping would undo the filter.
+        let still_fits = |lead: &i64| {
+            let fit = usize::try_from(lead - least).ok().and_then(|index| fits.get(index));
+            fit.is_some_and(|&fit| fit > best / 2.0)
+        };
+        current.filter(still_fits).or(Some(least + index as i64))
+    }
+}
