@@ -30,8 +30,8 @@ pub trait Capture: Send {
     /// How many times input has been lost because it was not read in time.
     fn overruns(&self) -> u64;
 
-    /// Lets go of the microphone, or takes it again. There are no reads while it is muted. An
-    /// input that holds no device has nothing to do.
+    /// Lets go of the microphone, or takes it again. Whatever is read while it is muted is
+    /// dropped, so an input that holds no device has nothing to do.
     fn set_muted(&mut self, _muted: bool) -> Result<(), EndpointError> {
         Ok(())
     }

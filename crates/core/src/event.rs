@@ -11,6 +11,15 @@ use crate::{Latency, TurnId};
 pub enum Event {
     /// The assistant has started listening.
     Ready,
+    /// A wake phrase was heard or, with no `phrase`, the talk button was pressed.
+    #[non_exhaustive]
+    Woke { phrase: Option<String> },
+    /// Speech needs the wake phrase or the button again.
+    Slept,
+    /// The microphone has been closed.
+    Muted,
+    /// The microphone is open again.
+    Unmuted,
     /// A voice opened a turn.
     #[non_exhaustive]
     SpeechStarted { turn: TurnId },
@@ -33,7 +42,16 @@ pub enum Event {
     /// transcript replaces the earlier one.
     #[non_exhaustive]
     CutOff { turn: TurnId },
-    /// The reply's last sample has been played.
+    /// Somebody may be speaking over the reply, so it has fallen silent.
+    #[non_exhaustive]
+    ReplyPaused { turn: TurnId },
+    /// That was a cough or a murmur, so the reply goes on.
+    #[non_exhaustive]
+    ReplyResumed { turn: TurnId },
+    /// The user broke in, so the rest of the reply is dropped. [`Event::ReplyFinished`] follows.
+    #[non_exhaustive]
+    Interrupted { turn: TurnId },
+    /// The reply's last sample has been played. `text` is as much of it as was heard.
     #[non_exhaustive]
     ReplyFinished { turn: TurnId, text: String, underruns: u32 },
     /// A stage failed. The conversation goes on.
@@ -44,6 +62,10 @@ pub enum Event {
 /// Constructors, since other crates cannot write out variants that may gain fields.
 #[doc(hidden)]
 impl Event {
+    pub fn woke(phrase: Option<String>) -> Self {
+        Self::Woke { phrase }
+    }
+
     pub fn speech_started(turn: TurnId) -> Self {
         Self::SpeechStarted { turn }
     }
@@ -70,6 +92,18 @@ impl Event {
 
     pub fn cut_off(turn: TurnId) -> Self {
         Self::CutOff { turn }
+    }
+
+    pub fn reply_paused(turn: TurnId) -> Self {
+        Self::ReplyPaused { turn }
+    }
+
+    pub fn reply_resumed(turn: TurnId) -> Self {
+        Self::ReplyResumed { turn }
+    }
+
+    pub fn interrupted(turn: TurnId) -> Self {
+        Self::Interrupted { turn }
     }
 
     pub fn reply_finished(turn: TurnId, text: String, underruns: u32) -> Self {

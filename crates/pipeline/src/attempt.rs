@@ -6,6 +6,7 @@ use riposte_core::{AttemptId, Cancel, Latency};
 
 use crate::Pause;
 use crate::job::Playhead;
+use crate::track::Track;
 
 /// The moments between the last word and the first sound, in order.
 #[derive(Clone, Copy)]
@@ -31,27 +32,20 @@ pub(crate) struct Attempt {
     /// The user's words.
     pub(crate) message: String,
     pub(crate) silence: Option<Duration>,
-    pub(crate) chunks: Vec<String>,
-    /// Audio that waits for the turn to be judged over.
-    pub(crate) held: Vec<f32>,
-    pub(crate) complete: bool,
-    pub(crate) audible: bool,
+    pub(crate) track: Track,
     pub(crate) speech_ended: Instant,
     marks: [Option<Instant>; MARKS],
 }
 
 impl Attempt {
-    pub(crate) fn new(id: AttemptId, speech_ended: Instant) -> Self {
+    pub(crate) fn new(id: AttemptId, speech_ended: Instant, rate: u32) -> Self {
         Self {
             id,
             cancel: Cancel::new(),
             playhead: Playhead::default(),
             message: String::new(),
             silence: None,
-            chunks: Vec::new(),
-            held: Vec::new(),
-            complete: false,
-            audible: false,
+            track: Track::new(rate),
             speech_ended,
             marks: [None; MARKS],
         }
@@ -62,8 +56,9 @@ impl Attempt {
         self.marks[mark as usize].get_or_insert(at);
     }
 
-    pub(crate) fn reached(&self, mark: Mark) -> bool {
-        self.marks[mark as usize].is_some()
+    /// Forgets a moment, which will be reached again.
+    pub(crate) fn unmark(&mut self, mark: Mark) {
+        self.marks[mark as usize] = None;
     }
 
     pub(crate) fn pause(&self, resumed: Option<Instant>) -> Pause {
@@ -128,7 +123,7 @@ mod tests {
     fn the_stages_add_up_to_the_gap() {
         let start = Instant::now();
         let at = |ms: u64| start + Duration::from_millis(1000 + ms);
-        let mut attempt = Attempt::new(AttemptId(1), at(0));
+        let mut attempt = Attempt::new(AttemptId(1), at(0), 16_000);
         attempt.mark(Mark::Open, start);
         for (mark, ms) in [
             (Mark::SttQueued, 90),

@@ -88,6 +88,8 @@ enum Urgency {
     Bookkeeping,
     RunningDry,
     FirstSound,
+    /// It may show that a reply is being interrupted, and so need not be finished.
+    Partial,
     WellAhead,
     Optional,
 }
@@ -101,9 +103,8 @@ fn urgency(job: &Job) -> Urgency {
             Some(in_hand) if in_hand < LOW_WATER => Urgency::RunningDry,
             Some(_) => Urgency::WellAhead,
         },
-        Work::Hear { partial: true, .. } | Work::Anticipate { .. } | Work::Tidy => {
-            Urgency::Optional
-        }
+        Work::Hear { partial: true, .. } => Urgency::Partial,
+        Work::Anticipate { .. } | Work::Tidy => Urgency::Optional,
     }
 }
 
@@ -150,14 +151,10 @@ impl Worker {
                     &send,
                 );
             }
-            Work::Hear { pass, audio, draft, partial } => {
+            Work::Hear { pass, audio, draft, partial, wake } => {
                 let began = Instant::now();
-                let hearing = Hearing {
-                    audio,
-                    draft: draft.as_ref(),
-                    partial: *partial,
-                    wake: Default::default(),
-                };
+                let hearing =
+                    Hearing { audio, draft: draft.as_ref(), partial: *partial, wake: *wake };
                 report(Report::Heard {
                     pass: *pass,
                     began,

@@ -1,12 +1,14 @@
 //! Starts a conversation's threads, and sees them end.
 
 use std::thread::{Builder, ScopedJoinHandle};
+use std::time::Duration;
 
 use crossbeam_channel::bounded;
 use riposte_core::{Cancel, Capture, EndpointError, EngineError, Playback, VoiceDetector};
+use riposte_turn::Echo;
 
 use crate::conductor::{Conductor, Inboxes};
-use crate::{Engines, Notice, ReplyStyle};
+use crate::{Controls, Engines, Notice, ReplyStyle};
 
 /// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
 const FRAME_QUEUE: usize = 128;
@@ -14,7 +16,7 @@ const FRAME_QUEUE: usize = 128;
 const REPORT_QUEUE: usize = 256;
 /// Audio and orders for the speaker, which takes each at once. The conductor waits when it is full.
 const ORDER_QUEUE: usize = 256;
-/// The speaker sends two messages a reply, so this never fills.
+/// The speaker sends two messages each time it is told to play, so this never fills.
 const PLAYED_QUEUE: usize = 16;
 /// Notices for the observer. When it is full they are dropped with a warning, as audio cannot wait.
 const NOTICE_QUEUE: usize = 4096;
@@ -37,8 +39,13 @@ pub struct Settings {
     pub turn: riposte_turn::Settings,
     /// The detector's score that starts speech in a quiet room.
     pub threshold: f32,
-    /// Whether the input might pick up the output.
-    pub may_echo: bool,
+    pub echo: Echo,
+    /// After a wake phrase, speech this many dB quieter than it is somebody else's.
+    pub faint_below: f32,
+    /// Whether a soft sound says that a request is awaited.
+    pub cue: bool,
+    /// The output is let go of once it has been silent for this long.
+    pub release_after: Option<Duration>,
     /// Whether words that have stopped changing are read into the language model early.
     pub anticipate: bool,
     pub reply: ReplyStyle,
@@ -52,6 +59,7 @@ pub struct Conversation<'a> {
     pub detector: &'a mut dyn VoiceDetector,
     pub capture: &'a mut dyn Capture,
     pub playback: &'a mut dyn Playback,
+    pub controls: &'a Controls,
     pub settings: Settings,
 }
 
@@ -59,8 +67,8 @@ impl Conversation<'_> {
     /// Converses until `stop` is set, or the input has ended and the last reply has been played.
     /// `observe` is called on this thread, and cannot hold up the audio.
     pub fn run(self, stop: &Cancel, observe: impl FnMut(Notice)) -> Result<(), PipelineError> {
-        let Self { engines, detector, capture, playback, settings } = self;
-        let promote = settings.promote_thread;
+        let Self { engines, detector, capture, playback, controls, settings } = self;
+        let (promote, release_after) = (settings.promote_thread, settings.release_after);
         let stop_listening = &Cancel::new();
         std::thread::scope(|scope| {
             let (frames_out, frames) = bounded(FRAME_QUEUE);
@@ -68,6 +76,7 @@ impl Conversation<'_> {
             let (orders_out, orders) = bounded(ORDER_QUEUE);
             let (played_out, played) = bounded(PLAYED_QUEUE);
             let (notices_out, notices) = bounded(NOTICE_QUEUE);
+            let button = controls.button();
             let named = |name: &str| Builder::new().name(name.into());
 
             // With no more input the conductor winds up, even if `observe` has panicked.
@@ -75,16 +84,22 @@ impl Conversation<'_> {
             detector.reset();
             let listener = named("listen").spawn_scoped(scope, move || {
                 promote();
-                crate::listen::listen(capture, detector, &frames_out, stop_listening);
+                crate::listen::listen(capture, detector, controls, &frames_out, stop_listening);
             })?;
             let speaker = named("speak").spawn_scoped(scope, move || {
                 promote();
-                crate::speak::speak(playback, engines.sample_rate(), &orders, &played_out)
+                crate::speak::speak(
+                    playback,
+                    engines.sample_rate(),
+                    release_after,
+                    &orders,
+                    &played_out,
+                )
             })?;
             let conductor = named("conductor").spawn_scoped(scope, move || {
                 promote();
                 Conductor::new(engines, settings, reports_out, orders_out, notices_out)
-                    .run(Inboxes { frames, reports, played }, stop)
+                    .run(Inboxes { frames, reports, played, button }, stop)
             })?;
 
             notices.into_iter().for_each(observe);

@@ -26,8 +26,8 @@ const NO_ENDING_DOUBT: f32 = 0.4;
 
 /// A pass over the unsettled audio.
 pub(crate) struct Pass {
-    until: Instant,
-    voicing: Voicing,
+    pub(crate) until: Instant,
+    pub(crate) voicing: Voicing,
 }
 
 struct Draft {
@@ -40,7 +40,7 @@ pub(crate) struct Dictation {
     settled: String,
     /// Where the unsettled audio starts.
     from: Instant,
-    /// The latest pass that had words.
+    /// The latest pass that had words, or a wake phrase.
     draft: Option<Draft>,
     /// The start and end of the latest clear pause.
     clear_pause: Option<(Instant, Instant)>,
@@ -79,8 +79,21 @@ impl Dictation {
         match pass.voicing.words_of(&transcript) {
             Some(words) => self.draft = Some(Draft { until: pass.until, transcript, words }),
             None if self.draft_pause().is_some() => {}
+            None if transcript.wake.is_some() => {
+                self.draft = Some(Draft { until: pass.until, transcript, words: String::new() });
+            }
             None => self.draft = None,
         }
+    }
+
+    /// Puts the words of an earlier part of the turn in front.
+    pub(crate) fn follow_on(&mut self, earlier: &str) {
+        self.settled = format!("{earlier} {}", self.settled).trim().to_owned();
+    }
+
+    /// Whether the next pass starts where the turn does.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.settled.is_empty()
     }
 
     /// Everything said so far.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Transcript};
+use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Transcript, WakeCheck};
 
 use crate::reply::Reply;
 
@@ -17,10 +17,21 @@ pub(crate) struct Job {
 }
 
 pub(crate) enum Work {
-    Hear { pass: PassId, audio: Vec<f32>, draft: Option<Transcript>, partial: bool },
-    Anticipate { words: String },
+    Hear {
+        pass: PassId,
+        audio: Vec<f32>,
+        draft: Option<Transcript>,
+        partial: bool,
+        wake: WakeCheck,
+    },
+    Anticipate {
+        words: String,
+    },
     Reply(Box<Reply>),
-    Commit { message: String, reply: String },
+    Commit {
+        message: String,
+        reply: String,
+    },
     Tidy,
     Forget,
 }

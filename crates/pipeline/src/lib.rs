@@ -1,10 +1,13 @@
 //! Internal to Riposte: the threads of a conversation, and the queues between them. No stability
 //! promise.
 
+mod answer;
 mod attempt;
 mod compute;
 mod conductor;
+mod controls;
 mod conversation;
+mod cue;
 mod dictation;
 mod job;
 mod listen;
@@ -13,8 +16,10 @@ mod reply;
 mod scribe;
 mod speak;
 mod tape;
+mod track;
 
 pub use compute::Engines;
+pub use controls::Controls;
 pub use conversation::{Conversation, PipelineError, Settings};
 pub use notice::{Notice, Pause};
 pub use reply::ReplyStyle;

@@ -8,10 +8,12 @@ use riposte_core::{
 };
 use riposte_turn::Reading;
 
-use crate::PipelineError;
+use crate::{Controls, PipelineError};
 
 /// An input that delivers nothing for this long has stopped, and any speech on it is over.
 const STALL: Duration = Duration::from_millis(300);
+/// How long unmuting may take to be noticed.
+const MUTED_WAIT: Duration = Duration::from_millis(50);
 
 pub(crate) struct Frame {
     pub(crate) samples: [f32; FRAME],
@@ -32,6 +34,7 @@ impl Frame {
 pub(crate) enum Heard {
     Frame(Box<Frame>),
     Stalled,
+    Muted(bool),
     Ended,
     Failed(PipelineError),
 }
@@ -39,10 +42,11 @@ pub(crate) enum Heard {
 pub(crate) fn listen(
     capture: &mut dyn Capture,
     detector: &mut dyn VoiceDetector,
+    controls: &Controls,
     out: &Sender<Heard>,
     stop: &Cancel,
 ) {
-    let last = match relay(capture, detector, out, stop) {
+    let last = match relay(capture, detector, controls, out, stop) {
         Ok(()) => Heard::Ended,
         Err(error) => Heard::Failed(error),
     };
@@ -53,14 +57,29 @@ pub(crate) fn listen(
 fn relay(
     capture: &mut dyn Capture,
     detector: &mut dyn VoiceDetector,
+    controls: &Controls,
     out: &Sender<Heard>,
     stop: &Cancel,
 ) -> Result<(), PipelineError> {
     let mut pending = Vec::new();
     let mut latest: Option<Instant> = None;
-    let mut overruns = 0;
+    let (mut overruns, mut muted) = (0, false);
     while !stop.is_cancelled() {
-        let captured_until = match capture.read(&mut pending, STALL)? {
+        if controls.is_muted() != muted {
+            muted = !muted;
+            capture.set_muted(muted)?;
+            detector.reset();
+            pending.clear();
+            if out.send(Heard::Muted(muted)).is_err() {
+                break;
+            }
+        }
+        let timeout = if muted { MUTED_WAIT } else { STALL };
+        let captured_until = match capture.read(&mut pending, timeout)? {
+            Captured::Audio { .. } | Captured::Nothing if muted => {
+                pending.clear();
+                continue;
+            }
             Captured::Audio { until } => until,
             Captured::Nothing if out.send(Heard::Stalled).is_ok() => {
                 // The rest of this frame would be dated to whenever the input comes back.

@@ -13,63 +13,100 @@ const FEED: Duration = Duration::from_millis(10);
 const STUCK: Duration = Duration::from_secs(5);
 
 pub(crate) enum Order {
-    Play { attempt: AttemptId, audio: Vec<f32>, playhead: Playhead },
+    /// Plays a reply from where its playhead stands. `audio` starts there.
+    Play {
+        attempt: AttemptId,
+        audio: Vec<f32>,
+        playhead: Playhead,
+    },
     More(Vec<f32>),
     Complete,
     Stop,
+    /// Plays the sound that says a request is awaited.
+    Cue,
+    /// A reply is coming, so an output that was let go of should be woken.
+    Prepare,
 }
 
 pub(crate) enum Played {
-    Started { attempt: AttemptId, at: Instant },
-    Finished { attempt: AttemptId, at: Instant, underruns: u32 },
+    Started {
+        attempt: AttemptId,
+        at: Instant,
+    },
+    /// It was played to its end, unless it was `stopped`.
+    Finished {
+        attempt: AttemptId,
+        at: Instant,
+        underruns: u32,
+        stopped: bool,
+    },
     Failed(EndpointError),
 }
 
 struct Playing {
-    attempt: AttemptId,
-    playhead: Playhead,
+    /// `None` for the cue, of which nothing is reported.
+    reply: Option<(AttemptId, Playhead)>,
+    /// How far into the reply it began, and how much has been played since.
+    from: Duration,
+    played: Duration,
     started: bool,
+    stopped: bool,
     moved: Instant,
 }
 
 struct Speaker<'a> {
     playback: &'a mut dyn Playback,
+    rate: u32,
     out: &'a Sender<Played>,
     playing: Option<Playing>,
 }
 
-/// Runs until `orders` closes, then closes the output.
+/// Runs until `orders` closes, then closes the output. It is let go of whenever no order has come
+/// for `release_after`.
 pub(crate) fn speak(
     playback: &mut dyn Playback,
     rate: u32,
+    release_after: Option<Duration>,
     orders: &Receiver<Order>,
     out: &Sender<Played>,
 ) -> Result<(), EndpointError> {
-    let mut speaker = Speaker { playback, out, playing: None };
-    if let Err(error) = speaker.obey(rate, orders) {
+    let mut speaker = Speaker { playback, rate, out, playing: None };
+    if let Err(error) = speaker.obey(orders, release_after) {
         speaker.report(Played::Failed(error));
     }
     speaker.playback.close()
 }
 
 impl Speaker<'_> {
-    fn obey(&mut self, rate: u32, orders: &Receiver<Order>) -> Result<(), EndpointError> {
+    fn obey(
+        &mut self,
+        orders: &Receiver<Order>,
+        release_after: Option<Duration>,
+    ) -> Result<(), EndpointError> {
+        let mut released = false;
         loop {
-            let order = match self.playing {
-                Some(_) => orders.recv_timeout(FEED),
+            let wait = match self.playing {
+                Some(_) => Some(FEED),
+                None => release_after.filter(|_| !released),
+            };
+            let order = match wait {
+                Some(wait) => orders.recv_timeout(wait),
                 None => orders.recv().map_err(RecvTimeoutError::from),
             };
+            released = order.is_err() && self.playing.is_none();
             match order {
                 Ok(Order::Play { attempt, audio, playhead }) => {
-                    self.silence()?;
-                    self.playback.begin(rate)?;
-                    self.playback.write(&audio)?;
-                    self.playing =
-                        Some(Playing { attempt, playhead, started: false, moved: Instant::now() });
+                    self.play(Some((attempt, playhead)), &audio)?;
                 }
                 Ok(Order::More(audio)) => self.playback.write(&audio)?,
                 Ok(Order::Complete) => self.playback.finish()?,
                 Ok(Order::Stop) => self.silence()?,
+                Ok(Order::Cue) => {
+                    self.play(None, &crate::cue::listening(self.rate))?;
+                    self.playback.finish()?;
+                }
+                Ok(Order::Prepare) => self.playback.prepare()?,
+                Err(RecvTimeoutError::Timeout) if released => self.playback.release(),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return self.silence(),
             }
@@ -77,9 +114,29 @@ impl Speaker<'_> {
         }
     }
 
+    fn play(
+        &mut self,
+        reply: Option<(AttemptId, Playhead)>,
+        audio: &[f32],
+    ) -> Result<(), EndpointError> {
+        self.silence()?;
+        self.playback.begin(self.rate)?;
+        self.playback.write(audio)?;
+        self.playing = Some(Playing {
+            from: reply.as_ref().map_or(Duration::ZERO, |(_, playhead)| playhead.get()),
+            reply,
+            played: Duration::ZERO,
+            started: false,
+            stopped: false,
+            moved: Instant::now(),
+        });
+        Ok(())
+    }
+
     /// Stops any reply, and waits out its fade.
     fn silence(&mut self) -> Result<(), EndpointError> {
-        if self.playing.is_some() {
+        if let Some(playing) = &mut self.playing {
+            playing.stopped = true;
             self.playback.stop();
         }
         let asked = Instant::now();
@@ -96,25 +153,26 @@ impl Speaker<'_> {
     fn feed(&mut self) -> Result<(), EndpointError> {
         let Some(mut playing) = self.playing.take() else { return Ok(()) };
         let progress = self.playback.poll()?;
-        if progress.played > playing.playhead.get() + Duration::from_millis(1)
-            || progress.buffered.is_zero()
-        {
-            playing.moved = Instant::now();
+        if progress.played > playing.played || progress.buffered.is_zero() {
+            (playing.played, playing.moved) = (progress.played, Instant::now());
         } else if playing.moved.elapsed() > STUCK {
             return Err(stuck());
         }
-        playing.playhead.set(progress.played);
-        let attempt = playing.attempt;
-        if let Some(at) = progress.started.filter(|_| !playing.started) {
-            playing.started = true;
-            self.report(Played::Started { attempt, at });
-        }
-        match progress.finished {
-            Some(at) => {
-                self.report(Played::Finished { attempt, at, underruns: progress.underruns })
+        if let Some((attempt, playhead)) = &playing.reply {
+            let (attempt, stopped, underruns) = (*attempt, playing.stopped, progress.underruns);
+            // Once it is stopped, the conductor may move the playhead back.
+            if !stopped {
+                playhead.set(playing.from + progress.played);
             }
-            None => self.playing = Some(playing),
+            if let Some(at) = progress.started.filter(|_| !playing.started) {
+                playing.started = true;
+                self.report(Played::Started { attempt, at });
+            }
+            if let Some(at) = progress.finished {
+                self.report(Played::Finished { attempt, at, underruns, stopped });
+            }
         }
+        self.playing = progress.finished.is_none().then_some(playing);
         Ok(())
     }
 

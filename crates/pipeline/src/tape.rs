@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use riposte_core::{FRAME, LISTEN_RATE, Transcript, duration_of, samples_in};
 use riposte_text::Evidence;
+use riposte_turn::{Loudness, Reading};
 
 use crate::listen::Frame;
 
@@ -22,10 +23,11 @@ pub(crate) struct Clip {
     pub(crate) voicing: Voicing,
 }
 
-/// The mean score of a clip's voiced frames, and how long they last.
+/// The mean score of a clip's voiced frames, how long they last, and how loud they are.
 pub(crate) struct Voicing {
     voice: f32,
     speech: Duration,
+    pub(crate) loudness: Loudness,
 }
 
 impl Voicing {
@@ -68,17 +70,22 @@ impl Tape {
         let peak = readings.clone().map(|reading| reading.level).fold(f32::MIN, f32::max);
         let silent = readings
             .take_while(|reading| reading.level < peak - SILENT_DB && reading.score < VOICED);
-        let frames = self.frames.range(first + silent.count().saturating_sub(LEAD_FRAMES)..end);
-        let scores: Vec<f32> = frames
-            .clone()
-            .map(|frame| frame.reading.score)
-            .filter(|&score| score >= VOICED)
-            .collect();
+        let first = first + silent.count().saturating_sub(LEAD_FRAMES);
+        let frames = self.frames.range(first..end);
+        let voiced = frames.clone().map(|frame| frame.reading).filter(|r| r.score >= VOICED);
+        let voiced: Vec<Reading> = voiced.collect();
+        let mean = |of: fn(&Reading) -> f32| {
+            voiced.iter().map(of).sum::<f32>() / voiced.len().max(1) as f32
+        };
         Clip {
             audio: frames.flat_map(|frame| frame.samples).collect(),
             voicing: Voicing {
-                voice: scores.iter().sum::<f32>() / scores.len().max(1) as f32,
-                speech: duration_of(scores.len() * FRAME, LISTEN_RATE),
+                voice: mean(|reading| reading.score),
+                speech: duration_of(voiced.len() * FRAME, LISTEN_RATE),
+                loudness: Loudness {
+                    mean: 10.0 * mean(|reading| 10f32.powf(reading.level / 10.0)).log10(),
+                    peak: voiced.iter().map(|reading| reading.level).fold(f32::MIN, f32::max),
+                },
             },
         }
     }
@@ -90,8 +97,6 @@ impl Tape {
 
 #[cfg(test)]
 mod tests {
-    use riposte_turn::Reading;
-
     use super::*;
 
     #[test]

@@ -1,62 +1,36 @@
 //! The conductor thread: tells the turn-taking machine what happens, and does what it decides.
+//! Messages about work that has been dropped are recognised by their ids, and ignored.
 
-mod actions;
-mod inputs;
+mod floor;
+mod frames;
+mod turn;
+mod words;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, never, select_biased};
-use riposte_core::{AttemptId, Cancel, ConversationId, Event, TurnId};
-use riposte_turn::{EchoGuard, Input, Machine, Segmenter};
+use riposte_core::{Cancel, ConversationId, Event};
+use riposte_turn::{Action, EchoGuard, Foreground, Input, Machine, Segmenter};
 
-use crate::attempt::Attempt;
-use crate::dictation::{Dictation, Pass};
-use crate::job::{Job, PassId, Report, Work};
+use crate::answer::Answer;
+use crate::job::{Job, Report, Work};
 use crate::listen::Heard;
 use crate::speak::{Order, Played};
 use crate::tape::Tape;
 use crate::{Engines, Notice, PipelineError, Settings};
+use turn::Turn;
 
 /// The longest the conductor sleeps before it looks at the stop flag.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
-/// A turn spoken over a reply waits for that reply, so the tape outlasts a turn by this much.
+/// A turn spoken over a reply may wait for that reply, so the tape outlasts a turn by this much.
 const LONGEST_REPLY: Duration = Duration::from_secs(120);
 
 pub(crate) struct Inboxes {
     pub(crate) frames: Receiver<Heard>,
     pub(crate) reports: Receiver<Report>,
     pub(crate) played: Receiver<Played>,
-}
-
-/// The turn that is open.
-struct Turn {
-    id: TurnId,
-    opened: Instant,
-    dictation: Dictation,
-    /// The reply over which it began, which its words must not merely repeat.
-    spoken_over: Option<String>,
-    /// Its latest partial transcript.
-    partial: String,
-    /// The length of its words at the last pause.
-    letters: usize,
-    hearing: Option<Hearing>,
-    attempt: Option<Attempt>,
-}
-
-/// A pass of speech to text under way. Dropping it cancels the pass.
-struct Hearing {
-    id: PassId,
-    pass: Pass,
-    /// The attempt that waits for it. It outlives one that is dropped, and serves as a partial.
-    attempt: Option<AttemptId>,
-    cancel: Cancel,
-}
-
-impl Drop for Hearing {
-    fn drop(&mut self) {
-        self.cancel.cancel();
-    }
+    pub(crate) button: Receiver<Input>,
 }
 
 /// Where the conductor's messages go.
@@ -96,15 +70,16 @@ pub(crate) struct Conductor<'a> {
     settings: Settings,
     out: Outboxes<'a>,
     echo: EchoGuard,
+    foreground: Foreground,
     segmenter: Segmenter,
     machine: Machine,
     /// What the machine has yet to be told.
     inputs: VecDeque<Input>,
     tape: Tape,
     turn: Option<Turn>,
-    /// When the previous turn's speech ended, and its reply.
-    last_speech: Option<Instant>,
-    last_reply: String,
+    /// The reply that has the floor, and the one before, with when that fell silent.
+    answer: Option<Answer>,
+    last_answer: Option<(Answer, Instant)>,
     passes: u64,
     /// Cancels the language model's optional work when a reply is needed.
     working_ahead: Cancel,
@@ -130,14 +105,15 @@ impl<'a> Conductor<'a> {
                 orders,
                 notices,
             },
-            echo: EchoGuard::new(settings.may_echo),
+            echo: EchoGuard::new(settings.echo),
+            foreground: Foreground::new(settings.faint_below),
             segmenter: Segmenter::new(settings.threshold),
             machine: Machine::new(settings.turn),
             inputs: VecDeque::new(),
             tape: Tape::new(settings.turn.max_turn + LONGEST_REPLY),
             turn: None,
-            last_speech: None,
-            last_reply: String::new(),
+            answer: None,
+            last_answer: None,
             passes: 0,
             working_ahead: Cancel::new(),
             settings,
@@ -149,12 +125,12 @@ impl<'a> Conductor<'a> {
         self.out.emit(Event::Ready);
         let result = self.conduct(inboxes, stop);
         self.working_ahead.cancel();
-        self.turn = None;
+        (self.turn, self.answer) = (None, None);
         result.and(self.out.submit(Work::Forget, &Cancel::new()).map(drop))
     }
 
     fn conduct(&mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
-        let Inboxes { mut frames, reports, played } = inboxes;
+        let Inboxes { mut frames, reports, played, button } = inboxes;
         let mut input_open = true;
         while !stop.is_cancelled() && (input_open || !self.machine.is_idle()) {
             if self.out.engines.have_crashed() {
@@ -168,12 +144,17 @@ impl<'a> Conductor<'a> {
                 recv(frames) -> heard => match heard.map_err(|_| PipelineError::Crashed("listen"))? {
                     Heard::Frame(frame) => self.on_frame(frame),
                     Heard::Stalled => self.on_input_stopped(),
+                    Heard::Muted(muted) => {
+                        self.on_input_stopped();
+                        self.out.emit(if muted { Event::Muted } else { Event::Unmuted });
+                    }
                     Heard::Ended => {
                         self.on_input_stopped();
                         (frames, input_open) = (never(), false);
                     }
                     Heard::Failed(error) => return Err(error),
                 },
+                recv(button) -> movement => movement.into_iter().for_each(|movement| self.on_button(movement)),
                 recv(reports) -> report => self.on_report(report.map_err(|_| PipelineError::Crashed("compute"))?)?,
                 default(until_deadline.map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP))) => {}
             }
@@ -187,5 +168,59 @@ impl<'a> Conductor<'a> {
             }
         }
         Ok(())
+    }
+
+    fn on_button(&mut self, movement: Input) {
+        if movement == Input::Press {
+            self.out.emit(Event::woke(None));
+            self.out.order(Order::Prepare);
+            self.foreground.forget_caller();
+        }
+        self.inputs.push_back(movement);
+    }
+
+    fn on_report(&mut self, report: Report) -> Result<(), PipelineError> {
+        match report {
+            Report::Heard { pass, began, result } => self.on_heard(pass, began, result)?,
+            Report::Reply { attempt, at, part } => self.on_reply_part(attempt, at, part),
+        }
+        Ok(())
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), PipelineError> {
+        tracing::trace!(?action);
+        match action {
+            Action::Open { since, after } => self.open(since, after),
+            Action::Admit { turn } => self.admit(turn),
+            Action::Preview => self.preview()?,
+            Action::Transcribe { attempt, until } => self.transcribe(attempt, until)?,
+            Action::Respond { silence, .. } => self.respond(silence)?,
+            Action::Resume { paused, since } => self.resume(paused, since),
+            Action::Play { .. } => self.play(),
+            Action::Close { outcome } => self.close(outcome),
+            Action::Hush => self.hush(),
+            Action::Continue => self.go_on(),
+            Action::Rejoin => self.rejoin(),
+            Action::Yield => self.yield_floor()?,
+            Action::Sleep => {
+                self.foreground.forget_caller();
+                self.out.emit(Event::Slept);
+            }
+            Action::Forget => {
+                self.last_answer = None;
+                self.amend_history(Work::Forget)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes the history, and has the language model read it again while there is time.
+    fn amend_history(&mut self, change: Work) -> Result<(), PipelineError> {
+        if !self.out.submit(change, &Cancel::new())? {
+            tracing::warn!(
+                "the history is out of date because the engines have too much work queued"
+            );
+        }
+        self.out.submit(Work::Tidy, &self.working_ahead).map(drop)
     }
 }

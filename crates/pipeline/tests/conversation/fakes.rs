@@ -4,12 +4,27 @@ use std::sync::{Arc, Mutex};
 
 use riposte_core::{
     Cancel, ConversationId, EngineError, FRAME, Hearing, LISTEN_RATE, Responder, Synthesizer,
-    Transcriber, Transcript, Utterance, VoiceDetector,
+    Transcriber, Transcript, Utterance, VoiceDetector, Wake, WakeCheck,
 };
 
-/// Word `n` has amplitude `(n + 1) / 20`. `crash` fails the transcriber, and `mute` gets no reply.
-const WORDS: [&str; 9] =
-    ["what", "time", "set", "for", "ten", "[cough]", "crash", "mute", "assistant"];
+/// Word `n` has amplitude `(n + 1) / 20`. `crash` fails the transcriber, `mute` gets no reply,
+/// `story` gets a long one, and `computer` is the wake phrase.
+const WORDS: [&str; 14] = [
+    "television",
+    "what",
+    "time",
+    "set",
+    "for",
+    "ten",
+    "[cough]",
+    "crash",
+    "mute",
+    "assistant",
+    "story",
+    "mhm",
+    "stop",
+    "computer",
+];
 
 pub fn word(name: &str, seconds: f32) -> Vec<f32> {
     let amplitude = (WORDS.iter().position(|word| *word == name).unwrap() + 1) as f32 / 20.0;
@@ -38,6 +53,7 @@ pub struct Calls {
     pub heard: Vec<Vec<f32>>,
     pub anticipated: Vec<String>,
     pub history: Vec<(String, String)>,
+    pub forgotten: usize,
 }
 
 #[derive(Clone, Default)]
@@ -52,12 +68,17 @@ impl Transcriber for Engine {
         let mut codes: Vec<usize> =
             hearing.audio.iter().map(|sample| (sample.abs() * 20.0).round() as usize).collect();
         codes.dedup();
-        let words: Vec<&str> =
+        let mut words: Vec<&str> =
             codes.iter().filter(|&&code| code > 0).map(|code| WORDS[code - 1]).collect();
         if words.contains(&"crash") {
             return Err(EngineError::failed("out of order"));
         }
-        Ok(Transcript { text: words.join(" "), mean_logprob: -0.1, ..Transcript::default() })
+        let woke = hearing.wake != WakeCheck::Skip && words.first() == Some(&"computer");
+        let wake = woke.then(|| Wake { phrase: words.remove(0).into(), ..Wake::default() });
+        if hearing.wake == WakeCheck::Required && !woke {
+            words.clear();
+        }
+        Ok(Transcript { text: words.join(" "), wake, mean_logprob: -0.1, ..Transcript::default() })
     }
 
     fn cancels_promptly(&self) -> bool {
@@ -79,6 +100,8 @@ impl Responder for Engine {
     fn begin(&mut self, _: ConversationId, message: &str, _: &Cancel) -> Result<(), EngineError> {
         self.pieces = match message {
             "mute" => vec!["<think>Hmm.".into()],
+            "story" => vec![STORY.into()],
+            "ten" => vec!["Say computer.".into()],
             _ => vec![format!(" {message}."), "**Heard**".into()],
         };
         Ok(())
@@ -96,10 +119,14 @@ impl Responder for Engine {
         Ok(())
     }
 
-    fn forget(&mut self, _: ConversationId) {}
+    fn forget(&mut self, _: ConversationId) {
+        self.calls.lock().unwrap().forgotten += 1;
+    }
 }
 
-/// How long each chunk of a reply lasts.
+pub const STORY: &str = "Once an assistant woke. Then it ate. Later it read. Last it slept.";
+
+/// How long each chunk of a reply lasts, the silence at its end included.
 pub const REPLY_SECONDS: f32 = 1.0;
 
 impl Synthesizer for Engine {
@@ -108,7 +135,7 @@ impl Synthesizer for Engine {
     }
 
     fn speak(&mut self, _: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
-        Ok(Box::new(Buzz(Some(word("assistant", REPLY_SECONDS)))))
+        Ok(Box::new(Buzz(Some([word("assistant", REPLY_SECONDS - 0.15), quiet(0.15)].concat()))))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Judgements on what the speech recogniser wrote.
 
+mod gist;
 mod invented;
 mod numbers;
 mod spoken;
@@ -7,6 +8,7 @@ mod stable;
 mod unfinished;
 mod word_errors;
 
+pub use gist::{Gist, gist};
 pub use spoken::{Evidence, spoken_words};
 pub use stable::stable_prefix;
 pub use unfinished::unfinished;

@@ -1,0 +1,47 @@
+//! From the microphone's frames to the starts and ends of speech.
+
+use std::time::Duration;
+
+use riposte_core::{FRAME, LISTEN_RATE, duration_of};
+use riposte_turn::{Edge, Input, Mode, Reading};
+
+use super::Conductor;
+use crate::listen::Frame;
+
+/// Input kept while nobody speaks: the pre-roll, and the time it takes to notice speech.
+const IDLE_TAPE: Duration = Duration::from_secs(1);
+
+impl Conductor<'_> {
+    pub(super) fn on_frame(&mut self, mut frame: Box<Frame>) {
+        if self.echo.is_deaf(frame.reading.until) {
+            frame.samples.fill(0.0);
+            frame.reading = Reading { score: 0.0, level: self.segmenter.floor(), ..frame.reading };
+        }
+        let reading = frame.reading;
+        self.tape.push(frame);
+        if self.machine.is_idle() {
+            self.tape.erase_before(reading.until - IDLE_TAPE);
+        }
+        let over_reply = self.answer.as_ref().is_some_and(|answer| answer.hushed.is_none());
+        let edge = self.segmenter.push(self.foreground.screen(reading, over_reply));
+        self.on_edge(edge);
+        if matches!(self.settings.turn.mode, Mode::Wake { .. })
+            && self.foreground.is_louder(reading)
+        {
+            let since = reading.until - duration_of(FRAME, LISTEN_RATE);
+            self.inputs.push_back(Input::Louder { since });
+        }
+    }
+
+    pub(super) fn on_input_stopped(&mut self) {
+        let edge = self.segmenter.end();
+        self.on_edge(edge);
+    }
+
+    fn on_edge(&mut self, edge: Option<Edge>) {
+        self.inputs.extend(edge.map(|edge| match edge {
+            Edge::Speech { since } => Input::Speech { since },
+            Edge::Pause { since } => Input::Pause { since },
+        }));
+    }
+}

@@ -1,0 +1,172 @@
+//! The open turn: has it transcribed, and its reply prepared.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{AttemptId, Cancel, Event, TurnId, WakeCheck};
+use riposte_turn::{Input, Mode, Outcome};
+
+use super::Conductor;
+use crate::attempt::{Attempt, Mark};
+use crate::dictation::{Dictation, Pass};
+use crate::job::{PassId, Work};
+use crate::reply::Reply;
+use crate::speak::Order;
+use crate::{Notice, PipelineError};
+
+pub(super) struct Turn {
+    /// Given once it is known to be meant for the assistant. Until then, it causes no event.
+    pub(super) id: Option<TurnId>,
+    /// When its speech began, and when it could first be worked on.
+    pub(super) since: Instant,
+    opened: Instant,
+    pub(super) over_reply: bool,
+    pub(super) opening: Opening,
+    pub(super) dictation: Dictation,
+    /// Its latest partial transcript.
+    pub(super) partial: String,
+    /// The length of its words at the last pause.
+    pub(super) letters: usize,
+    pub(super) hearing: Option<Hearing>,
+    pub(super) attempt: Option<Attempt>,
+}
+
+/// What a turn starts with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Opening {
+    Unknown,
+    WakePhrase,
+    NoWakePhrase,
+}
+
+/// A pass of speech to text under way. Dropping it cancels the pass.
+pub(super) struct Hearing {
+    pub(super) id: PassId,
+    pub(super) pass: Pass,
+    pub(super) wake: WakeCheck,
+    /// The attempt that waits for it. It outlives one that is dropped, and serves as a partial.
+    pub(super) attempt: Option<AttemptId>,
+    cancel: Cancel,
+}
+
+impl Drop for Hearing {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+    }
+}
+
+impl Conductor<'_> {
+    pub(super) fn open(&mut self, since: Instant, after: Option<Instant>) {
+        if let Some(after) = after {
+            self.tape.erase_before(after);
+        }
+        let wakes = matches!(self.settings.turn.mode, Mode::Wake { .. });
+        self.turn = Some(Turn {
+            id: None,
+            since,
+            opened: Instant::now(),
+            over_reply: self.answer.is_some(),
+            opening: if wakes { Opening::Unknown } else { Opening::NoWakePhrase },
+            dictation: Dictation::new(since),
+            partial: String::new(),
+            letters: 0,
+            hearing: None,
+            attempt: None,
+        });
+    }
+
+    pub(super) fn admit(&mut self, id: TurnId) {
+        let Some(turn) = &mut self.turn else { return };
+        turn.id = Some(id);
+        self.out.notify(Notice::Event(turn.since, Event::speech_started(id)));
+        self.out.order(Order::Prepare);
+    }
+
+    pub(super) fn preview(&mut self) -> Result<(), PipelineError> {
+        let is_free = self.turn.as_ref().is_some_and(|turn| turn.hearing.is_none());
+        if is_free { self.hear(Instant::now(), None) } else { Ok(()) }
+    }
+
+    pub(super) fn transcribe(
+        &mut self,
+        id: AttemptId,
+        until: Instant,
+    ) -> Result<(), PipelineError> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        std::mem::take(&mut self.working_ahead).cancel();
+        let attempt = turn.attempt.insert(Attempt::new(id, until, self.out.engines.sample_rate()));
+        attempt.mark(Mark::Open, turn.opened);
+        attempt.mark(Mark::SttQueued, Instant::now());
+        self.hear(until, Some(id))
+    }
+
+    /// Starts a pass of speech to text, in place of any under way.
+    fn hear(&mut self, until: Instant, attempt: Option<AttemptId>) -> Result<(), PipelineError> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        turn.hearing = None;
+        self.passes += 1;
+        let (id, cancel) = (PassId(self.passes), Cancel::new());
+        let (pass, audio, draft) = turn.dictation.begin_pass(&self.tape, until);
+        let is_stranger =
+            !self.machine.is_awake() || self.foreground.is_faint(pass.voicing.loudness);
+        let wake = match turn.opening {
+            Opening::Unknown | Opening::NoWakePhrase if is_stranger && turn.id.is_none() => {
+                WakeCheck::Required
+            }
+            Opening::Unknown | Opening::WakePhrase if turn.dictation.is_whole() => {
+                WakeCheck::Optional
+            }
+            _ => WakeCheck::Skip,
+        };
+        let work = Work::Hear { pass: id, audio, draft, partial: attempt.is_none(), wake };
+        if self.out.submit(work, &cancel)? {
+            turn.hearing = Some(Hearing { id, pass, wake, attempt, cancel });
+        } else if let Some(attempt) = attempt {
+            self.refuse(attempt);
+        }
+        Ok(())
+    }
+
+    pub(super) fn respond(&mut self, silence: Duration) -> Result<(), PipelineError> {
+        let Some(attempt) = self.turn.as_mut().and_then(|turn| turn.attempt.as_mut()) else {
+            return Ok(());
+        };
+        attempt.silence = Some(silence);
+        let (id, playhead) = (attempt.id, attempt.playhead.clone());
+        let reply = Reply::new(id, attempt.message.clone(), &self.settings.reply, playhead);
+        if !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)? {
+            self.refuse(id);
+        }
+        Ok(())
+    }
+
+    fn refuse(&mut self, attempt: AttemptId) {
+        if let Some(Turn { id: Some(id), .. }) = self.turn {
+            self.out.emit(Event::error(id, "the engines have too much work queued".into()));
+        }
+        self.inputs.push_back(Input::Failed { attempt });
+    }
+
+    pub(super) fn resume(&mut self, paused: Instant, since: Instant) {
+        let Some(turn) = &mut self.turn else { return };
+        turn.dictation.note_pause(paused, since);
+        if let Some(attempt) = turn.attempt.take().filter(|_| turn.id.is_some()) {
+            self.out.notify(Notice::Pause(attempt.pause(Some(Instant::now()))));
+        }
+    }
+
+    pub(super) fn close(&mut self, outcome: Outcome) {
+        let Some(turn) = self.turn.take() else { return };
+        match (outcome, turn.id) {
+            (Outcome::Summoned, _) if self.settings.cue => self.out.order(Order::Cue),
+            (Outcome::Dismissed, Some(id)) => {
+                self.out.emit(Event::transcript(id, turn.dictation.words()));
+                self.out.emit(Event::ignored(id));
+                return;
+            }
+            _ => {}
+        }
+        if let Some(id) = turn.id.filter(|_| outcome != Outcome::Failed) {
+            self.out.emit(Event::ignored(id));
+        }
+    }
+}
