@@ -4,7 +4,9 @@
 //! `cargo run --release -p riposte-stt --example transcribe -- ENGINE WINDOW MODEL LANGUAGE THREADS FILE...`
 //!
 //! ENGINE is `short-window` or `whisper-cpp`, WINDOW is `short`, `partial` (short, and never
-//! retried) or `full`, and LANGUAGE is a code or `auto`.
+//! retried), `live` or `full`, and LANGUAGE is a code or `auto`. `live` reports the last pass of a
+//! spoken turn, which follows a partial that lacked the last 100 to 450 ms. `live-whole` is the
+//! same without reusing the partial's encoding.
 
 use std::process::Command;
 use std::time::Instant;
@@ -18,7 +20,10 @@ fn main() -> Result<()> {
     let [engine, window, model, language, threads, files @ ..] = &arguments[..] else {
         bail!("usage: transcribe ENGINE WINDOW MODEL LANGUAGE THREADS FILE...");
     };
-    ensure!(matches!(window.as_str(), "short" | "partial" | "full"), "unknown WINDOW");
+    ensure!(
+        matches!(window.as_str(), "short" | "partial" | "live" | "live-whole" | "full"),
+        "unknown WINDOW"
+    );
     let options = Options {
         model: model.into(),
         threads: threads.parse().context("THREADS must be a number")?,
@@ -26,6 +31,9 @@ fn main() -> Result<()> {
         language: Some(language.clone()).filter(|code| code != "auto"),
         vocabulary: String::new(),
         full_window: window == "full",
+        wake_phrases: Vec::new(),
+        wake_sensitivity: 0.5,
+        reuse_encoding: window != "live-whole",
     };
     let started = Instant::now();
     let mut engine: Box<dyn Transcriber> = match engine.as_str() {
@@ -40,8 +48,15 @@ fn main() -> Result<()> {
     println!("file\tms\tlanguage\tlogprob\tno_speech\tending\tretried\ttext");
     for file in files {
         let audio = read(file)?;
+        let mut draft = None;
+        if window.starts_with("live") {
+            let unheard = fastrand::Rng::with_seed(audio.len() as u64).usize(1600..7200);
+            let early = Hearing::of(&audio[..audio.len().saturating_sub(unheard)]);
+            draft = Some(engine.transcribe(Hearing { partial: true, ..early }, &Cancel::new())?);
+        }
         let started = Instant::now();
-        let hearing = Hearing { partial: window == "partial", ..Hearing::of(&audio) };
+        let (draft, partial) = (draft.as_ref(), window == "partial");
+        let hearing = Hearing { draft, partial, ..Hearing::of(&audio) };
         let heard = engine.transcribe(hearing, &Cancel::new())?;
         println!(
             "{file}\t{:.1}\t{}\t{:.3}\t{:.3}\t{:.3}\t{}\t{}",

@@ -33,6 +33,17 @@ pub enum SttError {
     EnglishOnly { code: String },
     #[error("the vocabulary hint is over {limit} tokens long; shorten it to about 100 words")]
     HintTooLong { limit: usize },
+    #[error("there are over {limit} wake phrases; remove some from `wake.phrase`")]
+    TooManyWakePhrases { limit: usize },
+    #[error("wake phrase {number} has no letters; write `wake.phrase` in words, as it is said")]
+    WakePhraseWithoutLetters { number: usize },
+    #[error(
+        "wake phrase {number} is too long; shorten `wake.phrase` to at most {words} words and \
+         {characters} characters"
+    )]
+    WakePhraseTooLong { number: usize, words: usize, characters: usize },
+    #[error("the wake sensitivity is out of range; set `wake.sensitivity` between 0 and 1")]
+    WakeSensitivity,
     #[error(
         "the program riposte-whisper is neither beside riposte nor on the PATH; install it too \
          (from source: `cargo build --release --workspace`)"

@@ -11,6 +11,7 @@ mod whisper_cpp;
 
 use std::path::PathBuf;
 
+pub use decoding::wake_span;
 pub use error::SttError;
 pub use short_window::ShortWindow;
 pub use whisper_cpp::{WhisperCpp, find_helper};
@@ -30,4 +31,12 @@ pub struct Options {
     pub vocabulary: String,
     /// Always encode the whole 30 s window: the slow baseline.
     pub full_window: bool,
+    /// What a [`riposte_core::WakeCheck`] listens for: up to 8 phrases, of up to 6 words and 48
+    /// characters each.
+    pub wake_phrases: Vec<String>,
+    /// From 0 to 1, and 0.5 as a rule. Higher wakes more easily, by mistake too.
+    pub wake_sensitivity: f32,
+    /// Let a final pass that has a draft encode only the end of its audio, if the pass before it
+    /// encoded the start. Only for [`ShortWindow`].
+    pub reuse_encoding: bool,
 }

@@ -2,6 +2,8 @@
 
 use riposte_core::EngineError;
 
+use crate::model::Token;
+
 /// Logits this far below the best add under a millionth each to the total, and are skipped.
 const NEGLIGIBLE: f32 = 16.0;
 /// Logits are scanned in blocks, which the compiler turns into vector instructions.
@@ -46,6 +48,12 @@ impl<'a> Softmax<'a> {
 
     pub fn logprob(&self, index: usize) -> f32 {
         self.logits[index] - self.log_total
+    }
+
+    /// Every token whose log-probability is over `floor`, with it.
+    pub fn above(&self, floor: f32) -> impl Iterator<Item = (Token, f32)> {
+        let logprobs = self.logits.iter().map(|logit| logit - self.log_total);
+        (0..).zip(logprobs).filter(move |&(_, logprob)| logprob > floor)
     }
 
     pub fn probability(&self, index: usize) -> f32 {

@@ -6,17 +6,22 @@ mod search;
 mod split;
 #[cfg(test)]
 mod tests;
+mod wake;
 
-use riposte_core::{Cancel, EngineError, Hearing, Transcript};
+use riposte_core::{Cancel, EngineError, Hearing, Transcript, WakeCheck};
 
 use crate::model::{AUDIO_POSITIONS, Language, Token, Vocabulary};
 use crate::{Options, SttError};
-use search::{Pass, Search};
+use search::Search;
+use wake::Detector;
+pub use wake::wake_span;
 
 /// Audio that swings less than this, three steps of a 16-bit sample, is digital silence.
 const SILENCE: f32 = 1e-4;
 /// Leaves over half of the decoder's positions for the transcript.
 const MAX_HINT_TOKENS: usize = 192;
+/// More than any phrase takes. A draft that claims more did not come from this engine.
+const MAX_WAKE_TOKENS: usize = 224;
 
 /// Whisper's encoder and decoder.
 pub(crate) trait Network {
@@ -45,6 +50,7 @@ pub(crate) trait Network {
 /// Everything about transcribing that does not depend on the engine.
 pub(crate) struct Decoding {
     search: Search,
+    detector: Detector,
     /// `None` to detect it.
     language: Option<Language>,
     full_window: bool,
@@ -62,6 +68,7 @@ impl Decoding {
             .filter(|hint| hint.len() <= MAX_HINT_TOKENS)
             .ok_or(SttError::HintTooLong { limit: MAX_HINT_TOKENS })?;
         Ok(Self {
+            detector: Detector::new(&vocabulary, options)?,
             search: Search::new(vocabulary, hint),
             language,
             full_window: options.full_window,
@@ -82,9 +89,40 @@ impl Decoding {
         let mut whole = Transcript::default();
         let (mut no_speech, mut logprob) = (1f32, 0.0);
 
-        for piece in split::into_windows(&audio).filter(|piece| !is_silent(piece)) {
-            let (pass, retried) =
-                self.hear(network, piece, language, draft, hearing.partial, cancel)?;
+        let is_text = |token| (0..self.search.vocabulary.end).contains(token);
+        whole.wake = hearing.draft.and_then(|draft| draft.wake.clone());
+        if let Some(wake) = &whole.wake
+            && (wake.tokens.len() > MAX_WAKE_TOKENS || !wake.tokens.iter().all(is_text))
+        {
+            return Err(EngineError::failed("the draft's wake phrase is from another engine"));
+        }
+
+        let pieces = split::into_windows(&audio).filter(|piece| !is_silent(piece));
+        for (index, piece) in pieces.enumerate() {
+            let positions =
+                if self.full_window { AUDIO_POSITIONS } else { network.short_window(piece.len()) };
+            network.encode(piece, positions, cancel)?;
+            if index == 0 && whole.wake.is_none() && hearing.wake != WakeCheck::Skip {
+                whole.wake = self.detector.detect(network, &self.search, language, cancel)?;
+                if whole.wake.is_none() && hearing.wake == WakeCheck::Required {
+                    return Ok(Transcript::default());
+                }
+            }
+            let wake = whole.wake.as_mut().filter(|_| index == 0);
+            let phrase = wake.as_ref().map_or(&[][..], |wake| &wake.tokens);
+            let mut pass =
+                self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
+            let retried = positions < AUDIO_POSITIONS && !hearing.partial && pass.is_doubtful();
+            if retried {
+                network.encode(piece, AUDIO_POSITIONS, cancel)?;
+                pass = self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
+            }
+            if !pass.finished {
+                loops::cut(&mut pass.tokens);
+            }
+            if let Some(wake) = wake {
+                wake.tokens.clone_from(&pass.wake);
+            }
             whole.retried |= retried;
             no_speech = no_speech.min(pass.no_speech);
             if pass.is_speech() {
@@ -100,31 +138,6 @@ impl Decoding {
         whole.mean_logprob = logprob / whole.tokens.len().max(1) as f32;
         whole.no_speech = Some(no_speech);
         Ok(whole)
-    }
-
-    /// Transcribes one window's worth, and says whether that took a second try.
-    fn hear(
-        &mut self,
-        network: &mut impl Network,
-        audio: &[f32],
-        language: Option<Language>,
-        draft: &[Token],
-        partial: bool,
-        cancel: &Cancel,
-    ) -> Result<(Pass, bool), EngineError> {
-        let positions =
-            if self.full_window { AUDIO_POSITIONS } else { network.short_window(audio.len()) };
-        let mut attempt = |positions| {
-            network.encode(audio, positions, cancel)?;
-            self.search.run(network, audio.len(), language, draft, cancel)
-        };
-        let first = attempt(positions)?;
-        let retry = positions < AUDIO_POSITIONS && !partial && first.is_doubtful();
-        let mut pass = if retry { attempt(AUDIO_POSITIONS)? } else { first };
-        if !pass.finished {
-            loops::cut(&mut pass.tokens);
-        }
-        Ok((pass, retry))
     }
 }
 

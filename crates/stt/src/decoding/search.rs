@@ -3,6 +3,7 @@
 use riposte_core::{Cancel, EngineError, LISTEN_RATE};
 
 use super::logits::Softmax;
+use super::wake::{continues_word, is_closing_mark};
 use super::{Network, loops};
 use crate::model::{Language, TEXT_POSITIONS, Token, Vocabulary};
 
@@ -24,6 +25,8 @@ const SURELY_NO_SPEECH: f32 = 0.9;
 
 /// The result of decoding one window.
 pub(super) struct Pass {
+    /// The wake phrase, if one was given, and the punctuation that the decoder put after it.
+    pub wake: Vec<Token>,
     pub tokens: Vec<Token>,
     pub language: Language,
     pub mean_logprob: f32,
@@ -43,7 +46,9 @@ impl Pass {
     /// Whether the full window might do better.
     pub fn is_doubtful(&self) -> bool {
         let looped = !self.finished || loops::is_suspect(&self.tokens);
-        self.no_speech <= LIKELY_NO_SPEECH
+        let only_woke = !self.wake.is_empty() && self.tokens.is_empty();
+        !only_woke
+            && self.no_speech <= LIKELY_NO_SPEECH
             && (looped || self.tokens.is_empty() || self.mean_logprob < IMPROBABLE)
     }
 }
@@ -79,12 +84,14 @@ impl Search {
         Self { vocabulary, last_language: Language::default(), hint, full_stops }
     }
 
-    /// Decodes the window that `network` has just encoded from `samples` of audio.
+    /// Decodes the window that `network` has just encoded from `samples` of audio. The text is
+    /// made to start with `wake`, unless that is empty.
     pub fn run(
         &mut self,
         network: &mut impl Network,
         samples: usize,
         set_language: Option<Language>,
+        wake: &[Token],
         draft: &[Token],
         cancel: &Cancel,
     ) -> Result<Pass, EngineError> {
@@ -98,11 +105,18 @@ impl Search {
             (language, no_speech) = (set_language.unwrap_or(detected), Some(score));
         }
 
-        let mut context = self.prompt(language);
+        // The punctuation after a wake phrase changes when more is said, so it is only a guess.
+        let is_mark = |token: &&Token| is_closing_mark(self.vocabulary.piece(**token));
+        let (phrase, marks) =
+            wake.split_at(wake.len() - wake.iter().rev().take_while(is_mark).count());
+        let draft = [marks, draft].concat();
+        let lead = |language| [&self.vocabulary.prompt(&self.hint, language), phrase].concat();
+
+        let mut context = lead(language);
         let prompt = context.len();
         let budget = SPARE_TOKENS + TOKENS_PER_SECOND * samples / LISTEN_RATE as usize;
         let limit = TEXT_POSITIONS.min(prompt + budget);
-        let mut draft = Draft::new(draft, &self.vocabulary);
+        let mut draft = Draft::new(&draft, &self.vocabulary);
         let mut steps: Vec<Step> = Vec::new();
         let mut past = 0;
         let finished = 'decoding: loop {
@@ -116,12 +130,12 @@ impl Search {
                 let (detected, score) = self.opening(rows.remove(0))?;
                 no_speech = Some(score);
                 if set_language.is_none() && detected != language {
-                    (language, context) = (detected, self.prompt(detected));
+                    (language, context) = (detected, lead(detected));
                     continue;
                 }
             }
             for (index, row) in rows.into_iter().enumerate() {
-                let step = self.step(row)?;
+                let step = self.step(row, if steps.is_empty() { phrase } else { &[] })?;
                 let token = step.token;
                 steps.push(step);
                 if token == self.vocabulary.end {
@@ -139,8 +153,15 @@ impl Search {
             }
         };
 
+        let marks = if phrase.is_empty() {
+            0
+        } else {
+            context[prompt..].iter().take_while(is_mark).count()
+        };
+        let tokens = context.split_off(prompt + marks);
         let pass = Pass {
-            tokens: context.split_off(prompt),
+            wake: context.split_off(prompt - phrase.len()),
+            tokens,
             language,
             mean_logprob: steps.iter().map(|step| step.logprob).sum::<f32>() / steps.len() as f32,
             no_speech: no_speech.unwrap_or_default(),
@@ -153,35 +174,27 @@ impl Search {
         Ok(pass)
     }
 
-    fn prompt(&self, language: Language) -> Vec<Token> {
-        let vocabulary = &self.vocabulary;
-        let mut prompt = Vec::new();
-        if !self.hint.is_empty() {
-            prompt.push(vocabulary.previous);
-            prompt.extend(&self.hint);
-        }
-        prompt.push(vocabulary.start);
-        if vocabulary.multilingual {
-            prompt.extend([vocabulary.language_token(language), vocabulary.transcribe]);
-        }
-        prompt.push(vocabulary.no_timestamps);
-        prompt
-    }
-
     /// The likeliest language and the probability of no speech.
-    fn opening(&self, logits: &[f32]) -> Result<(Language, f32), EngineError> {
+    pub fn opening(&self, logits: &[f32]) -> Result<(Language, f32), EngineError> {
         let first = self.vocabulary.language_token(Language(0)) as usize;
         let language = Softmax::of(&logits[first..][..self.vocabulary.languages])?.best;
         let no_speech = Softmax::of(logits)?.probability(self.vocabulary.no_speech as usize);
         Ok((Language(language), no_speech))
     }
 
-    fn step(&self, logits: &[f32]) -> Result<Step, EngineError> {
+    /// Takes the likeliest token that leaves the `closed` words as they are.
+    fn step(&self, logits: &[f32], closed: &[Token]) -> Result<Step, EngineError> {
         let end = self.vocabulary.end as usize;
         let text = Softmax::of(&logits[..=end])?;
+        let closed = self.vocabulary.bytes(closed);
+        let fits = |&token: &usize| {
+            token == end || !continues_word(&closed, self.vocabulary.piece(token as Token))
+        };
+        let next_best = || (0..=end).filter(fits).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
+        let best = Some(text.best).filter(fits).or_else(next_best).unwrap_or(end);
         Ok(Step {
-            token: text.best as Token,
-            logprob: text.logprob(text.best),
+            token: best as Token,
+            logprob: text.logprob(best),
             full_stop: self.full_stops.iter().map(|&token| text.probability(token as usize)).sum(),
             end: text.probability(end),
         })

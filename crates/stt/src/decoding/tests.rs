@@ -70,6 +70,9 @@ fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Transcript {
         language: None,
         vocabulary: String::new(),
         full_window: false,
+        wake_phrases: Vec::new(),
+        wake_sensitivity: 0.5,
+        reuse_encoding: true,
     };
     let audio = riposte_testkit::pink_noise(2.0, -20.0);
     let draft = Transcript { tokens: draft.to_vec(), ..Transcript::default() };

@@ -80,15 +80,34 @@ impl Vocabulary {
         self.start + 1 + language.0 as Token
     }
 
+    /// What precedes a transcript. `hint`, which may be empty, stands as the text before it.
+    pub fn prompt(&self, hint: &[Token], language: Language) -> Vec<Token> {
+        let mut prompt = Vec::new();
+        if !hint.is_empty() {
+            prompt.push(self.previous);
+            prompt.extend(hint);
+        }
+        prompt.push(self.start);
+        if self.multilingual {
+            prompt.extend([self.language_token(language), self.transcribe]);
+        }
+        prompt.push(self.no_timestamps);
+        prompt
+    }
+
     /// The bytes of a token below [`Self::end`].
     pub fn piece(&self, token: Token) -> &[u8] {
         &self.bytes[self.bounds[token as usize] as usize..self.bounds[token as usize + 1] as usize]
     }
 
+    /// The tokens' pieces, end to end.
+    pub fn bytes(&self, tokens: &[Token]) -> Vec<u8> {
+        tokens.iter().flat_map(|&token| self.piece(token)).copied().collect()
+    }
+
     /// The tokens' text on one line, without broken characters or control codes.
     pub fn text(&self, tokens: &[Token]) -> String {
-        let bytes: Vec<u8> = tokens.iter().flat_map(|&token| self.piece(token)).copied().collect();
-        let text: String = bytes.utf8_chunks().map(|chunk| chunk.valid()).collect();
+        let text: String = self.bytes(tokens).utf8_chunks().map(|chunk| chunk.valid()).collect();
         let words = text.split(|c: char| c.is_whitespace() || c.is_control());
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     }

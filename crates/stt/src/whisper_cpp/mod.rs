@@ -80,7 +80,10 @@ impl Transcriber for WhisperCpp {
         cancel: &Cancel,
     ) -> Result<Transcript, EngineError> {
         // whisper.cpp gives one row of logits per batch, so checking a draft would save nothing.
-        let hearing = Hearing { draft: None, ..hearing };
+        // Only its verdict on the wake phrase is kept.
+        let wake = hearing.draft.and_then(|draft| draft.wake.clone());
+        let verdict = Transcript { wake, ..Transcript::default() };
+        let hearing = Hearing { draft: Some(&verdict), ..hearing };
         self.helper.crashed = false;
         match self.decoding.transcribe(&mut self.helper, hearing, cancel) {
             Err(error) if self.helper.crashed => {

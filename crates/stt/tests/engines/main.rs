@@ -5,6 +5,7 @@ mod generated;
 mod helper;
 mod short_window;
 mod speech;
+mod wake;
 
 use std::path::Path;
 
@@ -22,6 +23,9 @@ fn options() -> Options {
         language: Some("en".into()),
         vocabulary: String::new(),
         full_window: false,
+        wake_phrases: Vec::new(),
+        wake_sensitivity: 0.5,
+        reuse_encoding: true,
     }
 }
 
