@@ -2,11 +2,16 @@
 //!
 //! Everything here is pure: no clock, thread, model or I/O.
 
+mod hangul;
 mod lexicon;
 mod printable;
 mod reply;
+mod speakable;
 mod transcript;
 
 pub use printable::printable;
 pub use reply::{ReplyStream, sentences};
-pub use transcript::{Evidence, WordErrors, spoken_words, stable_prefix, unfinished, word_errors};
+pub use speakable::speakable;
+pub use transcript::{
+    Evidence, Gist, WordErrors, gist, spoken_words, stable_prefix, unfinished, word_errors,
+};

@@ -1,8 +1,11 @@
 //! Cuts clean text into chunks: a short first one for latency, then sentences for natural speech.
 
 use super::clause::{clause_ends, closes_clause, ends_in_full_stop, is_safe_cut};
-use super::sentence::{CLOSERS, FULL_STOPS, gaps, sentence_end};
+use super::east_asian::phrase_ends;
+use super::sentence::{CLOSERS, FULL_STOPS, gaps, sentence_ends};
+use crate::hangul::is_hangul;
 use crate::lexicon::{has_words, is_unspaced};
+use crate::speakable::can_cut;
 
 /// Lengths are in Latin letters, of which a voice speaks about 15 a second.
 /// A sentence longer than this leaves clause by clause.
@@ -13,6 +16,8 @@ const LONGEST_CHUNK: usize = 240;
 const SHORTEST_CLAUSE: usize = 24;
 /// A Han or kana character takes about as long to say as this many letters.
 const UNSPACED_LENGTH: usize = 3;
+/// Less for a Korean syllable, as the spaces count too.
+const HANGUL_LENGTH: usize = 2;
 /// One word with no punctuation after it sounds worse than the pause that it would fill.
 const FEWEST_HURRIED_WORDS: usize = 2;
 
@@ -54,33 +59,31 @@ impl Chunker {
 
     pub fn hurry(&mut self) -> Option<String> {
         let held = self.held.as_str();
-        let end = if closes_clause(held) || ends_in_full_stop(held) {
-            held.len()
-        } else {
-            let words = self.safe_cuts(FEWEST_HURRIED_WORDS).last();
-            words.max(clause_ends(held).max())?
-        };
+        let closed = (closes_clause(held) || ends_in_full_stop(held)).then_some(held.len());
+        let cuts = self.safe_cuts(FEWEST_HURRIED_WORDS).chain(clause_ends(held)).chain(closed);
+        let end = self.latest(cuts)?;
         has_words(&held[..end]).then(|| self.release(end))?
     }
 
     /// A heading, list item or table row gets a full stop, so that the voice falls and pauses.
     fn end_line(&mut self, chunks: &mut Vec<String>) {
-        self.held.truncate(self.held.trim_end_matches([' ', ',']).len());
+        self.held.truncate(self.held.trim_end_matches([' ', ',', '，', '、']).len());
         if self.held.ends_with(char::is_alphanumeric) && length(&self.held) < LONGEST_CHUNK {
-            self.held.push('.');
+            self.held.push(if self.held.ends_with(is_unspaced) { '。' } else { '.' });
         }
         self.finish(chunks);
     }
 
     fn next_cut(&self) -> Option<usize> {
         let opening = if self.started { None } else { self.opening_end() };
-        opening.into_iter().chain(sentence_end(&self.held)).min().or_else(|| self.overlong_end())
+        let sentence = self.earliest(sentence_ends(&self.held));
+        opening.into_iter().chain(sentence).min().or_else(|| self.overlong_end())
     }
 
     fn opening_end(&self) -> Option<usize> {
-        let words = (self.first_words > 0).then(|| self.safe_cuts(self.first_words).next());
+        let words = (self.first_words > 0).then(|| self.safe_cuts(self.first_words));
         let closed = closes_clause(&self.held).then_some(self.held.len());
-        clause_ends(&self.held).chain(words.flatten()).chain(closed).min()
+        self.earliest(clause_ends(&self.held).chain(words.into_iter().flatten()).chain(closed))
     }
 
     fn overlong_end(&self) -> Option<usize> {
@@ -89,14 +92,29 @@ impl Chunker {
         if total <= LONG_SENTENCE {
             return None;
         }
-        let clause = clause_ends(held).filter(|&end| length(&held[..end]) >= SHORTEST_CLAUSE).max();
+        let clause =
+            self.latest(clause_ends(held).filter(|&end| length(&held[..end]) >= SHORTEST_CLAUSE));
         if total <= LONGEST_CHUNK {
             return clause;
         }
+        let characters = || held.char_indices().skip(1).map(|(at, _)| at);
         clause
-            .or_else(|| self.safe_cuts(1).last())
-            .or_else(|| held.rfind(' '))
-            .or_else(|| held.char_indices().next_back().map(|(at, _)| at))
+            .or_else(|| self.latest(self.safe_cuts(1)))
+            .or_else(|| self.latest(gaps(held).map(|gap| gap.before.len())))
+            .or_else(|| self.latest(characters()))
+            .or_else(|| characters().last())
+    }
+
+    /// The first of `cuts` that parts nothing which is read as one, such as a date or a price.
+    fn earliest(&self, cuts: impl Iterator<Item = usize>) -> Option<usize> {
+        cuts.filter(|&end| can_cut(&self.held, end)).min()
+    }
+
+    /// The last such cut.
+    fn latest(&self, cuts: impl Iterator<Item = usize>) -> Option<usize> {
+        let mut cuts: Vec<usize> = cuts.collect();
+        cuts.sort_unstable();
+        cuts.into_iter().rfind(|&end| can_cut(&self.held, end))
     }
 
     /// Byte offsets of the safe cuts that have at least `words` words before them.
@@ -106,6 +124,7 @@ impl Chunker {
             .skip(words - 1)
             .filter(is_safe_cut)
             .map(|gap| gap.before.len())
+            .chain(phrase_ends(&self.held, words))
     }
 
     /// Removes the first `end` bytes, and returns them unless they are only punctuation.
@@ -124,5 +143,10 @@ fn is_trailing_mark(c: char) -> bool {
 }
 
 fn length(text: &str) -> usize {
-    text.chars().map(|c| if is_unspaced(c) { UNSPACED_LENGTH } else { 1 }).sum()
+    let length = |c| match c {
+        c if is_unspaced(c) => UNSPACED_LENGTH,
+        c if is_hangul(c) => HANGUL_LENGTH,
+        _ => 1,
+    };
+    text.chars().map(length).sum()
 }

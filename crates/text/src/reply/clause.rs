@@ -1,6 +1,7 @@
 //! Finds places inside a sentence where speech can be cut without harm.
 
 use super::abbreviations::abbreviation;
+use super::east_asian::{self, is_east_asian, is_in_quotes};
 use super::sentence::{CLOSERS, FULL_STOPS, Gap, ends_sentence, gaps, last_word, next_word_in};
 use crate::lexicon::{Words, has_words};
 
@@ -38,8 +39,9 @@ pub(super) fn closes_clause(text: &str) -> bool {
     let stem = last_word(&text[..text.len() - mark.len_utf8()]);
     let in_number_or_address = stem.ends_with(char::is_numeric) || stem.contains('/');
     match mark {
+        _ if is_in_quotes(text) => false,
         _ if FULL_STOPS.contains(&mark) => true,
-        '.' => CLOSING_WORDS.has(stem),
+        '.' => CLOSING_WORDS.has(stem) || stem.ends_with(is_east_asian),
         ':' if URL_SCHEMES.has(stem) => false,
         '!' | '?' | ';' => !stem.contains('/'),
         _ => {
@@ -63,10 +65,20 @@ pub(super) fn clause_ends(text: &str) -> impl Iterator<Item = usize> {
                 || ends_in_full_stop(gap.before)
         })
         .map(|gap| gap.before.len());
-    let unspaced =
-        text.match_indices(UNSPACED_MARKS).map(|(at, mark)| at + mark.len()).filter(|&end| {
-            closes_clause(&text[..end]) || text[end..].starts_with(|c: char| !c.is_numeric())
-        });
+    let is_mark = |c| UNSPACED_MARKS.contains(&c) || c == ',';
+    let unspaced = text.match_indices(is_mark).filter_map(|(at, mark)| {
+        let rest = &text[at + mark.len()..];
+        // A straight quote may as well be opening.
+        let after = rest.trim_start_matches(|c: char| CLOSERS.contains(&c) && !c.is_ascii());
+        let is_known = match mark {
+            "," => text[..at].ends_with(is_east_asian) && after.starts_with(is_east_asian),
+            _ => {
+                closes_clause(&text[..at + mark.len()])
+                    || after.starts_with(|c: char| !c.is_numeric())
+            }
+        };
+        is_known.then_some(text.len() - after.len())
+    });
     spaced.chain(unspaced)
 }
 
@@ -74,7 +86,8 @@ pub(super) fn clause_ends(text: &str) -> impl Iterator<Item = usize> {
 /// word and the one that it leans on.
 pub(super) fn is_safe_cut(gap: &Gap) -> bool {
     let word = gap.word.trim_start_matches(|c: char| !c.is_alphanumeric());
-    if !has_words(word) || TITLES_IN_FULL.has(word) || LEANING_WORDS.has(word) {
+    let leans = LEANING_WORDS.has(word) || east_asian::LEANING_WORDS.has(word);
+    if !has_words(word) || TITLES_IN_FULL.has(word) || leans {
         return false;
     }
     if word.ends_with('.') && !ends_in_full_stop(word) {

@@ -1,9 +1,10 @@
-//! Tells Markdown's marks from the same characters used as symbols, and words the symbols.
+//! Tells Markdown's marks from the same characters used as symbols.
 //!
-//! Checked against espeak-ng 1.51: it reads `*` as "asterisk", `#` as "hash" and `~` as "tilde",
-//! says nothing for `<`, `>` and `^`, and reads `×`, `≤` and `≥` as a person would.
+//! Symbols stay symbols, for `speakable` or the voice to word in the reply's language. espeak-ng 1.51
+//! reads `*` as "asterisk" and `~` as "tilde", so those become the signs that they stand for.
 
 use super::Filter;
+use super::east_asian::is_east_asian;
 
 /// In characters. A link that has not closed by then was not one.
 const LONGEST_LINK: usize = 2048;
@@ -32,7 +33,7 @@ impl Inline {
         "*_`~#$^<>[]|\\".contains(c) || (c == '!' && (self.after_space || self.last.is_none()))
     }
 
-    /// What to say for `count` of `mark` before `next`.
+    /// What to keep of `count` of `mark` before `next`.
     fn reading(&self, mark: char, count: usize, next: char) -> &'static str {
         let after_operand = self.last.is_some_and(|c| c.is_alphanumeric() || ")%°".contains(c));
         let before_operand = next.is_alphanumeric() || next == '(';
@@ -42,25 +43,25 @@ impl Inline {
         let before_digit = next.is_ascii_digit();
         let after_digit = attached && self.last.is_some_and(|c| c.is_ascii_digit());
         let after_note = attached && self.word_length == 1 && matches!(self.last, Some('A'..='G'));
-        let between_terms = tight && (after_digit || before_digit || self.word_length == 1);
+        // With no spaces between words, emphasis opens and closes next to anything.
+        let in_prose = is_east_asian(next) || self.last.is_some_and(is_east_asian);
+        let between_terms =
+            tight && !in_prose && (after_digit || before_digit || self.word_length == 1);
 
         match (mark, count) {
             ('*', 1) if spaced || between_terms => " × ",
-            ('*', 2) if after_digit && before_digit => " to the power of ",
-            ('^', 1) if spaced || tight || (attached && next == '-') => " to the power of ",
-            ('_', _) if tight => "_",
-            ('~', 1) if after_digit && before_digit => " to ",
-            ('~', 1) if before_digit || next == '$' => " about ",
-            ('#', 1) if after_note => " sharp",
-            ('#', 1) if spaced => "#",
+            ('*', 2) if after_digit && before_digit => "^",
+            ('^', 1) if spaced || tight || (attached && next == '-') => "^",
+            ('_', _) if tight && !in_prose => "_",
+            ('~', 1) if attached && (before_digit || next == '$') => "–",
+            ('~', 1) if spaced => "–",
+            ('~', 1) if before_digit || next == '$' => "≈",
+            ('#', 1) if after_note || spaced || before_digit => "#",
             ('$', 1) => "$",
-            ('#', 1) if before_digit => " number ",
             ('<', 1) if next == '=' => " ≤ ",
             ('>', 1) if next == '=' => " ≥ ",
-            ('<', 1) if spaced || before_digit || (tight && !next.is_uppercase()) => " less than ",
-            ('>', 1) if spaced || tight || (before_digit && self.last.is_some()) => {
-                " greater than "
-            }
+            ('<', 1) if spaced || before_digit || (tight && !next.is_uppercase()) => " < ",
+            ('>', 1) if spaced || tight || (before_digit && self.last.is_some()) => " > ",
             ('<' | '[', _) if tight => " ",
             ('|', _) if self.last.is_some_and(|c| c != ',') => ", ",
             ('!', _) if next != '[' => "!",

@@ -7,6 +7,7 @@
 mod abbreviations;
 mod chunker;
 mod clause;
+mod east_asian;
 mod emoji;
 mod hidden;
 mod inline;
@@ -28,7 +29,8 @@ trait Filter {
     fn finish(&mut self, out: &mut String);
 }
 
-/// Turns one streamed reply into speakable chunks.
+/// Turns one streamed reply into chunks, in any language. They keep the written form, and are never
+/// cut inside something that [`speakable`](crate::speakable) reads as one.
 #[derive(Debug)]
 pub struct ReplyStream {
     hidden: Hidden,

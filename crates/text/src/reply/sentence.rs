@@ -3,9 +3,11 @@
 //! Text here has single spaces between words. A verdict of `None` means "too early to tell".
 
 use super::abbreviations::{Abbreviation, abbreviation};
+use super::east_asian::{continues_quotation, is_east_asian};
 use crate::lexicon::Words;
 
-pub(super) const CLOSERS: &[char] = &['"', '\'', '”', '’', '»', ')', ']', '」', '』', '）'];
+pub(super) const CLOSERS: &[char] =
+    &['"', '\'', '”', '’', '»', ')', ']', '」', '』', '）', '》', '〉', '】', '｣'];
 const OPENERS: &[char] = &['"', '\'', '“', '‘', '„', '«', '(', '[', '¿', '¡'];
 const BULLETS: &[char] = &['•', '⁃', '‣'];
 
@@ -30,7 +32,7 @@ pub fn sentences(text: &str) -> Vec<String> {
     let mut held = String::new();
     for c in text.split_whitespace().flat_map(|word| word.chars().chain([' '])) {
         held.push(c);
-        while let Some(end) = sentence_end(&held) {
+        while let Some(end) = sentence_ends(&held).min() {
             found.push(held[..end].to_owned());
             held = held[end..].trim_start().to_owned();
         }
@@ -59,19 +61,27 @@ pub(super) fn last_word(text: &str) -> &str {
     text.rsplit(' ').next().unwrap_or(text)
 }
 
-/// The byte offset at which the first sentence of `text` is known to end.
-pub(super) fn sentence_end(text: &str) -> Option<usize> {
+/// Byte offsets at which a sentence of `text` is known to end, in no particular order.
+pub(super) fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
     let item = list_marker(text.trim_start_matches(BULLETS).trim_start());
     gaps(text)
-        .find(|gap| starts_next_item(gap, item) || ends_sentence(gap) == Some(true))
+        .filter(move |gap| starts_next_item(gap, item) || ends_sentence(gap) == Some(true))
         .map(|gap| gap.before.len())
-        .or_else(|| full_stop_end(text))
+        .chain(unspaced_ends(text))
 }
 
-fn full_stop_end(text: &str) -> Option<usize> {
-    let stop = text.find(FULL_STOPS)?;
-    let length = text[stop..].find(|c| !FULL_STOPS.contains(&c) && !CLOSERS.contains(&c))?;
-    Some(stop + length)
+/// The ends that no space follows. A Latin mark counts between East Asian characters.
+fn unspaced_ends(text: &str) -> impl Iterator<Item = usize> {
+    let is_stop = |c| FULL_STOPS.contains(&c) || matches!(c, '.' | '．' | '!' | '?');
+    text.match_indices(is_stop).filter_map(move |(at, mark)| {
+        let end = at + text[at..].find(|c| !is_stop(c) && !CLOSERS.contains(&c))?;
+        let (before, after) = text.split_at(end);
+        let is_between = text[..at].ends_with(is_east_asian)
+            && after.starts_with(is_east_asian)
+            && !before.ends_with("..");
+        let is_quoted = before.ends_with(CLOSERS) && continues_quotation(after);
+        ((mark.starts_with(FULL_STOPS) || is_between) && !is_quoted).then_some(end)
+    })
 }
 
 pub(super) fn ends_sentence(gap: &Gap) -> Option<bool> {

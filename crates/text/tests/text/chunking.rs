@@ -1,17 +1,6 @@
 use riposte_text::{ReplyStream, sentences};
 
-use crate::{chunks, stream};
-
-/// The first chunk, and how much of `text` it took to release it.
-fn first_release(first_words: usize, text: &str) -> (String, &str) {
-    let mut reply = ReplyStream::new(first_words);
-    text.char_indices()
-        .find_map(|(at, c)| {
-            let end = at + c.len_utf8();
-            Some((reply.push(&text[at..end]).into_iter().next()?, &text[..end]))
-        })
-        .expect("a chunk before the text ends")
-}
+use crate::{chunks, first_release, stream};
 
 #[test]
 fn split_at_abbreviation() {
@@ -76,7 +65,7 @@ fn a_long_sentence_leaves_in_whole_clauses() {
 
 #[test]
 fn no_chunk_exceeds_the_hard_limit() {
-    for (unit, limit) in [("word ", 240), ("x", 240), ("7 ", 240), ("猫", 80)] {
+    for (unit, limit) in [("word ", 240), ("x", 240), ("7 ", 240), ("猫", 80), ("가", 120)] {
         let text = unit.repeat(700);
         let found = chunks(0, &text);
         assert!(found.iter().all(|chunk| chunk.chars().count() <= limit), "{unit}");
@@ -116,4 +105,40 @@ fn sentences_end_where_a_reader_would_end_them() {
     ] {
         assert_eq!(sentences(&case.replace('|', " ")), case.split('|').collect::<Vec<_>>());
     }
+}
+
+#[test]
+fn chinese_japanese_and_korean_are_cut_at_their_own_marks() {
+    for case in [
+        "好的，|今天很冷，记得加衣服。|还有别的事吗？|没有！",
+        "好的,|今天很冷!|你出门吗?|带伞吧。",
+        "“走吧，”|他说。|她问：“去哪里？”|没人回答。",
+        "「はい。」|それだけでした。|「寒いね。」と母が言った。|本当！？|ええ。",
+        "値段は３，５００円です。|気温は3.5度です。",
+        "네.|오늘은 맑고, 따뜻합니다.|산책하실래요?|좋아요!",
+        "그렇군요.|그는 \"좋아요.\"라고 말했어요.|정말이에요.",
+    ] {
+        let expected: Vec<&str> = case.split('|').collect();
+        assert_eq!(chunks(0, &expected.concat()), expected);
+        assert_eq!(chunks(0, &expected.join(" ")), expected);
+    }
+    assert_eq!(chunks(0, "## 予定\n- *必ず*休む\n"), ["予定。", "必ず休む。"]);
+}
+
+#[test]
+fn a_first_chunk_with_no_mark_ends_at_a_phrase() {
+    for (text, chunk) in [
+        ("明日の東京の天気は晴れになるでしょう。", "明日の東京の天気は"),
+        ("今天的天气不太好所以我们不出门了。", "今天的天气不太好"),
+        ("내일 서울의 날씨는 맑겠습니다.", "내일 서울의 날씨는"),
+        ("다음 기차는 오후 3시 30분에 떠납니다.", "다음 기차는 오후 3시 30분에"),
+    ] {
+        assert_eq!(first_release(3, text).0, chunk);
+    }
+}
+
+#[test]
+fn the_hard_limit_spares_a_number() {
+    let found = chunks(0, &format!("{}1,234,567円", "猫".repeat(78)));
+    assert_eq!(found[1..], ["1,234,567円"]);
 }

@@ -1,4 +1,4 @@
-use riposte_text::{ReplyStream, printable};
+use riposte_text::{ReplyStream, printable, speakable};
 
 use crate::{chunks, stream};
 
@@ -44,14 +44,20 @@ fn markdown_spoken() {
 
 #[test]
 fn symbols_that_mean_something_survive() {
-    assert_spoken(&[
-        ("So 2*3 and 2**3 and x^2", "So 2 × 3 and 2 to the power of 3 and x to the power of 2"),
-        ("If a < b and c > d or e <= 4", "If a less than b and c greater than d or e ≤ 4"),
+    for (text, expected) in [
+        ("So 2*3 and 2**3", "So two times three and two to the power of three"),
+        ("So x^2", "So x to the power of two"),
+        ("If a < b and c > d or e <= f", "If a less than b and c greater than d or e is at most f"),
         ("When a<b and c>d", "When a less than b and c greater than d"),
-        ("C# is #1", "C sharp is number 1"),
+        ("C# is #1", "C sharp is number one"),
+        ("-5 or ~3 or 6~8", "minus five or about three or six to eight"),
+    ] {
+        assert_eq!(speakable(&chunks(0, text).join(" "), "en"), expected);
+    }
+    assert_spoken(&[
+        ("Es gilt 2^3 > 5 bei ~3 von #1", "Es gilt 2^3 > 5 bei ≈3 von #1"),
         ("Use snake_case in a Vec<String> now", "Use snake_case in a Vec String now"),
         ("Press the # key for $5 or $$x$$", "Press the # key for $5 or x"),
-        ("-5 or ~3", "-5 or about 3"),
         ("42. That is the answer.", "42. That is the answer."),
         ("1.", "1."),
         ("1.5 litres", "1.5 litres"),
@@ -122,7 +128,8 @@ fn random_markup_never_panics_or_depends_on_the_pieces() {
         assert_eq!(letters(&said), letters(&expected), "hurrying loses nothing: {pieces:?}");
         for chunk in said.iter().chain(&expected) {
             assert!(chunk.contains(char::is_alphanumeric), "{pieces:?}");
-            assert!(!chunk.contains(['*', '`', '<', '|', '\n', '😀']), "{pieces:?}");
+            assert!(!chunk.contains(['*', '`', '|', '\n', '😀']), "{pieces:?}");
+            assert!(!chunk.contains("<b") && !chunk.contains("</"), "{pieces:?}");
         }
     }
 }

@@ -1,10 +1,13 @@
 //! The crate's behaviour, through its public interface.
 
 mod chunking;
+mod english;
 mod filtering;
+mod korean;
+mod streaming;
 mod transcripts;
 
-use riposte_text::ReplyStream;
+use riposte_text::{ReplyStream, speakable};
 
 fn stream<'a>(first_words: usize, pieces: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut reply = ReplyStream::new(first_words);
@@ -19,4 +22,28 @@ fn chunks(first_words: usize, text: &str) -> Vec<String> {
     let whole = stream(first_words, [text]);
     assert_eq!(stream(first_words, text.split_inclusive(|_| true)), whole, "{text:?}");
     whole
+}
+
+/// The first chunk, and how much of `text` it took to release it.
+fn first_release(first_words: usize, text: &str) -> (String, &str) {
+    let mut reply = ReplyStream::new(first_words);
+    text.char_indices()
+        .find_map(|(at, c)| {
+            let end = at + c.len_utf8();
+            Some((reply.push(&text[at..end]).into_iter().next()?, &text[..end]))
+        })
+        .expect("a chunk before the text ends")
+}
+
+/// Each line of `cases` is a written form, " → " and its reading, or text that must not change.
+#[track_caller]
+fn assert_read(language: &str, cases: &str) {
+    let wrong: Vec<String> = (cases.lines().map(str::trim))
+        .filter_map(|case| {
+            let (written, expected) = case.split_once(" → ").unwrap_or((case, case));
+            let spoken = speakable(written, language);
+            (spoken != expected).then(|| format!("{written:?} gave {spoken:?}, not {expected:?}"))
+        })
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
