@@ -1,0 +1,283 @@
+//! Putting replies into words.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::{Date, DateTime, Time};
+use toml::{Table, Value};
+
+use super::load::{Fault, convert, missing};
+use crate::agenda::{Entry, Schedule};
+use crate::calendar::Weekdays;
+
+macro_rules! replies {
+    ($($reply:ident $key:literal [$($blank:ident)*])*) => {
+        /// A key of a language file's `[replies]`.
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) enum Reply { $($reply),* }
+
+        /// Each reply's key, and the blanks that it fills in order.
+        const REPLIES: &[(&str, &[&str])] = &[$(($key, &[$(stringify!($blank)),*])),*];
+    };
+}
+
+replies! {
+    Days "days" [n]
+    Hours "hours" [n]
+    Minutes "minutes" [n]
+    Seconds "seconds" [n]
+    DaysLong "days_long" [n]
+    HoursLong "hours_long" [n]
+    MinutesLong "minutes_long" [n]
+    SecondsLong "seconds_long" [n]
+    Units "units" [first last]
+    And "and" [first last]
+    Or "or" [first last]
+    Comma "comma" [first last]
+    Weekday "weekday" [n]
+    Month "month" [n]
+    HalfOfDay "half_of_day" [n]
+    Clock "clock" [hour12 hour24 minute minute2 half]
+    DayToday "day_today" []
+    DayTomorrow "day_tomorrow" []
+    DayDate "day_date" [weekday month day year]
+    EveryDay "every_day" []
+    EveryWeekday "every_weekday" []
+    EveryWeekend "every_weekend" []
+    Every "every" [weekdays]
+    When "when" [day time]
+    TimerLabel "timer_label" [name]
+    AlarmLabel "alarm_label" [name]
+    ReminderLabel "reminder_label" [task]
+    Option "option" [label]
+    TimerSet "timer_set" [duration]
+    NamedTimerSet "named_timer_set" [label duration]
+    ReminderSet "reminder_set" [task duration]
+    AlarmSet "alarm_set" [when]
+    NamedAlarmSet "named_alarm_set" [label when]
+    AskDuration "ask_duration" []
+    AskTime "ask_time" []
+    AskWhich "ask_which" [options]
+    AskPosition "ask_position" [n]
+    Cancelled "cancelled" [label]
+    TimersCancelled "timers_cancelled" [n]
+    AlarmsCancelled "alarms_cancelled" [n]
+    Skipped "skipped" [when]
+    CannotSkip "cannot_skip" [label]
+    Extended "extended" [duration left]
+    Shortened "shortened" [duration left]
+    CannotShorten "cannot_shorten" [label left]
+    Paused "paused" [label]
+    Resumed "resumed" [label]
+    AllPaused "all_paused" [n]
+    AllResumed "all_resumed" [n]
+    AlreadyPaused "already_paused" []
+    NotPaused "not_paused" []
+    Snoozed "snoozed" [duration]
+    TimerStatus "timer_status" [label left]
+    PausedTimerStatus "paused_timer_status" [label left]
+    AlarmStatus "alarm_status" [label when]
+    PausedAlarmStatus "paused_alarm_status" [label when]
+    More "more" [n]
+    NoTimers "no_timers" []
+    NoAlarms "no_alarms" []
+    NoSuchTimer "no_such_timer" [options]
+    NoSuchAlarm "no_such_alarm" [options]
+    TooMany "too_many" [n]
+    TooLong "too_long" [duration]
+    TooShort "too_short" []
+    NameTooLong "name_too_long" [n]
+    NoSuchTime "no_such_time" []
+    TimePassed "time_passed" []
+    TimerRinging "timer_ringing" [label]
+    AlarmRinging "alarm_ringing" [label]
+    ReminderRinging "reminder_ringing" [task]
+    Missed "missed" [label ago]
+    TimeNow "time_now" [time]
+    DateToday "date_today" [weekday month day year]
+    DatePast "date_past" [weekday month day year]
+    DateFuture "date_future" [weekday month day year]
+    MonthNow "month_now" [weekday month day year]
+    YearNow "year_now" [weekday month day year]
+    Result "result" [number]
+    RoundedResult "rounded_result" [number]
+    Negative "negative" [number]
+    NoResult "no_result" []
+    DivisionByZero "division_by_zero" []
+    ResultOutOfRange "result_out_of_range" []
+    NothingToRepeat "nothing_to_repeat" []
+    Louder "louder" []
+    Quieter "quieter" []
+    Faster "faster" []
+    Slower "slower" []
+    StartedOver "started_over" []
+    Okay "okay" []
+}
+
+/// A reply's texts by count: under `3`, `*3` (ends in 3) or `other`.
+type Forms = BTreeMap<String, String>;
+
+/// One language's replies, checked to be complete.
+#[derive(Debug)]
+pub(crate) struct Wording {
+    replies: Vec<Forms>,
+    pub decimal_mark: char,
+}
+
+impl Wording {
+    pub(super) fn new(mut table: Table, decimal_mark: char) -> Result<Self, Fault> {
+        let mut replies = Vec::new();
+        for (name, blanks) in REPLIES {
+            let key = format!("replies.{name}");
+            let value = table.remove(*name).ok_or_else(|| missing(&key))?;
+            replies.push(forms(&key, value, blanks)?);
+        }
+        match table.keys().next() {
+            Some(name) => Err((format!("replies.{name}"), "there is no such reply".into())),
+            None => Ok(Self { replies, decimal_mark }),
+        }
+    }
+
+    /// `reply` with its blanks filled, in the order that [`REPLIES`] lists them.
+    pub fn say(&self, reply: Reply, values: &[&str]) -> String {
+        self.fill(reply, "other", values)
+    }
+
+    /// `reply` in its form for `count`.
+    pub fn count(&self, reply: Reply, count: impl ToString) -> String {
+        let count = count.to_string();
+        self.fill(reply, &count, &[&count])
+    }
+
+    fn fill(&self, reply: Reply, count: &str, values: &[&str]) -> String {
+        let (forms, blanks) = (&self.replies[reply as usize], REPLIES[reply as usize].1);
+        debug_assert_eq!(blanks.len(), values.len(), "{reply:?}");
+        let endings = (0..count.len()).map(|start| format!("*{}", &count[start..]));
+        let mut keys = std::iter::once(count.to_owned()).chain(endings).chain(["other".into()]);
+        let form = keys.find_map(|key| forms.get(&key)).map_or("", String::as_str);
+        let mut text = String::new();
+        for (index, piece) in form.split(['{', '}']).enumerate() {
+            let value = blanks.iter().zip(values).find(|(blank, _)| **blank == piece);
+            text += value.filter(|_| index % 2 == 1).map_or(piece, |(_, value)| value);
+        }
+        text
+    }
+
+    /// Joins with commas, and the last item with `joiner`.
+    pub fn list(&self, items: &[String], joiner: Reply) -> String {
+        let Some((first, rest)) = items.split_first() else { return String::new() };
+        rest.iter().enumerate().fold(first.clone(), |text, (index, item)| {
+            self.say(if index + 1 == rest.len() { joiner } else { Reply::Comma }, &[&text, item])
+        })
+    }
+
+    /// "1 hour and 5 minutes", rounded up to a second.
+    pub fn duration(&self, ms: i64) -> String {
+        let parts = self.parts(ms, [Reply::Days, Reply::Hours, Reply::Minutes, Reply::Seconds]);
+        match &parts[..] {
+            [] => self.count(Reply::Seconds, 0),
+            [first, rest @ ..] => self.list_units(first, rest),
+        }
+    }
+
+    fn list_units(&self, first: &str, rest: &[String]) -> String {
+        match rest {
+            [] => first.into(),
+            [last] => self.say(Reply::Units, &[first, last]),
+            [second, rest @ ..] => self.list_units(&format!("{first} {second}"), rest),
+        }
+    }
+
+    fn parts(&self, ms: i64, units: [Reply; 4]) -> Vec<String> {
+        let s = ms.max(0).saturating_add(999) / 1000;
+        let counts = [s / 86_400, s / 3600 % 24, s / 60 % 60, s % 60];
+        let parts = units.into_iter().zip(counts).filter(|(_, count)| *count > 0);
+        parts.map(|(unit, count)| self.count(unit, count)).collect()
+    }
+
+    /// "3:05 PM". The form is chosen by the minute.
+    pub fn clock(&self, time: Time) -> String {
+        let (hour, minute) = (time.hour(), time.minute());
+        let values: [&str; 5] = [
+            &((hour + 11) % 12 + 1).to_string(),
+            &hour.to_string(),
+            &minute.to_string(),
+            &format!("{minute:02}"),
+            &self.count(Reply::HalfOfDay, hour / 12 + 1),
+        ];
+        self.fill(Reply::Clock, values[2], &values)
+    }
+
+    /// A reply about `date`. The form is chosen by the day of the month.
+    pub fn date(&self, reply: Reply, date: Date) -> String {
+        let weekday = self.count(Reply::Weekday, date.weekday().to_monday_one_offset());
+        let (month, day) = (self.count(Reply::Month, date.month()), date.day().to_string());
+        self.fill(reply, &day, &[&weekday, &month, &day, &date.year().to_string()])
+    }
+
+    /// "tomorrow at 7 AM", "every weekday at 6:30 AM".
+    pub fn when(&self, at: DateTime, repeat: Weekdays, today: Date) -> String {
+        let day = match repeat {
+            Weekdays::NONE if at.date() == today => self.say(Reply::DayToday, &[]),
+            Weekdays::NONE if today.tomorrow().is_ok_and(|day| day == at.date()) => {
+                self.say(Reply::DayTomorrow, &[])
+            }
+            Weekdays::NONE => self.date(Reply::DayDate, at.date()),
+            Weekdays::ALL => self.say(Reply::EveryDay, &[]),
+            Weekdays::WORKING => self.say(Reply::EveryWeekday, &[]),
+            Weekdays::WEEKEND => self.say(Reply::EveryWeekend, &[]),
+            days => {
+                let names: Vec<_> = days.numbers().map(|n| self.count(Reply::Weekday, n)).collect();
+                self.say(Reply::Every, &[&self.list(&names, Reply::And)])
+            }
+        };
+        self.say(Reply::When, &[&day, &self.clock(at.time())])
+    }
+
+    /// "pizza timer", "5 minute timer", "7 AM alarm".
+    pub fn label(&self, entry: &Entry) -> String {
+        let long = [Reply::DaysLong, Reply::HoursLong, Reply::MinutesLong, Reply::SecondsLong];
+        let (reply, unnamed) = match entry.schedule {
+            _ if entry.reminder => (Reply::ReminderLabel, String::new()),
+            Schedule::Timer { length_ms, .. } => {
+                (Reply::TimerLabel, self.parts(length_ms, long).join(" "))
+            }
+            Schedule::Alarm { at, .. } => (Reply::AlarmLabel, self.clock(at.time())),
+        };
+        self.say(reply, &[entry.name.as_ref().unwrap_or(&unnamed)])
+    }
+}
+
+fn forms(key: &str, value: Value, blanks: &[&str]) -> Result<Forms, Fault> {
+    let fault = |cause: String| Err((key.to_owned(), cause));
+    let forms: Forms = match value {
+        Value::String(text) => [("other".into(), text)].into(),
+        // A list is the forms for 1, 2, 3…
+        Value::Array(_) => {
+            let texts: Vec<String> = convert(key, value)?;
+            let lengths =
+                [("replies.weekday", 7), ("replies.month", 12), ("replies.half_of_day", 2)];
+            match lengths.iter().find(|(listed, _)| *listed == key) {
+                Some((_, length)) if *length == texts.len() => {}
+                Some((_, length)) => return fault(format!("give {length} names")),
+                None => return fault("give a text or a table of forms, not a list".into()),
+            }
+            texts.into_iter().enumerate().map(|(i, text)| ((i + 1).to_string(), text)).collect()
+        }
+        Value::Table(ref table) if !table.contains_key("other") => {
+            return fault("add the form `other`".into());
+        }
+        value => convert(key, value)?,
+    };
+    for (count, text) in &forms {
+        if count != "other" && count.trim_start_matches('*').parse::<u32>().is_err() {
+            return fault(format!("`{count}` is not a form; use a count, \"*ENDING\" or other"));
+        }
+        let known =
+            blanks.iter().fold(text.clone(), |text, b| text.replace(&format!("{{{b}}}"), ""));
+        if let Some(start) = known.find(['{', '}']) {
+            let blank = known[start..].split_inclusive('}').next().unwrap_or_default();
+            return fault(format!("`{blank}` is not a blank here; it has: {}", blanks.join(", ")));
+        }
+    }
+    Ok(forms)
+}

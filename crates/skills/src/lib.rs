@@ -1,0 +1,41 @@
+//! Internal to Riposte: timers, alarms and the other skills that need no language model. No
+//! stability promise.
+//!
+//! Replies are prepared before a turn is final and often thrown away, so [`Skills::understand`]
+//! only makes a [`Plan`], and [`Skills::apply`] carries it out. Time is an argument, and there
+//! are no threads.
+//!
+//! ```
+//! use riposte_skills::{Languages, Now, Skills};
+//!
+//! let mut now = Now::system();
+//! let mut skills = Skills::open(Languages::load(None)?, None, &now);
+//! let plan = skills.understand("Set a 5-minute timer, please.", "en", &now).unwrap();
+//! assert_eq!(plan.reply(), "Timer set for 5 minutes.");
+//! skills.apply(plan, &now);
+//!
+//! now.uptime += skills.next_due(&now).unwrap();
+//! assert_eq!(skills.ring(&now).unwrap().text, "Your 5 minute timer is done.");
+//! assert!(skills.dismiss(&now));
+//! # Ok::<(), riposte_skills::LanguageError>(())
+//! ```
+
+mod agenda;
+mod arithmetic;
+mod calendar;
+mod intent;
+mod language;
+mod now;
+mod plan;
+mod respond;
+mod skills;
+mod store;
+mod template;
+
+pub use intent::Intent;
+pub use language::{LanguageError, Languages, Phrase};
+pub use now::Now;
+pub use plan::{Action, Plan};
+pub use skills::{Ring, Skills};
+pub use store::StoreError;
+pub use template::{Slots, TemplateError};

@@ -1,0 +1,125 @@
+//! Working out which timers or alarms the user means.
+
+use super::{Context, MAX_LISTED, Outcome, Request, refuse};
+use crate::agenda::{Entry, Schedule, State};
+use crate::calendar::{self, Weekdays};
+use crate::intent::Intent;
+use crate::language::{Reply, sound_alike};
+use crate::template::{Slots, fold};
+
+/// The slots that pick among entries.
+pub(super) const SELECTORS: [&str; 4] = ["name", "length", "at", "position"];
+
+impl<'a> Context<'a> {
+    fn of_kind(self, request: &Request) -> Vec<&'a Entry> {
+        let entries = self.agenda.entries().iter();
+        let entries = entries.filter(|entry| entry.is_alarm() == request.slots.has("alarm"));
+        entries.filter(|entry| request.among.is_none_or(|ids| ids.contains(&entry.id))).collect()
+    }
+
+    /// Every entry that fits the request's description.
+    pub(super) fn matching(self, request: &Request) -> Vec<&'a Entry> {
+        let slots = request.slots;
+        let mut entries = self.of_kind(request);
+        if let Some(name) = slots.text("name") {
+            entries.retain(|entry| entry.name.as_deref().is_some_and(|own| sound_alike(own, name)));
+            prefer(&mut entries, |entry| entry.name.as_deref().map(fold) == Some(fold(name)));
+        }
+        entries.retain(|entry| self.fits(entry, slots));
+        match request.intent {
+            Intent::Resume if slots.has("implied") => entries.retain(|e| e.state == State::Paused),
+            _ if slots.has("position") => {}
+            Intent::Resume => prefer(&mut entries, |entry| entry.state == State::Paused),
+            Intent::Pause => prefer(&mut entries, |entry| entry.state != State::Paused),
+            Intent::Status => {}
+            _ if slots.has("all") => {}
+            _ => prefer(&mut entries, |entry| entry.announced),
+        }
+        let Some(position) = slots.number("position") else { return entries };
+        // From 1, or from -1 for the last.
+        let index = if position < 0.0 { entries.len() as f64 + position } else { position - 1.0 };
+        entries.get(index as usize).filter(|_| index >= 0.0).copied().into_iter().collect()
+    }
+
+    fn fits(self, entry: &Entry, slots: &Slots) -> bool {
+        match entry.schedule {
+            Schedule::Timer { length_ms, .. } => {
+                let length = slots.seconds("length");
+                !slots.has("at") && length.is_none_or(|s| s.round() * 1000.0 == length_ms as f64)
+            }
+            Schedule::Alarm { at, repeat } => {
+                let said = slots.group("at");
+                let time_fits = if calendar::names_an_hour(&said) {
+                    let mut times = calendar::times_of_day(&said).into_iter();
+                    times.any(|time| (time.hour(), time.minute()) == (at.hour(), at.minute()))
+                } else if at.hour() < 12 {
+                    !said.has("pm") && (!said.has("night") || at.hour() < 6)
+                } else {
+                    !said.has("am")
+                };
+                let day_fits = match Weekdays::repeating(&said) {
+                    Weekdays::NONE if !calendar::names_a_day(&said) => true,
+                    Weekdays::NONE => calendar::date(&said, self.now.local().date())
+                        .is_some_and(|date| date == at.date() || repeat.include(date)),
+                    days => days == repeat,
+                };
+                !slots.has("length") && time_fits && day_fits
+            }
+        }
+    }
+
+    /// At least one entry, or else a sentence that says what there is.
+    pub(super) fn found(self, request: &Request) -> Result<Vec<&'a Entry>, Box<Outcome>> {
+        let entries = self.matching(request);
+        if !entries.is_empty() {
+            return Ok(entries);
+        }
+        let (none, no_such) = match request.slots.has("alarm") {
+            true => (Reply::NoAlarms, Reply::NoSuchAlarm),
+            false => (Reply::NoTimers, Reply::NoSuchTimer),
+        };
+        Err(refuse(match &self.of_kind(request)[..] {
+            [] => self.say(none, &[]),
+            others => self.say(no_such, &[&self.options(others, Reply::And)]),
+        }))
+    }
+
+    /// The one entry that is meant, or else a question.
+    pub(super) fn one(self, request: &Request) -> Result<&'a Entry, Box<Outcome>> {
+        let entries = self.found(request)?;
+        if let [entry] = entries[..] {
+            return Ok(entry);
+        }
+        let label = |entry: &&Entry| self.wording().label(entry);
+        let reply = if entries.iter().all(|entry| label(entry) == label(&entries[0])) {
+            self.wording().count(Reply::AskPosition, entries.len())
+        } else {
+            self.say(Reply::AskWhich, &[&self.options(&entries, Reply::Or)])
+        };
+        let slots = request.slots.without(&SELECTORS).without(&["all"]);
+        Err(request.ask(
+            reply,
+            Intent::AnswerWhich,
+            slots,
+            Some(entries.iter().map(|e| e.id).collect()),
+        ))
+    }
+
+    /// Every entry that fits if the user said "all", and otherwise one.
+    pub(super) fn chosen(self, request: &Request) -> Result<Vec<&'a Entry>, Box<Outcome>> {
+        if request.slots.has("all") { self.found(request) } else { Ok(vec![self.one(request)?]) }
+    }
+
+    fn options(self, entries: &[&Entry], joiner: Reply) -> String {
+        let wording = self.wording();
+        let option = |entry: &&Entry| wording.say(Reply::Option, &[&wording.label(entry)]);
+        wording.list(&entries.iter().take(MAX_LISTED).map(option).collect::<Vec<_>>(), joiner)
+    }
+}
+
+/// Keeps only the preferred entries, if there are any.
+fn prefer(entries: &mut Vec<&Entry>, preferred: impl Fn(&Entry) -> bool) {
+    if entries.iter().any(|entry| preferred(entry)) {
+        entries.retain(|entry| preferred(entry));
+    }
+}

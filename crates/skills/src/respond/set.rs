@@ -1,0 +1,138 @@
+//! Setting new timers and alarms.
+
+use jiff::civil::DateTime;
+
+use super::{Context, Decision, Outcome, Request, done, refuse};
+use crate::agenda::{Change, Entry, MAX_ENTRIES, MAX_NAME_CHARS, MAX_TIMER_MS, Schedule, State};
+use crate::calendar::{self, BadTime, Weekdays};
+use crate::intent::Intent;
+use crate::language::Reply;
+
+const SNOOZE_MS: i64 = 9 * 60_000;
+
+impl Context<'_> {
+    pub(super) fn set_timer(self, request: &Request) -> Decision {
+        let ms = self.duration_ms(request)?;
+        let entry = self.new_entry(request, Schedule::Timer { length_ms: ms, left_ms: ms })?;
+        Ok(done(self.confirmation(&entry), vec![Change::Add(entry)]))
+    }
+
+    pub(super) fn set_alarm(self, request: &Request) -> Decision {
+        let repeat = Weekdays::repeating(&request.slots.group("time"));
+        let at = self.alarm_time(request)?;
+        let entry = self.new_entry(request, Schedule::Alarm { at, repeat })?;
+        Ok(done(self.confirmation(&entry), vec![Change::Add(entry)]))
+    }
+
+    /// `None` if nothing is ringing.
+    pub(super) fn snooze(self, request: &Request) -> Option<Decision> {
+        let ringing = self.ringing();
+        let snooze = || {
+            let said = request.slots.has("duration");
+            let ms = if said { self.duration_ms(request)? } else { SNOOZE_MS };
+            let later = Schedule::Alarm { at: self.local_in(ms)?, repeat: Weekdays::NONE };
+            let (mut changes, mut added) = (Vec::new(), 0);
+            for &entry in &ringing {
+                match entry.schedule {
+                    Schedule::Timer { .. } => changes.push(Change::Shift(entry.id, ms)),
+                    Schedule::Alarm { repeat: Weekdays::NONE, .. } => {
+                        changes.push(Change::Reschedule(entry.id, later));
+                    }
+                    // A copy, so that the other days keep their time.
+                    Schedule::Alarm { .. } => {
+                        added += 1;
+                        let (state, announced) = (State::Waiting, false);
+                        let copy = Entry { schedule: later, state, announced, ..entry.clone() };
+                        changes.extend([Change::Dismiss(entry.id), Change::Add(copy)]);
+                    }
+                }
+            }
+            self.room_for(added)?;
+            Ok(done(self.say(Reply::Snoozed, &[&self.wording().duration(ms)]), changes))
+        };
+        (!ringing.is_empty()).then(snooze)
+    }
+
+    /// The `duration` slot, within the limits, or else a question or refusal.
+    pub(super) fn duration_ms(self, request: &Request) -> Result<i64, Box<Outcome>> {
+        let Some(seconds) = request.slots.seconds("duration") else {
+            return Err(self.ask_for(request, Reply::AskDuration, Intent::AnswerDuration));
+        };
+        self.within_limits((seconds.round() * 1000.0) as i64)
+    }
+
+    pub(super) fn within_limits(self, ms: i64) -> Result<i64, Box<Outcome>> {
+        match ms {
+            ..=0 => Err(refuse(self.say(Reply::TooShort, &[]))),
+            1..=MAX_TIMER_MS => Ok(ms),
+            _ => Err(refuse(self.say(Reply::TooLong, &[&self.wording().duration(MAX_TIMER_MS)]))),
+        }
+    }
+
+    pub(super) fn alarm_time(self, request: &Request) -> Result<DateTime, Box<Outcome>> {
+        if request.slots.has("duration") {
+            return self.local_in(self.duration_ms(request)?);
+        }
+        let time = request.slots.group("time");
+        if !calendar::names_an_hour(&time) {
+            return Err(self.ask_for(request, Reply::AskTime, Intent::AnswerTime));
+        }
+        calendar::first_ring(&time, request.slots.has("wake"), self.now).map_err(|bad| match bad {
+            BadTime::Impossible => refuse(self.say(Reply::NoSuchTime, &[])),
+            BadTime::Passed => refuse(self.say(Reply::TimePassed, &[])),
+        })
+    }
+
+    pub(super) fn local_in(self, ms: i64) -> Result<DateTime, Box<Outcome>> {
+        self.now.local_in(ms).ok_or_else(|| refuse(self.say(Reply::NoSuchTime, &[])))
+    }
+
+    /// The sentence that says when `entry` will ring.
+    pub(super) fn confirmation(self, entry: &Entry) -> String {
+        let wording = self.wording();
+        let (detail, plain, named) = match entry.schedule {
+            Schedule::Timer { length_ms, .. } => {
+                (wording.duration(length_ms), Reply::TimerSet, Reply::NamedTimerSet)
+            }
+            Schedule::Alarm { at, repeat } => {
+                let when = wording.when(at, repeat, self.now.local().date());
+                (when, Reply::AlarmSet, Reply::NamedAlarmSet)
+            }
+        };
+        match &entry.name {
+            Some(task) if entry.reminder => self.say(Reply::ReminderSet, &[task, &detail]),
+            Some(_) => self.say(named, &[&wording.label(entry), &detail]),
+            None => self.say(plain, &[&detail]),
+        }
+    }
+
+    fn ask_for(self, request: &Request, question: Reply, answer: Intent) -> Box<Outcome> {
+        let among = request.among.map(<[_]>::to_vec);
+        request.ask(self.say(question, &[]), answer, request.slots.clone(), among)
+    }
+
+    fn new_entry(self, request: &Request, schedule: Schedule) -> Result<Entry, Box<Outcome>> {
+        self.room_for(1)?;
+        let task = request.slots.text("task");
+        let name = task.or(request.slots.text("name"));
+        if name.is_some_and(|name| name.chars().count() > MAX_NAME_CHARS) {
+            return Err(refuse(self.wording().count(Reply::NameTooLong, MAX_NAME_CHARS)));
+        }
+        Ok(Entry {
+            id: 0,
+            name: name.map(Into::into),
+            reminder: task.is_some(),
+            language: self.language.code.clone(),
+            schedule,
+            state: State::Waiting,
+            announced: false,
+        })
+    }
+
+    fn room_for(self, count: usize) -> Result<(), Box<Outcome>> {
+        if self.agenda.entries().len() + count > MAX_ENTRIES {
+            return Err(refuse(self.wording().count(Reply::TooMany, MAX_ENTRIES)));
+        }
+        Ok(())
+    }
+}

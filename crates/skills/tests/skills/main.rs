@@ -1,0 +1,87 @@
+//! The skills as a host sees them, in virtual time.
+
+mod alarms;
+mod languages;
+mod phrases;
+mod storage;
+mod timers;
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use jiff::civil::date;
+use jiff::tz::TimeZone;
+use riposte_skills::{Languages, Now, Plan, Skills};
+
+static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::load(None).unwrap());
+
+const MINUTE: u64 = 60;
+const HOUR: u64 = 3600;
+
+/// 3:05 PM on Wednesday 4 March 2026 in New York, four days before the clocks go forward.
+fn start() -> Now {
+    let zone = TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").unwrap();
+    let wall = zone.to_zoned_datetime(date(2026, 3, 4).at(15, 5, 0, 0)).unwrap();
+    Now { wall, uptime: Duration::from_secs(1000), boot: Some("first") }
+}
+
+struct Host {
+    skills: Skills,
+    now: Now,
+    language: &'static str,
+}
+
+impl Host {
+    fn new(language: &'static str) -> Self {
+        Self { language, ..Self::open(None, start()) }
+    }
+
+    fn open(file: Option<&Path>, now: Now) -> Self {
+        Self { skills: Skills::open(LANGUAGES.clone(), file, &now), now, language: "en" }
+    }
+
+    fn plan(&self, text: &str) -> Option<Plan> {
+        self.skills.understand(text, self.language, &self.now)
+    }
+
+    #[track_caller]
+    fn say(&mut self, text: &str) -> String {
+        let Some(plan) = self.plan(text) else { panic!("not understood: {text}") };
+        let reply = plan.reply().to_owned();
+        self.skills.apply(plan, &self.now);
+        reply
+    }
+
+    /// Each line is `what is said => the reply`.
+    #[track_caller]
+    fn talk(&mut self, script: &str) {
+        for (said, reply) in lines(script) {
+            assert_eq!(self.say(said), reply, "{said}");
+        }
+    }
+
+    fn wait(&mut self, seconds: u64) {
+        self.now.uptime += Duration::from_secs(seconds);
+        self.jump(seconds as i64);
+    }
+
+    /// Moves the wall clock alone.
+    fn jump(&mut self, seconds: i64) {
+        self.now.wall = self.now.wall.checked_add(SignedDuration::from_secs(seconds)).unwrap();
+    }
+
+    fn due_in(&mut self) -> Option<u64> {
+        self.skills.next_due(&self.now).map(|wait| wait.as_secs())
+    }
+
+    fn ring(&mut self) -> Option<String> {
+        self.skills.ring(&self.now).map(|ring| ring.text)
+    }
+}
+
+fn lines(script: &str) -> impl Iterator<Item = (&str, &str)> {
+    let lines = script.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.map(|line| line.split_once(" => ").unwrap())
+}
