@@ -1,14 +1,16 @@
 //! A llama.cpp context for one sequence. llama-cpp-2's own cannot be given a thread pool.
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 use llama_cpp_sys_2 as sys;
 
 use crate::pool::{Between, Pool};
+use crate::{kernels, pages};
 
 const SEQUENCE: i32 = 0;
 
@@ -36,6 +38,33 @@ pub struct Context {
     model: Arc<LlamaModel>,
     largest_batch: usize,
     has_logits: bool,
+    _advised: Arc<Advised>,
+}
+
+/// The addresses of the buffers that [`prepare`] has asked huge pages for.
+type Advised = Mutex<Vec<usize>>;
+
+/// Is shown each node before the CPU computes it: the only sight that llama.cpp gives of its graphs
+/// and buffers. Answers that the node's result need not be shown.
+unsafe extern "C" fn prepare(
+    node: *mut sys::ggml_tensor,
+    asking: bool,
+    advised: *mut c_void,
+) -> bool {
+    // SAFETY: the node is alive, a product has two sources, and the context keeps `advised` alive.
+    unsafe {
+        if (*node).op == sys::GGML_OP_MUL_MAT
+            && let buffer = (*(*node).src[0]).buffer
+            && !buffer.is_null()
+            && sys::ggml_backend_buffer_get_usage(buffer) == sys::GGML_BACKEND_BUFFER_USAGE_WEIGHTS
+            && let Ok(mut advised) = (*advised.cast::<Advised>()).lock()
+            && !advised.contains(&buffer.addr())
+        {
+            advised.push(buffer.addr());
+            pages::prefer_huge(buffer);
+        }
+        kernels::substitute().is_some_and(|visit| visit(node, asking, null_mut()))
+    }
 }
 
 // SAFETY: a context and its pool are tied to no thread, and only `&mut self` changes them.
@@ -51,6 +80,7 @@ impl Context {
         gpu: bool,
     ) -> Option<Self> {
         let pool = Pool::new(threads, Between::Sleep)?;
+        let advised = Arc::<Advised>::default();
         // SAFETY: `LlamaModel` is a transparent wrapper of its pointer in the pinned version of
         // llama-cpp-2. The model and the pool outlive the context, which is freed first.
         unsafe {
@@ -63,13 +93,15 @@ impl Context {
                 n_threads_batch: pool.threads,
                 offload_kqv: gpu,
                 op_offload: gpu,
+                cb_eval: if gpu { None } else { Some(prepare) },
+                cb_eval_user_data: Arc::as_ptr(&advised).cast_mut().cast(),
                 // Otherwise a sliding window discards positions that a rollback would need.
                 swa_full: true,
                 ..sys::llama_context_default_params()
             };
             let raw = NonNull::new(sys::llama_init_from_model(weights, parameters))?;
             sys::llama_attach_threadpool(raw.as_ptr(), pool.raw, pool.raw);
-            Some(Self { raw, pool, model, largest_batch, has_logits: false })
+            Some(Self { raw, pool, model, largest_batch, has_logits: false, _advised: advised })
         }
     }
 

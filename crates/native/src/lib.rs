@@ -4,8 +4,10 @@ mod affinity;
 mod backend;
 pub mod context;
 pub mod ggml;
+mod kernels;
 pub mod machine;
 pub mod onnx;
+mod pages;
 mod pool;
 pub mod weights;
 

@@ -8,6 +8,7 @@ use riposte_core::Cancel;
 use super::backends::Backends;
 use super::store::{fill, fill_with_floats};
 use super::{GgmlError, Graph, Node, Owned, Store, context};
+use crate::kernels;
 
 /// The data for one of a graph's inputs.
 #[derive(Clone, Copy)]
@@ -53,6 +54,8 @@ impl Session {
             let scheduler =
                 sys::ggml_backend_sched_new(list, null_mut(), count, capacity, false, true);
             let scheduler = Owned::new(scheduler, sys::ggml_backend_sched_free)?;
+            let on_cpu = kernels::substitute().filter(|_| count == 1);
+            sys::ggml_backend_sched_set_eval_callback(scheduler.raw, on_cpu, null_mut());
             Ok(Self { built: None, scheduler, context, store, backends, capacity })
         }
     }

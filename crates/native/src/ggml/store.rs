@@ -1,12 +1,17 @@
 //! Tensors that outlive any one graph: weights and caches.
 
+use std::ops::Range;
+
 use llama_cpp_sys_2 as sys;
 
 use super::backends::Backends;
 use super::{DataType, GgmlError, Owned, context};
+use crate::pages;
 
 /// Over twice what the largest Whisper needs.
 const MAX_TENSORS: usize = 4096;
+/// What is never written of a slab takes no memory.
+const SLAB_BYTES: usize = 64 << 20;
 
 /// A handle to a tensor in a [`Store`].
 #[derive(Clone, Copy, Debug)]
@@ -24,12 +29,20 @@ pub enum Role {
 struct Entry {
     raw: *mut sys::ggml_tensor,
     role: Role,
-    _buffer: Owned<sys::ggml_backend_buffer>,
+}
+
+/// The buffer that repacked weights are being packed into, so that they share huge pages.
+struct Slab {
+    buffer: sys::ggml_backend_buffer_t,
+    kind: sys::ggml_backend_buffer_type_t,
+    free: Range<usize>,
 }
 
 /// A session's tensors, kept on its device.
 pub struct Store {
     entries: Vec<Entry>,
+    buffers: Vec<Owned<sys::ggml_backend_buffer>>,
+    slab: Option<Slab>,
     context: Owned<sys::ggml_context>,
     device: sys::ggml_backend_dev_t,
     repacking: Vec<sys::ggml_backend_buffer_type_t>,
@@ -40,7 +53,14 @@ impl Store {
         // SAFETY: returns a constant.
         let context = context(MAX_TENSORS * unsafe { sys::ggml_tensor_overhead() })?;
         let (device, repacking) = (backends.device, backends.repacking.clone());
-        Ok(Self { entries: Vec::new(), context, device, repacking })
+        Ok(Self {
+            entries: Vec::new(),
+            buffers: Vec::new(),
+            slab: None,
+            context,
+            device,
+            repacking,
+        })
     }
 
     /// Adds a tensor. Its contents are arbitrary, and take no memory on a CPU, until written.
@@ -61,14 +81,16 @@ impl Store {
                 role == Role::Projection && self.can_repack(raw, kind).unwrap_or(false)
             });
             let kind = repacked.unwrap_or_else(|| sys::ggml_backend_dev_buffer_type(self.device));
-            let buffer = buffer(kind, sys::ggml_backend_buft_get_alloc_size(kind, raw))?;
-            // The scheduler runs an operation on the device that holds its weights.
-            sys::ggml_backend_buffer_set_usage(buffer.raw, sys::GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
-            let base = sys::ggml_backend_buffer_get_base(buffer.raw);
-            if sys::ggml_backend_tensor_alloc(buffer.raw, raw, base) != sys::GGML_STATUS_SUCCESS {
+            let bytes = sys::ggml_backend_buft_get_alloc_size(kind, raw);
+            let (buffer, offset) = match repacked {
+                Some(kind) => self.place_in_slab(kind, bytes)?,
+                None => (self.new_buffer(kind, bytes)?, 0),
+            };
+            let start = sys::ggml_backend_buffer_get_base(buffer).wrapping_byte_add(offset);
+            if sys::ggml_backend_tensor_alloc(buffer, raw, start) != sys::GGML_STATUS_SUCCESS {
                 return Err(GgmlError::OutOfMemory);
             }
-            self.entries.push(Entry { raw, role, _buffer: buffer });
+            self.entries.push(Entry { raw, role });
         }
         Ok(Tensor(self.entries.len() - 1))
     }
@@ -109,6 +131,52 @@ impl Store {
 
     pub(super) fn raw(&self, tensor: Tensor) -> *mut sys::ggml_tensor {
         self.entries[tensor.0].raw
+    }
+
+    /// # Safety
+    /// `kind` must be valid.
+    unsafe fn new_buffer(
+        &mut self,
+        kind: sys::ggml_backend_buffer_type_t,
+        bytes: usize,
+    ) -> Result<sys::ggml_backend_buffer_t, GgmlError> {
+        // SAFETY: the buffer is new, and lives as long as the store.
+        unsafe {
+            let buffer = buffer(kind, bytes)?;
+            let raw = buffer.raw;
+            // The scheduler runs an operation on the device that holds its weights.
+            sys::ggml_backend_buffer_set_usage(raw, sys::GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
+            self.buffers.push(buffer);
+            Ok(raw)
+        }
+    }
+
+    /// A buffer with `bytes` free at an aligned offset.
+    ///
+    /// # Safety
+    /// `kind` must be one of the CPU's.
+    unsafe fn place_in_slab(
+        &mut self,
+        kind: sys::ggml_backend_buffer_type_t,
+        bytes: usize,
+    ) -> Result<(sys::ggml_backend_buffer_t, usize), GgmlError> {
+        // SAFETY: the kind is valid, and the buffer is new.
+        unsafe {
+            let bytes = bytes.next_multiple_of(sys::ggml_backend_buft_get_alignment(kind));
+            let slab =
+                self.slab.take().filter(|slab| slab.kind == kind && slab.free.len() >= bytes);
+            let Slab { buffer, free, .. } = match slab {
+                Some(slab) => slab,
+                None => {
+                    let size = bytes.max(SLAB_BYTES);
+                    let buffer = self.new_buffer(kind, size)?;
+                    pages::prefer_huge(buffer);
+                    Slab { buffer, kind, free: 0..size }
+                }
+            };
+            self.slab = Some(Slab { buffer, kind, free: free.start + bytes..free.end });
+            Ok((buffer, free.start))
+        }
     }
 
     /// Asks the device whether it could multiply by `weights` if they were in a buffer of `kind`.

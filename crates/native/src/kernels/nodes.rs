@@ -1,0 +1,243 @@
+//! Finds the nodes that the kernels can compute, and shares out each one's work among threads.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::slice;
+use std::sync::LazyLock;
+
+use llama_cpp_sys_2::{self as sys, ggml_tensor as Tensor};
+
+use super::attention::{self, Head, Query, Rows, SPAN, TILE};
+use super::product::{self, BLOCK, ByteWeights, PANEL, Weights};
+
+type Kernel = unsafe extern "C" fn(*mut Tensor, c_int, c_int, *mut c_void);
+type Parameters = [i32; 16];
+
+/// ggml.h's `GGML_N_TASKS_MAX`.
+const ALL_THREADS: c_int = -1;
+/// Where a substituted attention keeps its scale: past a custom operation's own parameters.
+const SCALE_SLOT: usize = 15;
+/// With this many rows for each thread, they divide a product's rows and not its weights.
+const ROWS_TO_DIVIDE: usize = 24;
+/// From this many queries on, ggml's attention works in tiles.
+const TILED_QUERIES: i64 = 64;
+
+static PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| {
+    // With these instructions, ggml's own product needs no sign changes.
+    let vnni = is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni");
+    custom(run_product).filter(|_| !vnni)
+});
+static BYTE_PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_byte_product));
+static ATTENTION: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_attention));
+
+/// The parameters that make a custom operation run `kernel`. Only ggml knows their layout.
+fn custom(kernel: Kernel) -> Option<Parameters> {
+    // SAFETY: the context has room for one tensor without data, which is read before it is freed.
+    unsafe {
+        let mem_size = sys::ggml_tensor_overhead();
+        let arena = sys::ggml_init_params { mem_size, mem_buffer: null_mut(), no_alloc: true };
+        let context = Some(sys::ggml_init(arena)).filter(|context| !context.is_null())?;
+        let (kind, none, tasks) = (sys::GGML_TYPE_F32, null_mut(), ALL_THREADS);
+        let node = sys::ggml_custom_4d(
+            context,
+            kind,
+            1,
+            1,
+            1,
+            1,
+            none,
+            0,
+            Some(kernel),
+            tasks,
+            null_mut(),
+        );
+        let parameters = (*node).op_params;
+        sys::ggml_free(context);
+        Some(parameters)
+    }
+}
+
+/// Substitutes a kernel for `node` if one fits. Answers that its result need not be shown.
+///
+/// # Safety
+/// `node` must be about to be computed on a CPU that has AVX2, FMA and F16C.
+pub(super) unsafe extern "C" fn visit(node: *mut Tensor, _asking: bool, _: *mut c_void) -> bool {
+    // SAFETY: the node and its sources are alive, and no thread is computing yet.
+    unsafe {
+        let node = &mut *node;
+        let parameters = match node.op {
+            sys::GGML_OP_MUL_MAT if fits_product(node) => *PRODUCT,
+            sys::GGML_OP_MUL_MAT if fits_byte_product(node) => *BYTE_PRODUCT,
+            sys::GGML_OP_FLASH_ATTN_EXT if fits_attention(node) => *ATTENTION,
+            _ => None,
+        };
+        if let Some(mut parameters) = parameters {
+            parameters[SCALE_SLOT] = node.op_params[0];
+            (node.op, node.op_params) = (sys::GGML_OP_CUSTOM, parameters);
+        }
+    }
+    false
+}
+
+/// Whether `tensor` is of `kind`, has whole rows, and uses no more than its first `axes`.
+fn is_plain(tensor: &Tensor, kind: sys::ggml_type, axes: usize) -> bool {
+    // SAFETY: looks a valid type up in a constant table.
+    let packed = tensor.nb[0] == unsafe { sys::ggml_type_size(kind) };
+    let (used, unused) = tensor.ne.split_at(axes);
+    tensor.type_ == kind && packed && !used.contains(&0) && unused.iter().all(|&size| size == 1)
+}
+
+/// # Safety
+/// `node` must be an allocated matrix product.
+unsafe fn fits_product(node: &Tensor) -> bool {
+    // SAFETY: a product has two sources, and a buffer's name is a C string.
+    unsafe {
+        let (weights, inputs) = (&*node.src[0], &*node.src[1]);
+        is_plain(weights, sys::GGML_TYPE_Q4_0, 2)
+            && is_plain(inputs, sys::GGML_TYPE_F32, 2)
+            && (weights.ne[1] as usize).is_multiple_of(PANEL)
+            && weights.view_src.is_null()
+            && !weights.buffer.is_null()
+            && CStr::from_ptr(sys::ggml_backend_buffer_name(weights.buffer)) == c"CPU_REPACK"
+            // A ggml built without AVX2 would not have repacked them in this way.
+            && !weights.extra.is_null()
+    }
+}
+
+/// # Safety
+/// `node` must be an allocated matrix product.
+unsafe fn fits_byte_product(node: &Tensor) -> bool {
+    // SAFETY: a product has two sources.
+    unsafe {
+        let (weights, inputs) = (&*node.src[0], &*node.src[1]);
+        is_plain(weights, sys::GGML_TYPE_Q8_0, 2)
+            && is_plain(inputs, sys::GGML_TYPE_F32, 1)
+            && sys::ggml_is_contiguous(weights)
+            // A buffer that rearranges its tensors does not count as the host's.
+            && !weights.buffer.is_null()
+            && sys::ggml_backend_buffer_is_host(weights.buffer)
+    }
+}
+
+/// # Safety
+/// `node` must be an allocated flash attention.
+unsafe fn fits_attention(node: &Tensor) -> bool {
+    // SAFETY: only the fourth and later sources may be null.
+    let ([queries, keys, values], bias) =
+        unsafe { ([0, 1, 2].map(|index| &*node.src[index]), node.src[3].as_ref()) };
+    let [scale, position_bias, soft_cap, ..] = node.op_params;
+    is_plain(queries, sys::GGML_TYPE_F32, 3)
+        && is_plain(keys, sys::GGML_TYPE_F16, 3)
+        && is_plain(values, sys::GGML_TYPE_F16, 3)
+        && keys.ne == values.ne
+        && (keys.ne[0] as usize).is_multiple_of(SPAN)
+        && bias.is_none_or(|bias| {
+            is_plain(bias, sys::GGML_TYPE_F16, 2)
+                && bias.ne[0] >= keys.ne[1]
+                && bias.ne[1] >= queries.ne[1]
+        })
+        && node.src[4..].iter().all(|source| source.is_null())
+        && f32::from_bits(scale as u32) > 0.0
+        && (position_bias, soft_cap) == (0, 0)
+        && (queries.ne[1] < TILED_QUERIES || !is_x86_feature_detected!("avx512f"))
+}
+
+/// One thread's part of `0..total`.
+fn share(total: usize, thread: c_int, threads: c_int) -> Range<usize> {
+    let bound = |thread: c_int| total * thread as usize / threads as usize;
+    bound(thread)..bound(thread + 1)
+}
+
+/// The start of row `row` of matrix `matrix`.
+fn address<T>(tensor: &Tensor, row: usize, matrix: usize) -> *mut T {
+    tensor.data.wrapping_byte_add(row * tensor.nb[1] + matrix * tensor.nb[2]).cast()
+}
+
+unsafe extern "C" fn run_product(node: *mut Tensor, thread: c_int, threads: c_int, _: *mut c_void) {
+    // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
+    unsafe {
+        let node = &*node;
+        let (weights, inputs) = (&*node.src[0], &*node.src[1]);
+        let (width, rows) = (inputs.ne[0] as usize, inputs.ne[1] as usize);
+        let (blocks, panels) = (width / BLOCK, weights.ne[1] as usize / PANEL);
+        let weights = slice::from_raw_parts(weights.data.cast::<Weights>(), blocks * panels);
+        let (panels, rows) = if rows >= ROWS_TO_DIVIDE * threads as usize {
+            (0..panels, share(rows, thread, threads))
+        } else {
+            (share(panels, thread, threads), 0..rows)
+        };
+        let row = |row| slice::from_raw_parts(address(inputs, row, 0), width);
+        product::multiply(weights, blocks, panels, rows, row, |row, panel, outputs| {
+            address::<[f32; PANEL]>(node, row, 0).add(panel).write(outputs);
+        });
+    }
+}
+
+unsafe extern "C" fn run_byte_product(
+    node: *mut Tensor,
+    thread: c_int,
+    threads: c_int,
+    _: *mut c_void,
+) {
+    // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
+    unsafe {
+        let node = &*node;
+        let (weights, inputs) = (&*node.src[0], &*node.src[1]);
+        let (width, share) = (inputs.ne[0] as usize, share(node.ne[0] as usize, thread, threads));
+        let first = address::<ByteWeights>(weights, share.start, 0);
+        product::multiply_bytes(
+            slice::from_raw_parts(first, share.len() * width / BLOCK),
+            slice::from_raw_parts(address(inputs, 0, 0), width),
+            slice::from_raw_parts_mut(address::<f32>(node, 0, 0).add(share.start), share.len()),
+        );
+    }
+}
+
+unsafe extern "C" fn run_attention(
+    node: *mut Tensor,
+    thread: c_int,
+    threads: c_int,
+    _: *mut c_void,
+) {
+    // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
+    unsafe {
+        let node = &*node;
+        let ([queries, keys, values], bias) =
+            ([0, 1, 2].map(|index| &*node.src[index]), node.src[3].as_ref());
+        let [size, count, key_heads, _] = keys.ne.map(|length| length as usize);
+        let scale = f32::from_bits(node.op_params[SCALE_SLOT] as u32);
+        // The heads of a group share their keys, so a tile may take its queries from all of them.
+        let group = queries.ne[2] as usize / key_heads;
+        let members = group * queries.ne[1] as usize;
+        let tiles = members.div_ceil(TILE);
+
+        for task in share(key_heads * tiles, thread, threads) {
+            let (key_head, first) = (task / tiles, task % tiles * TILE);
+            let rows = |tensor: &Tensor| {
+                let stride = tensor.nb[1] / tensor.nb[0];
+                let length = (count - 1) * stride + size;
+                Rows { data: slice::from_raw_parts(address(tensor, 0, key_head), length), stride }
+            };
+            let head = Head { keys: rows(keys), values: rows(values), count, scale };
+            // A tile that is not full repeats its last query.
+            let places: [_; TILE] = std::array::from_fn(|index| {
+                let member = (first + index).min(members - 1);
+                (member / group, key_head * group + member % group)
+            });
+            let query = |(position, head)| Query {
+                vector: slice::from_raw_parts(address(queries, position, head), size),
+                bias: bias.map(|bias| slice::from_raw_parts(address(bias, position, 0), count)),
+            };
+            let emit = |index: usize, offset, part| {
+                let (position, head) = places[index];
+                address::<f32>(node, head, position).add(offset).cast::<[f32; 8]>().write(part);
+            };
+            if first + 1 == members {
+                attention::attend::<1, 8>(head, [query(places[0])], emit);
+            } else {
+                attention::attend::<TILE, { 8 / TILE }>(head, places.map(query), emit);
+            }
+        }
+    }
+}

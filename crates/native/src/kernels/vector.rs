@@ -1,0 +1,83 @@
+//! Safe loads and stores, and arithmetic that AVX2 has no one instruction for.
+
+use std::arch::x86_64::*;
+
+/// An F16's bits.
+pub(super) type Half = u16;
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn load(values: &[f32; 8]) -> __m256 {
+    // SAFETY: reads exactly the array, with no need for alignment.
+    unsafe { _mm256_loadu_ps(values.as_ptr()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn load_bytes(bytes: &[u8; 32]) -> __m256i {
+    // SAFETY: as in `load`.
+    unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2,f16c")]
+pub(super) fn load_halves(values: &[Half; 8]) -> __m256 {
+    // SAFETY: as in `load`.
+    _mm256_cvtph_ps(unsafe { _mm_loadu_si128(values.as_ptr().cast()) })
+}
+
+#[inline]
+pub(super) fn floats(vector: __m256) -> [f32; 8] {
+    // SAFETY: the sizes are equal, and any bits are a float.
+    unsafe { std::mem::transmute(vector) }
+}
+
+#[inline]
+pub(super) fn integers(vector: __m256i) -> [i32; 8] {
+    // SAFETY: the sizes are equal, and any bits are an integer.
+    unsafe { std::mem::transmute(vector) }
+}
+
+/// Folds the lanes with `combine`, and leaves the result in all of them.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn across(x: __m256, combine: impl Fn(__m256, __m256) -> __m256) -> __m256 {
+    let x = combine(x, _mm256_permute2f128_ps::<1>(x, x));
+    let x = combine(x, _mm256_permute_ps::<0b01_00_11_10>(x));
+    combine(x, _mm256_permute_ps::<0b10_11_00_01>(x))
+}
+
+/// Lane `i` is the sum of the lanes of `vectors[i]`.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn sums(vectors: [__m256; 8]) -> __m256 {
+    let pair = |a, b| _mm256_add_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+    let quad = |a, b| {
+        _mm256_add_ps(
+            _mm256_shuffle_ps::<0b01_00_01_00>(a, b),
+            _mm256_shuffle_ps::<0b11_10_11_10>(a, b),
+        )
+    };
+    let [a, b, c, d, e, f, g, h] = vectors;
+    let (low, high) = (quad(pair(a, b), pair(c, d)), quad(pair(e, f), pair(g, h)));
+    _mm256_add_ps(_mm256_blend_ps::<0xF0>(low, high), _mm256_permute2f128_ps::<0x21>(low, high))
+}
+
+/// 2 to the power of `x`, to a few parts in a million, for `x` up to 127. Below 2^-60 it is zero,
+/// so that products with it never become subnormal, which is slow.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn exp2(x: __m256) -> __m256 {
+    /// Taylor's series, highest power first: ln(2)^n / n!.
+    const SERIES: [f32; 5] =
+        [0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
+    let whole = _mm256_round_ps::<{ _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC }>(x);
+    let fraction = _mm256_sub_ps(x, whole);
+    let mut power = _mm256_set1_ps(0.001_333_355_8);
+    for term in SERIES {
+        power = _mm256_fmadd_ps(power, fraction, _mm256_set1_ps(term));
+    }
+    let exponent = _mm256_add_epi32(_mm256_cvtps_epi32(whole), _mm256_set1_epi32(127));
+    let power = _mm256_mul_ps(power, _mm256_castsi256_ps(_mm256_slli_epi32::<23>(exponent)));
+    _mm256_andnot_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(x, _mm256_set1_ps(-60.0)), power)
+}

@@ -1,0 +1,32 @@
+//! Huge pages for weights.
+//!
+//! Making a token reads every weight once, and with 4 kB pages about a third of that time can go
+//! on finding the pages. Everything here is advice, which the system is free to ignore.
+#![allow(unsafe_code)]
+
+use llama_cpp_sys_2 as sys;
+
+/// Asks for huge pages under `buffer`, both for what has been written and for what will be.
+///
+/// # Safety
+/// `buffer` must be alive, and in the CPU's memory.
+#[cfg(target_os = "linux")]
+pub(crate) unsafe fn prefer_huge(buffer: sys::ggml_backend_buffer_t) {
+    const HUGE_PAGE: usize = 2 << 20;
+    /// Since Linux 6.1. Without it, pages that exist are merged over the next minutes.
+    const MADV_COLLAPSE: libc::c_int = 25;
+    // SAFETY: the range is inside the buffer, and neither kind of advice changes its contents.
+    unsafe {
+        let base = sys::ggml_backend_buffer_get_base(buffer);
+        let skipped = base.addr().next_multiple_of(HUGE_PAGE) - base.addr();
+        let pages = sys::ggml_backend_buffer_get_size(buffer).saturating_sub(skipped) / HUGE_PAGE;
+        if pages > 0 {
+            for advice in [libc::MADV_HUGEPAGE, MADV_COLLAPSE] {
+                libc::madvise(base.byte_add(skipped), pages * HUGE_PAGE, advice);
+            }
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) unsafe fn prefer_huge(_: sys::ggml_backend_buffer_t) {}
