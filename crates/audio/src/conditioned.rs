@@ -89,3 +89,6 @@ impl Capture for Conditioned {
         self.capture.set_muted(muted)
     }
 }
+
+#[cfg(test)]
+mod tests;

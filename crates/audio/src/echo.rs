@@ -94,12 +94,21 @@ impl Canceller {
                 *block = self.clean(&centred, loudness, reported).map(|sample| sample + offset);
             } else {
                 self.noise.follow(&centred, &self.spectrum.push(&centred), true);
-                // The delay may be another by the next reply.
-                self.filter.doubt();
-                self.gate.rest();
+                self.rest();
             }
         }
         Ok(())
+    }
+
+    /// Passes a block in which there can be no echo.
+    fn rest(&mut self) {
+        self.gate.rest();
+        // The delay may be another by the next reply, and with two clocks it will be.
+        self.filter.doubt();
+        if self.filter.is_drifting() {
+            self.filter.follow_drift(false);
+            self.residual.forget(self.coupling.gain() / 4.0);
+        }
     }
 
     /// The power of what was played up to `position`, or of what came too late to be counted then.
@@ -115,21 +124,25 @@ impl Canceller {
 
     fn clean(&mut self, block: &Block, loudness: f32, reported: i64) -> Block {
         self.align(reported);
+        let was_trusted = self.filter.is_trusted();
         let step = self.filter.cancel(block, self.heard.end(), &self.played, self.noise.power());
         let bands = self.spectrum.push(&step.output);
 
         let mut recent = [0.0; spectrum::WINDOW];
         self.heard.read(self.heard.end() - spectrum::WINDOW as i64, &mut recent);
         let blind = self.coupling.judge(loudness, power(&recent), self.noise.power());
-        let aligned = self.residual.judge(&step.reference, &bands, self.noise.bands());
+        let aligned =
+            self.residual.judge(&step.reference, &bands, self.noise.bands(), self.coupling.gain());
         let trusted = self.filter.is_trusted();
-        let verdict = if trusted { aligned } else { blind };
-        let talking = self.gate.hears_voice(verdict);
+        if trusted && !was_trusted && self.coupling.confirm() {
+            self.residual.forget(self.coupling.gain());
+        }
+        let talking = self.gate.hears_voice(blind.voice || (trusted && aligned.voice));
         if !talking && !blind.voice {
             self.residual.learn(&bands, self.noise.bands(), trusted);
         }
         self.filter.follow_drift(!talking);
-        let echo_free = verdict.echo < self.noise.power();
+        let echo_free = (if trusted { aligned.echo } else { blind.echo }) < self.noise.power();
         self.noise.follow(&step.output, &bands, echo_free);
         self.gate.pass(&step.output, talking || echo_free, &mut self.noise)
     }
@@ -148,10 +161,10 @@ impl Canceller {
             return;
         }
         let (heard, played) = (&self.heard, self.played.track());
-        if let Some(lead) = self.finder.find(heard, played, reported, self.filter.lead()) {
-            if self.filter.retrain(lead, heard, played) {
-                self.residual.forget(self.coupling.confirm());
-            }
+        if let Some(lead) = self.finder.find(heard, played, reported, self.filter.lead())
+            && self.filter.retrain(lead, heard, played)
+        {
+            self.residual.forget(self.coupling.gain());
         }
     }
 }

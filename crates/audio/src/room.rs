@@ -202,3 +202,36 @@ fn scaled(response: &[f32], gain: f32) -> Vec<f32> {
     let norm = response.iter().map(|tap| tap * tap).sum::<f32>().sqrt();
     response.iter().map(|tap| sanitized(tap / norm) * gain).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_echo_has_the_response_gain_delay_drift_and_clipping_asked_for() {
+        let ms = Duration::from_millis(1);
+        let mut response = vec![0.0; 1_001];
+        (response[0], response[1_000]) = (4.0, -3.0);
+        let room = Room::new(Acoustics {
+            response,
+            gain_db: -20.0,
+            delay: 10 * ms,
+            jumps: vec![(1_000 * ms, 100 * ms)],
+            drift_ppm: 500.0,
+            clip_at: 0.5,
+            noise_dbfs: -120.0,
+        });
+        let mut played = vec![0.0; 48_000];
+        played[400..500].fill(1.0);
+        played[40_000..40_100].fill(0.25);
+        let ((mut microphone, _), mut heard) = (room.offline(vec![0.125], played), Vec::new());
+        while microphone.read(&mut heard, ms).unwrap() != Captured::Ended {}
+
+        // By the second pulse, the speaker's clock has gained 21 samples.
+        let expected =
+            [(0, 0.125), (555, 0.0), (565, 0.04), (1_565, -0.03), (41_573, 0.0), (41_585, 0.02)];
+        for (at, level) in expected {
+            assert!((heard[at] - level).abs() < 0.002, "{at}: {}", heard[at]);
+        }
+    }
+}

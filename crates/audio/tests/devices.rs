@@ -166,6 +166,55 @@ fn devices_are_listed_and_chosen_by_name() {
 }
 
 #[test]
+fn a_muted_microphone_is_closed_and_keeps_nothing() {
+    for route in ROUTES {
+        with_server(MONO, route, |server| {
+            let (mut microphone, mut heard) =
+                (Microphone::open(&options(None)).unwrap(), Vec::new());
+            microphone.read(&mut heard, MS).unwrap();
+            server.say(&[0.5; 4_000]);
+            assert_eq!(server.recording_streams(), 1);
+            microphone.set_muted(true).unwrap();
+            eventually(|| server.recording_streams() == 0);
+            server.say(&[0.5; 4_000]);
+
+            microphone.set_muted(false).unwrap();
+            microphone.read(&mut heard, MS).unwrap();
+            server.say(&[-0.25; 8_000]);
+            eventually(|| {
+                microphone.read(&mut heard, 100 * MS).unwrap();
+                count_at(-0.25, &heard) > 1_000
+            });
+            assert_eq!((count_at(0.5, &heard), server.recording_streams()), (0, 1));
+        });
+    }
+}
+
+#[test]
+fn a_released_speaker_is_closed_until_it_is_needed() {
+    for route in ROUTES {
+        with_server(MONO, route, |server| {
+            let mut speaker = Speaker::open(&options(None)).unwrap();
+            for _ in 0..2 {
+                speaker.prepare().unwrap();
+                assert_eq!(server.playing_streams(), 1);
+                speaker.release();
+                eventually(|| server.playing_streams() == 0);
+                assert!(speaker.poll().is_ok());
+            }
+            let asked = Instant::now();
+            speaker.begin(16_000).unwrap();
+            speaker.write(&[0.5; 8_000]).unwrap();
+            speaker.finish().unwrap();
+            speaker.release();
+            eventually(|| speaker.poll().unwrap().finished.is_some());
+            assert!(speaker.poll().unwrap().started > Some(asked + 300 * MS), "no lead-in");
+            eventually(|| count_at(0.5, &server.recording()).abs_diff(8_000) < 160);
+        });
+    }
+}
+
+#[test]
 fn a_lost_device_is_an_error() {
     for route in ROUTES {
         with_server(MONO, route, |server| {

@@ -95,12 +95,27 @@ impl PulseServer {
         crate::floats(&bytes)
     }
 
+    /// How many streams are playing.
+    pub fn playing_streams(&self) -> usize {
+        self.count("sink-inputs")
+    }
+
+    /// How many streams are recording, besides the server's own two.
+    pub fn recording_streams(&self) -> usize {
+        self.count("source-outputs") - 2
+    }
+
     /// Kills the server, as if the devices had been unplugged.
     pub fn kill(&mut self) {
         for mut child in self.children.drain(..).rev() {
             _ = child.kill();
             _ = child.wait();
         }
+    }
+
+    fn count(&self, kind: &str) -> usize {
+        let list = crate::pipe(self.command("pactl").args(["list", "short", kind]), &[]);
+        list.iter().filter(|&&byte| byte == b'\n').count()
     }
 
     fn path(&self, name: &str) -> String {

@@ -13,6 +13,8 @@ const MARGIN: f32 = 6.0;
 const FALL: f32 = 0.03;
 /// It rises by at most 0.1 dB a block, since a higher measurement may be a person.
 const RISE: f32 = 1.023;
+/// A gain this many times higher (15 dB) is another speaker, and is believed at once.
+const LEAP: f32 = 30.0;
 /// Reverberation is taken to fade by 25 dB a second, as in a hall.
 const TAIL: f32 = 0.977;
 
@@ -50,13 +52,22 @@ impl Coupling {
         Verdict { echo, voice: heard > echo + noise }
     }
 
-    /// Takes what has just been heard to be echo, as when headphones are unplugged. Gives the gain.
-    pub fn confirm(&mut self) -> f32 {
+    /// Takes what has just been heard to be echo. Says whether that made the gain far higher, as
+    /// when headphones are unplugged.
+    pub fn confirm(&mut self) -> bool {
         let measured = self.measure();
-        self.gain = self.gain.map(|gain| gain.max(measured));
-        self.gain.unwrap_or(measured)
+        let leapt = self.gain.is_some_and(|gain| measured > LEAP * gain);
+        if leapt {
+            self.gain = Some(measured);
+        }
+        leapt
     }
 
+    pub fn gain(&self) -> f32 {
+        self.gain.unwrap_or_else(|| self.measure())
+    }
+
+    /// The gain, if all that has just been heard is echo.
     fn measure(&self) -> f32 {
         (largest(&self.heard) / largest(&self.played).max(SILENT)).clamp(LOWEST_GAIN, UNKNOWN_GAIN)
     }

@@ -14,8 +14,8 @@ const DELAYS: usize = (EARLIEST + LATEST) as usize;
 const SIZE: usize = (HEARD + DELAYS).next_power_of_two();
 /// Samples faded at each end, since the cut ends would match each other.
 const FADE: usize = 256;
-/// A peak counts when it is this many times the correlation's RMS. Chance reaches about 5.
-const PROMINENCE: f32 = 8.0;
+/// A peak counts when it is this many times the correlation's RMS. Two unrelated voices can pass 8.
+const PROMINENCE: f32 = 11.0;
 
 pub(super) struct DelayFinder {
     forward: Arc<dyn RealToComplex<f32>>,

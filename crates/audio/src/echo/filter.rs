@@ -1,7 +1,7 @@
 //! AEC3's linear filter, kept in step with the echo and watched for whether it works.
 //!
-//! AEC3's own delay estimator and suppressor are left out: the first takes about a second to
-//! settle, and the second takes a person's first words away with the echo.
+//! AEC3's own delay estimator and suppressor are left out: with them, enough echo gets through
+//! a reverberant room, or past drifting clocks, to start speech.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -16,10 +16,10 @@ use crate::track::Track;
 
 /// AEC3 works at the scale of 16-bit samples.
 const FULL_SCALE: f32 = 32_768.0;
-/// The length of echo that is modelled, in blocks: 128 ms.
-const LENGTH: usize = 32;
-/// Samples modelled before the strongest path, which need not be the first: 12 ms.
-const HEADROOM: f64 = 192.0;
+/// The length of echo that is modelled, in blocks: 80 ms. Longer filters learn too slowly.
+pub(super) const LENGTH: usize = 20;
+/// Samples modelled before the strongest path, which need not be the first: 8 ms.
+const HEADROOM: f64 = 128.0;
 /// Blocks of the past that are learnt from again when the echo is found: 384 ms.
 const REPLAYED: i64 = 96;
 /// The fewest samples between two such replays at the same delay, to bound their cost.
@@ -38,6 +38,8 @@ const PHASE_GAIN: f32 = 0.02;
 const RATE_GAIN: f32 = 0.0002;
 /// In samples a block: 1,000 ppm.
 const LARGEST_DRIFT: f32 = 0.064;
+/// Less than this, 40 ppm, may be no more than the loop's own wandering.
+const LEAST_DRIFT: f32 = 0.0025;
 
 /// One block's work.
 pub(super) struct Step {
@@ -82,6 +84,10 @@ impl Filter {
 
     pub fn is_trusted(&self) -> bool {
         self.good_blocks >= PROOF
+    }
+
+    pub fn is_drifting(&self) -> bool {
+        self.drift.abs() > LEAST_DRIFT
     }
 
     /// Withdraws trust until it is seen to work again.
@@ -131,7 +137,7 @@ impl Filter {
         } else if !self.is_trusted() {
             self.doubt();
         }
-        if !harmful {
+        if self.is_trusted() || self.left_power < self.heard_power {
             step.output = left;
         }
 
@@ -164,8 +170,12 @@ impl Aec3 {
         let mut config = EchoCanceller3Config::default();
         config.delay.use_external_delay_estimator = true;
         let filter = &mut config.filter;
-        (filter.refined.length_blocks, filter.refined_initial.length_blocks) = (LENGTH, LENGTH);
-        (filter.coarse.length_blocks, filter.coarse_initial.length_blocks) = (LENGTH, LENGTH);
+        (filter.refined.length_blocks, filter.coarse.length_blocks) = (LENGTH, LENGTH);
+        // Quicker than the defaults, which suit a call of minutes rather than a reply of seconds.
+        filter.refined.leakage_converged = 0.0005;
+        (filter.refined.noise_gate, filter.coarse.noise_gate, filter.coarse.rate) = (2e6, 2e6, 0.6);
+        (filter.refined_initial, filter.coarse_initial) =
+            (filter.refined.clone(), filter.coarse.clone());
         let mut processor = BlockProcessor::new(&config, LISTEN_RATE as usize, 1, 1);
         processor.set_audio_buffer_delay(0);
         processor.set_capture_output_usage(false);
@@ -195,5 +205,19 @@ impl Aec3 {
             *self = Self::new();
         }
         left
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn aec_panic_costs_one_block_and_a_fresh_filter() {
+        let (mut aec3, heard) = (Aec3::new(), [0.25; BLOCK]);
+        // AEC3 indexes past the end of a block with no channels.
+        aec3.output = Samples::new(1, 0);
+        assert_eq!(aec3.subtract(&[0.0; BLOCK], &heard, true), None);
+        assert_eq!(aec3.subtract(&[0.0; BLOCK], &heard, true), Some(heard));
     }
 }

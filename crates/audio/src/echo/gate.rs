@@ -1,7 +1,7 @@
 //! Lets a voice through, and replaces anything else with the room's noise.
 
 use super::noise::Noise;
-use super::{BLOCK, Block, Verdict};
+use super::{BLOCK, Block};
 
 /// Evidence is counted in blocks that hold a voice. This much opens the gate.
 const OPENS_AT: f32 = 3.0;
@@ -25,9 +25,9 @@ impl Gate {
         *self = Self::new();
     }
 
-    /// Whether someone is talking, going by this verdict and those just before it.
-    pub fn hears_voice(&mut self, verdict: Verdict) -> bool {
-        let change = if verdict.voice { 1.0 } else { -DRAIN };
+    /// Whether someone is talking, going by whether this block has a `voice`, and those just before it.
+    pub fn hears_voice(&mut self, voice: bool) -> bool {
+        let change = if voice { 1.0 } else { -DRAIN };
         self.evidence = (self.evidence + change).clamp(0.0, MOST_EVIDENCE);
         self.evidence >= OPENS_AT
     }

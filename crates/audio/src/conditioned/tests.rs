@@ -1,0 +1,216 @@
+//! The canceller in simulated rooms.
+
+use riposte_core::{FRAME, Playback, samples_in};
+use riposte_testkit::{pink_noise, rms, silence, speech, speech_in};
+
+use super::*;
+use crate::played::{Deck, Tape};
+use crate::{Acoustics, PacedInput, PacedOutput, Room};
+
+const MS: Duration = Duration::from_millis(1);
+const SECOND: usize = LISTEN_RATE as usize;
+/// The RMS of the default room's noise.
+const ROOM_TONE: f32 = 0.000_5;
+
+/// A second of quiet, `seconds` of talk, and a second and a half for its echo to end.
+fn reply(seconds: usize) -> Vec<f32> {
+    let talk = speech(
+        "The longest river is the Nile, which flows north through eleven countries. She said \
+         that six ships sailed at dawn. Would you like to hear more about its history?",
+    );
+    let talk = talk.into_iter().cycle().take(seconds * SECOND).collect();
+    [silence(1.0), talk, silence(1.5)].concat()
+}
+
+fn reverberant(delay_ms: u32) -> Acoustics {
+    let response = Acoustics::reverberation(300 * MS);
+    Acoustics { response, delay: delay_ms * MS, ..Default::default() }
+}
+
+fn drain(mut capture: impl Capture) -> Vec<f32> {
+    let mut heard = Vec::new();
+    while capture.read(&mut heard, 100 * MS).unwrap() != Captured::Ended {}
+    heard
+}
+
+fn cancelling(microphone: impl Capture + 'static, played: Played) -> Conditioned {
+    Conditioned::new(Box::new(microphone), Some(played), Conditioning::default()).unwrap()
+}
+
+fn cleaned(acoustics: Acoustics, near_end: Vec<f32>, played: Vec<f32>) -> Vec<f32> {
+    let (microphone, played) = Room::new(acoustics).offline(near_end, played);
+    drain(cancelling(microphone, played))
+}
+
+/// The seconds at which three frames in a row begin to stand 10 dB over the room's noise.
+fn sounds(heard: &[f32]) -> Vec<f32> {
+    let loud: Vec<bool> = heard.chunks(FRAME).map(|frame| rms(frame) > 3.0 * ROOM_TONE).collect();
+    let onsets = loud.windows(4).enumerate().filter(|(_, run)| *run == [false, true, true, true]);
+    onsets.map(|(frame, _)| ((frame + 1) * FRAME) as f32 / SECOND as f32).collect()
+}
+
+/// Asserts that nothing but a person who speaks at `second` is heard, and that they are heard well.
+fn assert_only_the_person_is_heard(acoustics: Acoustics, second: usize, after: f32) {
+    let words = speech_in("en-gb+f3", "Wait a moment");
+    let near_end = [vec![0.0; second * SECOND], words.clone()].concat();
+    let heard = cleaned(acoustics, near_end, reply(second + 1));
+    let sounds = sounds(&heard);
+    let first = sounds.iter().find(|&&sound| sound > after);
+    assert!(first.is_some_and(|first| (first - second as f32).abs() < 0.1), "{sounds:?}");
+    let errors: Vec<f32> =
+        heard[second * SECOND..].iter().zip(&words).map(|(a, b)| a - b).collect();
+    assert!(rms(&errors) < 0.3 * rms(&words), "{}", rms(&errors) / rms(&words));
+}
+
+#[test]
+fn hears_itself_neither_in_the_first_reply_nor_in_its_tail() {
+    for gain_db in [-10.0, 0.0] {
+        let acoustics = Acoustics { gain_db, ..reverberant(120) };
+        let (microphone, _) = Room::new(acoustics.clone()).offline(vec![], reply(8));
+        assert!(rms(&drain(microphone)) > 30.0 * ROOM_TONE);
+        let heard = cleaned(acoustics, vec![], reply(8));
+        assert_eq!(sounds(&heard), [0.0; 0], "{gain_db} dB");
+        assert!(heard.chunks_exact(FRAME).all(|frame| rms(frame) > 0.7 * ROOM_TONE));
+    }
+}
+
+#[test]
+fn aec_panic_does_not_follow_delay_jumps_and_cancelling_recovers() {
+    let jumps = vec![(20_000 * MS, 200 * MS), (40_000 * MS, 60 * MS)];
+    let acoustics = Acoustics { jumps, ..reverberant(60) };
+    let heard = cleaned(acoustics.clone(), vec![], reply(60));
+    assert!(heard.len() >= 62 * SECOND);
+    // Until the filter is seen to fail, a jump cannot be told from a person.
+    let sounds = sounds(&heard);
+    assert!(sounds.iter().all(|sound| *sound > 19.0 && sound % 20.0 < 1.0), "{sounds:?}");
+    assert_only_the_person_is_heard(acoustics, 45, 41.0);
+}
+
+#[test]
+fn a_person_is_heard_over_a_reply_at_any_delay() {
+    for delay_ms in [0, 60, 300] {
+        assert_only_the_person_is_heard(reverberant(delay_ms), 4, 0.0);
+    }
+}
+
+#[test]
+fn clocks_may_drift_apart() {
+    for drift_ppm in [-300.0, 300.0] {
+        assert_only_the_person_is_heard(Acoustics { drift_ppm, ..reverberant(60) }, 20, 0.0);
+    }
+}
+
+#[test]
+fn a_clipping_speaker_is_not_taken_for_a_person() {
+    let heard = cleaned(Acoustics { clip_at: 0.2, ..reverberant(60) }, vec![], reply(10));
+    assert_eq!(sounds(&heard), [0.0; 0]);
+}
+
+/// Loses the samples in `lost`, and dates the rest `error` too early.
+struct Faulty<C> {
+    capture: C,
+    read: usize,
+    lost: std::ops::Range<usize>,
+    error: Duration,
+}
+
+impl<C: Capture> Capture for Faulty<C> {
+    fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
+        let mut block = Vec::new();
+        let Captured::Audio { until } = self.capture.read(&mut block, timeout)? else {
+            return Ok(Captured::Ended);
+        };
+        self.read += block.len();
+        if self.lost.contains(&self.read) {
+            return Ok(Captured::Nothing);
+        }
+        into.extend(block);
+        Ok(Captured::Audio { until: until - self.error })
+    }
+
+    fn overruns(&self) -> u64 {
+        0
+    }
+}
+
+#[test]
+fn a_stalled_microphone_and_an_echo_earlier_than_reported_are_survived() {
+    let (capture, played) = Room::new(reverberant(0)).offline(vec![], reply(10));
+    let faulty = Faulty { capture, read: 0, lost: 4 * SECOND..5 * SECOND, error: 30 * MS };
+    assert_eq!(sounds(&drain(cancelling(faulty, played))), [0.0; 0]);
+}
+
+#[test]
+fn the_microphone_is_untouched_once_the_echo_is_over_and_with_headphones() {
+    for (gain_db, from) in [(-10.0, 6 * SECOND), (-200.0, 5 * SECOND / 2)] {
+        let room = || Room::new(Acoustics { gain_db, ..reverberant(60) });
+        let near_end = [vec![0.0; from + SECOND / 4], speech("What time is it")].concat();
+        let raw = drain(room().offline(near_end.clone(), reply(2)).0);
+        let (microphone, played) = room().offline(near_end, reply(2));
+        let heard = drain(cancelling(microphone, played));
+        assert_eq!(heard.len(), raw.len());
+        assert!(heard[from..].iter().zip(&raw[from..]).all(|(a, b)| (a - b).abs() < 1e-6));
+    }
+}
+
+#[test]
+fn times_stay_true_to_the_sample() {
+    const CLICK: usize = 3_001;
+    for options in 0..8 {
+        let conditioning =
+            Conditioning { noise_suppression: options & 1 > 0, gain: options & 2 > 0 };
+        let played = (options & 4 > 0).then(|| Deck::new(Tape::new(48_000)).played());
+        let start = Instant::now() - 1_000 * MS;
+        let source = |into: &mut Vec<f32>| {
+            into.extend((0..8_100).map(|n| if n == CLICK { 0.1 } else { 0.0 }));
+            Ok(false)
+        };
+        let input = Box::new(PacedInput::new(source, start));
+        let mut capture = Conditioned::new(input, played, conditioning).unwrap();
+        let (mut heard, mut end) = (Vec::new(), start);
+        while let Captured::Audio { until } = capture.read(&mut heard, MS).unwrap() {
+            end = until;
+        }
+        let click = (0..heard.len()).max_by(|&a, &b| heard[a].total_cmp(&heard[b])).unwrap();
+        let dated = samples_in(end - start, LISTEN_RATE) - (heard.len() - click);
+        assert_eq!(dated, CLICK, "{conditioning:?}");
+    }
+}
+
+#[test]
+fn noise_is_lowered_and_quiet_speech_raised_on_request() {
+    let level = |signal: Vec<f32>, conditioning| {
+        let (microphone, _) = Room::new(Acoustics::default()).offline(signal.clone(), vec![]);
+        let heard = drain(Conditioned::new(Box::new(microphone), None, conditioning).unwrap());
+        rms(&heard[2 * SECOND..]) / rms(&signal[2 * SECOND..])
+    };
+    assert!(
+        level(pink_noise(4.0, -40.0), Conditioning { noise_suppression: true, gain: false }) < 0.5
+    );
+    let quiet = reply(4).iter().map(|sample| sample / 20.0).collect();
+    assert!(level(quiet, Conditioning { noise_suppression: false, gain: true }) > 2.0);
+}
+
+#[test]
+fn a_live_room_echoes_its_output_and_the_echo_is_cancelled() {
+    let start = Instant::now();
+    let mut output = PacedOutput::new(None, 48_000, start).unwrap();
+    let mut microphone = || {
+        let source = |into: &mut Vec<f32>| {
+            into.extend(silence(3.0));
+            Ok(false)
+        };
+        Room::new(reverberant(120)).connect(Box::new(PacedInput::new(source, start)), &mut output)
+    };
+    let (mut raw, second) = (microphone(), microphone());
+    let mut clean = cancelling(second, output.played());
+    output.begin(LISTEN_RATE).unwrap();
+    output.write(&reply(2)).unwrap();
+    let mut heard = [Vec::new(), Vec::new()];
+    while clean.read(&mut heard[0], MS).unwrap() != Captured::Ended {
+        output.poll().unwrap();
+        raw.read(&mut heard[1], Duration::ZERO).unwrap();
+    }
+    assert!(!sounds(&heard[1]).is_empty());
+    assert!(heard[0].len() > 2 * SECOND && sounds(&heard[0]).is_empty());
+}
