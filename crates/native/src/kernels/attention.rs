@@ -87,8 +87,7 @@ pub(super) fn attend<const QUERIES: usize, const OTHER: usize>(
     let weights = scores.map(|row| &row[..count]);
     for offset in (0..size).step_by(8 * OTHER) {
         let mut totals = [_mm256_setzero_ps(); 8];
-        for key in 0..count {
-            let start = key * head.values.stride + offset;
+        for (key, start) in (0..count).map(|key| (key, key * head.values.stride + offset)) {
             let values = head.values.data[start..start + 8 * OTHER].as_chunks().0;
             for (index, total) in totals.iter_mut().enumerate() {
                 let weight = _mm256_set1_ps(weights[index / OTHER][key]);

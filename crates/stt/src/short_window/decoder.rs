@@ -4,6 +4,7 @@ use riposte_native::ggml::{DataType, Graph, Node, Tensor};
 
 use super::layers::{Attention, FeedForward, Memory, Norm};
 use super::padding::Window;
+use super::reuse::{Bank, Banks};
 use super::weights::Loader;
 use crate::SttError;
 use crate::model::TEXT_POSITIONS;
@@ -15,7 +16,7 @@ struct Layer {
     attention: Attention,
     text: Memory,
     cross_attention: Attention,
-    audio: Memory,
+    audio: Banks,
     feed_forward: FeedForward,
 }
 
@@ -53,7 +54,7 @@ impl Batch {
 
 impl Decoder {
     /// `audio` is where the encoder leaves its keys and values for each layer.
-    pub fn load(loader: &mut Loader, audio: Vec<Memory>) -> Result<Self, SttError> {
+    pub fn load(loader: &mut Loader, audio: Vec<Banks>) -> Result<Self, SttError> {
         let mut layers = Vec::new();
         for (layer, audio) in audio.into_iter().enumerate() {
             let block = format!("decoder.blocks.{layer}");
@@ -78,7 +79,13 @@ impl Decoder {
 
     /// Describes a run. Its inputs are the tokens, their positions, the indices of those whose
     /// logits are wanted, the causal bias and the window's bias.
-    pub fn describe<'g>(&self, graph: &'g Graph, batch: Batch, window: Window) -> Node<'g> {
+    pub fn describe<'g>(
+        &self,
+        graph: &'g Graph,
+        batch: Batch,
+        window: Window,
+        bank: Bank,
+    ) -> Node<'g> {
         let tokens = graph.input(DataType::I32, [batch.tokens, 1]);
         let positions = graph.input(DataType::I32, [batch.tokens, 1]);
         let wanted = graph.input(DataType::I32, [batch.outputs, 1]);
@@ -95,7 +102,7 @@ impl Decoder {
             x = layer.attention.after(graph, x, attended);
 
             let query = layer.cross_attention.before(graph, x);
-            let [keys, values] = layer.audio.rows(graph, 0..window.keys());
+            let [keys, values] = layer.audio[bank].rows(graph, 0..window.keys());
             let attended = query.attend(keys, values, Some(window_bias));
             x = layer.feed_forward.apply(graph, layer.cross_attention.after(graph, x, attended));
         }

@@ -7,6 +7,7 @@ use riposte_native::ggml::{DataType, Graph, Node, Tensor};
 use super::layers::{Attention, FeedForward, Linear, Memory, Norm};
 use super::mel::patch_length;
 use super::padding::{self, KEPT_ROWS, Window};
+use super::reuse::{Bank, Banks};
 use super::weights::Loader;
 use crate::SttError;
 use crate::model::{AUDIO_POSITIONS, Shape};
@@ -14,13 +15,14 @@ use crate::model::{AUDIO_POSITIONS, Shape};
 struct Layer {
     attention: Attention,
     feed_forward: FeedForward,
+    memories: Banks,
     kept: Memory,
 }
 
 /// One decoder layer's view of the audio.
 struct Outlet {
     keys_and_values: Linear,
-    memory: Memory,
+    memories: Banks,
     kept: Memory,
 }
 
@@ -32,8 +34,6 @@ pub(super) struct Encoder {
     layers: Vec<Layer>,
     norm: Norm,
     outlets: Vec<Outlet>,
-    /// Used by each layer in turn.
-    scratch: Memory,
 }
 
 /// What a run does with the kept padding.
@@ -42,6 +42,24 @@ pub(super) enum Padding {
     Use,
     /// Replaces it. Only for the full window.
     Keep,
+}
+
+/// What a run encodes, and where it leaves the keys and values.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub window: Window,
+    /// The bank already holds the positions before this one.
+    pub start: usize,
+    pub bank: Bank,
+    /// Each layer's keys and values stay for a later run. Otherwise all share the first's memory.
+    pub lasting: bool,
+    pub padding: Padding,
+}
+
+impl Run {
+    pub fn positions(self) -> Range<usize> {
+        self.start..self.window.0
+    }
 }
 
 impl Encoder {
@@ -53,6 +71,7 @@ impl Encoder {
                 attention: loader
                     .attention(&format!("{block}.attn"), &["query", "key", "value"])?,
                 feed_forward: loader.feed_forward(&format!("{block}.mlp"))?,
+                memories: Banks([loader.memory(AUDIO_POSITIONS)?, loader.memory(AUDIO_POSITIONS)?]),
                 kept: loader.memory(KEPT_ROWS)?,
             });
         }
@@ -61,7 +80,7 @@ impl Encoder {
             outlets.push(Outlet {
                 keys_and_values: loader
                     .linear(&format!("{block}.cross_attn"), &["key", "value"])?,
-                memory: loader.memory(AUDIO_POSITIONS)?,
+                memories: Banks([loader.memory(AUDIO_POSITIONS)?, loader.memory(AUDIO_POSITIONS)?]),
                 kept: loader.memory(KEPT_ROWS)?,
             });
         }
@@ -73,13 +92,12 @@ impl Encoder {
             layers,
             norm: loader.norm("encoder.ln_post")?,
             outlets,
-            scratch: loader.memory(AUDIO_POSITIONS)?,
         })
     }
 
     /// Where a run leaves the audio's keys and values for each decoder layer.
-    pub fn memories(&self) -> Vec<Memory> {
-        self.outlets.iter().map(|outlet| outlet.memory).collect()
+    pub fn memories(&self) -> Vec<Banks> {
+        self.outlets.iter().map(|outlet| outlet.memories).collect()
     }
 
     /// The tensors that hold the kept padding.
@@ -91,17 +109,17 @@ impl Encoder {
             .collect()
     }
 
-    /// Describes a run. Its inputs are the patches, the numbers of the positions, and the window's bias for [`slice_length`]
-    /// queries.
-    pub fn describe(&self, graph: &Graph, window: Window, padding: Padding) {
+    /// Describes a run. Its inputs are the patches, the numbers of the positions, and the window's
+    /// bias for [`slice_length`] queries.
+    pub fn describe(&self, graph: &Graph, run: Run) {
+        let Run { window, start, bank, padding, .. } = run;
         let Shape { width, mels, .. } = self.shape;
-        let length = slice_length(&self.shape, window);
-        let slices: Vec<Range<usize>> = (0..window.0)
-            .step_by(length)
-            .map(|start| start..window.0.min(start + length))
-            .collect();
-        let patches = graph.input(DataType::F32, [patch_length(mels), 3 * window.0]);
-        let positions = graph.input(DataType::I32, [window.0, 1]);
+        let count = run.positions().len();
+        let length = slice_length(&self.shape, count);
+        let slices: Vec<Range<usize>> =
+            (0..count).step_by(length).map(|first| first..count.min(first + length)).collect();
+        let patches = graph.input(DataType::F32, [patch_length(mels), 3 * count]);
+        let positions = graph.input(DataType::I32, [count, 1]);
         let bias = graph.input(DataType::F16, [window.keys(), length]);
         let complete = |memory, kept| match padding {
             Padding::Use => window.append_padding(graph, kept, memory),
@@ -112,19 +130,20 @@ impl Encoder {
             let x = patches.rows(3 * slice.start..3 * slice.end).project(self.first_convolution);
             let x =
                 self.second_convolution.apply(graph, x.gelu().reshape([3 * width, slice.len()]));
-            x.gelu() + graph.get(self.positions).rows(slice.clone())
+            x.gelu() + graph.get(self.positions).rows(start + slice.start..start + slice.end)
         };
         let mut states: Vec<Node> = slices.iter().map(embed).collect();
 
         for layer in &self.layers {
+            let memory = if run.lasting { layer } else { &self.layers[0] }.memories[bank];
             let mut queries = Vec::new();
             for (&x, slice) in states.iter().zip(&slices) {
                 let [query, key, value] = layer.attention.before(graph, x).split();
-                self.scratch.write(graph, positions.columns(slice.clone()), [key, value]);
+                memory.write(graph, positions.columns(slice.clone()), [key, value]);
                 queries.push(query);
             }
-            complete(self.scratch, layer.kept);
-            let [keys, values] = self.scratch.rows(graph, 0..window.keys());
+            complete(memory, layer.kept);
+            let [keys, values] = memory.rows(graph, 0..window.keys());
             for (x, query) in states.iter_mut().zip(queries) {
                 let bias = (window != Window::FULL).then(|| bias.rows(0..query.shape()[1]));
                 let attended = query.attend(keys, values, bias);
@@ -137,18 +156,18 @@ impl Encoder {
             let x = self.norm.apply(graph, x);
             for outlet in &self.outlets {
                 let rows = outlet.keys_and_values.apply(graph, x).split();
-                outlet.memory.write(graph, positions.columns(slice.clone()), rows);
+                outlet.memories[bank].write(graph, positions.columns(slice.clone()), rows);
             }
         }
         for outlet in &self.outlets {
-            complete(outlet.memory, outlet.kept);
+            complete(outlet.memories[bank], outlet.kept);
         }
     }
 }
 
 /// How many positions are worked on at once. A cancel is seen only between operations, so a long
 /// window goes in even slices that keep each one to about a billion multiplications.
-pub(super) fn slice_length(shape: &Shape, window: Window) -> usize {
+pub(super) fn slice_length(shape: &Shape, positions: usize) -> usize {
     let longest = if shape.width <= 768 { 256 } else { 128 };
-    window.0.div_ceil(window.0.div_ceil(longest)).next_multiple_of(4)
+    positions.div_ceil(positions.div_ceil(longest)).next_multiple_of(4)
 }

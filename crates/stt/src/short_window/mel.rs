@@ -1,6 +1,7 @@
 //! Whisper's log-mel spectrogram, laid out for its convolutions.
 
 use std::f32::consts::TAU;
+use std::ops::Range;
 use std::sync::Arc;
 
 use realfft::{RealFftPlanner, RealToComplex};
@@ -16,13 +17,66 @@ const QUIETEST: f32 = -10.0;
 const STANDARD_LOUDEST: f32 = 1.5;
 /// 40 dB, which is enough for a voice across the room.
 const MAX_GAIN: f32 = 4.0;
+/// 10 dB: how much louder than standard the end of a clip may be, to keep the gain of its start.
+const HEADROOM: f32 = 1.0;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Level {
-    AsRecorded,
+/// How band powers are scaled, in powers of ten.
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    gain: f32,
+    floor: f32,
+}
+
+impl Level {
+    pub fn as_recorded(spectrogram: &Spectrogram) -> Self {
+        Self { gain: 0.0, floor: QUIETEST.max(spectrogram.loudest - RANGE) }
+    }
+
     /// The value that silence takes depends on the loudest band. This fixes both, so that a
     /// request's silence is the very same as the kept padding's.
-    Standard,
+    pub fn standard(spectrogram: &Spectrogram) -> Self {
+        let gain = (STANDARD_LOUDEST - spectrogram.loudest).min(MAX_GAIN);
+        Self { gain, floor: STANDARD_LOUDEST - RANGE }
+    }
+
+    /// Whether a standard level that was set by earlier audio will do for `spectrogram` too.
+    pub fn suits(self, spectrogram: &Spectrogram) -> bool {
+        spectrogram.loudest + self.gain <= STANDARD_LOUDEST + HEADROOM
+    }
+}
+
+/// The frames that some positions read.
+pub(super) struct Spectrogram {
+    positions: Range<usize>,
+    mels: usize,
+    /// The base-10 logarithm of each band's power, a frame at a time.
+    bands: Vec<f32>,
+    loudest: f32,
+}
+
+impl Spectrogram {
+    /// The encoder's input: three patches for each position.
+    ///
+    /// Position `p` of the second convolution reads outputs `2p - 1` to `2p + 1` of the first, and
+    /// each of those reads three frames. Written out like this, both are plain matrix products.
+    pub fn patches(&self, Level { gain, floor }: Level) -> Vec<f32> {
+        let Self { mels, ref positions, .. } = *self;
+        let at_start = positions.start == 0;
+        // The convolution's own padding is frames of zeros, at each end of the window.
+        let mut bands = vec![0.0; if at_start { 2 * mels } else { 0 }];
+        bands.extend(self.bands.iter().map(|band| ((band + gain).max(floor) + 4.0) / 4.0));
+        bands.resize(bands.len() + mels, 0.0);
+
+        let mut patches = vec![0.0; 3 * positions.len() * patch_length(mels)];
+        // The window's first patch stays zero, bias and all, as the second convolution's padding.
+        let numbered = patches.chunks_mut(patch_length(mels)).enumerate();
+        for (index, patch) in numbered.skip(at_start.into()) {
+            let first = 2 * (index / 3) + index % 3;
+            patch[..3 * mels].copy_from_slice(&bands[first * mels..][..3 * mels]);
+            patch[3 * mels] = 1.0;
+        }
+        patches
+    }
 }
 
 /// A triangular filter, without the zeros on either side of it.
@@ -57,49 +111,20 @@ impl Mel {
         }
     }
 
-    /// The encoder's input for `audio` followed by silence: three patches for each position.
-    ///
-    /// Position `p` of the second convolution reads outputs `2p - 1` to `2p + 1` of the first, and
-    /// each of those reads three frames. Written out like this, both are plain matrix products.
-    pub fn patches(
+    /// What the last `positions` of a window read of `audio` followed by silence, which costs nothing.
+    pub fn spectrogram(
         &self,
         audio: &[f32],
-        positions: usize,
-        level: Level,
-    ) -> Result<Vec<f32>, EngineError> {
+        positions: Range<usize>,
+    ) -> Result<Spectrogram, EngineError> {
         let mels = self.filters.len();
-        let mut bands = self.log_bands(audio, 2 * positions)?;
-        let loudest = bands.iter().copied().fold(QUIETEST, f32::max);
-        let (gain, floor) = match level {
-            Level::AsRecorded => (0.0, QUIETEST.max(loudest - RANGE)),
-            Level::Standard => {
-                ((STANDARD_LOUDEST - loudest).min(MAX_GAIN), STANDARD_LOUDEST - RANGE)
-            }
-        };
-        for band in &mut bands {
-            *band = ((*band + gain).max(floor) + 4.0) / 4.0;
-        }
-        // The convolution's own padding: a frame of zeros at each end.
-        let bands = [&vec![0.0; mels][..], &bands, &vec![0.0; mels]].concat();
-
-        let mut patches = vec![0.0; 3 * positions * patch_length(mels)];
-        // The first patch stays zero, bias and all, and so becomes the second convolution's padding.
-        for (index, patch) in patches.chunks_mut(patch_length(mels)).enumerate().skip(1) {
-            let centre = 2 * (index / 3) + index % 3 - 1;
-            patch[..3 * mels].copy_from_slice(&bands[centre * mels..][..3 * mels]);
-            patch[3 * mels] = 1.0;
-        }
-        Ok(patches)
-    }
-
-    /// The base-10 logarithm of each frame's band powers. Frames after the audio cost nothing.
-    fn log_bands(&self, audio: &[f32], frames: usize) -> Result<Vec<f32>, EngineError> {
-        let mut bands = vec![f32::NEG_INFINITY; frames * self.filters.len()];
+        let frames = (2 * positions.start).saturating_sub(2)..2 * positions.end;
+        let mut bands = vec![f32::NEG_INFINITY; frames.len() * mels];
         let mut samples = [0.0; FRAME];
         let (mut spectrum, mut scratch) =
             (self.transform.make_output_vec(), self.transform.make_scratch_vec());
-        let centres = (0..audio.len() + FRAME / 2).step_by(HOP);
-        for (centre, frame) in centres.zip(bands.chunks_mut(self.filters.len())) {
+        let centres = (frames.start * HOP..audio.len() + FRAME / 2).step_by(HOP);
+        for (centre, frame) in centres.zip(bands.chunks_mut(mels)) {
             for (offset, (sample, hann)) in samples.iter_mut().zip(&self.hann).enumerate() {
                 // Before its start, the audio is mirrored.
                 *sample = audio.get((centre + offset).abs_diff(FRAME / 2)).unwrap_or(&0.0) * hann;
@@ -112,6 +137,27 @@ impl Mel {
                 *band = bins.map(|(bin, weight)| bin.norm_sqr() * weight).sum::<f32>().log10();
             }
         }
-        Ok(bands)
+        let loudest = bands.iter().copied().fold(QUIETEST, f32::max);
+        Ok(Spectrogram { positions, mels, bands, loudest })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_patches_of_a_tail_are_those_of_the_whole() {
+        let mel = Mel::new(&(0..4 * 201).map(|index| (index % 7) as f32).collect::<Vec<_>>());
+        let audio = riposte_testkit::pink_noise(0.5, -20.0);
+        let whole = mel.spectrogram(&audio, 0..32).unwrap();
+        let level = Level::standard(&whole);
+        for start in [1, 12, 28] {
+            let tail = mel.spectrogram(&audio, start..32).unwrap();
+            assert!(level.suits(&tail));
+            assert_eq!(tail.patches(level), whole.patches(level)[3 * start * patch_length(4)..]);
+        }
+        let shout: Vec<_> = audio.iter().map(|sample| sample * 4.0).collect();
+        assert!(!level.suits(&mel.spectrogram(&shout, 0..32).unwrap()));
     }
 }

@@ -13,6 +13,7 @@ mod layers;
 mod mel;
 mod network;
 mod padding;
+mod reuse;
 mod weights;
 
 use std::path::Path;
@@ -46,6 +47,8 @@ impl Transcriber for ShortWindow {
         hearing: Hearing<'_>,
         cancel: &Cancel,
     ) -> Result<Transcript, EngineError> {
+        // Partials are encoded whole, so that errors do not build up from one to the next.
+        self.network.may_reuse = hearing.draft.is_some() && !hearing.partial;
         let result = self.decoding.transcribe(&mut self.network, hearing, cancel);
         self.network.rest();
         result

@@ -7,9 +7,10 @@ use riposte_native::ggml::{DataType, Input, Session};
 
 use super::decoder::{Batch, Decoder};
 use super::donor;
-use super::encoder::{Encoder, Padding, slice_length};
+use super::encoder::{Encoder, Padding, Run, slice_length};
 use super::mel::{Level, Mel};
 use super::padding::{PaddingFile, STRIDE, Window};
+use super::reuse::{Bank, Encoded};
 use super::weights::Loader;
 use crate::decoding::Network;
 use crate::model::{AUDIO_POSITIONS, ModelFile, SAMPLES_PER_POSITION, Shape, Token};
@@ -26,8 +27,14 @@ pub(super) struct Whisper {
     mel: Mel,
     encoder: Encoder,
     decoder: Decoder,
-    /// What was last encoded.
+    /// What was last encoded, and where to.
     window: Window,
+    bank: Bank,
+    /// The last short window that was encoded to its end, if the engine `remembers` them.
+    encoded: Option<Encoded>,
+    remembers: bool,
+    /// Whether the call under way may build on `encoded`.
+    pub may_reuse: bool,
     /// Set while the session's graph is the decoder's.
     batch: Option<Batch>,
     logits: Vec<f32>,
@@ -36,7 +43,7 @@ pub(super) struct Whisper {
 impl Whisper {
     pub fn load(file: &ModelFile, options: &Options, cache_dir: &Path) -> Result<Self, SttError> {
         let shape = file.shape;
-        let slices = AUDIO_POSITIONS.div_ceil(slice_length(&shape, Window::FULL));
+        let slices = AUDIO_POSITIONS.div_ceil(slice_length(&shape, AUDIO_POSITIONS));
         let capacity =
             (shape.encoder_layers + shape.decoder_layers + 1) * slices * TENSORS_PER_LAYER;
         let mut session = Session::new(options.threads, options.gpu, capacity)?;
@@ -45,8 +52,20 @@ impl Whisper {
         let decoder = Decoder::load(&mut loader, encoder.memories())?;
         let cache = PaddingFile::new(cache_dir, loader.fingerprint, encoder.kept());
         let mel = Mel::new(&DataType::F32.to_floats(&file.filters).unwrap_or_default());
-        let (window, batch, logits) = (Window::FULL, None, Vec::new());
-        let mut whisper = Self { shape, session, mel, encoder, decoder, window, batch, logits };
+        let mut whisper = Self {
+            shape,
+            session,
+            mel,
+            encoder,
+            decoder,
+            window: Window::FULL,
+            bank: Bank::default(),
+            encoded: None,
+            remembers: options.reuse_encoding,
+            may_reuse: false,
+            batch: None,
+            logits: Vec::new(),
+        };
         if options.full_window {
             return Ok(whisper);
         }
@@ -77,31 +96,68 @@ impl Whisper {
         let cancel = Cancel::new();
         if !cached {
             tracing::info!("encoding this Whisper model's padding, which is done once");
-            self.run_encoder(&donor::audio(), Window::FULL, Padding::Keep, &cancel)?;
+            self.encode_whole(&donor::audio(), Window::FULL, Padding::Keep, &cancel)?;
         }
         self.encode(&[], self.short_window(0), &cancel)?;
         Ok(self.decode(&[start], 0, &[0], &cancel)?[0].iter().all(|logit| logit.is_finite()))
     }
 
-    fn run_encoder(
+    /// Encodes only the end of `audio`, if its start is remembered. Returns whether it was.
+    fn encode_tail(
+        &mut self,
+        audio: &[f32],
+        window: Window,
+        cancel: &Cancel,
+    ) -> Result<bool, EngineError> {
+        let Some(earlier @ Encoded { bank, level, .. }) = self.encoded else { return Ok(false) };
+        let Some(start) = earlier.tail_of(audio).filter(|&start| start < window.0) else {
+            return Ok(false);
+        };
+        let run = Run { window, start, bank, lasting: true, padding: Padding::Use };
+        let spectrogram = self.mel.spectrogram(audio, run.positions())?;
+        if !level.suits(&spectrogram) {
+            return Ok(false);
+        }
+        self.run_encoder(run, &spectrogram.patches(level), cancel)?;
+        self.encoded = Some(Encoded::new(audio, bank, level));
+        Ok(true)
+    }
+
+    fn encode_whole(
         &mut self,
         audio: &[f32],
         window: Window,
         padding: Padding,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
+        let spectrogram = self.mel.spectrogram(audio, 0..window.0)?;
         let stands_alone = window == Window::FULL && padding == Padding::Use;
-        let level = if stands_alone { Level::AsRecorded } else { Level::Standard };
-        let patches = self.mel.patches(audio, window.0, level)?;
-        let bias = window.bias(slice_length(&self.shape, window));
+        let level = if stands_alone { Level::as_recorded } else { Level::standard }(&spectrogram);
+        let bank = self.encoded.map_or_else(Bank::default, |encoded| encoded.bank.other());
+        let lasting = self.remembers && window != Window::FULL;
+        let run = Run { window, start: 0, bank, lasting, padding };
+        self.run_encoder(run, &spectrogram.patches(level), cancel)?;
+        if lasting {
+            self.encoded = Some(Encoded::new(audio, bank, level));
+        }
+        Ok(())
+    }
+
+    fn run_encoder(
+        &mut self,
+        run: Run,
+        patches: &[f32],
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        let bias = run.window.bias(slice_length(&self.shape, run.positions().len()));
         cancel.check()?;
-        (self.window, self.batch) = (window, None);
+        (self.window, self.bank, self.batch) = (run.window, run.bank, None);
         self.session.build(|graph| {
-            self.encoder.describe(graph, window, padding);
+            self.encoder.describe(graph, run);
             None
         })?;
-        let positions: Vec<_> = (0..window.0 as i32).collect();
-        let inputs = [Input::Floats(&patches), Input::Indices(&positions), Input::Floats(&bias)];
+        let positions: Vec<_> = run.positions().map(|position| position as i32).collect();
+        let inputs = [Input::Floats(patches), Input::Indices(&positions), Input::Floats(&bias)];
         Ok(self.session.run(&inputs, &mut self.logits, cancel)?)
     }
 }
@@ -119,7 +175,11 @@ impl Network for Whisper {
         positions: usize,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        self.run_encoder(audio, Window(positions), Padding::Use, cancel)
+        let window = Window(positions);
+        if self.may_reuse && window != Window::FULL && self.encode_tail(audio, window, cancel)? {
+            return Ok(());
+        }
+        self.encode_whole(audio, window, Padding::Use, cancel)
     }
 
     fn decode(
@@ -131,7 +191,8 @@ impl Network for Whisper {
     ) -> Result<Vec<&[f32]>, EngineError> {
         let batch = Batch::new(past, tokens.len(), wanted.len());
         if self.batch.take() != Some(batch) {
-            self.session.build(|graph| Some(self.decoder.describe(graph, batch, self.window)))?;
+            self.session
+                .build(|graph| Some(self.decoder.describe(graph, batch, self.window, self.bank)))?;
         }
         self.batch = Some(batch);
         let positions: Vec<_> = (past as i32..).take(tokens.len()).collect();

@@ -10,11 +10,12 @@ use super::fingerprint::Fingerprint;
 use super::layers::Memory;
 use crate::model::AUDIO_POSITIONS;
 
-/// One position in this many is kept, and stands for them all. One in 32 costs accuracy.
-pub(super) const STRIDE: usize = 8;
+/// One position in this many is kept, and stands for them all. One in 8 strays a little
+/// further from the full window's words, and one in 32 much further.
+pub(super) const STRIDE: usize = 4;
 pub(super) const KEPT_ROWS: usize = AUDIO_POSITIONS.div_ceil(STRIDE);
 /// Raise this with any change to the donor, the spectrogram, the encoder or the file's layout.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The positions that are encoded: the whole window, or a multiple of [`STRIDE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +104,7 @@ mod tests {
             let window = Window(positions);
             let weight: f32 = window.bias(1).iter().map(|bias| bias.exp()).sum();
             assert!(
-                window.keys() <= AUDIO_POSITIONS && (weight - 1502.0).abs() < 2.1,
+                window.keys() <= AUDIO_POSITIONS && (weight - 1500.0).abs() < 0.1,
                 "{positions}"
             );
         }

@@ -3,13 +3,16 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Duration;
 
-use riposte_core::Transcript;
+use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
 use riposte_stt::{Options, ShortWindow, SttError};
 use riposte_testkit::pink_noise;
 
 use crate::generated::{Q4_0, Q5_0, Sizes};
-use crate::{ENGLISH_ONLY, generate, glimpse, hear, options, short_window, spoken, whisper_cpp};
+use crate::{
+    ENGLISH_ONLY, generate, glimpse, hear, options, short_window, spoken, whisper_cpp, words,
+};
 
 const TURBO_LAYOUT: Sizes =
     Sizes { tokens: 51_866, mels: 128, width: 128, encoder_layers: 2, decoder_layers: 1 };
@@ -59,6 +62,64 @@ fn a_draft_right_or_wrong_leaves_the_text_unchanged() {
         assert_eq!(glimpse(&mut engine, &audio, Some(draft)).text, plain.text);
     }
     assert!(early.ending < Some(0.5) && plain.ending > Some(0.5), "{early:?} {plain:?}");
+}
+
+/// The last pass of a turn whose `partial` audio was heard first, and then `between` happened.
+fn finish(
+    engine: &mut ShortWindow,
+    partial: &[f32],
+    between: impl FnOnce(&mut ShortWindow),
+    audio: &[f32],
+) -> Transcript {
+    let draft = glimpse(engine, partial, None);
+    between(engine);
+    let hearing = Hearing { draft: Some(&draft), ..Hearing::of(audio) };
+    engine.transcribe(hearing, &Cancel::new()).unwrap()
+}
+
+#[test]
+fn a_final_pass_encodes_only_the_tail_of_the_audio_that_it_continues() {
+    let audio = spoken("Tell me a story about a little dog.");
+    let early = &audio[..audio.len() - 6000];
+    let mut engine = short_window(&Options { reuse_encoding: false, ..options() });
+    let whole = finish(&mut engine, early, |_| {}, &audio);
+    let mut engine = short_window(&options());
+    let tail = finish(&mut engine, early, |_| {}, &audio);
+    assert_eq!(tail.text, whole.text);
+    assert_ne!(tail.mean_logprob, whole.mean_logprob, "nothing was reused");
+
+    let other = spoken("Thank you very much.");
+    let after_other = finish(&mut engine, early, |engine| drop(hear(engine, &other)), &audio);
+    assert_eq!(after_other, whole);
+
+    // The speaker goes on after a pause, so that one final pass follows another.
+    let longer = [&audio[..], &other].concat();
+    let hearing = Hearing { draft: Some(&tail), ..Hearing::of(&longer) };
+    let both = words(&engine.transcribe(hearing, &Cancel::new()).unwrap());
+    assert!(
+        both.starts_with("tell me a story") && both.ends_with("dog thank you very much"),
+        "{both}"
+    );
+}
+
+#[test]
+fn a_cancelled_pass_leaves_the_last_encoding_as_it_was() {
+    let mut engine = short_window(&options());
+    let audio = spoken("Where is the library?");
+    let early = &audio[..audio.len() - 4000];
+    let cancel_a_long_pass = |engine: &mut ShortWindow| {
+        let (noise, cancel) = (pink_noise(29.0, -20.0), Cancel::new());
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(100));
+                cancel.cancel();
+            });
+            engine.transcribe(Hearing::of(&noise), &cancel).is_err()
+        })
+    };
+    let undisturbed = finish(&mut engine, early, |_| {}, &audio);
+    let heard = finish(&mut engine, early, |engine| assert!(cancel_a_long_pass(engine)), &audio);
+    assert_eq!(heard, undisturbed);
 }
 
 #[test]
