@@ -32,6 +32,9 @@ pub enum Event {
     /// The turn held no words, so it gets no reply.
     #[non_exhaustive]
     Ignored { turn: TurnId },
+    /// The assistant speaks unasked, as when a timer rings. From here on it is like any reply.
+    #[non_exhaustive]
+    Announcement { turn: TurnId },
     /// The reply is audible.
     #[non_exhaustive]
     ReplyStarted { turn: TurnId, latency: Latency },
@@ -80,6 +83,10 @@ impl Event {
 
     pub fn ignored(turn: TurnId) -> Self {
         Self::Ignored { turn }
+    }
+
+    pub fn announcement(turn: TurnId) -> Self {
+        Self::Announcement { turn }
     }
 
     pub fn reply_started(turn: TurnId, latency: Latency) -> Self {

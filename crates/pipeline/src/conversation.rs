@@ -8,7 +8,7 @@ use riposte_core::{Cancel, Capture, EndpointError, EngineError, Playback, VoiceD
 use riposte_turn::Echo;
 
 use crate::conductor::{Conductor, Inboxes};
-use crate::{Controls, Engines, Notice, ReplyStyle};
+use crate::{Announcements, Controls, Engines, Notice, ReplyStyle};
 
 /// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
 const FRAME_QUEUE: usize = 128;
@@ -60,6 +60,7 @@ pub struct Conversation<'a> {
     pub capture: &'a mut dyn Capture,
     pub playback: &'a mut dyn Playback,
     pub controls: &'a Controls,
+    pub announcements: Announcements,
     pub settings: Settings,
 }
 
@@ -67,7 +68,7 @@ impl Conversation<'_> {
     /// Converses until `stop` is set, or the input has ended and the last reply has been played.
     /// `observe` is called on this thread, and cannot hold up the audio.
     pub fn run(self, stop: &Cancel, observe: impl FnMut(Notice)) -> Result<(), PipelineError> {
-        let Self { engines, detector, capture, playback, controls, settings } = self;
+        let Self { engines, detector, capture, playback, controls, announcements, settings } = self;
         let (promote, release_after) = (settings.promote_thread, settings.release_after);
         let stop_listening = &Cancel::new();
         std::thread::scope(|scope| {
@@ -99,7 +100,7 @@ impl Conversation<'_> {
             let conductor = named("conductor").spawn_scoped(scope, move || {
                 promote();
                 Conductor::new(engines, settings, reports_out, orders_out, notices_out)
-                    .run(Inboxes { frames, reports, played, button }, stop)
+                    .run(Inboxes { frames, reports, played, button, announcements }, stop)
             })?;
 
             notices.into_iter().for_each(observe);

@@ -1,23 +1,32 @@
-//! The sound that says a request is awaited.
+//! The sounds that are not speech.
 
 use std::f32::consts::{PI, TAU};
 use std::time::Duration;
 
 use riposte_core::samples_in;
 
-/// A rising fifth, in hertz, high enough for the smallest speakers.
-const NOTES: [f32; 2] = [660.0, 990.0];
-const NOTE_LENGTH: Duration = Duration::from_millis(70);
-/// -20 dBFS: well under the voice.
-const PEAK: f32 = 0.1;
+/// A fifth, in hertz, high enough for the smallest speakers.
+const LOW: f32 = 660.0;
+const HIGH: f32 = 990.0;
+const REST: f32 = 0.0;
 
+/// Says that a request is awaited. At -20 dBFS it is well under the voice.
 pub(crate) fn listening(rate: u32) -> Vec<f32> {
-    let length = samples_in(NOTE_LENGTH, rate);
-    let note = |pitch: f32| {
+    tune(&[LOW, HIGH], Duration::from_millis(70), 0.1, rate)
+}
+
+/// Comes before an announcement, and lasts long enough for that to be synthesised.
+pub(crate) fn chime(rate: u32) -> Vec<f32> {
+    tune(&[HIGH, LOW, HIGH, LOW, REST], Duration::from_millis(160), 0.4, rate)
+}
+
+fn tune(pitches: &[f32], note_length: Duration, peak: f32, rate: u32) -> Vec<f32> {
+    let length = samples_in(note_length, rate);
+    let note = |&pitch: &f32| {
         (0..length).map(move |at| {
             let swell = (PI * at as f32 / length as f32).sin();
-            PEAK * swell * (TAU * pitch * at as f32 / rate as f32).sin()
+            peak * swell * (TAU * pitch * at as f32 / rate as f32).sin()
         })
     };
-    NOTES.into_iter().flat_map(note).collect()
+    pitches.iter().flat_map(note).collect()
 }

@@ -1,6 +1,7 @@
 //! Internal to Riposte: the threads of a conversation, and the queues between them. No stability
 //! promise.
 
+mod announcements;
 mod answer;
 mod attempt;
 mod compute;
@@ -18,6 +19,7 @@ mod speak;
 mod tape;
 mod track;
 
+pub use announcements::Announcements;
 pub use compute::Engines;
 pub use controls::Controls;
 pub use conversation::{Conversation, PipelineError, Settings};

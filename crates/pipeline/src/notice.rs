@@ -10,6 +10,8 @@ pub enum Notice {
     Event(Instant, Event),
     /// A pause is over. These let a benchmark replay other end-of-speech rules on the same run.
     Pause(Pause),
+    /// The user said "stop".
+    Dismissed,
 }
 
 /// A pause in which work on a reply began.

@@ -69,6 +69,15 @@ impl Reply {
         }
     }
 
+    /// Says `text` as it is written.
+    pub(crate) fn of_text(attempt: AttemptId, text: &str, playhead: Playhead) -> Self {
+        let style = ReplyStyle { first_words: 0, fallback: String::new() };
+        let mut reply = Self::new(attempt, String::new(), &style, playhead);
+        reply.chunks.extend(reply.stream.push(text));
+        reply.stop_writing();
+        reply
+    }
+
     /// The audio made and not yet played, once there is any.
     pub(crate) fn in_hand(&self) -> Option<Duration> {
         (!self.produced.is_zero()).then(|| self.produced.saturating_sub(self.playhead.get()))

@@ -1,34 +1,33 @@
 //! The loaded models, wired into a conversation.
 
-use std::time::Duration;
-
-use riposte_audio::{DeviceOptions, Microphone, Speaker};
+use riposte_audio::{Conditioned, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, Event, Playback};
 use riposte_models::Kind;
-use riposte_pipeline::{Conversation, Engines, Notice, PipelineError, ReplyStyle, Settings};
+use riposte_pipeline::{Announcements, Controls, Conversation, Engines, Notice, PipelineError};
+use riposte_skills::SharedSkills;
 use riposte_tts::Piper;
 use riposte_vad::Silero;
 
-use crate::config::keys::Keys;
+use crate::config::keys::{Echo, Keys, Mode};
+use crate::manner::Manner;
 use crate::select::Selector;
-use crate::{Config, Error, stages};
-
-/// How often the words so far are transcribed while the user speaks, if the last pass is done.
-const PARTIAL_EVERY: Duration = Duration::from_millis(250);
+use crate::{Config, Error, bell, settings, stages};
 
 /// A voice assistant with its models in memory.
 pub struct Assistant {
     keys: Keys,
     engines: Engines,
     detector: Silero,
+    controls: Controls,
+    skills: Option<SharedSkills>,
 }
 
 /// Where a conversation's sound comes from and goes.
 pub(crate) struct Endpoint<'a> {
-    pub(crate) capture: &'a mut dyn Capture,
+    pub(crate) capture: Box<dyn Capture>,
     pub(crate) playback: &'a mut dyn Playback,
-    /// Whether there is a room between the two.
-    pub(crate) may_echo: bool,
+    /// What the speaker plays, if the microphone is in a room with it.
+    pub(crate) played: Option<Played>,
 }
 
 impl Assistant {
@@ -38,21 +37,23 @@ impl Assistant {
             .map(|(assistant, ())| assistant)
     }
 
+    /// Its talk button and mute switch.
+    pub fn controls(&self) -> Controls {
+        self.controls.clone()
+    }
+
     /// Converses on the configured microphone and speaker until `stop` is cancelled. Each call
     /// starts with an empty history. `on_event` runs on this thread and cannot hold up the audio.
     pub fn listen(&mut self, stop: &Cancel, mut on_event: impl FnMut(&Event)) -> Result<(), Error> {
-        let options = device_options(&self.keys);
+        let options = settings::device_options(&self.keys);
         let mut speaker = Speaker::open(&options).map_err(Error::audio)?;
-        let mut microphone = Microphone::open(&options).map_err(Error::audio)?;
-        self.converse(
-            Endpoint { capture: &mut microphone, playback: &mut speaker, may_echo: true },
-            stop,
-            |notice| {
-                if let Notice::Event(_, event) = notice {
-                    on_event(&event);
-                }
-            },
-        )
+        let capture = Box::new(Microphone::open(&options).map_err(Error::audio)?);
+        let played = Some(speaker.played());
+        self.converse(Endpoint { capture, playback: &mut speaker, played }, stop, |notice| {
+            if let Notice::Event(_, event) = notice {
+                on_event(&event);
+            }
+        })
     }
 
     /// Loads the models side by side. `use_voice` may borrow the voice before the engines start.
@@ -61,6 +62,7 @@ impl Assistant {
         use_voice: impl FnOnce(&mut Piper) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
         let keys = selector.keys();
+        let skills = stages::skills(keys)?;
         selector.load(Kind::Runtime, stages::runtime)?;
         let (vad, voice) = (selector.file(Kind::Vad)?, selector.file(Kind::Voice)?);
         let (stt, llm) = (selector.file(Kind::Stt)?, selector.file(Kind::Llm)?);
@@ -80,27 +82,49 @@ impl Assistant {
         let (mut voice, (detector, transcriber, responder)) =
             loaded.map_err(|error| selector.explain(error))?;
         let made = use_voice(&mut voice)?;
-        let engines = Engines::start(transcriber, Box::new(responder), Box::new(voice))
-            .map_err(Error::engine)?;
-        Ok((Self { keys: keys.clone(), engines, detector }, made))
+        let manner = Manner::default();
+        let voice = Box::new(manner.of(voice, keys.tts.speed));
+        let responder = stages::router(keys, responder, skills.clone(), manner);
+        let engines = Engines::start(transcriber, responder, voice).map_err(Error::engine)?;
+        let controls = Controls::default();
+        controls.set_muted(keys.mode == Mode::Muted);
+        Ok((Self { keys: keys.clone(), engines, detector, controls, skills }, made))
     }
 
     pub(crate) fn converse(
         &mut self,
         endpoint: Endpoint<'_>,
         stop: &Cancel,
-        observe: impl FnMut(Notice),
+        mut observe: impl FnMut(Notice),
     ) -> Result<(), Error> {
-        let Endpoint { capture, playback, may_echo } = endpoint;
-        let settings = settings(&self.keys, may_echo);
+        let Endpoint { capture, playback, played } = endpoint;
+        let settings = settings::conversation(&self.keys, played.is_some());
+        let cancelled = played.filter(|_| self.keys.audio.echo() == Echo::Cancel);
+        let mut capture = Conditioned::new(capture, cancelled, settings::conditioning(&self.keys))
+            .map_err(Error::audio)?;
+        let announcements = Announcements::default();
         let conversation = Conversation {
             engines: &self.engines,
             detector: &mut self.detector,
-            capture,
+            capture: &mut capture,
             playback,
+            controls: &self.controls,
+            announcements: announcements.clone(),
             settings,
         };
-        conversation.run(stop, observe).map_err(|error| match error {
+        let ended = std::thread::scope(|scope| {
+            // One dismissal that has not been seen says as much as two.
+            let (dismiss, dismissals) = std::sync::mpsc::sync_channel(1);
+            if let Some(skills) = &self.skills {
+                let ring = move || bell::ring(skills, &announcements, &dismissals);
+                std::thread::Builder::new().name("bell".into()).spawn_scoped(scope, ring)?;
+            }
+            conversation.run(stop, move |notice| match notice {
+                Notice::Dismissed => _ = dismiss.try_send(()),
+                other => observe(other),
+            })
+        });
+        ended.map_err(|error| match error {
             PipelineError::Endpoint(error) => Error::audio(error),
             other => Error::engine(other),
         })
@@ -109,41 +133,5 @@ impl Assistant {
     /// The rate of the voice, in hertz.
     pub(crate) fn sample_rate(&self) -> u32 {
         self.engines.sample_rate()
-    }
-}
-
-pub(crate) fn device_options(keys: &Keys) -> DeviceOptions {
-    DeviceOptions {
-        input: keys.audio.input.clone(),
-        output: keys.audio.output.clone(),
-        input_channels: keys.audio.input_channels.clone(),
-        buffer: Duration::from_millis(keys.audio.buffer_ms),
-    }
-}
-
-fn settings(keys: &Keys, may_echo: bool) -> Settings {
-    let (least, most) = keys.turn.silence_ms();
-    Settings {
-        turn: riposte_turn::Settings {
-            min_silence: Duration::from_millis(least),
-            max_silence: Duration::from_millis(most.max(least)),
-            min_gap: Duration::from_millis(keys.turn.min_gap_ms),
-            max_turn: Duration::from_secs(keys.turn.max_length_s),
-            resume_window: Duration::from_millis(keys.turn.resume_window_ms),
-            speculate: keys.turn.speculate,
-            preview_every: keys.turn.partials.then_some(PARTIAL_EVERY),
-        },
-        threshold: keys.vad.threshold,
-        may_echo: may_echo && keys.audio.echo_guard,
-        anticipate: keys.llm.read_ahead,
-        reply: ReplyStyle {
-            first_words: keys.tts.first_words,
-            fallback: keys.llm.fallback_reply.clone(),
-        },
-        promote_thread: || {
-            if !riposte_audio::promote_current_thread() {
-                tracing::debug!("real-time priority is not allowed here");
-            }
-        },
     }
 }

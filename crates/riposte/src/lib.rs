@@ -14,15 +14,18 @@
 //! ```
 
 mod assistant;
+mod bell;
 /// The `riposte` command. Not part of the library's interface.
 #[doc(hidden)]
 pub mod cli;
 mod config;
 mod error;
 mod latency_log;
+mod manner;
 mod paths;
 mod recital;
 mod select;
+mod settings;
 mod stages;
 mod text_file;
 
@@ -30,3 +33,4 @@ pub use assistant::Assistant;
 pub use config::Config;
 pub use error::Error;
 pub use riposte_core::{Cancel, Event, Latency, TurnId};
+pub use riposte_pipeline::Controls;

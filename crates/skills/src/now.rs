@@ -18,7 +18,7 @@ pub struct Now {
 }
 
 impl Now {
-    /// Reads the system's clocks, for the host. Nothing in this crate calls it.
+    /// Reads the system's clocks.
     pub fn system() -> Self {
         static BOOT: OnceLock<Option<String>> = OnceLock::new();
         let boot =

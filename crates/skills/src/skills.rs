@@ -65,6 +65,11 @@ impl Skills {
         language.read(text, |intent, slots| context.plan(intent, slots, asked.map(|(q, _)| q)))
     }
 
+    /// The codes of the languages that it knows.
+    pub(crate) fn languages(&self) -> impl Iterator<Item = &str> {
+        self.languages.codes()
+    }
+
     /// Carries out `plan`, once its turn is final. A new timer starts at this `now`.
     pub fn apply(&mut self, plan: Plan, now: &Now) -> Option<Action> {
         let action = plan.action();

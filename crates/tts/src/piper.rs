@@ -31,6 +31,10 @@ pub struct Piper {
     phonemizer: Phonemizer,
     renderer: Renderer,
     streams: bool,
+    /// The length of its phonemes at its own pace.
+    own_length: f32,
+    /// Such as `en`. Numbers and symbols are worded in it.
+    language: String,
 }
 
 impl Piper {
@@ -49,6 +53,11 @@ impl Piper {
     pub fn repeatable(mut self) -> Self {
         self.renderer.delivery = self.renderer.delivery.steady();
         self
+    }
+
+    /// Changes [`Options::speed`] for what is spoken from now on.
+    pub fn set_speed(&mut self, speed: f32) {
+        self.renderer.delivery.length = self.own_length / speed;
     }
 
     /// Whether the voice was split, so that audio leaves before a sentence is complete.
@@ -102,7 +111,14 @@ impl Piper {
         let streams = network.streams();
         let network = Arc::new(Mutex::new(network));
         let renderer = Renderer { network, delivery, gain, rate: config.audio.sample_rate };
-        Ok(Self { phonemizer, renderer, streams })
+        let language = config.espeak.as_ref().and_then(|espeak| espeak.voice.split('-').next());
+        Ok(Self {
+            phonemizer,
+            renderer,
+            streams,
+            own_length: config.inference.length_scale,
+            language: language.unwrap_or_default().into(),
+        })
     }
 }
 
@@ -112,7 +128,7 @@ impl Synthesizer for Piper {
     }
 
     fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
-        let runs = self.phonemizer.runs(text, cancel)?;
+        let runs = self.phonemizer.runs(&riposte_text::speakable(text, &self.language), cancel)?;
         cancel.check()?;
         Ok(Box::new(Speech::start(self.renderer.clone(), runs)?))
     }

@@ -69,6 +69,8 @@ pub enum Input {
     Finished { attempt: AttemptId },
     /// The attempt will never have any audio.
     Failed { attempt: AttemptId },
+    /// There is something to say unasked. This is ignored unless the machine is idle.
+    Announce,
     /// The talk button went down.
     Press,
     /// The talk button came up.
@@ -96,6 +98,8 @@ pub enum Action {
     Play { attempt: AttemptId },
     /// The open turn is over, and gets no reply.
     Close { outcome: Outcome },
+    /// The announcement takes the floor, as the reply of a turn of its own.
+    Announce { turn: TurnId, attempt: AttemptId },
     /// Somebody may be speaking over the reply: pause it.
     Hush,
     /// They were not: go on with it.

@@ -2,14 +2,15 @@
 
 use std::time::Instant;
 
-use riposte_core::{AttemptId, Event};
+use riposte_core::{AttemptId, Event, TurnId};
 use riposte_turn::Input;
 
 use super::Conductor;
 use super::turn::Turn;
 use crate::answer::Answer;
-use crate::attempt::Mark;
+use crate::attempt::{Attempt, Mark};
 use crate::job::{Part, Work};
+use crate::reply::Reply;
 use crate::speak::{Order, Played};
 use crate::{Notice, PipelineError};
 
@@ -65,6 +66,21 @@ impl Conductor<'_> {
         if !answer.attempt.message.is_empty() {
             self.out.emit(Event::transcript(id, answer.attempt.message.clone()));
         }
+    }
+
+    /// Plays a chime, and the announcement as it is synthesised.
+    pub(super) fn announce(&mut self, turn: TurnId, id: AttemptId) -> Result<(), PipelineError> {
+        let (rate, text) = (self.out.engines.sample_rate(), self.announcement.take());
+        let mut attempt = Attempt::new(id, Instant::now(), rate);
+        attempt.track.push_audio(&crate::cue::chime(rate));
+        let reply = Reply::of_text(id, &text.unwrap_or_default(), attempt.playhead.clone());
+        attempt.track.complete = !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)?;
+        let answer = self.answer.insert(Answer::new(turn, attempt));
+        // It has no reply gap to report.
+        answer.audible = true;
+        self.out.emit(Event::announcement(turn));
+        answer.play().for_each(|order| self.out.order(order));
+        Ok(())
     }
 
     pub(super) fn on_played(&mut self, played: Played) -> Result<(), PipelineError> {

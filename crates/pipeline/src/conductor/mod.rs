@@ -18,7 +18,7 @@ use crate::job::{Job, Report, Work};
 use crate::listen::Heard;
 use crate::speak::{Order, Played};
 use crate::tape::Tape;
-use crate::{Engines, Notice, PipelineError, Settings};
+use crate::{Announcements, Engines, Notice, PipelineError, Settings};
 use turn::Turn;
 
 /// The longest the conductor sleeps before it looks at the stop flag.
@@ -31,6 +31,7 @@ pub(crate) struct Inboxes {
     pub(crate) reports: Receiver<Report>,
     pub(crate) played: Receiver<Played>,
     pub(crate) button: Receiver<Input>,
+    pub(crate) announcements: Announcements,
 }
 
 /// Where the conductor's messages go.
@@ -80,6 +81,8 @@ pub(crate) struct Conductor<'a> {
     /// The reply that has the floor, and the one before, with when that fell silent.
     answer: Option<Answer>,
     last_answer: Option<(Answer, Instant)>,
+    /// The text that the machine is being offered.
+    announcement: Option<String>,
     passes: u64,
     /// Cancels the language model's optional work when a reply is needed.
     working_ahead: Cancel,
@@ -114,6 +117,7 @@ impl<'a> Conductor<'a> {
             turn: None,
             answer: None,
             last_answer: None,
+            announcement: None,
             passes: 0,
             working_ahead: Cancel::new(),
             settings,
@@ -130,7 +134,7 @@ impl<'a> Conductor<'a> {
     }
 
     fn conduct(&mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
-        let Inboxes { mut frames, reports, played, button } = inboxes;
+        let Inboxes { mut frames, reports, played, button, announcements } = inboxes;
         let mut input_open = true;
         while !stop.is_cancelled() && (input_open || !self.machine.is_idle()) {
             if self.out.engines.have_crashed() {
@@ -159,7 +163,10 @@ impl<'a> Conductor<'a> {
                 default(until_deadline.map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP))) => {}
             }
             if self.inputs.is_empty() {
-                self.inputs.push_back(Input::Tick);
+                self.announcement =
+                    self.machine.is_idle().then(|| announcements.withdraw()).flatten();
+                self.inputs
+                    .push_back(self.announcement.as_ref().map_or(Input::Tick, |_| Input::Announce));
             }
             while let Some(input) = self.inputs.pop_front() {
                 for action in self.machine.handle(Instant::now(), input) {
@@ -198,6 +205,7 @@ impl<'a> Conductor<'a> {
             Action::Resume { paused, since } => self.resume(paused, since),
             Action::Play { .. } => self.play(),
             Action::Close { outcome } => self.close(outcome),
+            Action::Announce { turn, attempt } => self.announce(turn, attempt)?,
             Action::Hush => self.hush(),
             Action::Continue => self.go_on(),
             Action::Rejoin => self.rejoin(),

@@ -160,8 +160,7 @@ impl Conductor<'_> {
             (Outcome::Summoned, _) if self.settings.cue => self.out.order(Order::Cue),
             (Outcome::Dismissed, Some(id)) => {
                 self.out.emit(Event::transcript(id, turn.dictation.words()));
-                self.out.emit(Event::ignored(id));
-                return;
+                self.out.notify(Notice::Dismissed);
             }
             _ => {}
         }

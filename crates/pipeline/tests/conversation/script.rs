@@ -169,6 +169,7 @@ pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Ou
         capture: &mut capture,
         playback: &mut playback,
         controls: &controls,
+        announcements: Default::default(),
         settings,
     };
     let observe = |notice| {

@@ -80,6 +80,9 @@ pub(super) struct Run {
     /// Writes every event, words included, as a line of JSON
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    /// Runs unattended: waits for "computer" unless the config sets a wake phrase or a mode
+    #[arg(long)]
+    pub service: bool,
 }
 
 #[derive(Subcommand)]
@@ -128,6 +131,12 @@ pub(super) struct Bench {
         allow_hyphen_values = true
     )]
     pub snr: i8,
+    /// Feeds the speaker back into the microphone at this level, 60 ms late, with clock drift
+    #[arg(long, value_name = "DB", allow_hyphen_values = true, value_parser = clap::value_parser!(i8).range(-60..=20))]
+    pub echo: Option<i8>,
+    /// The impulse response of the room in which that happens [default: a 300 ms tail]
+    #[arg(long, value_name = "FILE", requires = "echo")]
+    pub room: Option<PathBuf>,
     /// Prints JSON instead of a table
     #[arg(long)]
     pub json: bool,

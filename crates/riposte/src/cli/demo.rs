@@ -11,8 +11,9 @@ use riposte_pipeline::Notice;
 
 use super::signals::Signals;
 use super::terminal::View;
-use crate::assistant::{Endpoint, device_options};
+use crate::assistant::Endpoint;
 use crate::config::keys::Keys;
+use crate::settings::device_options;
 use crate::{Assistant, recital};
 
 const QUESTION: &str = "What is the capital of France?";
@@ -40,12 +41,12 @@ pub(super) fn demo(keys: &Keys, output: Option<PathBuf>) -> Result<()> {
         into.append(&mut audio);
         Ok(false)
     };
-    let mut capture = PacedInput::new(source, start);
+    let capture = PacedInput::new(source, start);
 
     let mut view = View::new(std::io::stdout(), std::io::stdout().is_terminal());
     let (mut answered, mut trouble) = (false, None);
     assistant.converse(
-        Endpoint { capture: &mut capture, playback: &mut *playback, may_echo: false },
+        Endpoint { capture: Box::new(capture), playback: &mut *playback, played: None },
         stop,
         |notice| {
             let Notice::Event(_, event) = notice else { return };

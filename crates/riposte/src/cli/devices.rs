@@ -6,8 +6,8 @@ use anyhow::Result;
 use riposte_audio::{Direction, Microphone, Speaker};
 use riposte_text::printable;
 
-use crate::assistant::device_options;
 use crate::config::keys::Keys;
+use crate::settings::device_options;
 
 pub(super) fn list() -> Result<()> {
     let devices = riposte_audio::list_devices()?;

@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod buttons;
 mod demo;
 mod devices;
 mod models;
@@ -52,8 +53,9 @@ fn execute(cli: Cli) -> Result<()> {
         riposte_native::machine::raise_priority();
     }
     match command {
+        Command::Run(args) if args.service => run::run(&keys.with_a_wake_phrase(), &args),
         Command::Run(args) => run::run(keys, &args),
-        Command::Demo { output } => demo::demo(keys, output),
+        Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
         Command::Ask { text } => single_stage::ask(keys, &text),
@@ -61,7 +63,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Devices { check: true } => devices::check(keys),
         Command::Devices { check: false } => devices::list(),
         Command::Stats { json } => stats::stats(json),
-        Command::Bench(args) => bench::bench(keys, &args),
+        Command::Bench(args) => bench::bench(&keys.for_a_rehearsal(), &args),
     }
 }
 

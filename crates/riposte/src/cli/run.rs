@@ -13,15 +13,17 @@ use riposte_pipeline::Notice;
 use serde::Serialize;
 
 use super::args::Run;
+use super::buttons::{self, Buttons};
 use super::signals::Signals;
 use super::terminal::View;
 use crate::Assistant;
-use crate::assistant::{Endpoint, device_options};
-use crate::config::keys::Keys;
+use crate::assistant::Endpoint;
+use crate::config::keys::{Keys, Mode};
 use crate::latency_log::{self, Recorder};
+use crate::settings::device_options;
 
 pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
-    let signals = Signals::watch()?;
+    let (signals, buttons) = (Signals::watch()?, Buttons::watch()?);
     for written in [&args.output, &args.events].into_iter().flatten() {
         let is_input = args.input.as_deref().is_some_and(|input| same_file(input, written));
         ensure!(
@@ -38,11 +40,13 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
     let mut selector = super::selector(keys)?;
     let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
     let stop = signals.defer();
+    buttons.attach(&assistant.controls(), keys.mode)?;
 
     let devices = device_options(keys);
-    let speaker = args.output.is_none().then(|| Speaker::open(&devices)).transpose()?;
+    let mut speaker = args.output.is_none().then(|| Speaker::open(&devices)).transpose()?;
+    let played = speaker.as_mut().filter(|_| recording.is_none()).map(Speaker::played);
     let start = Instant::now();
-    let mut capture: Box<dyn Capture> = match recording {
+    let capture: Box<dyn Capture> = match recording {
         Some(mut file) => Box::new(PacedInput::new(
             move |into| file.read(into).map_err(|error| EndpointError(error.to_string())),
             start,
@@ -58,36 +62,49 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
         keys.log.latency.then(latency_log::usual_path).transpose()?.map(Recorder::new);
     let mut view = std::io::stdout().is_terminal().then(|| View::new(std::io::stdout(), true));
 
-    let may_echo = args.input.is_none() && args.output.is_none();
-    assistant.converse(
-        Endpoint { capture: &mut *capture, playback: &mut *playback, may_echo },
-        stop,
-        |notice| {
-            let Notice::Event(at, event) = notice else { return };
-            match &event {
-                Event::Ready => tracing::info!(
-                    "listening, with profile {}; Ctrl-C stops",
-                    selector.profile().name
-                ),
-                Event::Error { message, .. } => tracing::error!("{message}"),
-                _ => {}
-            }
-            if let Some(view) = &mut view {
-                view.show(&event);
-            }
-            if let Some(recorder) = &mut recorder {
-                recorder.observe(&event);
-            }
-            if let Some(Err(error)) = events
-                .as_mut()
-                .map(|file| file.write(at.saturating_duration_since(start).as_millis(), &event))
-            {
-                tracing::warn!("no more events will be written: {error}");
-                events = None;
-            }
-        },
-    )?;
+    assistant.converse(Endpoint { capture, playback: &mut *playback, played }, stop, |notice| {
+        let Notice::Event(at, event) = notice else { return };
+        match &event {
+            Event::Ready => tracing::info!(
+                "listening, with profile {}; {}; Ctrl-C stops",
+                selector.profile().name,
+                how_to_talk(keys)
+            ),
+            Event::Muted => tracing::info!("muted: the microphone is closed"),
+            Event::Unmuted => tracing::info!("unmuted"),
+            Event::Error { message, .. } => tracing::error!("{message}"),
+            _ => {}
+        }
+        if let Some(view) = &mut view {
+            view.show(&event);
+        }
+        if let Some(recorder) = &mut recorder {
+            recorder.observe(&event);
+        }
+        if let Some(Err(error)) = events
+            .as_mut()
+            .map(|file| file.write(at.saturating_duration_since(start).as_millis(), &event))
+        {
+            tracing::warn!("no more events will be written: {error}");
+            events = None;
+        }
+    })?;
     Ok(())
+}
+
+fn how_to_talk(keys: &Keys) -> String {
+    let phrases: Vec<String> =
+        keys.wake_phrases().iter().map(|phrase| format!("{phrase:?}")).collect();
+    match (keys.mode, buttons::has_keys(keys.mode)) {
+        (Mode::PushToTalk, true) => "press Enter, then speak".into(),
+        (Mode::PushToTalk, false) => "send SIGUSR1, then speak".into(),
+        (Mode::Muted, true) => "m and Enter unmutes".into(),
+        (Mode::Muted, false) => "SIGUSR2 unmutes".into(),
+        _ if phrases.is_empty() => {
+            "the microphone is open, so all speech is answered (wake.phrase changes that)".into()
+        }
+        _ => format!("start with {}", phrases.join(" or ")),
+    }
 }
 
 fn same_file(one: &Path, other: &Path) -> bool {

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Speaker};
-use riposte_core::{Cancel, ConversationId, Playback, Responder, Synthesizer};
+use riposte_core::{Cancel, ConversationId, Playback, Synthesizer};
 use riposte_models::Kind;
 use riposte_pipeline::Scribe;
 use riposte_text::{ReplyStream, printable};
 
-use crate::assistant::device_options;
 use crate::config::keys::Keys;
 use crate::recital::recite;
+use crate::settings::device_options;
 use crate::{Error, stages};
 
 /// `say` synthesises no further ahead of the speaker than this.
@@ -96,8 +96,9 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
 /// Prints the answer as it would be spoken, a sentence at a time.
 pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     ensure!(!question.trim().is_empty(), "the question is empty");
-    let mut responder =
-        super::selector(keys)?.load(Kind::Llm, |file| stages::responder(keys, file))?;
+    let skills = stages::skills(keys)?;
+    let model = super::selector(keys)?.load(Kind::Llm, |file| stages::responder(keys, file))?;
+    let mut responder = stages::router(keys, model, skills.clone(), Default::default());
     let (conversation, cancel) = (ConversationId::default(), Cancel::new());
     responder.begin(conversation, question, &cancel)?;
     let (mut stream, mut out) = (ReplyStream::new(0), std::io::stdout());
@@ -113,6 +114,10 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
             write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(&chunk))?;
             out.flush()?;
         }
+    }
+    responder.commit(conversation, question, "");
+    if let Some(problem) = skills.and_then(|skills| skills.lock().take_problem()) {
+        tracing::warn!("{problem}");
     }
     Ok(writeln!(out, "{}", if separator.is_empty() { &keys.llm.fallback_reply } else { "" })?)
 }

@@ -14,11 +14,13 @@ pub(super) struct View<W> {
     /// Whether to use escape codes, and show partial transcripts.
     live: bool,
     latency: Option<Latency>,
+    /// A line has been started for the reply.
+    awaiting_reply: bool,
 }
 
 impl<W: Write> View<W> {
     pub(super) fn new(out: W, live: bool) -> Self {
-        Self { out, live, latency: None }
+        Self { out, live, latency: None, awaiting_reply: false }
     }
 
     /// A terminal that has gone away is no reason to stop answering, so errors are dropped.
@@ -37,16 +39,31 @@ impl<W: Write> View<W> {
                     text[text.len().saturating_sub(PARTIAL_CHARACTERS)..].iter().collect();
                 write!(out, "{clear}{dim}    you: {tail}…{plain}")
             }
+            Event::Ignored { .. } if std::mem::take(&mut self.awaiting_reply) => {
+                writeln!(out, " {dim}(no answer){plain}")
+            }
             Event::Ignored { .. } => write!(out, "{clear}"),
             Event::Transcript { text, .. } => {
+                self.awaiting_reply = true;
                 write!(out, "{clear}    you: {}\nriposte:", printable(text))
             }
             Event::ReplyStarted { latency, .. } => {
-                self.latency = Some(*latency);
+                (self.latency, self.awaiting_reply) = (Some(*latency), false);
                 Ok(())
             }
+            Event::Announcement { .. } => write!(out, "{clear}riposte:"),
             Event::ReplyText { text, .. } => write!(out, " {}", printable(text)),
-            Event::CutOff { .. } => writeln!(out, " {dim}(stopped, as you went on){plain}"),
+            // A reply's line is not broken into.
+            Event::Woke { .. } | Event::Slept if self.awaiting_reply || self.latency.is_some() => {
+                Ok(())
+            }
+            Event::Woke { .. } => writeln!(out, "{clear}{dim}(listening){plain}"),
+            Event::Slept => writeln!(out, "{clear}{dim}(asleep){plain}"),
+            Event::Interrupted { .. } => write!(out, " {dim}(interrupted){plain}"),
+            Event::CutOff { .. } => {
+                (self.latency, self.awaiting_reply) = (None, false);
+                writeln!(out, " {dim}(stopped, as you went on){plain}")
+            }
             Event::ReplyFinished { .. } => {
                 writeln!(
                     out,

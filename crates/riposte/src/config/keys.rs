@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 /// The version of the file format that this release reads and documents.
 pub(crate) const VERSION: u32 = 1;
 
+const USUAL_WAKE_PHRASE: &str = "computer";
+
 /// Declares a table of settings, each with its default beside it.
 macro_rules! table {
     ($name:ident { $($key:ident: $type:ty = $default:expr),* $(,)? }) => {
@@ -27,13 +29,16 @@ table!(Keys {
     version: u32 = VERSION,
     profile: String = "auto".into(),
     language: String = "en".into(),
+    mode: Mode = Mode::Auto,
     threads: usize = 0,
     gpu: bool = true,
     audio: Audio = Audio::default(),
     vad: Vad = Vad::default(),
+    wake: Wake = Wake::default(),
     turn: Turn = Turn::default(),
     stt: Stt = Stt::default(),
     llm: Llm = Llm::default(),
+    skills: Skills = Skills::default(),
     tts: Tts = Tts::default(),
     models: Models = Models::default(),
     log: Log = Log::default(),
@@ -44,10 +49,23 @@ table!(Audio {
     output: Option<String> = None,
     input_channels: Vec<u16> = Vec::new(),
     buffer_ms: u64 = 20,
+    echo: Echo = Echo::Cancel,
     echo_guard: bool = true,
+    noise_suppression: bool = false,
+    auto_gain: bool = false,
+    release_after_s: u64 = 0,
 });
 
 table!(Vad { threshold: f32 = 0.5 });
+
+table!(Wake {
+    phrase: Vec<String> = Vec::new(),
+    sensitivity: f32 = 0.5,
+    listen_s: u64 = 8,
+    follow_up_s: u64 = 6,
+    faint_below_db: f32 = 9.0,
+    cue: Option<bool> = None,
+});
 
 table!(Turn {
     pace: Pace = Pace::Balanced,
@@ -56,6 +74,7 @@ table!(Turn {
     min_gap_ms: u64 = 0,
     max_length_s: u64 = 60,
     resume_window_ms: u64 = 1200,
+    barge_in: bool = true,
     speculate: bool = true,
     partials: bool = true,
 });
@@ -65,6 +84,7 @@ table!(Stt {
     model: Option<String> = None,
     vocabulary: String = String::new(),
     full_window: bool = false,
+    reuse_encoding: bool = true,
 });
 
 table!(Llm {
@@ -74,7 +94,14 @@ table!(Llm {
     max_reply_tokens: u32 = riposte_llm::DEFAULT_MAX_REPLY_TOKENS,
     temperature: f32 = riposte_llm::DEFAULT_TEMPERATURE,
     read_ahead: bool = true,
+    forget_after_s: u64 = 300,
     fallback_reply: String = "Sorry, I have no answer to that.".into(),
+});
+
+table!(Skills {
+    enabled: bool = true,
+    keep_timers: bool = true,
+    languages_dir: Option<PathBuf> = None,
 });
 
 table!(Tts {
@@ -90,6 +117,26 @@ table!(Models {
 });
 
 table!(Log { level: LogLevel = LogLevel::Info, latency: bool = true });
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Mode {
+    /// `Wake` if there is a phrase, and otherwise `Open`.
+    Auto,
+    Open,
+    Wake,
+    PushToTalk,
+    /// `Auto`, starting with the microphone closed.
+    Muted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Echo {
+    Cancel,
+    Off,
+    HalfDuplex,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -116,6 +163,13 @@ pub(crate) enum LogLevel {
     Trace,
 }
 
+impl Audio {
+    /// `echo_guard = false` is another way to write `echo = "off"`.
+    pub(crate) fn echo(&self) -> Echo {
+        if self.echo == Echo::Cancel && !self.echo_guard { Echo::Off } else { self.echo }
+    }
+}
+
 impl Turn {
     /// The least and the most silence that end a turn. A bound that is set moves the pace's other
     /// bound out of its way.
@@ -131,6 +185,30 @@ impl Turn {
 }
 
 impl Keys {
+    /// The phrases to listen for, which is none in a mode that needs none.
+    pub(crate) fn wake_phrases(&self) -> Vec<String> {
+        match self.mode {
+            Mode::Open | Mode::PushToTalk => Vec::new(),
+            Mode::Wake if self.wake.phrase.is_empty() => vec![USUAL_WAKE_PHRASE.into()],
+            Mode::Auto | Mode::Wake | Mode::Muted => self.wake.phrase.clone(),
+        }
+    }
+
+    /// For a service, which nobody has asked to listen to everything.
+    pub(crate) fn with_a_wake_phrase(&self) -> Self {
+        let mut keys = self.clone();
+        if keys.wake.phrase.is_empty() {
+            keys.wake.phrase.push(USUAL_WAKE_PHRASE.into());
+        }
+        keys
+    }
+
+    /// For a simulated user, who says no wake phrase and must not touch the real one's timers.
+    pub(crate) fn for_a_rehearsal(&self) -> Self {
+        let skills = Skills { keep_timers: false, ..self.skills.clone() };
+        Self { mode: Mode::Open, skills, ..self.clone() }
+    }
+
     /// Checks each setting's own limits. The message does not name the key, which the caller knows.
     pub(super) fn check(&self) -> Result<(), String> {
         if self.version != VERSION {
@@ -146,7 +224,13 @@ impl Keys {
         within(self.threads, 0..=256)?;
         self.audio.input_channels.iter().try_for_each(|&channel| within(channel, 1..=64))?;
         within(self.audio.buffer_ms, 5..=200)?;
+        within(self.audio.release_after_s, 0..=86_400)?;
         within(self.vad.threshold, 0.05..=0.95)?;
+        within(self.wake.sensitivity, 0.0..=1.0)?;
+        within(self.wake.listen_s, 1..=600)?;
+        within(self.wake.follow_up_s, 0..=600)?;
+        within(self.wake.faint_below_db, 3.0..=100.0)?;
+        within(self.llm.forget_after_s, 0..=604_800)?;
         for silence in [self.turn.min_silence_ms, self.turn.max_silence_ms].into_iter().flatten() {
             within(silence, 50..=10_000)?;
         }

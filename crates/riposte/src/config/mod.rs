@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::{Error, paths};
 
 /// Keys whose value is a path, and keys whose value is either a path or a model's name.
-const PATH_KEYS: [&str; 2] = ["models.dir", "models.onnxruntime"];
+const PATH_KEYS: [&str; 3] = ["models.dir", "models.onnxruntime", "skills.languages_dir"];
 const MODEL_KEYS: [&str; 3] = ["stt.model", "llm.model", "tts.voice"];
 
 /// Riposte's settings. Every value in it has been checked.
@@ -60,7 +60,10 @@ impl Config {
             }
             // An empty value gives an optional key back to its default.
             Value::String(text) if text.is_empty() && is_optional(key) => Value::Null,
-            Value::Number(_) if slot.is_array() => Value::Array(vec![value.clone()]),
+            Value::String(text) if text.is_empty() && slot.is_array() => Value::Array(Vec::new()),
+            Value::Number(_) | Value::String(_) if slot.is_array() => {
+                Value::Array(vec![value.clone()])
+            }
             Value::Number(number) if key == "tts.speaker" => number.to_string().into(),
             _ => value.clone(),
         };

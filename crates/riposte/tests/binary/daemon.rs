@@ -9,7 +9,7 @@ use crate::harness::{Home, speech, succeeded, texts, wait_until};
 
 pub struct Daemon {
     child: Child,
-    room: PulseServer,
+    pub room: PulseServer,
 }
 
 impl Daemon {
@@ -35,8 +35,12 @@ impl Daemon {
         self.room.say(&silence(0.5));
     }
 
-    pub fn stop(&mut self, signal: &str) {
+    pub fn signal(&self, signal: &str) {
         send(signal, &self.child);
+    }
+
+    pub fn stop(&mut self, signal: &str) {
+        self.signal(signal);
         assert_eq!(self.child.wait().unwrap().code(), Some(0));
     }
 }

@@ -4,4 +4,6 @@ mod commands;
 mod conversations;
 mod daemon;
 mod harness;
+mod room;
 mod selection;
+mod skills;

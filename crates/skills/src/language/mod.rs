@@ -30,6 +30,10 @@ impl Languages {
         load::all(folder).map(Self)
     }
 
+    pub(crate) fn codes(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// Compiles a template of the user's own. It may use the language's rules, and is heard
     /// through the same politeness as the built-in phrases.
     pub fn phrase(&self, language: &str, template: &str) -> Result<Phrase, TemplateError> {

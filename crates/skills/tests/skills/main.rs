@@ -3,6 +3,7 @@
 mod alarms;
 mod languages;
 mod phrases;
+mod routing;
 mod storage;
 mod timers;
 

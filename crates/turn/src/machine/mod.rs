@@ -72,6 +72,7 @@ impl Machine {
             Input::Louder { since } => self.on_louder(now, since),
             Input::Woke => self.on_woke(now),
             Input::Unaddressed { until } => self.on_unaddressed(now, until),
+            Input::Announce => self.announce(now),
             Input::Press => self.on_press(now),
             Input::Release => self.on_release(now),
             Input::Requesting => self.admit(now),

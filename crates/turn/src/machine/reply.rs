@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use riposte_core::AttemptId;
+use riposte_core::{AttemptId, TurnId};
 
 use super::Machine;
-use crate::Action;
+use crate::{Action, Mode};
 
 /// After this many pauses for nothing, a reply plays on until words are recognised over it.
 /// Otherwise a noisy room, or an echo that is not cancelled, would never let it end.
@@ -33,6 +33,22 @@ impl Machine {
             Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });
         self.attention.dismiss(now);
         self.actions.push(Action::Play { attempt });
+    }
+
+    pub(super) fn announce(&mut self, now: Instant) {
+        if !self.is_idle() {
+            return;
+        }
+        (self.turns, self.attempts) = (self.turns + 1, self.attempts + 1);
+        let (turn, attempt) = (TurnId(self.turns), AttemptId(self.attempts));
+        let (opened, paused, rejoin_until) = (now, now, None);
+        self.reply =
+            Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });
+        if let Mode::Wake { .. } = self.settings.mode {
+            // So that a bare "stop" silences it.
+            self.attention.wake(now);
+        }
+        self.actions.push(Action::Announce { turn, attempt });
     }
 
     /// Whether speech that starts `since` is listened to while the reply has the floor.

@@ -128,6 +128,7 @@ fn in_any_mode_nothing_cancelled_is_played_and_nothing_is_left_hanging() {
             let down = random.u64(..clock);
             others.push((down, |_| Input::Press));
             others.push((down + random.u64(..3000), |_| Input::Release));
+            others.push((random.u64(..clock), |_| Input::Announce));
             others.push((random.u64(..clock), |since| Input::Louder { since }));
         }
         let settings = Settings {

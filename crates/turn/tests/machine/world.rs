@@ -169,6 +169,12 @@ impl World<'_> {
             Action::Close { outcome } => {
                 self.end_turn().into_iter().for_each(|turn| turn.unanswered = Some(outcome));
             }
+            Action::Announce { attempt, .. } => {
+                assert!(self.open.is_none(), "the user was talked over");
+                assert_eq!(self.reply.replace(attempt), None, "two replies have the floor");
+                self.turns.push(answered(now, now, &[now]));
+                self.post(now + delay(Stage::Play), Input::Finished { attempt });
+            }
             Action::Hush => {
                 let attempt = self.reply.expect("a reply has the floor");
                 self.queue.retain(|_, input| *input != Input::Finished { attempt });

@@ -11,6 +11,8 @@ use serde::Serialize;
 use super::user::Trial;
 use crate::cli::stats::{Spread, Summary};
 
+/// The longest that it takes to notice speech.
+const NOTICE: Duration = Duration::from_millis(150);
 const FIXED_TIMERS_MS: [u64; 11] = [200, 300, 400, 500, 600, 700, 800, 900, 1000, 1100, 1200];
 /// The adaptive rule is replayed with each of its waits scaled by these.
 const ADAPTIVE_SCALES: [f64; 7] = [0.25, 0.5, 0.625, 0.75, 0.875, 1.0, 1.25];
@@ -32,6 +34,9 @@ struct Row {
     heard: String,
     reply: String,
     underruns: u32,
+    /// Turns opened, and replies paused, after the clip's speech had been answered.
+    false_turns: usize,
+    false_pauses: usize,
 }
 
 /// What one end-of-speech rule would have done on this run.
@@ -49,6 +54,8 @@ pub(super) struct Report {
     #[serde(flatten)]
     pub summary: Summary,
     unanswered: usize,
+    false_turns: usize,
+    false_pauses: usize,
     /// In percent, over the clips that have a transcript.
     word_error_rate: Option<f64>,
     pub fixed_timers: Vec<Point>,
@@ -83,6 +90,8 @@ impl Report {
         Self {
             summary,
             unanswered: count(Outcome::Unanswered),
+            false_turns: clips.iter().map(|row| row.false_turns).sum(),
+            false_pauses: clips.iter().map(|row| row.false_pauses).sum(),
             word_error_rate: (errors.words > 0)
                 .then(|| (1000.0 * errors.errors as f64 / errors.words as f64).round() / 10.0),
             fixed_timers: FIXED_TIMERS_MS.into_iter().filter_map(fixed).collect(),
@@ -94,7 +103,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}, unanswered: {}", self.summary, self.unanswered)?;
+        let Self { summary, unanswered, false_turns, false_pauses, .. } = self;
+        write!(out, "{summary}, unanswered: {unanswered}")?;
+        write!(out, ", false turns: {false_turns}, false pauses: {false_pauses}")?;
         self.word_error_rate.map_or(Ok(()), |rate| write!(out, ", word errors: {rate}%"))
     }
 }
@@ -107,11 +118,17 @@ fn row(trial: &Trial) -> Row {
         heard: String::new(),
         reply: String::new(),
         underruns: 0,
+        false_turns: 0,
+        false_pauses: 0,
     };
     let (mut cut_off, mut latest_words) = (false, "");
     for notice in &trial.notices {
         let Notice::Event(at, event) = notice else { continue };
+        let nobody_speaks =
+            row.latency.is_some() && trial.speech_end.is_none_or(|end| *at > end + NOTICE);
         match event {
+            Event::SpeechStarted { .. } => row.false_turns += usize::from(nobody_speaks),
+            Event::ReplyPaused { .. } => row.false_pauses += usize::from(nobody_speaks),
             Event::Transcript { text, .. } => latest_words = text,
             Event::ReplyStarted { latency, .. } => {
                 // Without a label, a second reply is the only sign that the first came too soon.

@@ -1,0 +1,46 @@
+//! Rings the timers and alarms that are due, until they are dismissed.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use riposte_pipeline::Announcements;
+use riposte_skills::{Now, SharedSkills};
+
+/// A suspend or a clock jump can make something due at any moment.
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+/// From the start of one ring to the next. With a sentence of 2 s, the usual follow-up window lasts
+/// until then, so "stop" needs no wake phrase.
+const RING_EVERY: Duration = Duration::from_secs(7);
+
+/// Runs until `dismissals` closes. Each of them silences what has rung.
+pub(crate) fn ring(
+    skills: &SharedSkills,
+    announcements: &Announcements,
+    dismissals: &Receiver<()>,
+) {
+    let mut next_ring = Instant::now();
+    loop {
+        let dismissed = match dismissals.recv_timeout(LOOK_EVERY) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            news => news.is_ok(),
+        };
+        let (mut skills, now) = (skills.lock(), Now::system());
+        if dismissed {
+            skills.dismiss(&now);
+        }
+        if skills.next_due(&now) != Some(Duration::ZERO) {
+            announcements.withdraw();
+            next_ring = Instant::now();
+        } else if announcements.is_waiting() {
+            next_ring = Instant::now() + RING_EVERY;
+        } else if next_ring <= Instant::now()
+            && let Some(ring) = skills.ring(&now)
+        {
+            announcements.offer(ring.text);
+            next_ring = Instant::now() + RING_EVERY;
+        }
+        if let Some(problem) = skills.take_problem() {
+            tracing::warn!("{problem}");
+        }
+    }
+}

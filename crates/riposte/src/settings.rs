@@ -1,0 +1,78 @@
+//! From the config's keys to what the pipeline and the devices are told.
+
+use std::time::Duration;
+
+use riposte_audio::{Conditioning, DeviceOptions};
+use riposte_pipeline::{ReplyStyle, Settings};
+use riposte_turn::{Echo, Mode};
+
+use crate::config::keys::{self, Keys};
+
+/// How often the words so far are transcribed while the user speaks, if the last pass is done.
+const PARTIAL_EVERY: Duration = Duration::from_millis(250);
+
+pub(crate) fn device_options(keys: &Keys) -> DeviceOptions {
+    DeviceOptions {
+        input: keys.audio.input.clone(),
+        output: keys.audio.output.clone(),
+        input_channels: keys.audio.input_channels.clone(),
+        buffer: Duration::from_millis(keys.audio.buffer_ms),
+    }
+}
+
+pub(crate) fn conditioning(keys: &Keys) -> Conditioning {
+    Conditioning { noise_suppression: keys.audio.noise_suppression, gain: keys.audio.auto_gain }
+}
+
+/// Which speech is answered while the microphone is open.
+pub(crate) fn mode(keys: &Keys) -> Mode {
+    let phrases = keys.wake_phrases();
+    match keys.mode {
+        keys::Mode::PushToTalk => Mode::PushToTalk,
+        _ if phrases.is_empty() => Mode::Open,
+        _ => Mode::Wake {
+            span: riposte_stt::wake_span(&phrases),
+            follow_up: Duration::from_secs(keys.wake.follow_up_s),
+        },
+    }
+}
+
+/// `in_a_room` if the microphone may hear the speaker.
+pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
+    let (least, most) = keys.turn.silence_ms();
+    let unless_zero = |seconds: u64| (seconds > 0).then(|| Duration::from_secs(seconds));
+    Settings {
+        turn: riposte_turn::Settings {
+            mode: mode(keys),
+            min_silence: Duration::from_millis(least),
+            max_silence: Duration::from_millis(most.max(least)),
+            min_gap: Duration::from_millis(keys.turn.min_gap_ms),
+            max_turn: Duration::from_secs(keys.turn.max_length_s),
+            resume_window: Duration::from_millis(keys.turn.resume_window_ms),
+            barge_in: keys.turn.barge_in,
+            speculate: keys.turn.speculate,
+            preview_every: keys.turn.partials.then_some(PARTIAL_EVERY),
+            listen_window: Duration::from_secs(keys.wake.listen_s),
+            forget_after: unless_zero(keys.llm.forget_after_s),
+        },
+        threshold: keys.vad.threshold,
+        echo: match keys.audio.echo() {
+            _ if !in_a_room => Echo::Impossible,
+            keys::Echo::Cancel | keys::Echo::Off => Echo::Cancelled,
+            keys::Echo::HalfDuplex => Echo::HalfDuplex,
+        },
+        faint_below: keys.wake.faint_below_db,
+        cue: keys.wake.cue.unwrap_or(keys.profile != "reference"),
+        release_after: unless_zero(keys.audio.release_after_s),
+        anticipate: keys.llm.read_ahead,
+        reply: ReplyStyle {
+            first_words: keys.tts.first_words,
+            fallback: keys.llm.fallback_reply.clone(),
+        },
+        promote_thread: || {
+            if !riposte_audio::promote_current_thread() {
+                tracing::debug!("real-time priority is not allowed here");
+            }
+        },
+    }
+}
