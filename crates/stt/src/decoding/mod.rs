@@ -108,8 +108,8 @@ impl Decoding {
                     return Ok(Transcript::default());
                 }
             }
-            let wake = whole.wake.as_mut().filter(|_| index == 0);
-            let phrase = wake.as_ref().map_or(&[][..], |wake| &wake.tokens);
+            let wake = whole.wake.as_ref().filter(|_| index == 0);
+            let phrase = wake.map_or(&[][..], |wake| &wake.tokens);
             let mut pass =
                 self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
             let retried = positions < AUDIO_POSITIONS && !hearing.partial && pass.is_doubtful();
@@ -119,9 +119,6 @@ impl Decoding {
             }
             if !pass.finished {
                 loops::cut(&mut pass.tokens);
-            }
-            if let Some(wake) = wake {
-                wake.tokens.clone_from(&pass.wake);
             }
             whole.retried |= retried;
             no_speech = no_speech.min(pass.no_speech);

@@ -3,7 +3,7 @@
 use riposte_core::{Cancel, EngineError, LISTEN_RATE};
 
 use super::logits::Softmax;
-use super::wake::{continues_word, is_closing_mark};
+use super::wake::is_closing_mark;
 use super::{Network, loops};
 use crate::model::{Language, TEXT_POSITIONS, Token, Vocabulary};
 
@@ -22,11 +22,18 @@ const FLUENT: f32 = -1.0;
 const IMPROBABLE: f32 = -1.5;
 /// Above this there is no speech, however fluent the text.
 const SURELY_NO_SPEECH: f32 = 0.9;
+/// After a wake phrase Whisper often stops short and drops the request, so a comma is forced there.
+/// If it still gives the end this log-probability, nothing more was said.
+const NOTHING_FOLLOWS: f32 = -1.9;
+/// Noise can lower that as far as this, so down to here a full stop is tried in the comma's place.
+const LITTLE_FOLLOWS: f32 = -3.5;
+/// After a full stop, the end is as a rule over 0.96 likely if nothing follows, and else under 0.9.
+const SURE_END: f32 = 0.95;
 
 /// The result of decoding one window.
 pub(super) struct Pass {
-    /// The wake phrase, if one was given, and the punctuation that the decoder put after it.
-    pub wake: Vec<Token>,
+    /// The audio held a wake phrase and nothing else.
+    pub only_woke: bool,
     pub tokens: Vec<Token>,
     pub language: Language,
     pub mean_logprob: f32,
@@ -46,8 +53,7 @@ impl Pass {
     /// Whether the full window might do better.
     pub fn is_doubtful(&self) -> bool {
         let looped = !self.finished || loops::is_suspect(&self.tokens);
-        let only_woke = !self.wake.is_empty() && self.tokens.is_empty();
-        !only_woke
+        !self.only_woke
             && self.no_speech <= LIKELY_NO_SPEECH
             && (looped || self.tokens.is_empty() || self.mean_logprob < IMPROBABLE)
     }
@@ -60,6 +66,8 @@ pub(super) struct Search {
     hint: Vec<Token>,
     /// The tokens that close a sentence.
     full_stops: Vec<Token>,
+    comma: Option<Token>,
+    period: Option<Token>,
 }
 
 /// What the decoder made of one position.
@@ -81,11 +89,13 @@ impl Search {
             })
         };
         let full_stops = (0..vocabulary.end).filter(closes).collect();
-        Self { vocabulary, last_language: Language::default(), hint, full_stops }
+        let [comma, period] = [b",", b"."]
+            .map(|mark| (0..vocabulary.end).find(|&token| vocabulary.piece(token) == mark));
+        Self { vocabulary, last_language: Language::default(), hint, full_stops, comma, period }
     }
 
-    /// Decodes the window that `network` has just encoded from `samples` of audio. The text is
-    /// made to start with `wake`, unless that is empty.
+    /// Decodes the window that `network` has just encoded from `samples` of audio. If it opens with
+    /// a `wake` phrase, only what follows is decoded.
     pub fn run(
         &mut self,
         network: &mut impl Network,
@@ -105,18 +115,15 @@ impl Search {
             (language, no_speech) = (set_language.unwrap_or(detected), Some(score));
         }
 
-        // The punctuation after a wake phrase changes when more is said, so it is only a guess.
-        let is_mark = |token: &&Token| is_closing_mark(self.vocabulary.piece(**token));
-        let (phrase, marks) =
-            wake.split_at(wake.len() - wake.iter().rev().take_while(is_mark).count());
-        let draft = [marks, draft].concat();
-        let lead = |language| [&self.vocabulary.prompt(&self.hint, language), phrase].concat();
-
+        let comma = self.comma.filter(|_| !wake.is_empty());
+        let lead = |language| {
+            [&self.vocabulary.prompt(&self.hint, language), wake, comma.as_slice()].concat()
+        };
         let mut context = lead(language);
         let prompt = context.len();
         let budget = SPARE_TOKENS + TOKENS_PER_SECOND * samples / LISTEN_RATE as usize;
         let limit = TEXT_POSITIONS.min(prompt + budget);
-        let mut draft = Draft::new(&draft, &self.vocabulary);
+        let mut draft = Draft::new(draft, &self.vocabulary);
         let mut steps: Vec<Step> = Vec::new();
         let mut past = 0;
         let finished = 'decoding: loop {
@@ -135,7 +142,10 @@ impl Search {
                 }
             }
             for (index, row) in rows.into_iter().enumerate() {
-                let step = self.step(row, if steps.is_empty() { phrase } else { &[] })?;
+                let mut step = self.step(row)?;
+                if !wake.is_empty() && steps.is_empty() && step.end.ln() > NOTHING_FOLLOWS {
+                    step.token = self.vocabulary.end;
+                }
                 let token = step.token;
                 steps.push(step);
                 if token == self.vocabulary.end {
@@ -153,14 +163,18 @@ impl Search {
             }
         };
 
-        let marks = if phrase.is_empty() {
-            0
-        } else {
-            context[prompt..].iter().take_while(is_mark).count()
-        };
-        let tokens = context.split_off(prompt + marks);
+        if let Some(period) = comma.and(self.period)
+            && (LITTLE_FOLLOWS..=NOTHING_FOLLOWS).contains(&steps[0].end.ln())
+            && self.step(network.decode(&[period], prompt - 1, &[0], cancel)?[0])?.end > SURE_END
+        {
+            context.truncate(prompt);
+        }
+        let is_stray =
+            |token: &&Token| !wake.is_empty() && is_closing_mark(self.vocabulary.piece(**token));
+        let tokens =
+            context.split_off(prompt + context[prompt..].iter().take_while(is_stray).count());
         let pass = Pass {
-            wake: context.split_off(prompt - phrase.len()),
+            only_woke: !wake.is_empty() && tokens.is_empty(),
             tokens,
             language,
             mean_logprob: steps.iter().map(|step| step.logprob).sum::<f32>() / steps.len() as f32,
@@ -182,19 +196,12 @@ impl Search {
         Ok((Language(language), no_speech))
     }
 
-    /// Takes the likeliest token that leaves the `closed` words as they are.
-    fn step(&self, logits: &[f32], closed: &[Token]) -> Result<Step, EngineError> {
+    fn step(&self, logits: &[f32]) -> Result<Step, EngineError> {
         let end = self.vocabulary.end as usize;
         let text = Softmax::of(&logits[..=end])?;
-        let closed = self.vocabulary.bytes(closed);
-        let fits = |&token: &usize| {
-            token == end || !continues_word(&closed, self.vocabulary.piece(token as Token))
-        };
-        let next_best = || (0..=end).filter(fits).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
-        let best = Some(text.best).filter(fits).or_else(next_best).unwrap_or(end);
         Ok(Step {
-            token: best as Token,
-            logprob: text.logprob(best),
+            token: text.best as Token,
+            logprob: text.logprob(text.best),
             full_stop: self.full_stops.iter().map(|&token| text.probability(token as usize)).sum(),
             end: text.probability(end),
         })

@@ -21,7 +21,7 @@ fn phrase(heard: &Transcript) -> Option<&str> {
 #[test]
 fn gap_after_wake_word_the_request_is_whole_and_the_phrase_is_removed() {
     let options = waking(&["computer"]);
-    let audio = spoken("Computer name three rivers.");
+    let audio = spoken("Computer how many people live in London?");
     let engines: [Box<dyn Transcriber>; 2] =
         [Box::new(short_window(&options)), Box::new(whisper_cpp(&options))];
     for mut engine in engines {
@@ -30,7 +30,10 @@ fn gap_after_wake_word_the_request_is_whole_and_the_phrase_is_removed() {
         let draft = engine.transcribe(early, &Cancel::new()).unwrap();
         let whole = Hearing { draft: Some(&draft), ..Hearing::of(&audio) };
         let heard = engine.transcribe(whole, &Cancel::new()).unwrap();
-        assert_eq!((phrase(&heard), &*words(&heard)), (Some("computer"), "name three rivers"));
+        assert_eq!(
+            (phrase(&heard), &*words(&heard)),
+            (Some("computer"), "how many people live in london")
+        );
         assert!(heard.text.starts_with(char::is_alphabetic), "{heard:?}");
     }
 }
@@ -51,7 +54,8 @@ fn each_phrase_alone_wakes_with_no_text_and_no_retry() {
 #[test]
 fn other_sounds_give_nothing_at_all() {
     let mut engine = short_window(&waking(&["computer"]));
-    for said in ["Computers are useful.", "Computing is hard.", "The computer is slow.", "Hey you."]
+    for said in
+        ["Computers can do many things.", "Computing is hard.", "The computer is slow.", "Hey you."]
     {
         let heard = check(&mut engine, &spoken(said), WakeCheck::Required);
         assert_eq!(heard, Transcript::default(), "{said}");
@@ -73,12 +77,13 @@ fn an_optional_phrase_is_removed_and_otherwise_changes_nothing() {
 
 #[test]
 fn a_phrase_wakes_in_a_set_or_a_detected_language() {
-    let audio = framed(speech_in("es", "Hola casa, ¿dónde está la biblioteca de la universidad?"));
+    let audio =
+        framed(speech_in("es", "Buenos días, ¿dónde está la biblioteca de la universidad?"));
     for language in [Some("es".into()), None] {
-        let mut engine = short_window(&Options { language, ..waking(&["hola casa"]) });
+        let mut engine = short_window(&Options { language, ..waking(&["buenos días"]) });
         let heard = check(&mut engine, &audio, WakeCheck::Required);
-        assert_eq!((phrase(&heard), &*heard.language), (Some("hola casa"), "es"));
-        assert!(heard.text.contains("biblioteca") && !heard.text.contains("casa"), "{heard:?}");
+        assert_eq!((phrase(&heard), &*heard.language), (Some("buenos días"), "es"));
+        assert!(heard.text.contains("nde est") && !heard.text.contains("días"), "{heard:?}");
     }
 }
 

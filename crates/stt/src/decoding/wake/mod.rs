@@ -1,4 +1,8 @@
 //! Decides whether a window opens with a wake phrase.
+//!
+//! Left alone, Whisper spells an unusual name in a dozen ways. So the phrase is first given to it as
+//! the text before the audio, which makes rare names and common words about equally expected. The
+//! score is then the log-probability that the transcript starts with the phrase.
 
 mod phrase;
 mod spotting;
@@ -10,12 +14,19 @@ use super::search::Search;
 use crate::model::{Language, Token, Vocabulary};
 use crate::{Options, SttError};
 use phrase::Phrase;
+pub(super) use phrase::is_closing_mark;
 pub use phrase::wake_span;
-pub(super) use phrase::{continues_word, is_closing_mark};
+
+/// The score that wakes at sensitivity 0.5. On whisper-base, recorded phrases score over -0.7, and
+/// 95% of them over -2 in noise at 10 dB. Other recorded speech stays under -3.5.
+const THRESHOLD: f32 = -2.2;
+/// Sensitivity 1 multiplies the threshold by this, and 0 divides it.
+const RANGE: f32 = 2.5;
 
 pub(super) struct Detector {
     /// Each with the hint that names it.
     phrases: Vec<(Phrase, Vec<Token>)>,
+    /// The natural-log probability that a phrase must pass.
     threshold: f32,
 }
 
@@ -29,7 +40,8 @@ impl Detector {
             (phrase, hint)
         };
         let phrases = Phrase::all(&options.wake_phrases)?.into_iter().map(with_hint).collect();
-        Ok(Self { phrases, threshold: -5.0 * options.wake_sensitivity })
+        let threshold = THRESHOLD * RANGE.powf(2.0 * options.wake_sensitivity - 1.0);
+        Ok(Self { phrases, threshold })
     }
 
     /// The phrase that opens the window which `network` has just encoded.
@@ -54,9 +66,15 @@ impl Detector {
                 let prompt = vocabulary.prompt(hint, language);
                 let spotted =
                     spotting::spot(network, vocabulary, &prompt, phrase, self.threshold, cancel)?;
-                heard.extend(spotted.map(|opening| (phrase, opening)));
+                let Some(opening) = spotted else { continue };
+                // The hint is strong enough to take the "s" off "computers", so that is judged without it.
+                let plain = vocabulary.prompt(&[], language);
+                if !spotting::hears_longer_word(network, vocabulary, &plain, phrase, cancel)? {
+                    heard.push((phrase, opening));
+                }
             }
         }
+        // Whoever says "hey house lights" has also said "hey house".
         let whole = heard.iter().filter(|(a, _)| !heard.iter().any(|(b, _)| b.extends(a)));
         let best = whole.max_by(|a, b| a.1.logprob.total_cmp(&b.1.logprob));
         Ok(best.map(|(phrase, opening)| Wake {

@@ -11,6 +11,10 @@ const MAX_CHARACTERS: usize = 48;
 /// Words that may come before a phrase.
 const LEAD_INS: [&str; 6] = ["", "hey", "hi", "hello", "ok", "okay"];
 
+/// The weight of a phrase with no punctuation after it. Whisper nearly always sets off a name that
+/// is called, pause or no pause, and seldom a word misheard as it ("commuter trains").
+const RUNS_ON: f32 = 0.1;
+
 /// A lead-in, the breath after it, and the start of the word after the phrase.
 const SPAN_MARGIN: Duration = Duration::from_millis(700);
 /// Slow speech: about four syllables a second.
@@ -85,6 +89,15 @@ impl Phrase {
         own.len() > other.len() && own.starts_with(other)
     }
 
+    /// Whether `written` starts with the phrase, and its last word goes on: "computers".
+    pub fn is_outgrown_by(&self, written: &[u8]) -> bool {
+        let mut splits = (0..written.len()).map(|cut| written.split_at(cut));
+        let split = splits.find(|(start, _)| self.compare(start) == Match::Whole);
+        split.is_some_and(|(start, rest)| {
+            str::from_utf8(rest).is_ok() && closure(start, rest) == 0.0
+        })
+    }
+
     /// Compares letters only, in any case. `written` may stop in the middle of a character.
     pub fn compare(&self, written: &[u8]) -> Match {
         let whole = written.utf8_chunks().next().map_or("", |chunk| chunk.valid());
@@ -103,13 +116,18 @@ impl Phrase {
     }
 }
 
-/// Whether `next` goes on with the word that `written` ends in, as in "computers" or "computer's".
-pub(in crate::decoding) fn continues_word(written: &[u8], next: &[u8]) -> bool {
+/// How far `next` bears out that `written` was a name being called, from 0 to 1.
+pub(super) fn closure(written: &[u8], next: &[u8]) -> f32 {
     let first = next.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
-    let joins = |c: char| (is_letter(c) && !is_unspaced(c)) || matches!(c, '\'' | '’');
     let last = written.utf8_chunks().last().and_then(|chunk| chunk.valid().chars().last());
-    // Scripts with no spaces show no boundary. A torn character may be anything, so it passes.
-    last.is_some_and(joins) && first.is_some_and(joins)
+    // Scripts with no spaces show no boundary, and Whisper seldom punctuates them.
+    if is_closing_mark(next) || [first, last].into_iter().flatten().any(is_unspaced) {
+        1.0
+    } else if first.is_none_or(|c| is_letter(c) || matches!(c, '\'' | '’')) {
+        0.0
+    } else {
+        RUNS_ON
+    }
 }
 
 /// Whether `piece` is only punctuation of the kind that closes a word or a sentence.
@@ -174,10 +192,14 @@ mod tests {
 
     #[test]
     fn only_scripts_with_spaces_need_a_word_boundary() {
-        let continues = |a: &str, b: &str| continues_word(a.as_bytes(), b.as_bytes());
-        assert!(continues("Marvin", "s") && continues("Marvin", "'s") && continues("Алис", "а"));
-        assert!(!continues("Marvin", " stop") && !continues("Marvin", ","));
-        assert!(!continues("小爱", "开") && !continues("Marvin", "开"));
+        let after = |a: &str, b: &str| closure(a.as_bytes(), b.as_bytes());
+        assert_eq!([after("Marvin", "s"), after("Marvin", "'s"), after("Алис", "а")], [0.0; 3]);
+        assert_eq!([after("Marvin", ","), after("小爱", "开"), after("Marvin", "开")], [1.0; 3]);
+        assert_eq!(after("Marvin", " stop"), RUNS_ON);
+        let outgrown =
+            |written: &str| Phrase::new("max", 1).unwrap().is_outgrown_by(written.as_bytes());
+        assert!(outgrown(" Maximum") && outgrown(" Hey, Max's"));
+        assert!(!outgrown(" Max, stop") && !outgrown(" Max") && !outgrown(" Macs"));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use riposte_core::{Cancel, EngineError};
 
-use super::phrase::{Match, Phrase, continues_word, has_no_letters};
+use super::phrase::{Match, Phrase, closure, has_no_letters};
 use crate::decoding::Network;
 use crate::decoding::logits::Softmax;
 use crate::model::{Token, Vocabulary};
@@ -11,6 +11,8 @@ use crate::model::{Token, Vocabulary};
 const SPARE_RUNS: usize = 8;
 /// Once the phrase is found, spellings this much less likely add too little to be worth a run.
 const MINOR: f32 = 1.5;
+/// Tokens under this log-probability are left out of the sum over what follows the phrase.
+const NEGLIGIBLE: f32 = -9.0;
 
 /// Some first tokens of a transcript, and their natural-log probability.
 #[derive(Clone, Default)]
@@ -47,11 +49,12 @@ pub(super) fn spot(
 
         let written = vocabulary.bytes(&tokens);
         if phrase.compare(&written) == Match::Whole {
-            let ends_word = |token: Token| {
-                token == vocabulary.end || !continues_word(&written, vocabulary.piece(token))
+            let weighted = |(token, step): (Token, f32)| {
+                let ends = token == vocabulary.end;
+                if ends { step } else { step + closure(&written, vocabulary.piece(token)).ln() }
             };
-            let ends = next.above(floor - logprob - MINOR).filter(|&(token, _)| ends_word(token));
-            found.push(Opening { tokens, logprob: logprob + total(ends.map(|(_, end)| end)) });
+            let logprob = logprob + total(next.above(NEGLIGIBLE).map(weighted));
+            found.push(Opening { tokens, logprob });
             continue;
         }
         let after_mark = tokens.last().is_some_and(|&last| has_no_letters(vocabulary.piece(last)));
@@ -71,6 +74,31 @@ pub(super) fn spot(
     let logprob = total(found.iter().map(|found| found.logprob));
     let best = found.into_iter().max_by(|a, b| a.logprob.total_cmp(&b.logprob));
     Ok(best.filter(|_| logprob > floor).map(|best| Opening { logprob, ..best }))
+}
+
+/// Whether the likeliest transcript has a longer word in the phrase's place.
+pub(super) fn hears_longer_word(
+    network: &mut impl Network,
+    vocabulary: &Vocabulary,
+    prompt: &[Token],
+    phrase: &Phrase,
+    cancel: &Cancel,
+) -> Result<bool, EngineError> {
+    let (mut batch, mut past, mut written) = (prompt.to_vec(), 0, Vec::new());
+    for _ in 0..phrase.text.len() + SPARE_RUNS {
+        let rows = network.decode(&batch, past, &[batch.len() - 1], cancel)?;
+        let token = Softmax::of(&rows[0][..=vocabulary.end as usize])?.best as Token;
+        if token == vocabulary.end {
+            break;
+        }
+        let (before, piece) = (phrase.compare(&written), vocabulary.piece(token));
+        written.extend(piece);
+        if before == Match::Whole || phrase.compare(&written) == Match::No {
+            break;
+        }
+        (past, batch) = (past + batch.len(), vec![token]);
+    }
+    Ok(phrase.is_outgrown_by(&written))
 }
 
 /// The logarithm of a sum of probabilities.
