@@ -38,6 +38,8 @@ const PHASE_GAIN: f32 = 0.02;
 const RATE_GAIN: f32 = 0.0002;
 /// In samples a block: 1,000 ppm.
 const LARGEST_DRIFT: f32 = 0.064;
+/// The loop's rate is noisy, so pauses are crossed at its mean over about 3 s of echo.
+const DRIFT_SMOOTHING: f32 = 1.0 / 750.0;
 /// Less than this, 40 ppm, may be no more than the loop's own wandering.
 const LEAST_DRIFT: f32 = 0.0025;
 
@@ -54,12 +56,13 @@ pub(super) struct Filter {
     lead: Option<f64>,
     /// How much that grows each block.
     drift: f32,
+    mean_drift: f32,
     replayed_at: i64,
     heard_power: f32,
     left_power: f32,
     slope_power: f32,
-    /// How many samples early the latest echo was.
-    timing_error: f32,
+    /// How many samples early the latest echo was, if it was loud enough to tell.
+    timing_error: Option<f32>,
     good_blocks: u32,
 }
 
@@ -69,11 +72,12 @@ impl Filter {
             aec3: Aec3::new(),
             lead: None,
             drift: 0.0,
+            mean_drift: 0.0,
             replayed_at: 0,
             heard_power: 0.0,
             left_power: 0.0,
             slope_power: 0.0,
-            timing_error: 0.0,
+            timing_error: None,
             good_blocks: 0,
         }
     }
@@ -87,7 +91,7 @@ impl Filter {
     }
 
     pub fn is_drifting(&self) -> bool {
-        self.drift.abs() > LEAST_DRIFT
+        self.mean_drift.abs() > LEAST_DRIFT
     }
 
     /// Withdraws trust until it is seen to work again.
@@ -146,15 +150,23 @@ impl Filter {
         let slope: [f32; BLOCK - 2] = std::array::from_fn(|n| (echo(n + 2) - echo(n)) / 2.0);
         follow(&mut self.slope_power, power(&slope), SMOOTHING);
         let scale = self.slope_power.max(power(&slope)) + self.left_power + 10.0 * noise;
-        self.timing_error = dot(&left[1..], &slope) / (scale * BLOCK as f32);
+        self.timing_error =
+            (self.slope_power > noise).then(|| dot(&left[1..], &slope) / (scale * BLOCK as f32));
         step
     }
 
     /// Moves the reference along with the microphone's clock. Only `echo_alone` can correct it.
     pub fn follow_drift(&mut self, echo_alone: bool) {
-        let error = if echo_alone { self.timing_error } else { 0.0 };
-        self.drift = (self.drift + RATE_GAIN * error).clamp(-LARGEST_DRIFT, LARGEST_DRIFT);
-        self.lead = self.lead.map(|lead| lead + f64::from(self.drift + PHASE_GAIN * error));
+        let step = match self.timing_error.filter(|_| echo_alone) {
+            Some(error) => {
+                self.drift = (self.drift + RATE_GAIN * error).clamp(-LARGEST_DRIFT, LARGEST_DRIFT);
+                follow(&mut self.mean_drift, self.drift, DRIFT_SMOOTHING);
+                self.drift + PHASE_GAIN * error
+            }
+            None if self.is_drifting() => self.mean_drift,
+            None => 0.0,
+        };
+        self.lead = self.lead.map(|lead| lead + f64::from(step));
     }
 }
 
