@@ -17,12 +17,12 @@ const SETTLE_AFTER: Duration = Duration::from_secs(4);
 const CLEAR_PAUSE: Duration = Duration::from_millis(250);
 
 /// On Whisper's output, weaker text cues than this are as common at true ends as at pauses.
-const STRONG_CUE: f32 = 0.75;
+const STRONG_CUE: f32 = 0.85;
 /// Whisper's probability of a sentence end adds no doubt above the first, and all it can below the
 /// second. Fitted on the recordings named in docs/performance.md.
 const SURE_ENDING: f32 = 0.7;
 const NO_ENDING: f32 = 0.4;
-const NO_ENDING_DOUBT: f32 = 0.4;
+const NO_ENDING_DOUBT: f32 = 0.25;
 
 /// A pass over the unsettled audio.
 pub(crate) struct Pass {

@@ -12,8 +12,7 @@ const LONG_TURN: Duration = Duration::from_millis(6500);
 const LONG_TURN_DOUBT: f32 = 0.6;
 
 /// A speaker who paused for some time and went on may well pause longer next time.
-const PAUSE_FACTOR: f32 = 1.5;
-const PAUSE_MARGIN: Duration = Duration::from_millis(150);
+const PAUSE_FACTOR: f32 = 1.7;
 /// Shorter pauses are the gaps between words and clauses, which everyone has.
 const NOTABLE_PAUSE: Duration = Duration::from_millis(300);
 /// A pause's lesson fades to nothing over this time, as the mood or the speaker changes.
@@ -70,7 +69,7 @@ impl Patience {
         let faded = |&(at, length): &(Instant, Duration)| {
             let left =
                 1.0 - now.saturating_duration_since(at).div_duration_f32(PAUSE_MEMORY).min(1.0);
-            (length.mul_f32(PAUSE_FACTOR) + PAUSE_MARGIN).mul_f32(left)
+            length.mul_f32(PAUSE_FACTOR * left)
         };
         self.pauses.iter().map(faded).max().unwrap_or_default()
     }

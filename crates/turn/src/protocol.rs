@@ -48,6 +48,8 @@ pub enum Input {
     Speech { since: Instant },
     /// There has been quiet since this moment.
     Pause { since: Instant },
+    /// Somebody may be starting to speak.
+    Stir,
     /// A nearer voice began at this moment, over talk that was going on.
     Louder { since: Instant },
     /// The open turn starts with a wake phrase.

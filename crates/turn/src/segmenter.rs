@@ -26,6 +26,18 @@ const ABOVE_FLOOR: f32 = 4.0;
 /// Sound this far below the loudest frame of the speech is its reverberation, or a breath.
 const BELOW_PEAK: f32 = 35.0;
 
+/// Silero can lose a nasal word in the middle ("never mind"). So for up to this many frames, sound
+/// that is this close to the speech's peak and this far over the floor, in dB, is still speech.
+const LAPSE_FRAMES: u32 = 20;
+const NEAR_PEAK: f32 = 8.0;
+const WELL_ABOVE_FLOOR: f32 = 12.0;
+
+/// Speech that is about to be confirmed scores this much, or rises by this many dB in a frame or
+/// two, to within this many of the speech before. In recordings, that is 32 to 64 ms of warning.
+const STIRRING_SCORE: f32 = 0.2;
+const STIRRING_RISE: f32 = 8.0;
+const STIRRING_BELOW_PEAK: f32 = 30.0;
+
 /// One frame, measured.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
@@ -47,7 +59,7 @@ pub enum Edge {
 #[derive(Clone, Copy, Debug)]
 enum State {
     Quiet { voiced_frames: u32 },
-    Speech { peak: f32, last_sound: Instant, hushed_frames: u32 },
+    Speech { peak: f32, last_sound: Instant, hushed_frames: u32, lapsed_frames: u32 },
 }
 
 /// Finds speech, with hysteresis and a threshold that follows the noise floor.
@@ -56,12 +68,17 @@ pub struct Segmenter {
     threshold: f32,
     floor: Option<f32>,
     state: State,
+    /// The loudest frame of the latest speech, and the last few frames, newest first.
+    last_peak: f32,
+    recent: [f32; 4],
+    stirring: bool,
 }
 
 impl Segmenter {
     /// `threshold` is the score that starts speech in a quiet room.
     pub fn new(threshold: f32) -> Self {
-        Self { threshold, floor: None, state: State::Quiet { voiced_frames: 0 } }
+        let (state, recent) = (State::Quiet { voiced_frames: 0 }, [0.0; 4]);
+        Self { threshold, floor: None, state, last_peak: 0.0, recent, stirring: false }
     }
 
     /// The background's level in dBFS.
@@ -69,11 +86,22 @@ impl Segmenter {
         self.floor.unwrap_or(LOWEST_FLOOR)
     }
 
+    /// Whether the latest frame may be the start of speech, which takes longer to confirm.
+    pub fn is_stirring(&self) -> bool {
+        self.stirring && matches!(self.state, State::Quiet { .. })
+    }
+
     /// Takes the next frame.
     pub fn push(&mut self, reading: Reading) -> Option<Edge> {
         let (threshold, floor) = (self.threshold(), self.floor());
         self.follow_floor(reading.level);
         let stands_out = reading.level > floor + ABOVE_FLOOR;
+        let trough = self.recent.into_iter().fold(f32::MAX, f32::min);
+        let rises =
+            reading.level > (trough + STIRRING_RISE).max(self.last_peak - STIRRING_BELOW_PEAK);
+        self.stirring = stands_out && (reading.score >= STIRRING_SCORE || rises);
+        self.recent.rotate_right(1);
+        self.recent[0] = reading.level;
         match &mut self.state {
             State::Quiet { voiced_frames } => {
                 *voiced_frames =
@@ -85,12 +113,17 @@ impl Segmenter {
                     peak: reading.level,
                     last_sound: reading.until,
                     hushed_frames: 0,
+                    lapsed_frames: 0,
                 };
                 Some(Edge::Speech { since: reading.until - frames(ONSET_FRAMES) })
             }
-            State::Speech { peak, last_sound, hushed_frames } => {
+            State::Speech { peak, last_sound, hushed_frames, lapsed_frames } => {
                 *peak = peak.max(reading.level);
-                let voiced = reading.score >= (threshold - HYSTERESIS).max(threshold / 2.0);
+                self.last_peak = *peak;
+                let scored = reading.score >= (threshold - HYSTERESIS).max(threshold / 2.0);
+                *lapsed_frames = if scored { 0 } else { *lapsed_frames + 1 };
+                let still_loud = reading.level > (*peak - NEAR_PEAK).max(floor + WELL_ABOVE_FLOOR);
+                let voiced = scored || (still_loud && *lapsed_frames <= LAPSE_FRAMES);
                 if !stands_out || reading.level < *peak - BELOW_PEAK {
                     *hushed_frames += 1;
                 } else if voiced {
@@ -157,6 +190,15 @@ mod tests {
         let runs =
             [(10, 0.0, -60.0), (5, 0.9, -20.0), (5, 0.4, -25.0), (5, 0.9, -20.0), (5, 0.0, -60.0)];
         assert_eq!(edges(&runs), [(true, 10), (false, 25)]);
+    }
+
+    #[test]
+    fn a_word_goes_on_while_it_is_loud_though_the_score_lapses_but_not_for_ever() {
+        let lapse = |frames| {
+            edges(&[(10, 0.0, -60.0), (4, 0.8, -20.0), (frames, 0.1, -18.0), (5, 0.0, -60.0)])
+        };
+        assert_eq!(lapse(12), [(true, 10), (false, 26)]);
+        assert_eq!(lapse(100), [(true, 10), (false, 34)]);
     }
 
     #[test]

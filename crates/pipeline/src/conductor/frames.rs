@@ -25,6 +25,7 @@ impl Conductor<'_> {
         let over_reply = self.answer.as_ref().is_some_and(|answer| answer.hushed.is_none());
         let edge = self.segmenter.push(self.foreground.screen(reading, over_reply));
         self.on_edge(edge);
+        self.inputs.extend(self.segmenter.is_stirring().then_some(Input::Stir));
         if matches!(self.settings.turn.mode, Mode::Wake { .. })
             && self.foreground.is_louder(reading)
         {

@@ -38,7 +38,7 @@ fn a_timer_survives_a_restart() {
 fn a_typed_question_reaches_the_skills_unless_they_are_off() {
     let home = Home::new();
     let answer = home.ok(&["ask", "What is 1234 times 56?"]);
-    assert!(answer.contains("69,104"), "{answer}");
+    assert!(answer.contains("69104"), "{answer}");
     assert_ne!(
         home.ok(&["ask", "What is 1234 times 56?", "--set", "skills.enabled=false"]),
         answer

@@ -32,7 +32,7 @@ fn timers_are_set_however_the_transcript_is_written() {
         timer for a hundred and twenty seconds | timer for a couple of minutes | set a timer for to minutes => Timer set for 2 minutes.
         set a green tea timer for 3 minutes | 3 minute green tea timer | timer for 3 minutes called green tea => Green tea timer set for 3 minutes.
         start a 3 minute timer for the green tea | create the timer for green tea for 3 minutes => Green tea timer set for 3 minutes.
-        remind me to call Ana in an hour | set a timer for 1 hour to call Ana => I'll remind you to call Ana in 1 hour.
+        remind me to call home in an hour | set a timer for 1 hour to call home => I'll remind you to call home in 1 hour.
         In 2 hours, turn off the oven. => I'll remind you to turn off the oven in 2 hours.
         timer for 0 seconds => That's too short. The least is 1 second.
         timer for 8 days | timer for 99999999999999999999999 hours => That's too long. The most is 7 days.

@@ -69,6 +69,7 @@ impl Machine {
         match input {
             Input::Speech { since } => self.on_speech(now, since),
             Input::Pause { since } => self.on_pause(since),
+            Input::Stir => self.on_stir(now),
             Input::Louder { since } => self.on_louder(now, since),
             Input::Woke => self.on_woke(now),
             Input::Unaddressed { until } => self.on_unaddressed(now, until),

@@ -12,6 +12,9 @@ use crate::{Action, Input, Mode, Outcome};
 const SURE_PAUSE: Duration = Duration::from_millis(300);
 /// The silence after a cough over a reply, a "stop" or a wake phrase that shows it was all.
 const NOTHING_MORE: Duration = Duration::from_millis(450);
+/// A sign of speech holds a reply back until the next frame has been seen, but only a few times.
+const NEXT_FRAME: Duration = Duration::from_millis(45);
+const LONGEST_HOLD: Duration = Duration::from_millis(100);
 /// How soon a check for the wake phrase is asked for again, in case the engine was busy.
 const WAKE_RETRY: Duration = Duration::from_millis(250);
 
@@ -23,6 +26,8 @@ pub(super) struct Turn {
     /// It starts with a wake phrase.
     pub(super) summoned: bool,
     admitted: bool,
+    /// When there was last a sign of more speech.
+    stirred: Option<Instant>,
     phase: Phase,
 }
 
@@ -79,7 +84,10 @@ impl Turn {
             Phase::Paused { work: Work::Deferred { start }, .. } => Some(start),
             Phase::Paused {
                 work: Work::GivingUp { at, .. } | Work::Held { due: at, .. }, ..
-            } => (!held).then_some(at),
+            } => {
+                let wait = |stirred: Instant| (stirred + NEXT_FRAME).clamp(at, at + LONGEST_HOLD);
+                (!held).then(|| self.stirred.map_or(at, wait))
+            }
             Phase::Paused { work: Work::Transcribing { .. } | Work::Preparing { .. }, .. } => {
                 return None;
             }
@@ -108,6 +116,7 @@ impl Machine {
             seals: since + self.settings.max_turn,
             summoned: false,
             admitted: false,
+            stirred: None,
             phase: Phase::Speaking { next_preview: None },
         });
         // Otherwise only its words can tell.
@@ -137,6 +146,12 @@ impl Machine {
         };
         if let Some(turn) = self.turn.as_mut().filter(|turn| turn.paused().is_none()) {
             turn.phase = Phase::Paused { since, work: Work::Deferred { start: since + wait } };
+        }
+    }
+
+    pub(super) fn on_stir(&mut self, now: Instant) {
+        if let Some(turn) = &mut self.turn {
+            turn.stirred = Some(now);
         }
     }
 

@@ -39,6 +39,17 @@ fn cut_off_mid_sentence_a_long_pause_after_unfinished_words_is_waited_out() {
 }
 
 #[test]
+fn a_sign_of_more_speech_holds_a_reply_back_but_only_briefly() {
+    let settings = Settings { min_silence: ms(400), ..SETTINGS };
+    let play = |stirs: &[u64]| {
+        let stirs: Vec<(u64, fn(Instant) -> Input)> =
+            stirs.iter().map(|&at| (at, (|_| Input::Stir) as _)).collect();
+        world::converse(settings, &[Said(0, 1000, DONE)], &stirs, steady).turns[0].plays[0]
+    };
+    assert_eq!([play(&[1300]), play(&[1390]), play(&[1390, 1420, 1450, 1480])], [1400, 1435, 1500]);
+}
+
+#[test]
 fn a_wordless_turn_gets_no_reply() {
     let turns = converse(SETTINGS, &[Said(0, 300, Reads::Cough)], steady);
     assert_eq!(
