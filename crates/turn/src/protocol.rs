@@ -16,7 +16,8 @@ pub struct Settings {
     pub min_gap: Duration,
     /// A turn is closed at this age, even if the voice goes on.
     pub max_turn: Duration,
-    /// Words that start this soon after a reply did mean that the user had not finished.
+    /// Words that start this soon after a reply did, or within `max_silence` of the last word, mean
+    /// that the user had not finished. At zero, none do.
     pub resume_window: Duration,
     /// Whether later speech interrupts a reply, or waits for its end.
     pub barge_in: bool,

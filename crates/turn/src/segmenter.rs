@@ -66,6 +66,7 @@ enum State {
 #[derive(Debug)]
 pub struct Segmenter {
     threshold: f32,
+    eager: bool,
     floor: Option<f32>,
     state: State,
     /// The loudest frame of the latest speech, and the last few frames, newest first.
@@ -78,12 +79,25 @@ impl Segmenter {
     /// `threshold` is the score that starts speech in a quiet room.
     pub fn new(threshold: f32) -> Self {
         let (state, recent) = (State::Quiet { voiced_frames: 0 }, [0.0; 4]);
-        Self { threshold, floor: None, state, last_peak: 0.0, recent, stirring: false }
+        Self {
+            threshold,
+            eager: false,
+            floor: None,
+            state,
+            last_peak: 0.0,
+            recent,
+            stirring: false,
+        }
     }
 
     /// The background's level in dBFS.
     pub fn floor(&self) -> f32 {
         self.floor.unwrap_or(LOWEST_FLOOR)
+    }
+
+    /// Halves the threshold of a quiet room, for when a late start costs more than a false one.
+    pub fn set_eager(&mut self, eager: bool) {
+        self.eager = eager;
     }
 
     /// Whether the latest frame may be the start of speech, which takes longer to confirm.
@@ -144,7 +158,8 @@ impl Segmenter {
 
     fn threshold(&self) -> f32 {
         let noisiness = ((self.floor() - QUIET_FLOOR) / (LOUD_FLOOR - QUIET_FLOOR)).clamp(0.0, 1.0);
-        self.threshold + (NOISE_RISE * noisiness).min((1.0 - self.threshold) / 2.0)
+        let eagerness = if self.eager { (1.0 - noisiness) * self.threshold / 2.0 } else { 0.0 };
+        self.threshold - eagerness + (NOISE_RISE * noisiness).min((1.0 - self.threshold) / 2.0)
     }
 
     fn follow_floor(&mut self, level: f32) {

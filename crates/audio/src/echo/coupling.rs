@@ -7,6 +7,8 @@ const WINDOW: usize = (EARLIEST + LATEST) as usize / BLOCK;
 /// The power gain assumed until it has been measured: 20 dB, so that nothing gets past.
 const UNKNOWN_GAIN: f32 = 100.0;
 const LOWEST_GAIN: f32 = 1e-8;
+/// The echo of anything quieter than this, -40 dBFS, is too easily lost to measure the gain by.
+const LOUD: f32 = 1e-4;
 /// Rooms favour some pitches, so an echo may be this much over the usual gain.
 const MARGIN: f32 = 6.0;
 /// The gain falls this fraction of the way, in decibels, to a lower measurement.
@@ -40,8 +42,9 @@ impl Coupling {
         }
         let loudest = largest(&self.played);
         // The oldest sound has had its echo by now. If it was a loud one, that measures the gain.
-        if self.played[0] > SILENT.max(loudest / 4.0) {
-            let measured = self.measure();
+        if self.played[0] > LOUD.max(loudest / 4.0) {
+            // An echo that the noise hides may be as loud as the noise.
+            let measured = self.measure().max(noise / loudest);
             self.gain = Some(
                 self.gain.map_or(measured, |gain| gain * (measured / gain).powf(FALL).min(RISE)),
             );
@@ -75,4 +78,19 @@ impl Coupling {
 
 fn largest(powers: &[f32]) -> f32 {
     powers.iter().copied().fold(0.0, f32::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hears_itself_a_faint_ending_does_not_lower_the_guard_for_the_next_reply() {
+        const NOISE: f32 = 1e-7;
+        let mut coupling = Coupling::new();
+        for played in [0.05, 1e-7, 0.0] {
+            (0..3 * WINDOW).for_each(|_| _ = coupling.judge(played, played + NOISE, NOISE));
+        }
+        assert!(!coupling.judge(0.05, 0.05, NOISE).voice);
+    }
 }

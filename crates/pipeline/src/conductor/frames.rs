@@ -23,6 +23,8 @@ impl Conductor<'_> {
             self.tape.erase_before(reading.until - IDLE_TAPE);
         }
         let over_reply = self.answer.as_ref().is_some_and(|answer| answer.hushed.is_none());
+        // A needless pause is soon made up for, but talking on over somebody is not.
+        self.segmenter.set_eager(self.answer.is_some());
         let edge = self.segmenter.push(self.foreground.screen(reading, over_reply));
         self.on_edge(edge);
         self.inputs.extend(self.segmenter.is_stirring().then_some(Input::Stir));

@@ -73,7 +73,7 @@ table!(Turn {
     max_silence_ms: Option<u64> = None,
     min_gap_ms: u64 = 0,
     max_length_s: u64 = 60,
-    resume_window_ms: u64 = 1200,
+    resume_window_ms: u64 = 500,
     barge_in: bool = true,
     speculate: bool = true,
     partials: bool = true,

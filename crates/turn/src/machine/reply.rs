@@ -5,7 +5,7 @@ use std::time::Instant;
 use riposte_core::{AttemptId, TurnId};
 
 use super::Machine;
-use crate::{Action, Mode};
+use crate::{Action, Mode, Settings};
 
 /// After this many pauses for nothing, a reply plays on until words are recognised over it.
 /// Otherwise a noisy room, or an echo that is not cancelled, would never let it end.
@@ -27,7 +27,10 @@ impl Machine {
     /// Ends the open turn, whose speech ended when it `paused`, and plays its reply.
     pub(super) fn play(&mut self, now: Instant, attempt: AttemptId, paused: Instant) {
         let Some(turn) = self.turn.take() else { return };
-        let rejoin_until = (!turn.is_sealed(now)).then_some(now + self.settings.resume_window);
+        let Settings { resume_window, max_silence, .. } = self.settings;
+        // A pause that might have been waited out is still a pause, however soon the reply came.
+        let rejoin_until = Some((now + resume_window).max(paused + max_silence))
+            .filter(|_| !turn.is_sealed(now) && !resume_window.is_zero());
         let opened = turn.opened;
         self.reply =
             Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });

@@ -2,7 +2,7 @@
 
 use riposte_turn::{Action, Outcome, Settings};
 
-use crate::world::{DONE, Reads, SETTINGS, Said, Turn, answered, converse, steady};
+use crate::world::{DONE, Reads, SETTINGS, Said, Turn, answered, converse, ms, steady};
 
 const QUESTION: Said = Said(0, 1000, DONE);
 
@@ -12,6 +12,15 @@ fn speech_just_after_a_reply_began_stops_it_and_joins_the_turn() {
     let [turn] = &world.turns[..] else { panic!("{:?}", world.turns) };
     assert_eq!((turn.from, turn.until, turn.plays.len()), (0, 2500, 2));
     assert_eq!(world.times_of(Action::Hush), [1664]);
+}
+
+#[test]
+fn so_does_speech_after_a_pause_that_might_have_been_waited_out() {
+    let turns = |resume_window| {
+        let script = [QUESTION, Said(2300, 3000, DONE)];
+        converse(Settings { resume_window, ..SETTINGS }, &script, &[], steady).turns.len()
+    };
+    assert_eq!([turns(ms(100)), turns(ms(0))], [1, 2]);
 }
 
 #[test]
