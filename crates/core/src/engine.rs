@@ -37,7 +37,8 @@ pub trait VoiceDetector: Send {
 pub struct Hearing<'a> {
     /// Mono at [`crate::LISTEN_RATE`], of any length, with a little quiet around the speech.
     pub audio: &'a [f32],
-    /// An earlier transcript of the start of this audio. It may only make the call faster.
+    /// An earlier transcript of the start of this audio. It makes the call faster, and may
+    /// change a doubtful word.
     pub draft: Option<&'a Transcript>,
     /// The speaker is still talking, so a doubtful result is not worth a slow retry.
     pub partial: bool,

@@ -10,9 +10,9 @@ const LOW: f32 = 660.0;
 const HIGH: f32 = 990.0;
 const REST: f32 = 0.0;
 
-/// Says that a request is awaited. At -20 dBFS it is well under the voice.
+/// Says that a request is awaited. At -26 dBFS, its echo does not mask a quick start.
 pub(crate) fn listening(rate: u32) -> Vec<f32> {
-    tune(&[LOW, HIGH], Duration::from_millis(70), 0.1, rate)
+    tune(&[LOW, HIGH], Duration::from_millis(70), 0.05, rate)
 }
 
 /// Comes before an announcement, and lasts long enough for that to be synthesised.
