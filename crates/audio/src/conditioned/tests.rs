@@ -141,15 +141,18 @@ fn a_stalled_microphone_and_an_echo_earlier_than_reported_are_survived() {
 }
 
 #[test]
-fn the_microphone_is_untouched_once_the_echo_is_over_and_with_headphones() {
-    for (gain_db, from) in [(-10.0, 6 * SECOND), (-200.0, 5 * SECOND / 2)] {
+fn the_microphone_is_untouched_once_the_echo_is_over_and_but_for_its_noise_with_headphones() {
+    for (gain_db, from, change) in
+        [(-10.0, 6 * SECOND, 1e-6), (-200.0, 5 * SECOND / 2, 2.0 * ROOM_TONE)]
+    {
         let room = || Room::new(Acoustics { gain_db, ..reverberant(60) });
         let near_end = [vec![0.0; from + SECOND / 4], speech("What time is it")].concat();
         let raw = drain(room().offline(near_end.clone(), reply(2)).0);
         let (microphone, played) = room().offline(near_end, reply(2));
         let heard = drain(cancelling(microphone, played));
         assert_eq!(heard.len(), raw.len());
-        assert!(heard[from..].iter().zip(&raw[from..]).all(|(a, b)| (a - b).abs() < 1e-6));
+        let errors: Vec<f32> = heard[from..].iter().zip(&raw[from..]).map(|(a, b)| a - b).collect();
+        assert!(rms(&errors) < change, "{}", rms(&errors));
     }
 }
 

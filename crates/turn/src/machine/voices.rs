@@ -21,11 +21,17 @@ impl Machine {
     pub(super) fn on_speech(&mut self, now: Instant, since: Instant) {
         self.speaking = true;
         let start = Start { since, after: self.last_pause };
-        self.overhearing &= !self.is_awake()
-            && self.last_pause.is_some_and(|paused| since < paused + BETWEEN_SENTENCES);
+        let goes_on = self.last_pause.is_some_and(|paused| since < paused + BETWEEN_SENTENCES);
+        self.overhearing &= goes_on && !self.is_awake();
         match &self.turn {
             Some(turn) if turn.is_sealed(now) => self.defer(start),
-            Some(_) => self.resume(now, since),
+            Some(_) => {
+                if !goes_on && !self.is_awake() {
+                    // The verdict on the open turn is late. If it is no, this needs its own.
+                    self.defer(start);
+                }
+                self.resume(now, since);
+            }
             None if self.overhearing => {}
             None if self.reply.is_none() || self.may_interrupt(since) => self.open(now, start),
             None => self.defer(start),
@@ -41,6 +47,7 @@ impl Machine {
     pub(super) fn on_louder(&mut self, now: Instant, since: Instant) {
         let is_new = self.turn.as_ref().is_none_or(|turn| turn.opened + BEFORE_STRESS < since);
         if !self.is_awake() && self.speaking && is_new {
+            self.waiting = None;
             self.close(now, Outcome::Unaddressed);
             self.open(now, Start { since, after: Some(since - BEFORE_STRESS) });
         }
@@ -49,6 +56,7 @@ impl Machine {
     pub(super) fn on_woke(&mut self, now: Instant) {
         if let Some(turn) = &mut self.turn {
             turn.summoned = true;
+            self.waiting = self.waiting.filter(|_| turn.is_sealed(now));
             self.attention.wake(now);
         }
     }
@@ -57,9 +65,9 @@ impl Machine {
         let (Some(turn), Mode::Wake { span, .. }) = (&mut self.turn, self.settings.mode) else {
             return;
         };
-        if until >= turn.opened + span {
-            self.close(now, Outcome::Unaddressed);
+        if until >= turn.opened + span || self.waiting.is_some() {
             self.overhearing = true;
+            self.close(now, Outcome::Unaddressed);
         } else if turn.paused() == Some(until) {
             // This may be the pause in "hey, Jarvis".
             turn.give_up(until + BETWEEN_SENTENCES, Outcome::Unaddressed);
@@ -67,10 +75,10 @@ impl Machine {
     }
 
     pub(super) fn on_press(&mut self, now: Instant) {
+        self.waiting = None;
         if !self.is_awake() {
             self.close(now, Outcome::Unaddressed);
         }
-        self.waiting = None;
         self.end_reply(now);
         self.attention.press(now);
         match &mut self.turn {

@@ -37,6 +37,12 @@ fn the_phrase_alone_opens_a_window_that_a_cough_does_not_extend() {
 }
 
 #[test]
+fn a_slow_verdict_on_other_talk_does_not_hide_the_phrase_after_it() {
+    let script = [Said(0, 500, DONE), Said(900, 3000, Reads::PhraseAndRequest)];
+    assert_eq!(converse(WAKE, &script, &[], |_| 800).turns, [answered(900, 3000, &[4664])]);
+}
+
+#[test]
 fn long_talk_is_checked_once_and_again_for_a_nearer_voice() {
     let talk = [Said(0, 5000, DONE), Said(5100, 20_000, DONE)];
     assert_eq!(converse(WAKE, &talk, &[], steady).times_of(Action::Preview), [1300]);
