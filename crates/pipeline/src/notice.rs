@@ -10,7 +10,7 @@ pub enum Notice {
     Event(Instant, Event),
     /// A pause is over. These let a benchmark replay other end-of-speech rules on the same run.
     Pause(Pause),
-    /// The user said "stop".
+    /// The user said "stop", or pressed the talk button.
     Dismissed,
 }
 

@@ -11,6 +11,8 @@ use crate::job::Playhead;
 const FEED: Duration = Duration::from_millis(10);
 /// An output that takes no audio for this long, though it has some to take, is dead.
 const STUCK: Duration = Duration::from_secs(5);
+/// An output that was woken for a reply waits at least this long for it.
+const LONG_TURN: Duration = Duration::from_secs(30);
 
 pub(crate) enum Order {
     /// Plays a reply from where its playhead stands. `audio` starts there.
@@ -83,17 +85,20 @@ impl Speaker<'_> {
         orders: &Receiver<Order>,
         release_after: Option<Duration>,
     ) -> Result<(), EndpointError> {
-        let mut released = false;
+        let (mut released, mut prepared) = (false, false);
         loop {
             let wait = match self.playing {
                 Some(_) => Some(FEED),
-                None => release_after.filter(|_| !released),
+                None if released => None,
+                None if prepared => release_after.map(|after| after.max(LONG_TURN)),
+                None => release_after,
             };
             let order = match wait {
                 Some(wait) => orders.recv_timeout(wait),
                 None => orders.recv().map_err(RecvTimeoutError::from),
             };
             released = order.is_err() && self.playing.is_none();
+            prepared = matches!(order, Ok(Order::Prepare));
             match order {
                 Ok(Order::Play { attempt, audio, playhead }) => {
                     self.play(Some((attempt, playhead)), &audio)?;

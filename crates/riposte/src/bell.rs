@@ -8,8 +8,7 @@ use riposte_skills::{Now, SharedSkills};
 
 /// A suspend or a clock jump can make something due at any moment.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
-/// From the start of one ring to the next. With a sentence of 2 s, the usual follow-up window lasts
-/// until then, so "stop" needs no wake phrase.
+/// From the start of one ring to the next.
 const RING_EVERY: Duration = Duration::from_secs(7);
 
 /// Runs until `dismissals` closes. Each of them silences what has rung.

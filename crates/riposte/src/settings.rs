@@ -10,6 +10,8 @@ use crate::config::keys::{self, Keys};
 
 /// How often the words so far are transcribed while the user speaks, if the last pass is done.
 const PARTIAL_EVERY: Duration = Duration::from_millis(250);
+/// Outlasts half of the long pauses in recorded speech.
+const FIRST_SILENCE_MS: u64 = 600;
 
 pub(crate) fn device_options(keys: &Keys) -> DeviceOptions {
     DeviceOptions {
@@ -45,6 +47,10 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
         turn: riposte_turn::Settings {
             mode: mode(keys),
             min_silence: Duration::from_millis(least),
+            first_silence: match in_a_room && keys.audio.echo() == keys::Echo::Cancel {
+                true => Duration::from_millis(FIRST_SILENCE_MS.min(most)),
+                false => Duration::ZERO,
+            },
             max_silence: Duration::from_millis(most.max(least)),
             min_gap: Duration::from_millis(keys.turn.min_gap_ms),
             max_turn: Duration::from_secs(keys.turn.max_length_s),

@@ -49,7 +49,9 @@ impl Attention {
     }
 
     pub(crate) fn reply_ended(&mut self, now: Instant) {
-        if let Mode::Wake { follow_up, .. } = self.mode {
+        if let Mode::Wake { follow_up, .. } = self.mode
+            && self.is_awake()
+        {
             self.stay_until(now + follow_up);
         }
     }

@@ -76,13 +76,12 @@ impl Foreground {
     }
 
     /// Passes a reading on, as no voice if it is the background's. Over a reply, which any voice
-    /// pauses at once, there is no time to measure a voice, so only the caller's level will do.
+    /// pauses at once, there is no time to measure a voice, so a faint frame is enough.
     pub fn screen(&self, reading: Reading, over_reply: bool) -> Reading {
         let Some(caller) = self.caller else { return reading };
-        let highest = caller - UNDER_CALLER.max(self.margin / 3.0);
         let gate = match self.talk {
-            _ if over_reply => highest,
-            Some(talk) => highest.min(talk + OVER_TALK),
+            Some(talk) => (caller - UNDER_CALLER).min(talk + OVER_TALK),
+            None if over_reply => caller - self.margin,
             None => return reading,
         };
         Reading { score: if reading.level < gate { 0.0 } else { reading.score }, ..reading }

@@ -10,6 +10,9 @@ pub struct Settings {
     pub mode: Mode,
     /// The silence that ends a turn which is plainly finished.
     pub min_silence: Duration,
+    /// The same for the first turn, since an echo canceller that does not know the room yet would
+    /// lose the words of somebody whom the first reply cut off.
+    pub first_silence: Duration,
     /// The silence that ends any turn.
     pub max_silence: Duration,
     /// No reply starts sooner than this after the last word.

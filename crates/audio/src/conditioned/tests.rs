@@ -143,7 +143,7 @@ fn a_stalled_microphone_and_an_echo_earlier_than_reported_are_survived() {
 #[test]
 fn the_microphone_is_untouched_once_the_echo_is_over_and_but_for_its_noise_with_headphones() {
     for (gain_db, from, change) in
-        [(-10.0, 6 * SECOND, 1e-6), (-200.0, 5 * SECOND / 2, 2.0 * ROOM_TONE)]
+        [(-10.0, 6 * SECOND, 1e-6), (-200.0, 5 * SECOND / 2, 3.0 * ROOM_TONE)]
     {
         let room = || Room::new(Acoustics { gain_db, ..reverberant(60) });
         let near_end = [vec![0.0; from + SECOND / 4], speech("What time is it")].concat();

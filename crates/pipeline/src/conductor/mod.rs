@@ -180,6 +180,7 @@ impl<'a> Conductor<'a> {
     fn on_button(&mut self, movement: Input) {
         if movement == Input::Press {
             self.out.emit(Event::woke(None));
+            self.out.notify(Notice::Dismissed);
             self.out.order(Order::Prepare);
             self.foreground.forget_caller();
         }

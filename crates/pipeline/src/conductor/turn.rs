@@ -13,6 +13,9 @@ use crate::reply::Reply;
 use crate::speak::Order;
 use crate::{Notice, PipelineError};
 
+/// Longer than the quiet between two rings of a timer.
+const AFTER_ANNOUNCEMENT: Duration = Duration::from_secs(6);
+
 pub(super) struct Turn {
     /// Given once it is known to be meant for the assistant. Until then, it causes no event.
     pub(super) id: Option<TurnId>,
@@ -20,6 +23,8 @@ pub(super) struct Turn {
     pub(super) since: Instant,
     opened: Instant,
     pub(super) over_reply: bool,
+    /// Something has just rung, so a bare "stop" needs no wake phrase.
+    after_announcement: bool,
     pub(super) opening: Opening,
     pub(super) dictation: Dictation,
     /// Its latest partial transcript.
@@ -42,7 +47,8 @@ pub(super) enum Opening {
 pub(super) struct Hearing {
     pub(super) id: PassId,
     pub(super) pass: Pass,
-    pub(super) wake: WakeCheck,
+    /// Without a wake phrase, the speech is not meant for the assistant.
+    pub(super) needs_phrase: bool,
     /// The attempt that waits for it. It outlives one that is dropped, and serves as a partial.
     pub(super) attempt: Option<AttemptId>,
     cancel: Cancel,
@@ -59,12 +65,17 @@ impl Conductor<'_> {
         if let Some(after) = after {
             self.tape.erase_before(after);
         }
+        let last =
+            self.last_answer.as_ref().filter(|(_, ended)| since < *ended + AFTER_ANNOUNCEMENT);
+        let latest = self.answer.as_ref().or(last.map(|(answer, _)| answer));
+        let after_announcement = latest.is_some_and(|answer| answer.attempt.message.is_empty());
         let wakes = matches!(self.settings.turn.mode, Mode::Wake { .. });
         self.turn = Some(Turn {
             id: None,
             since,
             opened: Instant::now(),
             over_reply: self.answer.is_some(),
+            after_announcement,
             opening: if wakes { Opening::Unknown } else { Opening::NoWakePhrase },
             dictation: Dictation::new(since),
             partial: String::new(),
@@ -108,10 +119,10 @@ impl Conductor<'_> {
         let (pass, audio, draft) = turn.dictation.begin_pass(&self.tape, until);
         let is_stranger =
             !self.machine.is_awake() || self.foreground.is_faint(pass.voicing.loudness);
+        let needs_phrase = is_stranger && turn.id.is_none() && turn.opening != Opening::WakePhrase;
         let wake = match turn.opening {
-            Opening::Unknown | Opening::NoWakePhrase if is_stranger && turn.id.is_none() => {
-                WakeCheck::Required
-            }
+            _ if needs_phrase && turn.after_announcement => WakeCheck::Optional,
+            _ if needs_phrase => WakeCheck::Required,
             Opening::Unknown | Opening::WakePhrase if turn.dictation.is_whole() => {
                 WakeCheck::Optional
             }
@@ -119,7 +130,7 @@ impl Conductor<'_> {
         };
         let work = Work::Hear { pass: id, audio, draft, partial: attempt.is_none(), wake };
         if self.out.submit(work, &cancel)? {
-            turn.hearing = Some(Hearing { id, pass, wake, attempt, cancel });
+            turn.hearing = Some(Hearing { id, pass, needs_phrase, attempt, cancel });
         } else if let Some(attempt) = attempt {
             self.refuse(attempt);
         }

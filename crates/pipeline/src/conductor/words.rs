@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, EngineError, Event, Transcript, WakeCheck};
+use riposte_core::{AttemptId, EngineError, Event, Transcript};
 use riposte_text::{Gist, gist, stable_prefix};
 use riposte_turn::{Input, Mode};
 
@@ -15,6 +15,8 @@ use crate::speak::Order;
 
 /// With an open microphone, a "stop" this soon after a reply was meant for it.
 const LATE_STOP: Duration = Duration::from_secs(3);
+/// Over a reply, a word or two with a lower mean log-probability are a misheard murmur or "stop".
+const UNSURE: f32 = -0.7;
 
 impl Conductor<'_> {
     pub(super) fn on_heard(
@@ -54,6 +56,7 @@ impl Conductor<'_> {
             self.inputs.push_back(Input::Unaddressed { until });
             return Ok(());
         }
+        let unsure = transcript.mean_logprob < UNSURE;
         turn.dictation.end_pass(&hearing.pass, transcript);
         let mut words = turn.dictation.words();
         if self.echo.is_echo(&words, until, &said) {
@@ -72,6 +75,9 @@ impl Conductor<'_> {
         self.inputs.push_back(match gist(&words) {
             _ if words.is_empty() => Input::NoWords { attempt },
             Gist::Murmur if may_murmur => Input::NoWords { attempt },
+            Gist::Request if may_murmur && unsure && self.is_stray(&words, turn.since) => {
+                Input::NoWords { attempt }
+            }
             Gist::Dismissal if turn.over_reply || self.may_dismiss(turn.since) => {
                 Input::Dismissal { attempt }
             }
@@ -100,7 +106,9 @@ impl Conductor<'_> {
                 self.out.order(Order::Prepare);
                 self.inputs.push_back(Input::Woke);
             }
-            (None, _) if hearing.wake == WakeCheck::Required => {
+            // There are words here only just after an announcement.
+            (None, _) if hearing.needs_phrase && gist(&transcript.text) == Gist::Dismissal => {}
+            (None, _) if hearing.needs_phrase => {
                 self.foreground.note_talk(loudness);
                 return false;
             }
@@ -155,6 +163,14 @@ impl Conductor<'_> {
     fn latest_reply_words(&self, speech: Duration) -> String {
         let last = self.last_answer.as_ref().map(|(answer, _)| answer);
         self.answer.as_ref().or(last).map(|answer| answer.latest_words(speech)).unwrap_or_default()
+    }
+
+    /// Whether `words` are too few to be a request, and too late to be the rest of one.
+    fn is_stray(&self, words: &str, since: Instant) -> bool {
+        let asked = self.answer.as_ref().map(|answer| answer.attempt.speech_ended);
+        words.is_ascii()
+            && words.split_whitespace().count() <= 2
+            && asked.is_some_and(|asked| since > asked + self.settings.turn.max_silence)
     }
 
     /// Whether "never mind" has anything to refer to.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use riposte_pipeline::{Controls, Settings};
 use riposte_turn::{Echo, Mode};
 
-use crate::fakes::{quiet, word};
-use crate::script::Step::{Await, Say, Work};
+use crate::fakes::{STORY, quiet, word};
+use crate::script::Step::{Announce, Await, Say, Work};
 use crate::script::{converse, settings};
 
 fn waking(follow_up_s: u64) -> Settings {
@@ -39,7 +39,19 @@ fn gap_after_wake_word_the_phrase_is_removed_and_a_follow_up_needs_none() {
         Await("slept"),
         Say(word("set", 0.4)),
     ];
-    assert_eq!(converse(waking(20), steps).messages(), ["time", "story"]);
+    assert_eq!(converse(waking(3), steps).messages(), ["time", "story"]);
+}
+
+#[test]
+fn an_announcement_lets_only_a_bare_stop_past_the_wake_phrase() {
+    let steps = [
+        Announce(STORY),
+        Say([quiet(0.5), word("what", 0.4), quiet(0.8), word("stop", 0.4)].concat()),
+        Await("ignored"),
+        Say(word("time", 0.4)),
+    ];
+    let outcome = converse(waking(5), steps);
+    assert_eq!(outcome.counts(["speech", "paused", "interrupted", "started"]), [1, 0, 1, 0]);
 }
 
 #[test]

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use riposte_audio::PacedOutput;
 use riposte_core::{Cancel, Capture, Captured, EndpointError, Event, LISTEN_RATE, duration_of};
-use riposte_pipeline::{Controls, Conversation, Engines, Notice, ReplyStyle, Settings};
+use riposte_pipeline::{
+    Announcements, Controls, Conversation, Engines, Notice, ReplyStyle, Settings,
+};
 use riposte_turn::{Echo, Mode};
 
 use crate::fakes::{Calls, Detector, Engine, quiet};
@@ -20,8 +22,9 @@ pub enum Step {
     /// The same, but the microphone delivers nothing at all.
     MuteUntil(&'static str),
     Work(fn(&Controls)),
+    Announce(&'static str),
 }
-use Step::{Await, MuteUntil, Say, Work};
+use Step::{Announce, Await, MuteUntil, Say, Work};
 
 fn kind(event: &Event) -> &'static str {
     match event {
@@ -47,6 +50,7 @@ struct Script {
     steps: VecDeque<Step>,
     events: Events,
     controls: Controls,
+    announcements: Announcements,
     seen: usize,
     clock: Instant,
     give_up: Instant,
@@ -65,6 +69,10 @@ impl Capture for Script {
             Some(Say(audio)) => {
                 block = audio.drain(..audio.len().min(block.len())).collect();
                 self.steps.pop_front_if(|step| matches!(step, Say(audio) if audio.is_empty()));
+            }
+            Some(Announce(text)) => {
+                self.announcements.offer((*text).into());
+                self.steps.pop_front();
             }
             Some(Work(work)) => {
                 work(&self.controls);
@@ -119,6 +127,7 @@ pub fn settings(silence_ms: u64) -> Settings {
     let turn = riposte_turn::Settings {
         mode: Mode::Open,
         min_silence: Duration::from_millis(silence_ms),
+        first_silence: Duration::ZERO,
         max_silence: Duration::from_millis(silence_ms),
         min_gap: Duration::ZERO,
         max_turn: Duration::from_secs(30),
@@ -152,11 +161,12 @@ pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Ou
     .unwrap();
     let (events, start) = (Events::default(), Instant::now());
     let give_up = start + Duration::from_secs(60);
-    let controls = Controls::default();
+    let (controls, announcements) = (Controls::default(), Announcements::default());
     let mut capture = Script {
         steps: steps.into_iter().collect(),
         events: events.clone(),
         controls: controls.clone(),
+        announcements: announcements.clone(),
         seen: 0,
         clock: start,
         give_up,
@@ -169,7 +179,7 @@ pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Ou
         capture: &mut capture,
         playback: &mut playback,
         controls: &controls,
-        announcements: Default::default(),
+        announcements,
         settings,
     };
     let observe = |notice| {

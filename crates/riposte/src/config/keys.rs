@@ -226,6 +226,15 @@ impl Keys {
         within(self.audio.buffer_ms, 5..=200)?;
         within(self.audio.release_after_s, 0..=86_400)?;
         within(self.vad.threshold, 0.05..=0.95)?;
+        let is_list = |phrase: &String| {
+            phrase.contains(['[', ']']) || phrase.replace(", ", " ").contains(',')
+        };
+        if self.wake.phrase.iter().any(is_list) {
+            return Err(
+                r#"write several as a list, quoted for a shell: 'wake.phrase=["one", "two"]'"#
+                    .into(),
+            );
+        }
         within(self.wake.sensitivity, 0.0..=1.0)?;
         within(self.wake.listen_s, 1..=600)?;
         within(self.wake.follow_up_s, 0..=600)?;

@@ -62,6 +62,18 @@ fn set_takes_text_unquoted_even_when_it_looks_like_something_else() {
 }
 
 #[test]
+fn a_wake_phrase_is_one_text_or_a_list_and_never_a_list_in_one_text() {
+    let mut config = Config::default();
+    for (value, count) in [("okay, house", 1), (r#"["a", "b"]"#, 2), ("", 0)] {
+        config.set("wake.phrase", value).unwrap();
+        assert_eq!(config.keys.wake.phrase.len(), count);
+    }
+    for value in ["computer,jarvis", "[computer, jarvis]"] {
+        assert!(config.set("wake.phrase", value).unwrap_err().to_string().contains("as a list"));
+    }
+}
+
+#[test]
 fn a_refused_value_changes_nothing_and_an_empty_one_unsets() {
     let mut config = Config::default();
     assert!(config.set("audio.buffer_ms", "0").is_err());

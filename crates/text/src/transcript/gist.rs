@@ -4,7 +4,7 @@ use crate::lexicon::{FILLERS, Words, plain_words};
 
 // Phrases have `_` between their words, and each Han or kana character is a word.
 const MURMURS: Words = Words(
-    "mhm mhmm mmhmm mmhm hum huh aha oh ooh ohh ha haha hah heh ahem ugh cough wow hey yeah yea yep
+    "m im so mhm mhmm mmhmm mmhm hum huh aha oh ooh ohh ha haha hah heh ahem ugh cough wow hey yeah yea yep
      yup yes ok okay right alright all_right sure cool nice good great really interesting i_see got_it
      thanks thank_you you ja genau ach_so oui ouais daccord sí vale claro 네 예 응 음 어 아 그래 그렇구나
      う_ん は_い え_え へ_え 对 好 哦",

@@ -31,6 +31,7 @@ pub struct Machine {
     waiting: Option<Start>,
     /// The latest talk did not start with a wake phrase, so the rest of it is not checked.
     overhearing: bool,
+    has_replied: bool,
     forget_at: Option<Instant>,
     turns: u64,
     attempts: u64,
@@ -57,6 +58,7 @@ impl Machine {
             last_pause: None,
             waiting: None,
             overhearing: false,
+            has_replied: false,
             forget_at: None,
             turns: 0,
             attempts: 0,

@@ -5,7 +5,7 @@ use std::time::Instant;
 use riposte_core::{AttemptId, TurnId};
 
 use super::Machine;
-use crate::{Action, Mode, Settings};
+use crate::{Action, Settings};
 
 /// After this many pauses for nothing, a reply plays on until words are recognised over it.
 /// Otherwise a noisy room, or an echo that is not cancelled, would never let it end.
@@ -45,12 +45,10 @@ impl Machine {
         (self.turns, self.attempts) = (self.turns + 1, self.attempts + 1);
         let (turn, attempt) = (TurnId(self.turns), AttemptId(self.attempts));
         let (opened, paused, rejoin_until) = (now, now, None);
+        // Asleep, most speech is not meant for it, and must not silence an alarm.
+        let false_alarms = if self.is_awake() { 0 } else { FALSE_ALARMS };
         self.reply =
-            Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });
-        if let Mode::Wake { .. } = self.settings.mode {
-            // So that a bare "stop" silences it.
-            self.attention.wake(now);
-        }
+            Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms });
         self.actions.push(Action::Announce { turn, attempt });
     }
 
@@ -95,6 +93,7 @@ impl Machine {
 
     pub(super) fn end_reply(&mut self, now: Instant) {
         if self.reply.take().is_some() {
+            self.has_replied = true;
             self.attention.reply_ended(now);
             self.forget_at = self.settings.forget_after.map(|after| now + after);
             self.actions.push(Action::Yield);

@@ -238,8 +238,10 @@ impl Machine {
                 self.end_reply(now);
                 self.attention.wake(now);
             }
-            Outcome::Dismissed => self.attention.dismiss(now),
-            Outcome::Wordless | Outcome::Unaddressed | Outcome::Failed => {}
+            Outcome::Dismissed if self.settings.mode == Mode::PushToTalk => {
+                self.attention.dismiss(now)
+            }
+            Outcome::Dismissed | Outcome::Wordless | Outcome::Unaddressed | Outcome::Failed => {}
         }
         self.actions.push(Action::Close { outcome });
         self.patience.settle(false);
@@ -272,6 +274,7 @@ impl Machine {
     fn silence(&self, now: Instant, paused: Instant, unfinished: f32) -> Duration {
         let opened = self.turn.as_ref().map_or(paused, |turn| turn.opened);
         let spoken = paused.saturating_duration_since(opened);
-        self.patience.silence(now, unfinished, spoken).max(self.settings.min_gap)
+        let first = if self.has_replied { Duration::ZERO } else { self.settings.first_silence };
+        self.patience.silence(now, unfinished, spoken).max(first).max(self.settings.min_gap)
     }
 }

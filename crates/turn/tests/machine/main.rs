@@ -26,6 +26,13 @@ fn without_speculation_the_work_follows_the_wait() {
 }
 
 #[test]
+fn only_the_first_turn_waits_longer_for_a_canceller() {
+    let settings = Settings { first_silence: ms(600), ..SETTINGS };
+    let turns = converse(settings, &[Said(0, 1000, DONE), Said(9000, 10_000, DONE)], steady);
+    assert_eq!(turns, [answered(0, 1000, &[1600]), answered(9000, 10_000, &[10_364])]);
+}
+
+#[test]
 fn a_minimum_gap_holds_a_ready_reply() {
     let settings = Settings { min_gap: ms(700), ..SETTINGS };
     assert_eq!(converse(settings, &[Said(0, 1000, DONE)], steady), [answered(0, 1000, &[1700])]);

@@ -13,6 +13,7 @@ pub const fn ms(count: u64) -> Duration {
 pub const SETTINGS: Settings = Settings {
     mode: Mode::Open,
     min_silence: ms(200),
+    first_silence: ms(0),
     max_silence: ms(1400),
     min_gap: ms(0),
     max_turn: ms(30_000),
