@@ -11,7 +11,7 @@ use crate::speak::Order;
 const AS_GOOD_AS_OVER: Duration = Duration::from_millis(300);
 /// An echo is of words played up to this long before it, allowing for where in a chunk they are.
 const ECHO_REACH: Duration = Duration::from_millis(1500);
-const WORD_UNDER_WAY: Duration = Duration::from_millis(600);
+const WORD_UNDER_WAY: Duration = Duration::from_millis(1000);
 
 pub(crate) struct Answer {
     pub(crate) turn: TurnId,

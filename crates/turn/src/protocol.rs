@@ -50,8 +50,8 @@ pub enum Mode {
 pub enum Input {
     /// Somebody has been speaking since this moment.
     Speech { since: Instant },
-    /// There has been quiet since this moment.
-    Pause { since: Instant },
+    /// There has been quiet since this moment. The `fade` before it counts as silence too.
+    Pause { since: Instant, fade: Duration },
     /// Somebody may be starting to speak.
     Stir,
     /// A nearer voice began at this moment, over talk that was going on.

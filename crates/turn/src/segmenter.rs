@@ -38,6 +38,11 @@ const STIRRING_SCORE: f32 = 0.2;
 const STIRRING_RISE: f32 = 8.0;
 const STIRRING_BELOW_PEAK: f32 = 30.0;
 
+/// A last word fades away, in a live room slowly. Up to this many of its frames are that fade, if
+/// they are this many dB under the loudest of the last second.
+const LONGEST_FADE: usize = 6;
+const FADED: f32 = 15.0;
+
 /// One frame, measured.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
@@ -69,16 +74,17 @@ pub struct Segmenter {
     eager: bool,
     floor: Option<f32>,
     state: State,
-    /// The loudest frame of the latest speech, and the last few frames, newest first.
+    /// The loudest frame of the latest speech, and the last second of frames, newest first.
     last_peak: f32,
-    recent: [f32; 4],
+    recent: [f32; 31],
+    fade: Duration,
     stirring: bool,
 }
 
 impl Segmenter {
     /// `threshold` is the score that starts speech in a quiet room.
     pub fn new(threshold: f32) -> Self {
-        let (state, recent) = (State::Quiet { voiced_frames: 0 }, [0.0; 4]);
+        let (state, recent) = (State::Quiet { voiced_frames: 0 }, [LOWEST_FLOOR; 31]);
         Self {
             threshold,
             eager: false,
@@ -86,6 +92,7 @@ impl Segmenter {
             state,
             last_peak: 0.0,
             recent,
+            fade: Duration::ZERO,
             stirring: false,
         }
     }
@@ -100,6 +107,11 @@ impl Segmenter {
         self.eager = eager;
     }
 
+    /// How much of the end of the latest speech was only its fading away.
+    pub fn fade(&self) -> Duration {
+        self.fade
+    }
+
     /// Whether the latest frame may be the start of speech, which takes longer to confirm.
     pub fn is_stirring(&self) -> bool {
         self.stirring && matches!(self.state, State::Quiet { .. })
@@ -110,7 +122,7 @@ impl Segmenter {
         let (threshold, floor) = (self.threshold(), self.floor());
         self.follow_floor(reading.level);
         let stands_out = reading.level > floor + ABOVE_FLOOR;
-        let trough = self.recent.into_iter().fold(f32::MAX, f32::min);
+        let trough = self.recent.into_iter().take(4).fold(f32::MAX, f32::min);
         let rises =
             reading.level > (trough + STIRRING_RISE).max(self.last_peak - STIRRING_BELOW_PEAK);
         self.stirring = stands_out && (reading.score >= STIRRING_SCORE || rises);
@@ -129,6 +141,7 @@ impl Segmenter {
                     hushed_frames: 0,
                     lapsed_frames: 0,
                 };
+                self.fade = Duration::ZERO;
                 Some(Edge::Speech { since: reading.until - frames(ONSET_FRAMES) })
             }
             State::Speech { peak, last_sound, hushed_frames, lapsed_frames } => {
@@ -142,6 +155,9 @@ impl Segmenter {
                     *hushed_frames += 1;
                 } else if voiced {
                     (*last_sound, *hushed_frames) = (reading.until, 0);
+                    let faded = self.recent.into_iter().fold(f32::MIN, f32::max) - FADED;
+                    let fading = self.recent.iter().take_while(|&&level| level < faded);
+                    self.fade = frames(fading.take(LONGEST_FADE).count() as u32);
                 }
                 if voiced && *hushed_frames < HUSH_FRAMES { None } else { self.end() }
             }

@@ -44,7 +44,7 @@ impl Conductor<'_> {
     fn on_edge(&mut self, edge: Option<Edge>) {
         self.inputs.extend(edge.map(|edge| match edge {
             Edge::Speech { since } => Input::Speech { since },
-            Edge::Pause { since } => Input::Pause { since },
+            Edge::Pause { since } => Input::Pause { since, fade: self.segmenter.fade() },
         }));
     }
 }

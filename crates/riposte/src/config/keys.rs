@@ -176,7 +176,7 @@ impl Turn {
     pub(crate) fn silence_ms(&self) -> (u64, u64) {
         let (least, most) = match self.pace {
             Pace::Fast => (150, 800),
-            Pace::Balanced => (290, 1400),
+            Pace::Balanced => (360, 1400),
             Pace::Patient => (600, 2200),
         };
         let least = self.min_silence_ms.unwrap_or(least.min(self.max_silence_ms.unwrap_or(least)));

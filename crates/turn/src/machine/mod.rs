@@ -7,7 +7,7 @@ mod reply;
 mod turn;
 mod voices;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::attention::Attention;
 use crate::patience::Patience;
@@ -24,9 +24,10 @@ pub struct Machine {
     attention: Attention,
     turn: Option<Turn>,
     reply: Option<Reply>,
-    /// Whether anybody is speaking, and when the latest speech ended.
+    /// Whether anybody is speaking, and when and how slowly the latest speech ended.
     speaking: bool,
     last_pause: Option<Instant>,
+    fade: Duration,
     /// Speech that can neither join a turn nor interrupt, and so will be the next turn.
     waiting: Option<Start>,
     /// The latest talk did not start with a wake phrase, so the rest of it is not checked.
@@ -56,6 +57,7 @@ impl Machine {
             reply: None,
             speaking: false,
             last_pause: None,
+            fade: Duration::ZERO,
             waiting: None,
             overhearing: false,
             has_replied: false,
@@ -70,7 +72,7 @@ impl Machine {
     pub fn handle(&mut self, now: Instant, input: Input) -> Vec<Action> {
         match input {
             Input::Speech { since } => self.on_speech(now, since),
-            Input::Pause { since } => self.on_pause(since),
+            Input::Pause { since, fade } => self.on_pause(since, fade),
             Input::Stir => self.on_stir(now),
             Input::Louder { since } => self.on_louder(now, since),
             Input::Woke => self.on_woke(now),

@@ -31,7 +31,7 @@ impl Machine {
         // A pause that might have been waited out is still a pause, however soon the reply came.
         let rejoin_until = Some((now + resume_window).max(paused + max_silence))
             .filter(|_| !turn.is_sealed(now) && !resume_window.is_zero());
-        let opened = turn.opened;
+        let (opened, paused) = (turn.opened, paused - self.fade);
         self.reply =
             Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });
         self.attention.dismiss(now);

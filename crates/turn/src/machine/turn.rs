@@ -160,7 +160,7 @@ impl Machine {
             return;
         };
         if !matches!(work, Work::GivingUp { .. }) {
-            self.patience.note_pause(now, since.saturating_duration_since(paused));
+            self.patience.note_pause(now, since.saturating_duration_since(paused) + self.fade);
         }
         self.actions.push(Action::Resume { paused, since });
         self.listen(now, Duration::ZERO);
@@ -275,6 +275,7 @@ impl Machine {
         let opened = self.turn.as_ref().map_or(paused, |turn| turn.opened);
         let spoken = paused.saturating_duration_since(opened);
         let first = if self.has_replied { Duration::ZERO } else { self.settings.first_silence };
-        self.patience.silence(now, unfinished, spoken).max(first).max(self.settings.min_gap)
+        let silence = self.patience.silence(now, unfinished, spoken).max(first);
+        silence.saturating_sub(self.fade).max(self.settings.min_gap)
     }
 }

@@ -38,8 +38,8 @@ impl Machine {
         }
     }
 
-    pub(super) fn on_pause(&mut self, since: Instant) {
-        (self.speaking, self.last_pause) = (false, Some(since));
+    pub(super) fn on_pause(&mut self, since: Instant, fade: Duration) {
+        (self.speaking, self.last_pause, self.fade) = (false, Some(since), fade);
         self.pause(since);
     }
 

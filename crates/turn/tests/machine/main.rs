@@ -33,6 +33,16 @@ fn only_the_first_turn_waits_longer_for_a_canceller() {
 }
 
 #[test]
+fn the_last_words_fading_counts_as_silence() {
+    let (now, mut machine) = (Instant::now(), Machine::new(SETTINGS));
+    machine.handle(now, Input::Speech { since: now });
+    machine.handle(now, Input::Pause { since: now, fade: ms(64) });
+    let attempt = AttemptId(1);
+    let actions = machine.handle(now, Input::Words { attempt, unfinished: 0.0, grew: true });
+    assert_eq!(actions, [Action::Respond { attempt, silence: ms(136) }]);
+}
+
+#[test]
 fn a_minimum_gap_holds_a_ready_reply() {
     let settings = Settings { min_gap: ms(700), ..SETTINGS };
     assert_eq!(converse(settings, &[Said(0, 1000, DONE)], steady), [answered(0, 1000, &[1700])]);
@@ -77,7 +87,7 @@ fn a_failed_attempt_closes_its_turn_and_a_stale_failure_does_not() {
     let (now, mut machine) = (Instant::now(), Machine::new(SETTINGS));
     for _ in 0..2 {
         machine.handle(now, Input::Speech { since: now });
-        machine.handle(now, Input::Pause { since: now });
+        machine.handle(now, Input::Pause { since: now, fade: ms(0) });
     }
     assert_eq!(machine.handle(now, Input::Failed { attempt: AttemptId(1) }), []);
     let actions = machine.handle(now, Input::Failed { attempt: AttemptId(2) });

@@ -105,7 +105,7 @@ pub fn converse<'a>(
     let mut world = World { turns, log, script, start, queue, posted: 0, open: None, reply: None };
     for &Said(from, until, _) in script {
         world.post(from + NOTICE, Input::Speech { since: start + ms(from) });
-        world.post(until + NOTICE, Input::Pause { since: start + ms(until) });
+        world.post(until + NOTICE, Input::Pause { since: start + ms(until), fade: ms(0) });
     }
     others.iter().for_each(|&(at, input)| world.post(at, input(start + ms(at))));
     let mut machine = Machine::new(settings);
