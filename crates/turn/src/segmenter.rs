@@ -233,6 +233,18 @@ mod tests {
     }
 
     #[test]
+    fn a_soft_voice_starts_speech_only_when_eager_and_its_fade_is_measured() {
+        for (eager, fade) in [(false, 0), (true, 2)] {
+            let mut segmenter = Segmenter::new(0.5);
+            segmenter.set_eager(eager);
+            for level in [-60.0, -20.0, -20.0, -20.0, -40.0, -40.0] {
+                segmenter.push(Reading { until: Instant::now(), score: 0.3, level });
+            }
+            assert_eq!((segmenter.end().is_some(), segmenter.fade()), (eager, frames(fade)));
+        }
+    }
+
+    #[test]
     fn one_frame_is_a_click() {
         assert_eq!(edges(&[(10, 0.0, -60.0), (1, 0.9, -20.0), (10, 0.0, -60.0)]), []);
     }

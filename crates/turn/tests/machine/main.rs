@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use riposte_core::AttemptId;
 use riposte_turn::{Action, Input, Machine, Mode, Outcome, Settings};
-use world::{DONE, Reads, SETTINGS, Said, Stage, Turn, UNFINISHED, answered, ms, steady};
+use world::{DONE, Reads, SETTINGS, Said, Stage, Timed, Turn, UNFINISHED, answered, ms, steady};
 
 fn converse(settings: Settings, script: &[Said], delay: impl FnMut(Stage) -> u64) -> Vec<Turn> {
     world::converse(settings, script, &[], delay).turns
@@ -59,8 +59,7 @@ fn cut_off_mid_sentence_a_long_pause_after_unfinished_words_is_waited_out() {
 fn a_sign_of_more_speech_holds_a_reply_back_but_only_briefly() {
     let settings = Settings { min_silence: ms(400), ..SETTINGS };
     let play = |stirs: &[u64]| {
-        let stirs: Vec<(u64, fn(Instant) -> Input)> =
-            stirs.iter().map(|&at| (at, (|_| Input::Stir) as _)).collect();
+        let stirs: Vec<Timed> = stirs.iter().map(|&at| (at, (|_| Input::Stir) as _)).collect();
         world::converse(settings, &[Said(0, 1000, DONE)], &stirs, steady).turns[0].plays[0]
     };
     assert_eq!([play(&[1300]), play(&[1390]), play(&[1390, 1420, 1450, 1480])], [1400, 1435, 1500]);
@@ -151,7 +150,7 @@ fn in_any_mode_nothing_cancelled_is_played_and_nothing_is_left_hanging() {
                 Said(from, clock, kinds[random.usize(..kinds.len())])
             })
             .collect();
-        let mut others: Vec<(u64, fn(Instant) -> Input)> = Vec::new();
+        let mut others: Vec<Timed> = Vec::new();
         for _ in 0..random.usize(0..3) {
             let down = random.u64(..clock);
             others.push((down, |_| Input::Press));

@@ -28,6 +28,9 @@ pub const SETTINGS: Settings = Settings {
 /// How long the segmenter takes to notice an edge.
 const NOTICE: u64 = 64;
 
+/// An input, made from its own time, and that time.
+pub type Timed = (u64, fn(Instant) -> Input);
+
 /// A stretch of speech, and how the turn reads when it ends there. Times are in milliseconds.
 #[derive(Clone, Copy)]
 pub struct Said(pub u64, pub u64, pub Reads);
@@ -97,7 +100,7 @@ pub struct World<'a> {
 pub fn converse<'a>(
     settings: Settings,
     script: &'a [Said],
-    others: &[(u64, fn(Instant) -> Input)],
+    others: &[Timed],
     mut delay: impl FnMut(Stage) -> u64,
 ) -> World<'a> {
     let start = Instant::now();
