@@ -11,7 +11,6 @@ mod filter;
 mod gate;
 mod noise;
 mod residual;
-mod rests;
 mod spectrum;
 
 use std::time::Instant;
@@ -24,7 +23,6 @@ use filter::Filter;
 use gate::Gate;
 use noise::Noise;
 use residual::Residual;
-use rests::Rests;
 use spectrum::Spectrum;
 
 /// Samples in AEC3's block: 4 ms. Every rate and count in these modules is per block.
@@ -59,7 +57,6 @@ pub(crate) struct Canceller {
     coupling: Coupling,
     residual: Residual,
     gate: Gate,
-    rests: Rests,
 }
 
 impl Canceller {
@@ -78,7 +75,6 @@ impl Canceller {
             coupling: Coupling::new(),
             residual: Residual::new(),
             gate: Gate::new(),
-            rests: Rests::default(),
         })
     }
 
@@ -108,9 +104,7 @@ impl Canceller {
     fn rest(&mut self) {
         self.gate.rest();
         // The delay may be another by the next reply, and with two clocks it will be.
-        if !self.rests.is_harmless(self.filter.is_trusted()) || self.filter.is_drifting() {
-            self.filter.doubt();
-        }
+        self.filter.doubt();
         if self.filter.is_drifting() {
             self.filter.follow_drift(false);
             self.residual.forget(self.coupling.gain() / 4.0);
@@ -129,7 +123,6 @@ impl Canceller {
     }
 
     fn clean(&mut self, block: &Block, loudness: f32, reported: i64) -> Block {
-        self.rests.end();
         self.align(reported);
         let was_trusted = self.filter.is_trusted();
         let step = self.filter.cancel(block, self.heard.end(), &self.played, self.noise.power());
@@ -146,10 +139,7 @@ impl Canceller {
         }
         let talking = self.gate.hears_voice(blind.voice || (trusted && aligned.voice));
         if !talking && !blind.voice {
-            if !trusted && self.residual.brace(&bands, self.noise.bands()) {
-                self.rests.note_change();
-            }
-            self.residual.learn(&bands, self.noise.bands());
+            self.residual.learn(&bands, self.noise.bands(), trusted);
         }
         self.filter.follow_drift(!talking);
         let echo_free = (if trusted { aligned.echo } else { blind.echo }) < self.noise.power();
@@ -175,7 +165,6 @@ impl Canceller {
             && self.filter.retrain(lead, heard, played)
         {
             self.residual.forget(self.coupling.gain());
-            self.rests.note_change();
         }
     }
 }

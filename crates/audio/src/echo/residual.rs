@@ -78,21 +78,17 @@ impl Residual {
         }
     }
 
-    /// A filter that is not trusted may be worse than it was, and the prediction must be ready for
-    /// that. Says whether it had to be raised.
-    pub fn brace(&mut self, left: &Bands, noise: Bands) -> bool {
-        let expected = MARGIN * self.predicted().iter().sum::<f32>();
-        let noise = NOISE_MARGIN * noise.iter().sum::<f32>();
-        let is_worse = expected > noise && left.iter().sum::<f32>() > expected + noise;
-        if is_worse {
-            self.weights.as_flattened_mut().iter_mut().for_each(|weight| *weight *= 2.0);
-        }
-        is_worse
-    }
-
     /// Learns from a block with no voice in it.
-    pub fn learn(&mut self, left: &Bands, noise: Bands) {
+    pub fn learn(&mut self, left: &Bands, noise: Bands, filter_is_trusted: bool) {
         let predicted = self.predicted();
+        if !filter_is_trusted {
+            // The filter may be worse than it was, and the prediction must be ready for that.
+            let expected = MARGIN * predicted.iter().sum::<f32>();
+            let noise = NOISE_MARGIN * noise.iter().sum::<f32>();
+            if expected > noise && left.iter().sum::<f32>() > expected + noise {
+                self.weights.as_flattened_mut().iter_mut().for_each(|weight| *weight *= 2.0);
+            }
+        }
         for (band, (weights, terms)) in self.weights.iter_mut().zip(&self.terms).enumerate() {
             // A step down the gradient of the Itakura-Saito divergence, in the weights' logarithms.
             let expected = predicted[band] + 2.0 * noise[band];

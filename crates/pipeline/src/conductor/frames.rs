@@ -10,6 +10,8 @@ use crate::listen::Frame;
 
 /// Input kept while nobody speaks: the pre-roll, and the time it takes to notice speech.
 const IDLE_TAPE: Duration = Duration::from_secs(1);
+/// The breath and rustle after a request last into its reply, and must not pause it.
+const SETTLING: Duration = Duration::from_millis(650);
 
 impl Conductor<'_> {
     pub(super) fn on_frame(&mut self, mut frame: Box<Frame>) {
@@ -24,7 +26,8 @@ impl Conductor<'_> {
         }
         let over_reply = self.answer.as_ref().is_some_and(|answer| answer.hushed.is_none());
         // A needless pause is soon made up for, but talking on over somebody is not.
-        self.segmenter.set_eager(self.answer.is_some());
+        let played = self.answer.as_ref().map(|answer| answer.attempt.playhead.get());
+        self.segmenter.set_eager(played.is_some_and(|played| played > SETTLING));
         let edge = self.segmenter.push(self.foreground.screen(reading, over_reply));
         self.on_edge(edge);
         self.inputs.extend(self.segmenter.is_stirring().then_some(Input::Stir));
