@@ -79,13 +79,11 @@ impl Home {
     }
 
     /// Transcribes a recording, and checks that it says the capital of France. The voice varies at
-    /// random and whisper-base now and then mishears it, so two words in six may be wrong.
+    /// random and whisper-base now and then mishears it, so one of its three main words may be wrong.
     pub fn assert_names_paris(&self, recording: &str) {
         let heard = self.ok(&["transcribe", recording]);
-        assert!(
-            riposte_text::word_errors("The capital of France is Paris.", &heard).errors <= 2,
-            "{heard}"
-        );
+        let found = ["capital", "france", "paris"].map(|word| plain(&heard).contains(word));
+        assert!(found.into_iter().filter(|&found| found).count() >= 2, "{heard}");
     }
 }
 
