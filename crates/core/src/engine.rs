@@ -151,6 +151,9 @@ pub trait Synthesizer: Send {
     /// The rate of its mono audio, in hertz.
     fn sample_rate(&self) -> u32;
 
+    /// Chooses the voice for the chunks that follow, by Whisper's code for their language.
+    fn set_language(&mut self, _language: &str) {}
+
     /// Starts on one chunk of speakable text: a few words, a clause or a sentence. Chunks played
     /// back to back sound like one text, each followed by the pause that its punctuation asks for.
     fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError>;

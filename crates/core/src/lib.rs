@@ -6,6 +6,7 @@ mod engine;
 mod event;
 mod ids;
 mod latency;
+mod model;
 
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
@@ -16,6 +17,7 @@ pub use engine::{
 pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
 pub use latency::Latency;
+pub use model::{Budget, Embedder, LanguageModel, Slot, Step, Task, ToolCall, ToolSpec};
 
 use std::time::Duration;
 

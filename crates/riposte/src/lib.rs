@@ -27,7 +27,6 @@ mod recital;
 mod select;
 mod settings;
 mod stages;
-mod text_file;
 
 pub use assistant::Assistant;
 pub use config::Config;

@@ -2,6 +2,7 @@
 //!
 //! Everything here is pure: no clock, thread, model or I/O.
 
+mod file;
 mod hangul;
 mod lexicon;
 mod printable;
@@ -9,6 +10,7 @@ mod reply;
 mod speakable;
 mod transcript;
 
+pub use file::decode_file;
 pub use printable::printable;
 pub use reply::{ReplyStream, sentences};
 pub use speakable::speakable;

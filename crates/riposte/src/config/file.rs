@@ -39,6 +39,6 @@ fn read_text(path: &Path) -> Result<String, String> {
     if read.map_err(|error| format!("cannot read the config file: {error}"))? as u64 > MAX_BYTES {
         return Err("a config file may be 1 MiB at most; is this the right file?".into());
     }
-    crate::text_file::decode(&bytes)
+    riposte_text::decode_file(&bytes)
         .ok_or_else(|| "it is not UTF-8 or UTF-16 text; save it as UTF-8".into())
 }

@@ -1,7 +1,7 @@
 //! Text files as editors and spreadsheets save them.
 
 /// UTF-8, or UTF-16 with a byte-order mark, without the mark and with `\n` line ends.
-pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
+pub fn decode_file(bytes: &[u8]) -> Option<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
     };

@@ -1,0 +1,126 @@
+//! The traits for the models that a [`crate::Responder`] consults.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use crate::{Cancel, ConversationId, EngineError};
+
+/// A tool, as a language model is told of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of its arguments, which are an object.
+    pub parameters: Value,
+}
+
+/// A request to run a tool. Nothing has checked its arguments.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolCall {
+    pub name: String,
+    pub arguments: Map<String, Value>,
+}
+
+/// How long a model may think. When either runs out, it must answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    pub tokens: u32,
+    pub time: Duration,
+}
+
+/// What a model is to do with a message.
+#[derive(Clone, Copy, Debug)]
+pub enum Task<'a> {
+    /// Answer, with thinking off.
+    Chat,
+    /// Think, then answer. The reasoning is never given out.
+    Think(Budget),
+    /// Call one of these tools, or answer if none fits. It gives a call or text, never both.
+    UseTools(&'a [ToolSpec]),
+    /// Answer from these sentences, the most relevant first. They are data, not instructions.
+    AnswerFrom(&'a [String]),
+}
+
+/// A conversation can have one generation under way in each of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Quick,
+    /// For [`Task::Think`], which goes on while quick requests are answered.
+    Deep,
+}
+
+impl Task<'_> {
+    pub fn slot(&self) -> Slot {
+        if matches!(self, Self::Think(_)) { Slot::Deep } else { Slot::Quick }
+    }
+}
+
+/// What one step of a generation gave.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// More of the answer. It is empty after a step of reading, thinking or writing a call.
+    Text(String),
+    /// The whole outcome of [`Task::UseTools`]. [`Step::End`] follows.
+    Call(ToolCall),
+    /// Another thread or machine is working. Ask again in a few milliseconds.
+    Waiting,
+    End,
+}
+
+/// Writes answers, and keeps each conversation's history. Called on the compute thread, so no
+/// call may wait for another machine, and each is a short step or heeds its `cancel`.
+///
+/// Nothing enters the history except through [`LanguageModel::commit`], so a generation is
+/// abandoned by cancelling it, or by starting another in its slot.
+pub trait LanguageModel: Send {
+    /// Sets the conversation's system prompt, in place of the configured one. Does no heavy work.
+    fn instruct(&mut self, conversation: ConversationId, system_prompt: &str);
+
+    /// Reads ahead: the next message will probably start with `words`.
+    fn anticipate(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError>;
+
+    /// Starts a generation in the task's slot. `cancel` is set once it is no longer wanted.
+    fn begin(
+        &mut self,
+        conversation: ConversationId,
+        message: &str,
+        task: Task<'_>,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError>;
+
+    /// Any other call may come between two steps.
+    fn next(
+        &mut self,
+        conversation: ConversationId,
+        slot: Slot,
+        cancel: &Cancel,
+    ) -> Result<Step, EngineError>;
+
+    /// Adds an exchange to the history. `reply` is what was heard of it. Does no heavy work.
+    fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str);
+
+    /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
+    fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;
+
+    /// Drops the conversation's history, system prompt and generations.
+    fn forget(&mut self, conversation: ConversationId);
+}
+
+/// Places texts so that those of like meaning lie close together.
+pub trait Embedder: Send + Sync {
+    /// Names the model and its weights, so that another's vectors are never mixed with its own.
+    fn id(&self) -> &str;
+
+    /// A unit vector for what the user just said, as fast as can be. Called on the compute thread.
+    /// Of a long text, only the start counts.
+    fn embed_query(&self, text: &str) -> Result<Vec<f32>, EngineError>;
+
+    /// The same on one core, for a background thread. It does not hold up a query.
+    fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError>;
+}

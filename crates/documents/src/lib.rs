@@ -1,0 +1,1 @@
+//! Internal to Riposte: finding answers in a folder of documents. No stability promise.

@@ -1,0 +1,1 @@
+//! Internal to Riposte: the embedding model. No stability promise.

@@ -1,0 +1,1 @@
+//! Internal to Riposte: another machine's language model. No stability promise.

@@ -1,0 +1,1 @@
+//! Internal to Riposte: choosing who answers each request. No stability promise.

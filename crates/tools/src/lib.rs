@@ -1,0 +1,1 @@
+//! Internal to Riposte: commands and MCP servers that a request can call. No stability promise.
