@@ -1,1 +1,26 @@
 //! Internal to Riposte: another machine's language model. No stability promise.
+//!
+//! [`Remote`] speaks OpenAI's streaming chat completions, as llama.cpp's server, Ollama and vLLM
+//! do. It runs on the compute thread and only hands requests to worker threads and collects text.
+
+mod answer;
+mod call;
+mod client;
+mod endpoint;
+mod error;
+mod events;
+mod fault;
+mod health;
+mod history;
+mod length;
+mod options;
+mod reasoning;
+mod remote;
+mod request;
+mod ticket;
+mod transport;
+mod worker;
+
+pub use error::RemoteError;
+pub use options::{DEFAULT_TIMEOUT, Options};
+pub use remote::Remote;
