@@ -45,6 +45,7 @@ pub struct Cache {
     context: Context,
     recurrent: bool,
     gpu: bool,
+    capacity: usize,
     held: Contents,
     /// Other conversations, least recently used first. Copying one back beats evaluating it again.
     parked: VecDeque<(Contents, State)>,
@@ -58,10 +59,16 @@ impl Cache {
             recurrent: model.is_recurrent() || model.is_hybrid(),
             context: Context::new(model, tokens, largest_batch, threads, gpu)?,
             gpu,
+            capacity: tokens,
             held: Contents::default(),
             parked: VecDeque::new(),
             evaluated: 0,
         })
+    }
+
+    /// How many tokens it can hold.
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
     /// How many tokens have gone through the model since it was loaded.
@@ -112,6 +119,27 @@ impl Cache {
             self.extend(tokens, batch, true, cancel)?;
         }
         self.context.logits().ok_or_else(|| EngineError::failed("the model gave no logits"))
+    }
+
+    /// Evaluates one short batch toward [`Self::logits`]. True, with nothing evaluated, once no more
+    /// than a batch is left for that call.
+    pub fn approach(
+        &mut self,
+        tokens: &[LlamaToken],
+        cancel: &Cancel,
+    ) -> Result<bool, EngineError> {
+        self.rewind(shared_length(&self.held.tokens, tokens));
+        let batch = if self.gpu { GPU_BATCH } else { IDLE_BATCH };
+        let end = self.held.tokens.len() + batch;
+        if end >= tokens.len() {
+            return Ok(true);
+        }
+        self.extend(&tokens[..end], batch, false, cancel).map(|()| false)
+    }
+
+    /// Whether returning to a place is cheap only if it was given to [`Self::prefill`].
+    pub fn needs_landmarks(&self) -> bool {
+        self.recurrent
     }
 
     /// Turns to `conversation`. A new one starts from what is held, and so shares the system prompt.

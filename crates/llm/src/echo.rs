@@ -49,6 +49,11 @@ impl Echo {
         Self { earlier, said: vec![START] }
     }
 
+    /// Penalises nothing.
+    pub fn none() -> Self {
+        Self { earlier: Vec::new(), said: Vec::new() }
+    }
+
     pub fn push(&mut self, token: LlamaToken) {
         self.said.push(token);
     }

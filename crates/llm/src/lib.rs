@@ -4,12 +4,16 @@
 //! asks for those tokens to be in the KV cache, which evaluates only what differs from what it
 //! holds. Reading ahead, abandoning a reply and dropping old turns are all that one operation.
 
+mod answer;
 mod cache;
 mod echo;
 mod error;
+mod generation;
 mod header;
+mod lanes;
 mod llama;
 mod markers;
+mod notes;
 mod options;
 mod prompt;
 mod repetition;
@@ -19,6 +23,8 @@ mod strftime;
 mod template;
 #[cfg(test)]
 mod tests;
+mod thought;
+mod tools;
 mod vocabulary;
 
 pub use error::LlmError;

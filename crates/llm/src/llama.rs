@@ -1,19 +1,19 @@
-//! The responder: conversations, and the replies under way in them.
+//! The language model: conversations, and the generations under way in them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::model::params::LlamaModelParams;
-use llama_cpp_2::token::LlamaToken;
-use riposte_core::{Cancel, ConversationId, EngineError, Responder};
+use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task};
 
-use crate::cache::{Cache, Landmark};
-use crate::echo::Echo;
+use crate::cache::Landmark;
+use crate::generation::{Engine, Generation};
+use crate::lanes::Lanes;
 use crate::prompt::{MESSAGE_ROOM, Prompter};
-use crate::reply::Reply;
 use crate::sampler::Sampler;
-use crate::template::{CHATML, Exchange, THINK_CLOSE, Template};
+use crate::template::{CHATML, Dialogue, Exchange, Template};
+use crate::tools::Syntax;
 use crate::vocabulary::Vocabulary;
 use crate::{LlmError, Options, header};
 
@@ -22,21 +22,29 @@ const MAX_EXCHANGES: usize = 256;
 
 /// A chat model on llama.cpp.
 pub struct Llama {
-    pub(crate) cache: Cache,
-    pub(crate) prompter: Prompter,
-    sampler: Sampler,
-    context_tokens: usize,
-    max_reply_tokens: usize,
-    histories: HashMap<ConversationId, Vec<Exchange>>,
-    generations: HashMap<ConversationId, Generation>,
+    pub(crate) engine: Engine,
+    pub(crate) dialogues: Dialogues,
+    generations: HashMap<(ConversationId, Slot), Generation>,
 }
 
-/// A reply under way. It owns its tokens, so any other call may come between two of its steps.
-struct Generation {
-    /// The prompt and the reply so far. The newest token is evaluated only when another is wanted.
-    tokens: Vec<LlamaToken>,
-    reply: Reply,
-    echo: Echo,
+/// What has been said in each conversation.
+#[derive(Default)]
+pub(crate) struct Dialogues {
+    configured_prompt: String,
+    system_prompts: HashMap<ConversationId, String>,
+    histories: HashMap<ConversationId, Vec<Exchange>>,
+}
+
+impl Dialogues {
+    pub(crate) fn of(&self, conversation: ConversationId) -> Dialogue<'_> {
+        Dialogue {
+            system_prompt: self
+                .system_prompts
+                .get(&conversation)
+                .unwrap_or(&self.configured_prompt),
+            history: self.histories.get(&conversation).map_or(&[], Vec::as_slice),
+        }
+    }
 }
 
 impl Llama {
@@ -64,7 +72,7 @@ impl Llama {
                 });
             }
         };
-        let template = Template::new(&source, vocabulary.bos_and_eos(), &options.system_prompt)
+        let template = Template::new(&source, vocabulary.bos_and_eos())
             .map_err(|error| LlmError::Template { path: path(), reason: error.to_string() })?;
 
         let context_tokens = options.context_tokens.min(model.n_ctx_train()) as usize;
@@ -72,7 +80,10 @@ impl Llama {
         let room = context_tokens.saturating_sub(max_reply_tokens);
         let prompter = Prompter { vocabulary, template, room, history_budget: context_tokens / 4 };
         let cannot_start = |reason: String| LlmError::Start { path: path(), reason };
-        let bare = prompter.tokens(&[], "").map_err(|error| cannot_start(error.to_string()))?.len();
+        let configured_prompt = options.system_prompt.trim().to_owned();
+        let bare = prompter
+            .bare_length(&configured_prompt)
+            .map_err(|error| cannot_start(error.to_string()))?;
         if bare + MESSAGE_ROOM > room {
             return Err(LlmError::NoRoom {
                 needed: bare + MESSAGE_ROOM + max_reply_tokens,
@@ -80,15 +91,12 @@ impl Llama {
             });
         }
 
-        let cache = Cache::new(model, context_tokens, options.threads, gpu)
+        let lanes = Lanes::new(model, context_tokens, options.threads, gpu)
             .ok_or_else(|| cannot_start("llama.cpp could not make its context".into()))?;
+        let (sampler, syntax) = (Sampler::new(options.temperature), Syntax::of(&prompter));
         let mut llama = Self {
-            cache,
-            prompter,
-            sampler: Sampler::new(options.temperature),
-            context_tokens,
-            max_reply_tokens,
-            histories: HashMap::new(),
+            engine: Engine { lanes, prompter, sampler, syntax, max_reply_tokens },
+            dialogues: Dialogues { configured_prompt, ..Dialogues::default() },
             generations: HashMap::new(),
         };
         let logits = llama.warm_up().map_err(|error| cannot_start(error.to_string()))?;
@@ -100,17 +108,32 @@ impl Llama {
 
     /// Caches the system prompt, then goes on to a first token's logits so that every weight is used.
     fn warm_up(&mut self) -> Result<&[f32], EngineError> {
-        let never = Cancel::new();
-        self.cache.prefill(&self.prompter.opening(&[], "")?, Landmark::SystemPrompt, &never)?;
-        self.cache.logits(&self.prompter.ask(&[], "Hello")?, &never)
+        let (Engine { lanes, prompter, .. }, never) = (&mut self.engine, Cancel::new());
+        let dialogue = self.dialogues.of(ConversationId::default());
+        lanes.chat.prefill(&prompter.opening(dialogue, "")?, Landmark::SystemPrompt, &never)?;
+        lanes.chat.logits(&prompter.ask(dialogue, "Hello")?, &never)
     }
 
-    pub(crate) fn history(&self, conversation: ConversationId) -> &[Exchange] {
-        self.histories.get(&conversation).map_or(&[], Vec::as_slice)
+    /// Evaluates what every chat prompt that goes on with `words` starts with.
+    fn read_ahead(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        landmark: Landmark,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        let Engine { lanes, prompter, .. } = &mut self.engine;
+        let opening = prompter.opening(self.dialogues.of(conversation), &prompter.clean(words))?;
+        lanes.chat.switch_to(conversation);
+        lanes.chat.prefill(&opening, landmark, cancel)
     }
 }
 
-impl Responder for Llama {
+impl LanguageModel for Llama {
+    fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
+        self.dialogues.system_prompts.insert(conversation, system_prompt.trim().into());
+    }
+
     fn anticipate(
         &mut self,
         conversation: ConversationId,
@@ -118,104 +141,65 @@ impl Responder for Llama {
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         cancel.check()?;
-        let opening =
-            self.prompter.opening(self.history(conversation), &self.prompter.clean(words))?;
-        self.cache.switch_to(conversation);
-        self.cache.prefill(&opening, Landmark::Words, cancel)
+        self.read_ahead(conversation, words, Landmark::Words, cancel)
     }
 
     fn begin(
         &mut self,
         conversation: ConversationId,
         message: &str,
+        task: Task<'_>,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        self.generations.remove(&conversation);
+        let key = (conversation, task.slot());
+        self.generations.remove(&key);
         cancel.check()?;
-        let (history, message) = (self.history(conversation), self.prompter.clean(message));
-        let tokens = self.prompter.ask(history, &message)?;
-        let echo = Echo::new(&self.prompter.vocabulary, history, &message);
-        let before = self.cache.evaluated();
-        self.cache.switch_to(conversation);
-        self.cache.logits(&tokens, cancel)?;
-        tracing::debug!(
-            prompt = tokens.len(),
-            evaluated = self.cache.evaluated() - before,
-            "began a reply"
-        );
-        self.generations.insert(
-            conversation,
-            Generation { tokens, reply: Reply::new(self.max_reply_tokens), echo },
-        );
+        let (dialogue, message) =
+            (self.dialogues.of(conversation), self.engine.prompter.clean(message));
+        let generation = self.engine.begin(conversation, dialogue, &message, task, cancel)?;
+        self.generations.insert(key, generation);
         Ok(())
     }
 
     fn next(
         &mut self,
         conversation: ConversationId,
+        slot: Slot,
         cancel: &Cancel,
-    ) -> Result<Option<String>, EngineError> {
+    ) -> Result<Step, EngineError> {
         cancel.check()?;
-        let Some(Generation { tokens, reply, echo }) = self.generations.get_mut(&conversation)
-        else {
-            return Ok(None);
+        let Some(generation) = self.generations.get_mut(&(conversation, slot)) else {
+            return Ok(Step::End);
         };
-        let vocabulary = &self.prompter.vocabulary;
-        self.cache.switch_to(conversation);
-        let logits = self.cache.logits(tokens, cancel)?;
-        // Silence would look like a fault, so a reply may not end before it has said something.
-        let banned = if reply.has_words() { &[][..] } else { &vocabulary.stops };
-        let penalties = banned.iter().map(|&stop| (stop, f32::INFINITY)).chain(echo.penalties());
-        let token = self.sampler.pick(logits, penalties).ok_or_else(|| {
-            EngineError::failed(
-                "the language model's output is not numbers; run `riposte models verify`",
-            )
-        })?;
-        tokens.push(token);
-        echo.push(token);
-
-        let mut piece = if vocabulary.stops.binary_search(&token).is_ok() {
-            reply.finish()
-        } else if vocabulary.think == Some(token) {
-            tokens.extend(vocabulary.tokenize_fragment(THINK_CLOSE));
-            reply.push(&[], &vocabulary.stop_markers)
-        } else {
-            reply.push(&vocabulary.bytes(token), &vocabulary.stop_markers)
-        };
-        if tokens.len() > self.context_tokens && !reply.has_ended() {
-            piece += &reply.finish();
+        let step = self.engine.step(conversation, generation, cancel);
+        if matches!(step, Ok(Step::End) | Err(EngineError::Failed(_))) {
+            self.generations.remove(&(conversation, slot));
         }
-        if !reply.has_ended() {
-            return Ok(Some(piece));
-        }
-        self.generations.remove(&conversation);
-        Ok(Some(piece).filter(|piece| !piece.is_empty()))
+        step
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
-        let history = self.histories.entry(conversation).or_default();
+        let history = self.dialogues.histories.entry(conversation).or_default();
         if history.len() == MAX_EXCHANGES {
             history.drain(..MAX_EXCHANGES / 2);
         }
-        history.push(Exchange {
-            message: self.prompter.clean(message),
-            reply: self.prompter.clean(reply),
-        });
+        let prompter = &self.engine.prompter;
+        history.push(Exchange { message: prompter.clean(message), reply: prompter.clean(reply) });
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
         cancel.check()?;
-        if let Some(history) = self.histories.get_mut(&conversation) {
-            history.drain(..self.prompter.surplus(history)?);
+        let surplus = self.engine.prompter.surplus(self.dialogues.of(conversation))?;
+        if let Some(history) = self.dialogues.histories.get_mut(&conversation) {
+            history.drain(..surplus);
         }
-        let opening = self.prompter.opening(self.history(conversation), "")?;
-        self.cache.switch_to(conversation);
-        self.cache.prefill(&opening, Landmark::History, cancel)
+        self.read_ahead(conversation, "", Landmark::History, cancel)
     }
 
     fn forget(&mut self, conversation: ConversationId) {
-        self.histories.remove(&conversation);
-        self.generations.remove(&conversation);
-        self.cache.forget(conversation);
+        self.dialogues.histories.remove(&conversation);
+        self.dialogues.system_prompts.remove(&conversation);
+        self.generations.retain(|(owner, _), _| *owner != conversation);
+        self.engine.lanes.forget(conversation);
     }
 }

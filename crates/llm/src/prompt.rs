@@ -4,13 +4,13 @@ use llama_cpp_2::token::LlamaToken;
 use riposte_core::EngineError;
 
 use crate::cache::shared_length;
-use crate::template::{Exchange, Template};
+use crate::template::{Dialogue, Mode, Template};
 use crate::vocabulary::Vocabulary;
 
 /// The fewest tokens that are always left for a message.
 pub const MESSAGE_ROOM: usize = 32;
 /// Twice what English averages, so text longer than this for each token of room cannot fit.
-const MAX_BYTES_PER_TOKEN: usize = 8;
+pub const MAX_BYTES_PER_TOKEN: usize = 8;
 
 pub struct Prompter {
     pub vocabulary: Vocabulary,
@@ -21,6 +21,13 @@ pub struct Prompter {
     pub history_budget: usize,
 }
 
+/// What is left of a dialogue and a message once their plain prompt fits.
+pub struct Fitted<'a> {
+    pub dialogue: Dialogue<'a>,
+    pub message: String,
+    pub tokens: Vec<LlamaToken>,
+}
+
 impl Prompter {
     /// `text` as it may enter a prompt: of bounded length, and holding nothing but text.
     pub fn clean(&self, text: &str) -> String {
@@ -29,20 +36,25 @@ impl Prompter {
         self.vocabulary.markers.defuse(&text).trim().into()
     }
 
-    /// The prompt for a cleaned `message`. To fit, it loses old turns, then the message's middle.
-    pub fn ask(
+    /// The plain prompt for a cleaned `message`, made to fit.
+    pub fn ask(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
+        Ok(self.fit(dialogue, message)?.tokens)
+    }
+
+    /// To fit, a prompt loses old turns, then the middle of the cleaned `message`.
+    pub fn fit<'a>(
         &self,
-        mut history: &[Exchange],
+        mut dialogue: Dialogue<'a>,
         message: &str,
-    ) -> Result<Vec<LlamaToken>, EngineError> {
+    ) -> Result<Fitted<'a>, EngineError> {
         let mut message = message.to_owned();
         loop {
-            let tokens = self.tokens(history, &message)?;
+            let tokens = self.tokens(dialogue, &message, Mode::Plain)?;
             if tokens.len() <= self.room {
-                return Ok(tokens);
-            } else if !history.is_empty() {
-                history = &history[history.len().div_ceil(4)..];
-            } else if !message.is_empty() {
+                return Ok(Fitted { dialogue, message, tokens });
+            } else if !dialogue.history.is_empty() {
+                dialogue.history = &dialogue.history[dialogue.history.len().div_ceil(4)..];
+            } else if message.len() > MESSAGE_ROOM / 2 {
                 let bytes = message.len() * self.room / tokens.len() * 9 / 10;
                 message = self.clean(&shorten(&message, bytes));
             } else {
@@ -54,25 +66,23 @@ impl Prompter {
     }
 
     /// The tokens shared by the prompts of all messages that start with the cleaned `words`.
-    pub fn opening(
-        &self,
-        history: &[Exchange],
-        words: &str,
-    ) -> Result<Vec<LlamaToken>, EngineError> {
+    pub fn opening(&self, dialogue: Dialogue, words: &str) -> Result<Vec<LlamaToken>, EngineError> {
         // Only the template knows what surrounds a message, so see where two of them part.
         let (one, other) =
             if words.is_empty() { ("A", "z".into()) } else { (words, format!("{words} z")) };
-        let mut tokens = self.ask(history, one)?;
-        tokens.truncate(shared_length(&tokens, &self.ask(history, &other)?));
+        let mut tokens = self.ask(dialogue, one)?;
+        tokens.truncate(shared_length(&tokens, &self.ask(dialogue, &other)?));
         Ok(tokens)
     }
 
     /// How many of the oldest exchanges to drop. They go in blocks, because all that follows a
     /// dropped one must be evaluated again. The latest stays if the context can hold it.
-    pub fn surplus(&self, history: &[Exchange]) -> Result<usize, EngineError> {
-        let bare = self.tokens(&[], "")?.len();
+    pub fn surplus(&self, dialogue: Dialogue) -> Result<usize, EngineError> {
+        let history = dialogue.history;
+        let bare = self.bare_length(dialogue.system_prompt)?;
         let cost = |from: usize| {
-            self.tokens(&history[from..], "").map(|all| all.len().saturating_sub(bare))
+            self.tokens(Dialogue { history: &history[from..], ..dialogue }, "", Mode::Plain)
+                .map(|all| all.len().saturating_sub(bare))
         };
         let limit = self.room.saturating_sub(bare + MESSAGE_ROOM);
         let budget = self.history_budget.min(limit);
@@ -87,22 +97,36 @@ impl Prompter {
         Ok(from)
     }
 
+    /// How many tokens a prompt takes with no history and an empty message.
+    pub fn bare_length(&self, system_prompt: &str) -> Result<usize, EngineError> {
+        Ok(self.tokens(Dialogue { system_prompt, history: &[] }, "", Mode::Plain)?.len())
+    }
+
     /// The prompt as it comes, whether or not it fits.
     pub fn tokens(
         &self,
-        history: &[Exchange],
+        dialogue: Dialogue,
         message: &str,
+        mode: Mode,
     ) -> Result<Vec<LlamaToken>, EngineError> {
+        Ok(self.vocabulary.tokenize(&self.text(dialogue, message, mode)?))
+    }
+
+    pub fn text(
+        &self,
+        dialogue: Dialogue,
+        message: &str,
+        mode: Mode,
+    ) -> Result<String, EngineError> {
         // The error's detail is left out, since a template may quote the message in it.
-        let failed = |error: minijinja::Error| {
+        self.template.render(dialogue, message, mode).map_err(|error| {
             EngineError::Failed(format!("the chat template failed: {}", error.kind()))
-        };
-        Ok(self.vocabulary.tokenize(&self.template.render(history, message).map_err(failed)?))
+        })
     }
 }
 
 /// `text` in at most `bytes`. A long request says what it wants at its start or, more often, its end.
-fn shorten(text: &str, bytes: usize) -> String {
+pub fn shorten(text: &str, bytes: usize) -> String {
     const GAP: &str = " ... ";
     if text.len() <= bytes {
         return text.into();

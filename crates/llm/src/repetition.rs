@@ -33,6 +33,11 @@ impl Repetition {
         self.runs.iter().copied().max().unwrap_or(0)
     }
 
+    /// Whether a long stretch has been said twice in a row. Reasoning may restate, but not that.
+    pub fn is_circling(&self) -> bool {
+        self.runs.iter().zip(1..).any(|(&run, distance)| run >= COPY_BYTES.max(distance))
+    }
+
     /// Whether the copying has gone on too long to be meant.
     pub fn is_repeating(&self) -> bool {
         self.runs.iter().zip(1..).any(|(&run, distance)| {

@@ -16,6 +16,8 @@ pub struct Reply {
     /// How much of `text` has been given out. The rest may prove to be a repeat or a marker.
     released: usize,
     repetition: Repetition,
+    /// Text that may be quoted, however much it repeats itself. In lower case.
+    source: String,
     in_first_sentence: bool,
     ended: bool,
 }
@@ -29,9 +31,14 @@ impl Reply {
             starts: Vec::new(),
             released: 0,
             repetition: Repetition::new(),
+            source: String::new(),
             in_first_sentence: true,
             ended: false,
         }
+    }
+
+    pub fn quoting(self, source: &str) -> Self {
+        Self { source: source.to_lowercase(), ..self }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -62,7 +69,7 @@ impl Reply {
         }
         let copied = self.repetition.copied();
         let copy_start = self.first_word_from(self.text.len().saturating_sub(copied));
-        if self.repetition.is_repeating() {
+        if self.repetition.is_repeating() && !self.is_quoting(copied) {
             return self.end_at(copy_start);
         }
         if self.starts.len() >= self.max_tokens {
@@ -76,6 +83,16 @@ impl Reply {
     /// Ends the reply and returns what was held back. Half a character is dropped.
     pub fn finish(&mut self) -> String {
         self.end_at(self.text.len())
+    }
+
+    /// Whether the source, too, has the latest `copied` bytes as often as the reply does.
+    fn is_quoting(&self, copied: usize) -> bool {
+        let start = self.text.ceil_char_boundary(self.text.len().saturating_sub(copied));
+        let copy = self.text[start..].trim().to_lowercase();
+        let count = |text: &str| {
+            text.char_indices().filter(|(start, _)| text[*start..].starts_with(&copy)).count()
+        };
+        count(&self.source) >= count(&self.text.to_lowercase()).max(1)
     }
 
     /// The start of the first token at or after `offset` that is not the previous word's punctuation.
@@ -203,6 +220,23 @@ mod tests {
         ] {
             assert_eq!(said(999, text), text);
         }
+    }
+
+    #[test]
+    fn a_repeat_that_the_source_has_may_be_quoted_but_not_added_to() {
+        let source = "Press the red button, press the red button, and wait.";
+        let said = |text: &str| {
+            let (mut reply, stops) = (Reply::new(99).quoting(source), Markers::new([]));
+            let mut said = String::new();
+            for word in text.split_inclusive(' ') {
+                if !reply.has_ended() {
+                    said += &reply.push(word.as_bytes(), &stops);
+                }
+            }
+            if reply.has_ended() { said } else { said + &reply.finish() }
+        };
+        assert_eq!(said(source), source);
+        assert!(said(&"Press the red button, ".repeat(9)).matches("button").count() <= 2);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use minijinja::{Environment, Error, ErrorKind, Value, context};
 use crate::strftime::strftime_now;
 
 pub const THINK_OPEN: &str = "<think>";
+pub const THINK_END: &str = "</think>";
 /// What models are trained to see after [`THINK_OPEN`] when they are not to think.
 pub const THINK_CLOSE: &str = "\n\n</think>\n\n";
 
@@ -24,16 +25,31 @@ pub struct Exchange {
     pub reply: String,
 }
 
+/// All that comes before a message.
+#[derive(Clone, Copy)]
+pub struct Dialogue<'a> {
+    pub system_prompt: &'a str,
+    pub history: &'a [Exchange],
+}
+
+/// What the template is asked to allow.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    Plain,
+    Thinking,
+    /// A list in the form of OpenAI's `tools`.
+    Tools(&'a Value),
+}
+
 pub struct Template {
     environment: Environment<'static>,
-    system_prompt: String,
     /// Otherwise the system prompt leads the first message.
     has_system_role: bool,
 }
 
 impl Template {
     /// Compiles `source` and tries it on a short conversation.
-    pub fn new(source: &str, [bos, eos]: [String; 2], system_prompt: &str) -> Result<Self, Error> {
+    pub fn new(source: &str, [bos, eos]: [String; 2]) -> Result<Self, Error> {
         let mut environment = Environment::new();
         environment
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
@@ -49,13 +65,13 @@ impl Template {
         environment.add_template_owned(NAME, without_generation_tags(source))?;
 
         // Some templates raise an error at a system message, and some leave it out in silence.
-        let mut template =
-            Self { environment, system_prompt: "SYSTEM-PROBE".into(), has_system_role: true };
+        let mut template = Self { environment, has_system_role: true };
         let history = [Exchange { message: "Hello.".into(), reply: "Hello.".into() }];
-        template.has_system_role =
-            template.render(&history, "Hello.").is_ok_and(|text| text.contains("SYSTEM-PROBE"));
-        template.system_prompt = system_prompt.trim().into();
-        if !template.render(&history, "USER-PROBE")?.contains("USER-PROBE") {
+        let probe = Dialogue { system_prompt: "SYSTEM-PROBE", history: &history };
+        template.has_system_role = template
+            .render(probe, "Hello.", Mode::Plain)
+            .is_ok_and(|text| text.contains("SYSTEM-PROBE"));
+        if !template.render(probe, "USER-PROBE", Mode::Plain)?.contains("USER-PROBE") {
             return Err(Error::new(
                 ErrorKind::InvalidOperation,
                 "it leaves out the user's message",
@@ -65,7 +81,8 @@ impl Template {
     }
 
     /// The prompt up to the first word of the answer to `message`.
-    pub fn render(&self, history: &[Exchange], message: &str) -> Result<String, Error> {
+    pub fn render(&self, dialogue: Dialogue, message: &str, mode: Mode) -> Result<String, Error> {
+        let Dialogue { system_prompt, history } = dialogue;
         let mut turns = Vec::with_capacity(2 * history.len() + 2);
         for exchange in history {
             turns.extend([
@@ -74,21 +91,24 @@ impl Template {
             ]);
         }
         turns.push(("user", message.into()));
-        match (self.system_prompt.as_str(), self.has_system_role) {
+        match (system_prompt, self.has_system_role) {
             ("", _) => {}
             (system, true) => turns.insert(0, ("system", system.into())),
             (system, false) => turns[0].1.insert_str(0, &format!("{system}\n\n")),
         }
         let messages: Vec<_> =
             turns.into_iter().map(|(role, content)| context! { role, content }).collect();
+        let thinking = matches!(mode, Mode::Thinking);
+        let tools = if let Mode::Tools(tools) = mode { tools.clone() } else { Value::UNDEFINED };
         let mut prompt = self.environment.get_template(NAME)?.render(context! {
             messages,
+            tools,
             add_generation_prompt => true,
             // Families name this switch differently.
-            enable_thinking => false,
-            thinking => false,
+            enable_thinking => thinking,
+            thinking,
         })?;
-        if prompt.trim_end().ends_with(THINK_OPEN) {
+        if !thinking && prompt.trim_end().ends_with(THINK_OPEN) {
             prompt.truncate(prompt.trim_end().len());
             prompt.push_str(THINK_CLOSE);
         }
@@ -100,12 +120,19 @@ fn raise_exception(message: String) -> Result<Value, Error> {
     Err(Error::new(ErrorKind::InvalidOperation, message))
 }
 
-/// MiniJinja's filter, which would refuse Python's layout options.
+/// MiniJinja's filter, which would refuse Python's layout options and escape for HTML.
 fn tojson(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Value, Error> {
     for ignored in ["ensure_ascii", "separators", "sort_keys"] {
         options.get::<Option<Value>>(ignored)?;
     }
-    minijinja::filters::tojson(value, indent, options)
+    let json = minijinja::filters::tojson(value, indent, options)?.to_string();
+    let unescape = |part: &str| {
+        [(r"\u0026", "&"), (r"\u0027", "'"), (r"\u003c", "<"), (r"\u003e", ">")]
+            .iter()
+            .fold(part.to_owned(), |part, (escape, plain)| part.replace(escape, plain))
+    };
+    // An escaped backslash starts no escape.
+    Ok(Value::from_safe_string(json.split(r"\\").map(unescape).collect::<Vec<_>>().join(r"\\")))
 }
 
 /// `{% generation %}` only marks text for training, and is not Jinja.
@@ -125,7 +152,8 @@ mod tests {
 
     fn render(source: &str, message: &str) -> Result<String, Error> {
         let history = [Exchange { message: "Hi".into(), reply: "Yes?".into() }];
-        Template::new(source, ["<s>".into(), "</s>".into()], "Be brief.")?.render(&history, message)
+        let dialogue = Dialogue { system_prompt: "Be brief.", history: &history };
+        Template::new(source, ["<s>".into(), "</s>".into()])?.render(dialogue, message, Mode::Plain)
     }
 
     #[test]
@@ -162,6 +190,12 @@ mod tests {
         let source = "{{ bos_token }}\n  {% generation %}\n{{ messages[::-1][0].content.strip().split(' ') \
             | tojson(ensure_ascii=False) }}{%- endgeneration -%} {{ strftime_now('%Y') | int > 2023 and eos_token }}";
         assert_eq!(render(source, " a b ").unwrap(), "<s>\n[\"a\", \"b\"]</s>");
+    }
+
+    #[test]
+    fn json_is_not_escaped_for_html() {
+        let json = render("{{ messages[-1].content | tojson }}", r"it's <a> & \u003c").unwrap();
+        assert_eq!(json, r#""it's <a> & \\u003c""#);
     }
 
     #[test]

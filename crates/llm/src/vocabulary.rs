@@ -7,7 +7,9 @@ use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr;
 
 use crate::markers::Markers;
-use crate::template::THINK_OPEN;
+use crate::template::{THINK_END, THINK_OPEN};
+
+pub const CALL_OPEN: &str = "<tool_call>";
 
 pub struct Vocabulary {
     model: Arc<LlamaModel>,
@@ -19,13 +21,21 @@ pub struct Vocabulary {
     pub markers: Markers,
     /// The token that opens a block of reasoning, in models that have one.
     pub think: Option<LlamaToken>,
+    /// The one that closes it.
+    pub think_end: Option<LlamaToken>,
+    /// The token that opens a call to a tool, in models that have one.
+    pub call: Option<LlamaToken>,
+    /// By token, the first byte of its text. A special token has none.
+    pub initials: Vec<Option<u8>>,
 }
 
 impl Vocabulary {
     pub fn new(model: Arc<LlamaModel>) -> Self {
         let vocab = model.vocab();
-        let (mut stops, mut stop_spellings, mut spellings, mut think) =
-            (Vec::new(), Vec::new(), Vec::new(), None);
+        let (mut stops, mut stop_spellings, mut spellings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut think, mut think_end, mut call) = (None, None, None);
+        let initial = |token| vocab.token_to_piece(token, false, None).first().copied();
+        let mut initials: Vec<_> = vocab.tokens().map(initial).collect();
         for token in vocab.tokens() {
             let kind = vocab.attr(token);
             let ends = vocab.is_eog(token)
@@ -36,6 +46,10 @@ impl Vocabulary {
             let spelling = spelling(&model, token);
             if spelling == THINK_OPEN {
                 think = Some(token);
+            } else if spelling == THINK_END {
+                think_end = Some(token);
+            } else if spelling == CALL_OPEN {
+                call = Some(token);
             } else if ends {
                 stops.push(token);
                 stop_spellings.push(spelling.clone());
@@ -43,6 +57,7 @@ impl Vocabulary {
             // Some vocabularies add plain words and runs of spaces as user-defined tokens.
             if ends || spelling.contains(|c: char| c.is_ascii_punctuation()) && spelling.len() > 2 {
                 spellings.push(spelling);
+                initials[token.0 as usize] = None;
             }
         }
         Self {
@@ -50,6 +65,9 @@ impl Vocabulary {
             stop_markers: Markers::new(stop_spellings),
             markers: Markers::new(spellings),
             think,
+            think_end,
+            call,
+            initials,
             model,
         }
     }
@@ -73,6 +91,15 @@ impl Vocabulary {
     /// The tokens of a stretch of text inside a prompt.
     pub fn tokenize_fragment(&self, text: &str) -> Vec<LlamaToken> {
         self.model.vocab().tokenize(text.as_bytes(), false, true)
+    }
+
+    pub fn is_stop(&self, token: LlamaToken) -> bool {
+        self.stops.binary_search(&token).is_ok()
+    }
+
+    /// Whether `token` stands for its bytes and nothing else.
+    pub fn is_text(&self, token: LlamaToken) -> bool {
+        self.initials[token.0 as usize].is_some()
     }
 
     /// The bytes of an ordinary token, which need not be whole characters.

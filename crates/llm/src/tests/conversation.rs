@@ -1,13 +1,8 @@
 //! SmolLM2-135M-Instruct, with the defaults.
 
-use riposte_core::{Cancel, Responder};
+use riposte_core::{Cancel, LanguageModel};
 
-use super::{ONE, ask, cost_of_beginning, options, rest, turn};
-use crate::Llama;
-
-fn smollm() -> Llama {
-    Llama::load(&options(&riposte_testkit::model_file("smollm2-135m", "model.gguf"))).unwrap()
-}
+use super::{ONE, ask, cost_of_beginning, rest, smollm, turn};
 
 #[test]
 fn questions_in_a_row_get_short_right_answers() {

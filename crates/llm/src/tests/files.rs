@@ -1,7 +1,7 @@
 //! Bad files and settings get an error that says what is wrong.
 
 use super::generated::{Field, Model, load};
-use super::options;
+use super::{options, plain_prompt};
 use crate::{Llama, LlmError, Options};
 
 #[track_caller]
@@ -62,7 +62,7 @@ fn a_missing_template_falls_back_to_chatml_only_if_the_vocabulary_has_it() {
     let mut model = Model::qwen3();
     model.fields.remove("tokenizer.chat_template");
     assert_eq!(
-        model.load().prompter.template.render(&[], "Hi").unwrap(),
+        plain_prompt(&model.load(), "Hi"),
         "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
     );
     assert_fails(

@@ -24,7 +24,12 @@ const VOCABULARY: usize = 256 + EXTRA_TOKENS.len();
 
 /// Like Qwen3's, it strips reasoning from old replies and opens a new one with an empty block, so
 /// that a reply's tokens are not a prefix of the next prompt's.
-pub const QWEN3_TEMPLATE: &str = r"
+pub const QWEN3_TEMPLATE: &str = r#"
+{%- if tools %}
+    {{- '<|im_start|>system\n' }}
+    {%- for tool in tools %}{{ tool | tojson }}{% endfor %}
+    {{- '<tool_call>\n{"name": N, "arguments": A}<|im_end|>\n' }}
+{%- endif %}
 {%- set seen = namespace(user=false) %}
 {%- for turn in messages[::-1] if turn.role == 'user' and not turn.content.startswith('<tool_call>') %}
     {%- set seen.user = true %}
@@ -36,11 +41,16 @@ pub const QWEN3_TEMPLATE: &str = r"
 {%- if add_generation_prompt %}
     {{- '<|im_start|>assistant\n' }}
     {%- if enable_thinking is defined and enable_thinking is false %}{{ '<think>\n\n</think>\n\n' }}{% endif %}
-{%- endif %}";
+{%- endif %}"#;
 
 /// Like Qwen3.5's, it also trims messages through a macro, and opens a block unless told not to.
-const QWEN35_TEMPLATE: &str = r"
+pub const QWEN35_TEMPLATE: &str = r"
 {%- macro words(content) %}{% if content is string %}{{ content }}{% endif %}{% endmacro %}
+{%- if tools and tools is iterable and tools is not mapping %}
+    {{- '<|im_start|>system\n' }}
+    {%- for tool in tools %}{{ tool | tojson }}{% endfor %}
+    {{- '<tool_call>\n<function=N>\n<parameter=P><|im_end|>\n' }}
+{%- endif %}
 {%- for turn in messages %}
     {%- if turn.role == 'system' and not loop.first %}{{ raise_exception('system comes first') }}{% endif %}
     {{- '<|im_start|>' + turn.role + '\n' + words(turn.content) | trim + '<|im_end|>\n' }}

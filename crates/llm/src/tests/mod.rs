@@ -3,13 +3,17 @@
 mod conversation;
 mod files;
 mod generated;
+mod notes;
 mod rollback;
 mod scripted;
+mod thinking;
+mod tools;
 
 use std::path::Path;
 
-use riposte_core::{Cancel, ConversationId, Responder};
+use riposte_core::{Cancel, ConversationId, LanguageModel, Slot, Step, Task};
 
+use crate::template::Mode;
 use crate::{
     DEFAULT_CONTEXT_TOKENS, DEFAULT_MAX_REPLY_TOKENS, DEFAULT_SYSTEM_PROMPT, Llama, Options,
 };
@@ -28,13 +32,37 @@ fn options(model: &Path) -> Options {
     }
 }
 
+fn smollm() -> Llama {
+    Llama::load(&options(&riposte_testkit::model_file("smollm2-135m", "model.gguf"))).unwrap()
+}
+
+fn plain_prompt(llama: &Llama, message: &str) -> String {
+    llama.engine.prompter.text(llama.dialogues.of(ONE), message, Mode::Plain).unwrap()
+}
+
+/// The steps that are left in `slot`, without the end.
+fn steps(llama: &mut Llama, conversation: ConversationId, slot: Slot) -> Vec<Step> {
+    std::iter::repeat_with(|| llama.next(conversation, slot, &Cancel::new()).unwrap())
+        .take_while(|step| *step != Step::End)
+        .collect()
+}
+
+fn text_of(steps: &[Step]) -> String {
+    steps.iter().map(|step| if let Step::Text(text) = step { text.as_str() } else { "" }).collect()
+}
+
 /// The rest of the reply under way.
 fn rest(llama: &mut Llama, conversation: ConversationId) -> String {
-    std::iter::from_fn(|| llama.next(conversation, &Cancel::new()).unwrap()).collect()
+    text_of(&steps(llama, conversation, Slot::Quick))
+}
+
+fn perform(llama: &mut Llama, message: &str, task: Task) -> Vec<Step> {
+    llama.begin(ONE, message, task, &Cancel::new()).unwrap();
+    steps(llama, ONE, task.slot())
 }
 
 fn ask(llama: &mut Llama, message: &str) -> String {
-    llama.begin(ONE, message, &Cancel::new()).unwrap();
+    llama.begin(ONE, message, Task::Chat, &Cancel::new()).unwrap();
     rest(llama, ONE)
 }
 
@@ -48,7 +76,7 @@ fn turn(llama: &mut Llama, message: &str) -> String {
 
 /// How many tokens `begin` evaluates.
 fn cost_of_beginning(llama: &mut Llama, conversation: ConversationId, message: &str) -> usize {
-    let before = llama.cache.evaluated();
-    llama.begin(conversation, message, &Cancel::new()).unwrap();
-    llama.cache.evaluated() - before
+    let before = llama.engine.lanes.chat.evaluated();
+    llama.begin(conversation, message, Task::Chat, &Cancel::new()).unwrap();
+    llama.engine.lanes.chat.evaluated() - before
 }

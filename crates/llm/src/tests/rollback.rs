@@ -1,6 +1,6 @@
 //! Whatever route the cache takes, the answer is the one that a fresh context gives.
 
-use riposte_core::{Cancel, ConversationId, EngineError, Responder};
+use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task};
 
 use super::generated::Model;
 use super::{ONE, ask, cost_of_beginning, rest, turn};
@@ -16,9 +16,9 @@ fn both() -> [Model; 2] {
 
 /// The logits of the first token of the answer to `message`.
 fn logits(llama: &mut Llama, conversation: ConversationId, message: &str) -> Vec<f32> {
-    llama.begin(conversation, message, &Cancel::new()).unwrap();
-    let prompt = llama.prompter.ask(llama.history(conversation), message).unwrap();
-    llama.cache.logits(&prompt, &Cancel::new()).unwrap().to_vec()
+    llama.begin(conversation, message, Task::Chat, &Cancel::new()).unwrap();
+    let prompt = llama.engine.prompter.ask(llama.dialogues.of(conversation), message).unwrap();
+    llama.engine.lanes.chat.logits(&prompt, &Cancel::new()).unwrap().to_vec()
 }
 
 fn distance(a: &[f32], b: &[f32]) -> f32 {
@@ -27,7 +27,7 @@ fn distance(a: &[f32], b: &[f32]) -> f32 {
 
 fn fresh_copy(model: &Model, llama: &Llama, conversation: ConversationId) -> Llama {
     let mut fresh = model.load();
-    for exchange in llama.history(conversation) {
+    for exchange in llama.dialogues.of(conversation).history {
         fresh.commit(conversation, &exchange.message, &exchange.reply);
     }
     fresh
@@ -61,8 +61,8 @@ fn any_order_of_calls_leaves_a_fresh_contexts_logits() {
             let message = random.choice(MESSAGES).unwrap();
             match random.u8(..16) {
                 0..4 => llama.anticipate(conversation, message, &never).unwrap(),
-                4..7 => llama.begin(conversation, message, &never).unwrap(),
-                7..10 => _ = llama.next(conversation, &never).unwrap(),
+                4..7 => llama.begin(conversation, message, Task::Chat, &never).unwrap(),
+                7..10 => _ = llama.next(conversation, Slot::Quick, &never).unwrap(),
                 10..12 => llama.commit(conversation, message, "Done."),
                 12..15 => llama.tidy(conversation, &never).unwrap(),
                 _ => llama.forget(conversation),
@@ -115,17 +115,20 @@ fn interleaved_conversations_keep_their_own_replies_and_state() {
         let alone = messages.map(|(_, message)| ask(&mut model.load(), message));
         let mut llama = model.load();
         for (conversation, message) in messages {
-            llama.begin(conversation, message, &never).unwrap();
+            llama.begin(conversation, message, Task::Chat, &never).unwrap();
         }
-        let (before, mut together) = (llama.cache.evaluated(), [String::new(), String::new()]);
+        let (before, mut together) =
+            (llama.engine.lanes.chat.evaluated(), [String::new(), String::new()]);
         for _ in 0..30 {
             for (reply, (conversation, _)) in together.iter_mut().zip(messages) {
-                reply.extend(llama.next(conversation, &never).unwrap());
+                if let Step::Text(text) = llama.next(conversation, Slot::Quick, &never).unwrap() {
+                    *reply += &text;
+                }
             }
         }
         assert_eq!(together, alone);
         // Logits are not set aside, so a recurrent model may read each message once more.
-        assert!(llama.cache.evaluated() - before <= 2 * (13 + CLOSING + 24));
+        assert!(llama.engine.lanes.chat.evaluated() - before <= 2 * (13 + CLOSING + 24));
     }
 }
 
@@ -142,10 +145,10 @@ fn cancelling_at_any_moment_leaves_the_model_usable() {
                     std::thread::sleep(std::time::Duration::from_micros(microseconds));
                     cancel.cancel();
                 });
-                llama.begin(ONE, &message, &cancel)
+                llama.begin(ONE, &message, Task::Chat, &cancel)
             });
             assert!(matches!(begun, Ok(()) | Err(EngineError::Cancelled)));
-            assert!(matches!(llama.next(ONE, &cancel), Err(EngineError::Cancelled)));
+            assert!(matches!(llama.next(ONE, Slot::Quick, &cancel), Err(EngineError::Cancelled)));
             assert_eq!(ask(&mut llama, &message), expected);
         }
     }
@@ -155,7 +158,7 @@ fn cancelling_at_any_moment_leaves_the_model_usable() {
 fn context_overflow_never_stops_the_replies() {
     for model in both() {
         let mut llama = model.load();
-        let system = llama.prompter.opening(&[], "").unwrap();
+        let system = llama.engine.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
         for number in 0..100 {
             let message = match number {
                 40 => "word ".repeat(2000),
@@ -163,13 +166,13 @@ fn context_overflow_never_stops_the_replies() {
                 _ => format!("Question {number}?"),
             };
             assert!(!turn(&mut llama, &message).is_empty(), "turn {number}");
-            let next = llama.prompter.opening(llama.history(ONE), "").unwrap();
+            let next = llama.engine.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
             assert!(
                 next.starts_with(&system) && next.len() <= system.len() + 512 / 4,
                 "turn {number}"
             );
         }
-        assert_eq!(llama.history(ONE).last().unwrap().message, "Question 99?");
+        assert_eq!(llama.dialogues.of(ONE).history.last().unwrap().message, "Question 99?");
 
         // A caller that is never idle gets answers too.
         for _ in 0..300 {

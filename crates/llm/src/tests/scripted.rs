@@ -1,10 +1,10 @@
 //! Models that say a chosen run of tokens, and what becomes of special tokens both ways.
 
 use llama_cpp_2::token::LlamaToken;
-use riposte_core::Responder;
+use riposte_core::{Cancel, ConversationId, LanguageModel, Task};
 
 use super::generated::{Field, Model, QWEN3_TEMPLATE, token};
-use super::{ONE, ask};
+use super::{ONE, ask, plain_prompt};
 use crate::Llama;
 
 fn bytes(text: &[u8]) -> Vec<usize> {
@@ -16,7 +16,11 @@ fn answer(script: &[&[usize]]) -> String {
 }
 
 fn special_tokens(llama: &Llama, message: &str) -> Vec<LlamaToken> {
-    let prompt = llama.prompter.ask(llama.history(ONE), &llama.prompter.clean(message)).unwrap();
+    let prompt = llama
+        .engine
+        .prompter
+        .ask(llama.dialogues.of(ONE), &llama.engine.prompter.clean(message))
+        .unwrap();
     prompt.into_iter().filter(|token| token.0 > 256).collect()
 }
 
@@ -71,10 +75,28 @@ fn there_is_one_bos_whoever_asks_for_it() {
 }
 
 #[test]
+fn a_conversation_has_its_own_system_prompt_until_it_is_forgotten() {
+    let mut llama = Model::qwen3().load();
+    let configured = ask(&mut llama, "Hi");
+    llama.instruct(ConversationId(2), "Shout.");
+    assert_eq!(ask(&mut llama, "Hi"), configured);
+    llama.instruct(ONE, "Answer in Korean.");
+    assert!(
+        plain_prompt(&llama, "Hi").starts_with("<|im_start|>system\nAnswer in Korean.<|im_end|>")
+    );
+    assert_ne!(ask(&mut llama, "Hi"), configured);
+    llama.instruct(ONE, &"Be brief. ".repeat(99));
+    let error = llama.begin(ONE, "Hi", Task::Chat, &Cancel::new()).unwrap_err();
+    assert!(error.to_string().contains("system prompt"), "{error}");
+    llama.forget(ONE);
+    assert_eq!(ask(&mut llama, "Hi"), configured);
+}
+
+#[test]
 fn thinking_is_off_in_both_templates() {
     for model in [Model::qwen3(), Model::qwen35()] {
         assert_eq!(
-            model.load().prompter.template.render(&[], "Hi").unwrap(),
+            plain_prompt(&model.load(), "Hi"),
             "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHi<|im_end|>\n\
              <|im_start|>assistant\n<think>\n\n</think>\n\n"
         );

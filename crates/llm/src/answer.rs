@@ -1,0 +1,58 @@
+//! The spoken part of a generation, a token at a time.
+
+use llama_cpp_2::token::LlamaToken;
+use riposte_core::EngineError;
+
+use crate::echo::Echo;
+use crate::reply::Reply;
+use crate::sampler::Sampler;
+use crate::template::THINK_CLOSE;
+use crate::vocabulary::Vocabulary;
+
+pub struct Answer {
+    pub reply: Reply,
+    pub echo: Echo,
+}
+
+impl Answer {
+    pub fn pick(
+        &self,
+        logits: &[f32],
+        sampler: &mut Sampler,
+        vocabulary: &Vocabulary,
+    ) -> Result<LlamaToken, EngineError> {
+        // Silence would look like a fault, so a reply may not end before it has said something.
+        let stops = if self.reply.has_words() { &[][..] } else { &vocabulary.stops };
+        let banned = stops.iter().chain(&vocabulary.think_end).map(|&token| (token, f32::INFINITY));
+        sampler.pick(logits, banned.chain(self.echo.penalties())).ok_or_else(not_numbers)
+    }
+
+    /// Adds `token` to `tokens`, and returns the text that is now certain. The answer ends once
+    /// there are more than `limit` of them.
+    pub fn push(
+        &mut self,
+        token: LlamaToken,
+        tokens: &mut Vec<LlamaToken>,
+        limit: usize,
+        vocabulary: &Vocabulary,
+    ) -> String {
+        tokens.push(token);
+        self.echo.push(token);
+        let mut piece = if vocabulary.is_stop(token) || vocabulary.call == Some(token) {
+            self.reply.finish()
+        } else if vocabulary.think == Some(token) {
+            tokens.extend(vocabulary.tokenize_fragment(THINK_CLOSE));
+            self.reply.push(&[], &vocabulary.stop_markers)
+        } else {
+            self.reply.push(&vocabulary.bytes(token), &vocabulary.stop_markers)
+        };
+        if tokens.len() > limit && !self.reply.has_ended() {
+            piece += &self.reply.finish();
+        }
+        piece
+    }
+}
+
+pub fn not_numbers() -> EngineError {
+    EngineError::failed("the language model's output is not numbers; run `riposte models verify`")
+}

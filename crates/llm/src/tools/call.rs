@@ -1,0 +1,132 @@
+//! Writes one call. The model chooses only where the grammar leaves a choice.
+
+use llama_cpp_2::token::LlamaToken;
+use riposte_core::{EngineError, ToolCall, ToolSpec};
+
+use super::grammar::{Fit, Rule};
+use super::syntax::{NO_CALL, Syntax};
+use crate::answer::not_numbers;
+use crate::sampler::Sampler;
+use crate::vocabulary::Vocabulary;
+
+/// The room kept for a call. A small model can loop inside a string.
+pub const MAX_CALL_TOKENS: usize = 128;
+/// The most text that is added at once with no choice by the model.
+const MAX_FORCED_BYTES: usize = 256;
+
+pub struct Call {
+    syntax: Syntax,
+    tools: Vec<ToolSpec>,
+    rule: Rule,
+    text: Vec<u8>,
+    /// Arguments are never left to chance, whatever the temperature.
+    greedy: Sampler,
+}
+
+pub enum Progress {
+    Writing,
+    Written(ToolCall),
+    /// The model said that no tool fits.
+    Declined,
+}
+
+impl Call {
+    pub fn new(syntax: Syntax, tools: &[ToolSpec]) -> Self {
+        let decline = (syntax == Syntax::Generic).then(|| Rule::literal(NO_CALL));
+        let rule =
+            Rule::Choice(tools.iter().map(|tool| syntax.rule(tool)).chain(decline).collect());
+        Self { syntax, tools: tools.into(), rule, text: Vec::new(), greedy: Sampler::new(0.0) }
+    }
+
+    /// Adds the likeliest token that the grammar allows.
+    pub fn pick(
+        &mut self,
+        logits: &[f32],
+        tokens: &mut Vec<LlamaToken>,
+        vocabulary: &Vocabulary,
+    ) -> Result<(), EngineError> {
+        let best = self.greedy.pick(logits, []).ok_or_else(not_numbers)?;
+        let fits = |token: &LlamaToken| {
+            vocabulary.is_text(*token) && self.allows(&vocabulary.bytes(*token))
+        };
+        let token = Some(best)
+            .filter(fits)
+            .or_else(|| self.candidates(logits, vocabulary).into_iter().find(fits))
+            .ok_or_else(|| {
+                EngineError::failed("no arguments fit the tool's schema; correct its limits")
+            })?;
+        self.text.extend(vocabulary.bytes(token));
+        tokens.push(token);
+        Ok(())
+    }
+
+    /// Adds whatever must come next, to be evaluated in one batch, or not at all if it ends the call.
+    pub fn advance(
+        &mut self,
+        tokens: &mut Vec<LlamaToken>,
+        limit: usize,
+        vocabulary: &Vocabulary,
+    ) -> Result<Progress, EngineError> {
+        let mut text = self.text.clone();
+        while text.len() < self.text.len() + MAX_FORCED_BYTES {
+            match self.rule.fit(&text) {
+                Fit::Whole => return self.finish(&text),
+                Fit::Partial([]) | Fit::Wrong => break,
+                Fit::Partial(next) => text.extend(next),
+            }
+        }
+        for token in spell(&text[self.text.len()..], vocabulary) {
+            self.text.extend(vocabulary.bytes(token));
+            tokens.push(token);
+        }
+        if tokens.len() > limit {
+            return Err(EngineError::failed(
+                "the language model did not finish its call to a tool",
+            ));
+        }
+        Ok(Progress::Writing)
+    }
+
+    fn finish(&self, text: &[u8]) -> Result<Progress, EngineError> {
+        let is_called = |tool: &&ToolSpec| self.syntax.rule(tool).fit(text) == Fit::Whole;
+        let Some(tool) = self.tools.iter().find(is_called) else { return Ok(Progress::Declined) };
+        let call = self.syntax.parse(tool, &String::from_utf8_lossy(text));
+        call.map(Progress::Written).ok_or_else(|| {
+            EngineError::failed("the language model's call to a tool cannot be read")
+        })
+    }
+
+    fn allows(&self, bytes: &[u8]) -> bool {
+        self.rule.fit(&[&self.text, bytes].concat()) != Fit::Wrong
+    }
+
+    /// The tokens whose first byte is allowed, the likeliest first.
+    fn candidates(&self, logits: &[f32], vocabulary: &Vocabulary) -> Vec<LlamaToken> {
+        let allowed: [bool; 256] = std::array::from_fn(|byte| self.allows(&[byte as u8]));
+        let mut candidates: Vec<_> = (0..)
+            .zip(&vocabulary.initials)
+            .filter(|(_, initial)| initial.is_some_and(|byte| allowed[usize::from(byte)]))
+            .map(|(id, _)| LlamaToken(id))
+            .collect();
+        candidates.sort_by(|a, b| logits[b.0 as usize].total_cmp(&logits[a.0 as usize]));
+        candidates
+    }
+}
+
+/// Ordinary tokens for as much of `forced` as the model would not have joined to what follows.
+fn spell(forced: &[u8], vocabulary: &Vocabulary) -> Vec<LlamaToken> {
+    let text = forced.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let mut tokens = vocabulary.tokenize_fragment(text);
+    // A space or part of a word belongs to the same token as the choice after it.
+    if !text.ends_with(['"', '\n']) {
+        tokens.pop();
+    }
+    // Some tokenizers put a space first, and a name may spell a special token.
+    let mut rest = forced;
+    let is_next = |token: &LlamaToken| {
+        let after = rest.strip_prefix(vocabulary.bytes(*token).as_slice());
+        rest = after.unwrap_or(rest);
+        after.is_some() && vocabulary.is_text(*token)
+    };
+    tokens.into_iter().take_while(is_next).collect()
+}
