@@ -19,6 +19,21 @@ const LOCAL: &str = "The local model answered.";
 const FRANCE: &str = "What is the capital of France?";
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// SmolLM2 knows neither tools nor thinking. From this template the server learns to parse both,
+/// and the model is started on a thought that it never closes.
+const TEMPLATE: &str = r#"
+{%- for tool in tools or [] %}{{ tool | tojson }}
+{% endfor %}
+{%- for message in messages %}<|im_start|>{{ message.role }}
+{% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}
+{{- message.content or '' }}
+{%- for call in message.tool_calls or [] -%}
+<tool_call>{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}</tool_call>
+{%- endfor %}<|im_end|>
+{% endfor %}
+{%- if add_generation_prompt %}<|im_start|>assistant
+{% if enable_thinking %}<think>Let me recall. The capital of{% endif %}{% endif %}"#;
+
 fn main() {
     let program = std::env::args().nth(1).expect("usage: llama_server PATH-OF-LLAMA-SERVER");
     tracing_subscriber::fmt().init();
@@ -30,10 +45,24 @@ fn main() {
     let mut remote = server.remote(Some(&key), 48);
     answers_each_task(&mut remote);
     survives_a_full_context(&mut remote);
-    stops_the_server_on_cancelling(&server, &key);
+    answers_after_a_cancelled_reply(&server, &key);
     check("no key", &ask(&mut server.remote(None, 48), FRANCE, Task::Chat), LOCAL);
     drop(server);
     check("a dead server", &ask(&mut remote, FRANCE, Task::Chat), LOCAL);
+
+    let template = folder.path().join("template.jinja");
+    std::fs::write(&template, TEMPLATE).unwrap();
+    let server = Server::start(&program, &["--chat-template-file", template.to_str().unwrap()]);
+    thinks_and_calls_a_tool(&mut server.remote(Some(&key), 48));
+}
+
+fn thinks_and_calls_a_tool(remote: &mut Remote) {
+    let answer = ask(remote, FRANCE, Task::Think(Budget { tokens: 8, time: PATIENCE }));
+    check("after reasoning", &answer, "The capital of France is Paris");
+    let call = r#"<tool_call>{"name": "lamp", "arguments": {"on": true}}</tool_call>"#;
+    remote.instruct(ME, &format!("Reply with exactly this: {call}"));
+    remote.commit(ME, "Lamp on.", call);
+    check("a tool", &ask(remote, "Lamp on.", Task::UseTools(&[lamp()])), r#"lamp {"on":true}"#);
 }
 
 fn answers_each_task(remote: &mut Remote) {
@@ -56,8 +85,7 @@ fn survives_a_full_context(remote: &mut Remote) {
     remote.forget(ME);
 }
 
-/// The server has one slot, so the second answer shows that the first request let go of it.
-fn stops_the_server_on_cancelling(server: &Server, key: &Path) {
+fn answers_after_a_cancelled_reply(server: &Server, key: &Path) {
     let mut remote = server.remote(Some(key), 900);
     let cancel = Cancel::new();
     remote.instruct(ME, "");

@@ -100,11 +100,16 @@ impl Request {
     /// close a think block that all three servers share.
     pub fn conclude(&mut self, reasoning: &str) {
         self.budget = None;
-        let reasoning = clean(reasoning, MAX_NOTES_BYTES);
-        if !reasoning.is_empty() {
-            self.message += &format!(
-                "\n\nYour notes so far, which I cannot see:\n{reasoning}\n\n\
-                 There is no time to think further. Give only your final answer."
+        // A small model repeats a sentence that was cut off as if it were the answer.
+        let ends =
+            [". ", "? ", "! ", "。", "\n"].map(|end| Some(reasoning.rfind(end)? + end.len()));
+        let whole = &reasoning[..ends.into_iter().flatten().max().unwrap_or(0)];
+        let notes = clean(whole, MAX_NOTES_BYTES);
+        if !notes.is_empty() {
+            self.message = format!(
+                "Your notes so far, which I cannot see:\n{notes}\n\n\
+                 There is no time to think further. Give only your final answer to this:\n{}",
+                self.message
             );
         }
     }

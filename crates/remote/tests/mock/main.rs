@@ -21,7 +21,7 @@ const QUESTION: &str = "Where is my zeppelin?";
 const LOCAL: &str = "Local.";
 /// Longer than any test waits, so that nothing passes by timing out.
 const NEVER: Duration = Duration::from_secs(600);
-/// For tests of time-outs. Nothing that they assert depends on the server beating it.
+/// For time-outs that are meant to run out.
 const SHORT: Duration = Duration::from_millis(300);
 
 /// Notes each call, and answers [`LOCAL`].

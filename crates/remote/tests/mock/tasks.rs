@@ -100,14 +100,14 @@ fn a_spent_budget_still_gets_an_answer_from_the_reasoning_so_far() {
         (opening(vec![thought(); 4]), few_tokens),
         (opening(vec![content("Seven. "); 4]), few_tokens),
         (opening([thought()]), little_time),
-        (stream([content("Seven. ")], "length"), (500, NEVER)),
+        (stream([content("Seven. Or is")], "length"), (500, NEVER)),
     ] {
         let mut rig = Rig::new([thinking, says("It is seven.")]);
         assert_eq!(rig.ask(Task::Think(Budget { tokens, time })), "It is seven.");
         let request = rig.server.request(1);
         assert_eq!(request["chat_template_kwargs"]["enable_thinking"], false);
         let message = request["messages"][1]["content"].as_str().unwrap();
-        assert!(message.starts_with(QUESTION) && message.contains("Seven."), "{message}");
+        assert!(message.ends_with(QUESTION) && message.contains("Seven.\n"), "{message}");
     }
 }
 
