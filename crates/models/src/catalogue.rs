@@ -17,6 +17,8 @@ pub enum Kind {
     Stt,
     Llm,
     Voice,
+    /// In no profile: only documents and tools need one.
+    Embedder,
 }
 
 impl fmt::Display for Kind {
@@ -27,6 +29,7 @@ impl fmt::Display for Kind {
             Self::Stt => "stt",
             Self::Llm => "llm",
             Self::Voice => "voice",
+            Self::Embedder => "embedder",
         })
     }
 }

@@ -11,8 +11,10 @@ use crate::{Kind, ModelError};
 /// Only names are looked at. The engine that loads the file judges its content.
 pub fn resolve_path(kind: Kind, path: &Path) -> Result<PathBuf, ModelError> {
     let unusable = |cause: String| Err(ModelError::Unusable { path: path.into(), cause });
-    let importable =
-        |file: &Path| matches!(kind, Kind::Stt | Kind::Llm) && name(file).ends_with(".safetensors");
+    let importable = |file: &Path| {
+        matches!(kind, Kind::Stt | Kind::Llm | Kind::Embedder)
+            && name(file).ends_with(".safetensors")
+    };
     let import_first = |folder: &Path| {
         let command = format!("riposte models import {} --name NAME", shell_word(folder));
         unusable(format!(
@@ -68,6 +70,7 @@ fn fits(kind: Kind, name: &str) -> bool {
             });
             name.ends_with(".gguf") && !name.starts_with("mmproj") && !later_part
         }
+        Kind::Embedder => name.ends_with(".gguf"),
     }
 }
 
@@ -78,6 +81,7 @@ fn wanted(kind: Kind) -> &'static str {
         Kind::Stt => "ggml Whisper model (.bin)",
         Kind::Llm => "GGUF model (.gguf)",
         Kind::Voice => "Piper voice (.onnx)",
+        Kind::Embedder => "BERT embedding model (.gguf)",
     }
 }
 

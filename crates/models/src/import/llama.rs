@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::checkpoint::Checkpoint;
 use super::rope::Rope;
 use super::tensor::{Tensor, Values};
-use super::{Conversion, Format, Quantization, read_json, tokenizer};
-use crate::ModelError;
+use super::{Conversion, Quantization, read_json, tokenizer};
+use crate::{Kind, ModelError};
 
 #[derive(Deserialize)]
 struct Config {
@@ -115,7 +115,7 @@ pub(super) fn plan(
     for tensor in &tensors {
         header.add_tensor(&tensor.name, &tensor.shape, tensor.stored_as);
     }
-    Ok(Conversion { format: Format::Gguf, header: header.to_bytes(), tensors })
+    Ok(Conversion { kind: Kind::Llm, header: header.to_bytes(), tensors })
 }
 
 fn tensors(

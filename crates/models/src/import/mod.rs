@@ -3,6 +3,7 @@
 //! Everything but the weights' values is checked while planning, before a byte is written. The
 //! weights then stream through a few rows at a time.
 
+mod bert;
 mod checkpoint;
 mod llama;
 mod mel;
@@ -77,15 +78,10 @@ impl FromStr for Quantization {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Whisper,
-    Gguf,
-}
-
 /// A checked plan for one model file.
 pub(crate) struct Conversion {
-    format: Format,
+    /// Speech to text is written in whisper.cpp's format, and the others as GGUF.
+    kind: Kind,
     /// Everything before the first tensor.
     header: Vec<u8>,
     tensors: Vec<Tensor>,
@@ -108,10 +104,11 @@ impl Conversion {
             "whisper" => whisper::plan(folder, quantization),
             "llama" | "mistral" => llama::plan(folder, "llama", quantization),
             "qwen2" | "qwen3" => llama::plan(folder, &model_type, quantization),
+            "bert" => bert::plan(folder, quantization),
             other => Err(ModelError::import(
                 folder,
                 format!(
-                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2 and qwen3 are converted; \
+                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2, qwen3 and bert are converted; \
                      use a GGUF file of it instead"
                 ),
             )),
@@ -119,17 +116,11 @@ impl Conversion {
     }
 
     pub fn kind(&self) -> Kind {
-        match self.format {
-            Format::Whisper => Kind::Stt,
-            Format::Gguf => Kind::Llm,
-        }
+        self.kind
     }
 
     pub fn file_name(&self) -> &'static str {
-        match self.format {
-            Format::Whisper => "model.bin",
-            Format::Gguf => "model.gguf",
-        }
+        if self.kind == Kind::Stt { "model.bin" } else { "model.gguf" }
     }
 
     pub fn write(&self, path: &Path, progress: &mut dyn FnMut(Progress)) -> Result<(), ModelError> {
@@ -139,7 +130,7 @@ impl Conversion {
         let mut done = 0;
         put(&self.header)?;
         for tensor in &self.tensors {
-            if self.format == Format::Whisper {
+            if self.kind == Kind::Stt {
                 put(&whisper::tensor_header(tensor))?;
             }
             for piece in tensor.encode() {
@@ -148,7 +139,7 @@ impl Conversion {
                 done += piece.len() as u64;
                 progress(Progress { label: "converting", done, total });
             }
-            if self.format == Format::Gguf {
+            if self.kind != Kind::Stt {
                 put(GgufHeader::padding(tensor.stored_bytes()))?;
             }
         }

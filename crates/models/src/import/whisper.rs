@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use super::checkpoint::Checkpoint;
 use super::tensor::{Tensor, Values};
-use super::{Conversion, Format, Quantization, mel, read_json, read_optional_json};
-use crate::ModelError;
+use super::{Conversion, Quantization, mel, read_json, read_optional_json};
+use crate::{Kind, ModelError};
 
 const MAGIC: u32 = u32::from_be_bytes(*b"ggml");
 /// English-only, multilingual and large-v3. whisper.cpp works out every special token from this size.
@@ -55,11 +55,7 @@ pub(super) fn plan(folder: &Path, quantization: Quantization) -> Result<Conversi
         ));
     }
     let tensors = tensors(folder, &config, quantization.tensor_type())?;
-    Ok(Conversion {
-        format: Format::Whisper,
-        header: header(folder, &config, quantization)?,
-        tensors,
-    })
+    Ok(Conversion { kind: Kind::Stt, header: header(folder, &config, quantization)?, tensors })
 }
 
 fn header(

@@ -94,7 +94,7 @@ impl Store {
         }
     }
 
-    /// Converts the Whisper or Llama-family safetensors in `source`, which is only read, into the new model `id`.
+    /// Converts the Whisper, Llama-family or BERT safetensors in `source`, which is only read, into the new model `id`.
     ///
     /// `id` may be a catalogue id of the same kind; profiles then use the imported model.
     pub fn import(

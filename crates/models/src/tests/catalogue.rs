@@ -27,7 +27,7 @@ fn every_entry_is_documented_and_steps_down_to_an_end() {
             Kind::Stt => "whisper-tiny",
             Kind::Llm => "smollm2-135m",
             Kind::Voice => "en_US-ljspeech-medium",
-            Kind::Runtime | Kind::Vad => &entry.id,
+            Kind::Runtime | Kind::Vad | Kind::Embedder => &entry.id,
         };
         assert_eq!(ladder.last().unwrap().id, lowest);
     }

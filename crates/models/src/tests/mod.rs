@@ -1,5 +1,6 @@
 //! The store, the downloader and the importer together, on a loopback hub and generated weights.
 
+mod bert;
 mod catalogue;
 mod checkpoints;
 mod download;

@@ -5,6 +5,7 @@ use super::TensorType;
 /// GGUF's default alignment of tensor data, in bytes.
 const ALIGNMENT: usize = 32;
 
+const U8: u32 = 0;
 const U32: u32 = 4;
 const I32: u32 = 5;
 const F32: u32 = 6;
@@ -19,6 +20,7 @@ pub enum GgufValue<'a> {
     F32(f32),
     Bool(bool),
     String(&'a str),
+    Bytes(&'a [u8]),
     I32s(&'a [i32]),
     F32s(&'a [f32]),
     Strings(&'a [String]),
@@ -49,6 +51,10 @@ impl GgufHeader {
             GgufValue::String(value) => {
                 out.extend(STRING.to_le_bytes());
                 put_string(out, value);
+            }
+            GgufValue::Bytes(values) => {
+                start_array(out, U8, values.len());
+                out.extend(values);
             }
             GgufValue::I32s(values) => {
                 start_array(out, I32, values.len());

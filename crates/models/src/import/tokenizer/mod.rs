@@ -1,5 +1,6 @@
 //! A Hugging Face tokenizer and chat template as GGUF metadata.
 
+pub(super) mod encoder;
 mod splitting;
 
 use std::collections::HashMap;
@@ -25,6 +26,9 @@ enum TokenType {
     Unused = 5,
     Byte = 6,
 }
+
+const MISMATCH: &str =
+    "its tokenizer does not fit its embedding; check that they are from the same model";
 
 /// `tokenizer.json`.
 #[derive(Deserialize)]
@@ -145,10 +149,8 @@ fn token_list(
     tokenizer: &Tokenizer,
     rows: usize,
 ) -> Result<(Vec<String>, Vec<TokenType>), &'static str> {
-    const MISMATCH: &str =
-        "its tokenizer does not fit its embedding; check that they are from the same model";
     let model = &tokenizer.model;
-    let mut list: Vec<_> = (0..rows).map(|id| (format!("[PAD{id}]"), TokenType::Unused)).collect();
+    let mut list = unused_tokens(rows);
     for (text, &id) in &model.vocab {
         let hex = text.strip_prefix("<0x").and_then(|rest| rest.strip_suffix('>'));
         let is_byte = model.byte_fallback
@@ -167,9 +169,19 @@ fn token_list(
         };
         *list.get_mut(*id).ok_or(MISMATCH)? = (content.clone(), kind);
     }
-    // llama.cpp aborts on a token that is listed twice.
+    unzip_distinct(list)
+}
+
+fn unused_tokens(rows: usize) -> Vec<(String, TokenType)> {
+    (0..rows).map(|id| (format!("[PAD{id}]"), TokenType::Unused)).collect()
+}
+
+/// llama.cpp aborts on a token that is listed twice.
+fn unzip_distinct(
+    list: Vec<(String, TokenType)>,
+) -> Result<(Vec<String>, Vec<TokenType>), &'static str> {
     let distinct: std::collections::HashSet<_> = list.iter().map(|(text, _)| text).collect();
-    if distinct.len() < rows {
+    if distinct.len() < list.len() {
         return Err("its tokenizer gives one token two ids; use a GGUF file of it instead");
     }
     Ok(list.into_iter().unzip())
