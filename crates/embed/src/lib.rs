@@ -1,1 +1,15 @@
 //! Internal to Riposte: the embedding model. No stability promise.
+//!
+//! BERT is read from llama.cpp's GGUF layout and run on its ggml, but not by llama.cpp itself. That
+//! keeps every word's vector in memory, and clears a row of logits for each token even though an
+//! encoder has none: with a vocabulary of 250,000, hundreds of megabytes that nothing reads.
+
+mod bert;
+mod encoder;
+mod error;
+mod gguf;
+mod tables;
+mod tokenizer;
+
+pub use bert::Bert;
+pub use error::EmbedError;

@@ -34,4 +34,22 @@ impl DataType {
             _ => None,
         }
     }
+
+    /// The weights in `bytes` as floats, quantized or not. A last part of a block is left out.
+    pub fn dequantize(self, bytes: &[u8]) -> Vec<f32> {
+        // SAFETY: looks a valid type up in a constant table.
+        let traits = unsafe { *sys::ggml_get_type_traits(self.0) };
+        let Some(to_float) = traits.to_float else {
+            return self.to_floats(bytes).unwrap_or_default();
+        };
+        let mut values = vec![0.0; bytes.len() / traits.type_size * traits.blck_size as usize];
+        // Words rather than bytes, because blocks have 16- and 32-bit fields.
+        let mut words = vec![0u32; bytes.len().div_ceil(4)];
+        // SAFETY: `words` has room for the bytes, which hold a block for each block of `values`.
+        unsafe {
+            bytes.as_ptr().copy_to_nonoverlapping(words.as_mut_ptr().cast(), bytes.len());
+            to_float(words.as_ptr().cast(), values.as_mut_ptr(), values.len() as i64);
+        }
+        values
+    }
 }

@@ -1,0 +1,166 @@
+//! BERT's layers, as a graph on ggml.
+
+use riposte_core::Cancel;
+use riposte_native::ggml::{DataType, Graph, Input, Node, Role, Session, Store, Tensor};
+
+use crate::error::Fault;
+use crate::gguf::Gguf;
+use crate::tables::add;
+
+/// Over twice what the largest BERT has.
+const MAX_LAYERS: usize = 64;
+/// A layer's weights, views and operations come to 46.
+const TENSORS_PER_LAYER: usize = 64;
+
+/// A projection, or the gains that follow a normalization.
+#[derive(Clone, Copy)]
+struct Affine {
+    weight: Tensor,
+    bias: Tensor,
+}
+
+struct Layer {
+    query: Affine,
+    key: Affine,
+    value: Affine,
+    attention_output: Affine,
+    attention_norm: Affine,
+    up: Affine,
+    down: Affine,
+    output_norm: Affine,
+}
+
+struct Network {
+    input_norm: Affine,
+    layers: Vec<Layer>,
+    width: usize,
+    head_width: usize,
+    epsilon: f32,
+}
+
+/// How the tokens' vectors become one.
+enum Pooling {
+    Mean,
+    First,
+}
+
+/// The weights, and the threads that compute with them.
+pub struct Encoder {
+    session: Session,
+    network: Network,
+    pooling: Pooling,
+}
+
+impl Encoder {
+    pub fn load(gguf: &Gguf, threads: usize) -> Result<Self, Fault> {
+        // The numbers are llama.cpp's `llama_pooling_type`, in which 0 leaves the choice open.
+        let pooling = match gguf.number("bert.pooling_type") {
+            None | Some(0 | 1) => Pooling::Mean,
+            Some(2) => Pooling::First,
+            _ => return Err(Fault::WrongKind("it pools by neither the mean nor the first token")),
+        };
+        let layers = gguf.size("bert.block_count")?;
+        if layers > MAX_LAYERS {
+            return Err(Fault::invalid("bert.block_count"));
+        }
+        // On the CPU even beside a GPU: the work is too small to repay the journey.
+        let mut session = Session::new(threads, false, (layers + 1) * TENSORS_PER_LAYER)?;
+        let network = Network::load(gguf, layers, session.store())?;
+        Ok(Self { session, network, pooling })
+    }
+
+    /// The unit vector of a text, given a row for each of its tokens.
+    pub fn encode(&mut self, rows: &[f32]) -> Result<Vec<f32>, Fault> {
+        let (network, width) = (&self.network, self.network.width);
+        self.session.build(|graph| Some(network.describe(graph, rows.len() / width)))?;
+        let mut states = Vec::new();
+        let outcome = self.session.run(&[Input::Floats(rows)], &mut states, &Cancel::default());
+        self.session.rest();
+        outcome?;
+
+        let (vector, others) = states.split_at_mut(width);
+        if matches!(self.pooling, Pooling::Mean) {
+            others.chunks(width).for_each(|state| add(vector, state));
+        }
+        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+        if !length.is_normal() {
+            return Err(Fault::Damaged("its weights give no vector".into()));
+        }
+        Ok(vector.iter().map(|value| value / length).collect())
+    }
+}
+
+impl Network {
+    fn load(gguf: &Gguf, layers: usize, store: &mut Store) -> Result<Self, Fault> {
+        const HEADS: &str = "bert.attention.head_count";
+        const EPSILON: &str = "bert.attention.layer_norm_epsilon";
+        let (width, heads) = (gguf.size("bert.embedding_length")?, gguf.size(HEADS)?);
+        let inner = gguf.size("bert.feed_forward_length")?;
+        if !width.is_multiple_of(heads) {
+            return Err(Fault::invalid(HEADS));
+        }
+        let epsilon = gguf.float(EPSILON).filter(|epsilon| (0.0..1.0).contains(epsilon));
+        let epsilon = epsilon.ok_or_else(|| Fault::invalid(EPSILON))?;
+
+        let mut loader = Loader { gguf, store };
+        let input_norm = loader.norm("token_embd_norm", width)?;
+        let layer = |index| {
+            let name = |part| format!("blk.{index}.{part}");
+            Ok(Layer {
+                query: loader.linear(&name("attn_q"), [width, width])?,
+                key: loader.linear(&name("attn_k"), [width, width])?,
+                value: loader.linear(&name("attn_v"), [width, width])?,
+                attention_output: loader.linear(&name("attn_output"), [width, width])?,
+                attention_norm: loader.norm(&name("attn_output_norm"), width)?,
+                up: loader.linear(&name("ffn_up"), [width, inner])?,
+                down: loader.linear(&name("ffn_down"), [inner, width])?,
+                output_norm: loader.norm(&name("layer_output_norm"), width)?,
+            })
+        };
+        let layers = (0..layers).map(layer).collect::<Result<_, Fault>>()?;
+        Ok(Self { input_norm, layers, width, head_width: width / heads, epsilon })
+    }
+
+    fn describe<'g>(&self, graph: &'g Graph<'g>, tokens: usize) -> Node<'g> {
+        let linear = |x: Node<'g>, by: Affine| x.project(by.weight) + graph.get(by.bias);
+        let norm = |x: Node<'g>, by: Affine| {
+            x.normalize(self.epsilon) * graph.get(by.weight) + graph.get(by.bias)
+        };
+        let input = norm(graph.input(DataType::F32, [self.width, tokens]), self.input_norm);
+        self.layers.iter().fold(input, |state, layer| {
+            let heads = |by| linear(state, by).stack_columns(self.head_width);
+            let mixed =
+                linear(state, layer.query).attend(heads(layer.key), heads(layer.value), None);
+            let state = norm(linear(mixed, layer.attention_output) + state, layer.attention_norm);
+            norm(linear(linear(state, layer.up).gelu(), layer.down) + state, layer.output_norm)
+        })
+    }
+}
+
+/// Copies tensors from the file into a session.
+struct Loader<'a> {
+    gguf: &'a Gguf,
+    store: &'a mut Store,
+}
+
+impl Loader<'_> {
+    /// `shape` is `[inputs, outputs]`.
+    fn linear(&mut self, name: &str, shape: [usize; 2]) -> Result<Affine, Fault> {
+        let stored = self.gguf.tensor(&format!("{name}.weight"), shape)?;
+        let weight = self.store.add(stored.data_type, shape, Role::Projection)?;
+        self.store.write(weight, &stored.read(&self.gguf.file, 0..shape[1])?);
+        Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), shape[1])? })
+    }
+
+    fn norm(&mut self, name: &str, width: usize) -> Result<Affine, Fault> {
+        let weight = self.vector(&format!("{name}.weight"), width)?;
+        Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), width)? })
+    }
+
+    fn vector(&mut self, name: &str, length: usize) -> Result<Tensor, Fault> {
+        let values = self.gguf.tensor(name, [length, 1])?.floats(&self.gguf.file, 0..1)?;
+        let tensor = self.store.add(DataType::F32, [length, 1], Role::General)?;
+        self.store.write_floats(tensor, &values);
+        Ok(tensor)
+    }
+}

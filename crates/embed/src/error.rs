@@ -1,0 +1,43 @@
+//! Why a model could not be loaded.
+
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use riposte_native::ggml::GgmlError;
+
+/// A model that cannot be used. The message names the file, the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use {path} as the embedding model: {fault}")]
+pub struct EmbedError {
+    pub(crate) path: PathBuf,
+    pub(crate) fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{0}; check the path and its permissions")]
+    Unreadable(io::Error),
+    #[error("{0}; name an embedder from `riposte models list`, or a GGUF file of a BERT model")]
+    WrongKind(&'static str),
+    #[error("it is damaged ({0}); pull, import or download it again")]
+    Damaged(String),
+    #[error(transparent)]
+    Compute(#[from] GgmlError),
+}
+
+impl Fault {
+    /// For a metadata key or a tensor.
+    pub fn invalid(name: &str) -> Self {
+        Self::Damaged(format!("{name} is missing or invalid"))
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(cause: io::Error) -> Self {
+        match cause.kind() {
+            ErrorKind::UnexpectedEof => Self::Damaged("it is cut short".into()),
+            ErrorKind::InvalidData => Self::Damaged("its header is corrupt".into()),
+            _ => Self::Unreadable(cause),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Reading a GGUF file. Nothing in it is trusted, since ggml aborts on sizes that disagree.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Read, Seek};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use riposte_native::ggml::DataType;
+
+use crate::error::Fault;
+
+/// Ten times the header of a model with 250,000 words. It bounds what a damaged one allocates.
+const MAX_HEADER_BYTES: u64 = 64 << 20;
+const DEFAULT_ALIGNMENT: usize = 32;
+
+const STRING: u64 = 8;
+const ARRAY: u64 = 9;
+
+/// Strings laid end to end, which takes far less memory than allocating each.
+#[derive(Clone, Default)]
+pub struct Strings {
+    pub bytes: Vec<u8>,
+    pub spans: Vec<Range<u32>>,
+}
+
+enum Value {
+    /// The bits of a number or a flag.
+    Scalar(u64),
+    /// A string, or an array of numbers.
+    Bytes(Vec<u8>),
+    Strings(Strings),
+}
+
+struct Description {
+    /// Innermost first.
+    shape: Vec<u64>,
+    data_type: u32,
+    offset: u64,
+}
+
+/// A tensor that is known to lie within the file.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    pub data_type: DataType,
+    /// `[columns, rows]`.
+    pub shape: [usize; 2],
+    start: u64,
+    row_bytes: usize,
+}
+
+impl Stored {
+    pub fn read(&self, file: &File, rows: Range<usize>) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; rows.len() * self.row_bytes];
+        file.read_exact_at(&mut bytes, self.start + (rows.start * self.row_bytes) as u64)?;
+        Ok(bytes)
+    }
+
+    pub fn floats(&self, file: &File, rows: Range<usize>) -> io::Result<Vec<f32>> {
+        Ok(self.data_type.dequantize(&self.read(file, rows)?))
+    }
+}
+
+pub struct Gguf {
+    pub file: File,
+    values: HashMap<Vec<u8>, Value>,
+    tensors: HashMap<Vec<u8>, Description>,
+    /// Where the tensors' bytes lie in the file.
+    data: Range<u64>,
+}
+
+impl Gguf {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(Fault::WrongKind("it is not a file"));
+        }
+        let file = File::open(path)?;
+        let mut reader = Reader(BufReader::new(&file).take(MAX_HEADER_BYTES));
+        if reader.bytes(4)? != b"GGUF" || !matches!(reader.number(4)?, 2 | 3) {
+            return Err(Fault::WrongKind("it is not in version 2 or 3 of the GGUF format"));
+        }
+        let (tensors, keys) = (reader.number(8)?, reader.number(8)?);
+        let values: io::Result<_> =
+            (0..keys).map(|_| Ok((reader.string()?, reader.value()?))).collect();
+        let values = values?;
+        let tensors: io::Result<_> =
+            (0..tensors).map(|_| Ok((reader.string()?, reader.description()?))).collect();
+        let data = reader.0.into_inner().stream_position()?..metadata.len();
+
+        let mut gguf = Self { file, values, tensors: tensors?, data };
+        let alignment = gguf.number("general.alignment").unwrap_or(DEFAULT_ALIGNMENT);
+        let aligned = gguf.data.start.checked_next_multiple_of(alignment as u64);
+        gguf.data.start = aligned.ok_or_else(|| Fault::invalid("general.alignment"))?;
+        Ok(gguf)
+    }
+
+    /// A whole number, or 0 or 1 for a flag.
+    pub fn number(&self, key: &str) -> Option<usize> {
+        match self.values.get(key.as_bytes())? {
+            Value::Scalar(bits) => u32::try_from(*bits).ok().map(|number| number as usize),
+            _ => None,
+        }
+    }
+
+    /// A whole number that must be there, and above zero.
+    pub fn size(&self, key: &str) -> Result<usize, Fault> {
+        self.number(key).filter(|&size| size > 0).ok_or_else(|| Fault::invalid(key))
+    }
+
+    pub fn float(&self, key: &str) -> Option<f32> {
+        self.number(key).map(|bits| f32::from_bits(bits as u32))
+    }
+
+    /// A string, or the little-endian elements of an array.
+    pub fn bytes(&self, key: &str) -> Option<&[u8]> {
+        match self.values.get(key.as_bytes())? {
+            Value::Bytes(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn strings(&self, key: &str) -> Option<&Strings> {
+        match self.values.get(key.as_bytes())? {
+            Value::Strings(strings) => Some(strings),
+            _ => None,
+        }
+    }
+
+    pub fn has_tensor(&self, name: &str) -> bool {
+        self.tensors.contains_key(name.as_bytes())
+    }
+
+    /// The tensor `name`, which must have `shape`. A vector is one row.
+    pub fn tensor(&self, name: &str, shape: [usize; 2]) -> Result<Stored, Fault> {
+        let invalid = || Fault::invalid(name);
+        let found = self.tensors.get(name.as_bytes()).ok_or_else(invalid)?;
+        let [columns, rows] = shape.map(|length| length as u64);
+        if found.shape != [columns, rows] && (found.shape != [columns] || rows != 1) {
+            return Err(invalid());
+        }
+        let data_type = DataType::of_weights(found.data_type)
+            .ok_or(Fault::WrongKind("its weights are not F32, F16, Q4 to Q8 or K-quants"))?;
+        let row_bytes = data_type.row_bytes(shape[0]).ok_or_else(invalid)?;
+        let start = self.data.start.saturating_add(found.offset);
+        if start.saturating_add(rows.saturating_mul(row_bytes as u64)) > self.data.end {
+            return Err(io::Error::from(ErrorKind::UnexpectedEof).into());
+        }
+        Ok(Stored { data_type, shape, start, row_bytes })
+    }
+}
+
+struct Reader<'a>(io::Take<BufReader<&'a File>>);
+
+impl Reader<'_> {
+    fn value(&mut self) -> io::Result<Value> {
+        Ok(match self.number(4)? {
+            STRING => Value::Bytes(self.string()?),
+            ARRAY => match (self.number(4)?, self.number(8)?) {
+                (STRING, count) => Value::Strings(self.strings(count)?),
+                (scalar, count) => {
+                    Value::Bytes(self.bytes(count.saturating_mul(width(scalar)? as u64))?)
+                }
+            },
+            scalar => Value::Scalar(self.number(width(scalar)?)?),
+        })
+    }
+
+    fn description(&mut self) -> io::Result<Description> {
+        let shape = (0..self.number(4)?).map(|_| self.number(8)).collect::<io::Result<_>>()?;
+        Ok(Description { shape, data_type: self.number(4)? as u32, offset: self.number(8)? })
+    }
+
+    fn strings(&mut self, count: u64) -> io::Result<Strings> {
+        let mut strings = Strings::default();
+        for _ in 0..count {
+            let start = strings.bytes.len() as u32;
+            strings.bytes.extend(self.string()?);
+            strings.spans.push(start..strings.bytes.len() as u32);
+        }
+        Ok(strings)
+    }
+
+    fn string(&mut self) -> io::Result<Vec<u8>> {
+        let length = self.number(8)?;
+        self.bytes(length)
+    }
+
+    fn bytes(&mut self, count: u64) -> io::Result<Vec<u8>> {
+        if count > self.0.limit() {
+            return Err(ErrorKind::InvalidData.into());
+        }
+        let mut bytes = vec![0; count as usize];
+        self.0.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn number(&mut self, width: usize) -> io::Result<u64> {
+        let mut bytes = [0; 8];
+        self.0.read_exact(&mut bytes[..width])?;
+        Ok(u64::from_le_bytes(bytes))
+    }
+}
+
+/// The size in bytes of one of GGUF's scalar types.
+fn width(scalar: u64) -> io::Result<usize> {
+    match scalar {
+        0 | 1 | 7 => Ok(1),
+        2 | 3 => Ok(2),
+        4..=6 => Ok(4),
+        10..=12 => Ok(8),
+        _ => Err(ErrorKind::InvalidData.into()),
+    }
+}

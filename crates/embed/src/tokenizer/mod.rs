@@ -1,0 +1,90 @@
+//! Text to token ids. Text never becomes a special token, whatever it spells.
+
+mod character_map;
+mod pieces;
+#[cfg(test)]
+mod tests;
+mod unigram;
+mod word_piece;
+
+use self::pieces::Pieces;
+use self::unigram::Unigram;
+use self::word_piece::WordPiece;
+use crate::error::Fault;
+use crate::gguf::Gguf;
+
+/// Begins each piece that begins a word.
+const WORD_START: char = '▁';
+/// How much of a text is looked at for each token wanted. Prose has 4 to 8 bytes a token.
+const BYTES_PER_TOKEN: usize = 32;
+
+enum Method {
+    WordPiece(WordPiece),
+    Unigram(Unigram),
+}
+
+pub struct Tokenizer {
+    method: Method,
+    pieces: Pieces,
+    first: u32,
+    last: u32,
+}
+
+impl Tokenizer {
+    /// The tokens that are put round every text.
+    pub const BRACKETS: usize = 2;
+
+    pub fn load(gguf: &Gguf) -> Result<Self, Fault> {
+        let pieces = Pieces::load(gguf)?;
+        let id = |role: &str, default: Option<usize>| {
+            let key = format!("tokenizer.ggml.{role}_token_id");
+            let id = gguf.number(&key).or(default).filter(|&id| id < pieces.vocabulary_size);
+            id.map(|id| id as u32).ok_or_else(|| Fault::invalid(&key))
+        };
+        // The names, their spelling and the defaults are llama.cpp's.
+        let (method, first, last) = match gguf.bytes("tokenizer.ggml.model") {
+            Some(b"bert") => (
+                Method::WordPiece(WordPiece::load(gguf, id("unknown", Some(100))?)),
+                id("bos", Some(101))?,
+                id("seperator", Some(102))?,
+            ),
+            Some(b"t5") => (
+                Method::Unigram(Unigram::load(gguf, &pieces, id("unknown", Some(2))?)?),
+                id("bos", None)?,
+                id("eos", Some(1))?,
+            ),
+            _ => return Err(Fault::WrongKind("its tokenizer is neither WordPiece nor Unigram")),
+        };
+        Ok(Self { method, pieces, first, last })
+    }
+
+    /// Every id is below this.
+    pub fn vocabulary_size(&self) -> usize {
+        self.pieces.vocabulary_size
+    }
+
+    /// The start of `text` in at most `limit` tokens, which count the brackets.
+    pub fn tokenize(&self, text: &str, limit: usize) -> Vec<u32> {
+        let text = text.trim_start();
+        let text = &text[..text.floor_char_boundary(limit * BYTES_PER_TOKEN)];
+        let text = match &self.method {
+            Method::WordPiece(method) => method.normalize(text),
+            Method::Unigram(method) => method.normalize(text),
+        };
+        let words = text.split(|c: char| c.is_whitespace() || c == WORD_START);
+        let mut tokens = vec![self.first];
+        for word in words.filter(|word| !word.is_empty()) {
+            if tokens.len() >= limit {
+                break;
+            }
+            let word = format!("{WORD_START}{word}");
+            tokens.extend(match &self.method {
+                Method::WordPiece(method) => method.split(&word, &self.pieces),
+                Method::Unigram(method) => method.split(&word, &self.pieces),
+            });
+        }
+        tokens.truncate(limit - 1);
+        tokens.push(self.last);
+        tokens
+    }
+}
