@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::TtsError;
+use crate::{TtsError, language};
 
 /// The symbols that start a run of phonemes, follow each phoneme, and end the run.
 pub const START: &str = "^";
@@ -16,6 +16,9 @@ pub const END: &str = "$";
 pub struct Config {
     pub audio: Audio,
     pub espeak: Option<Language>,
+    /// Its shape varies with the tool that trained the voice.
+    #[serde(default)]
+    language: serde_json::Value,
     #[serde(default)]
     pub inference: Inference,
     phoneme_type: Option<String>,
@@ -89,6 +92,14 @@ impl Config {
         } else {
             None
         }
+    }
+
+    /// Whisper's code for the language. A voice that reads letters may name any espeak-ng voice.
+    pub fn language(&self) -> String {
+        let stated = self.language["code"].as_str();
+        let phonemes = self.espeak.as_ref().map(|espeak| espeak.voice.as_str());
+        let name = if self.reads_letters() { stated.or(phonemes) } else { phonemes };
+        language::whisper_code(name.unwrap_or_default())
     }
 
     /// Whether the voice takes the text's own letters in place of phonemes.

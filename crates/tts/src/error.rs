@@ -36,6 +36,12 @@ pub enum TtsError {
          works, and install a newer espeak-ng if it lacks that language"
     )]
     Espeak { language: String, cause: std::io::Error },
+    /// Neither Piper nor espeak-ng has a voice for this language.
+    #[error(
+        "there is no voice for the language {0:?}, in Piper or in espeak-ng: add a Piper voice \
+         for it to `tts.voices`, or name the languages to expect in `language` or `languages`"
+    )]
+    NoVoice(String),
     /// ONNX Runtime is not ready.
     #[error(transparent)]
     Runtime(OnnxError),

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::level::Gain;
 use crate::network::{Delivery, Network};
 use crate::phonemes::Phonemizer;
-use crate::utterance::{Renderer, Speech};
+use crate::utterance::{self, Renderer, Speech};
 use crate::{TtsError, graph};
 
 /// Which voice to load, and how it should speak.
@@ -60,6 +60,11 @@ impl Piper {
         self.renderer.delivery.length = self.own_length / speed;
     }
 
+    /// Whisper's code for the voice's language.
+    pub fn language(&self) -> &str {
+        &self.language
+    }
+
     /// Whether the voice was split, so that audio leaves before a sentence is complete.
     pub fn streams(&self) -> bool {
         self.streams
@@ -67,13 +72,7 @@ impl Piper {
 
     /// All the audio of `text`.
     pub fn synthesize(&mut self, text: &str) -> Result<Vec<f32>, EngineError> {
-        let never = Cancel::new();
-        let mut utterance = self.speak(text, &never)?;
-        let mut audio = Vec::new();
-        while let Some(window) = utterance.next(&never)? {
-            audio.extend(window);
-        }
-        Ok(audio)
+        utterance::all_of(self, text)
     }
 
     /// What the network is given for `text`: one list of ids for each sentence.
@@ -82,9 +81,7 @@ impl Piper {
     }
 
     fn open(options: &Options, split: bool) -> Result<Self, TtsError> {
-        if !(0.25..=4.0).contains(&options.speed) {
-            return Err(TtsError::Speed(options.speed));
-        }
+        check_speed(options.speed)?;
         let voice = &options.voice;
         std::fs::metadata(voice).map_err(|error| TtsError::voice(voice, error))?;
         let config = Config::beside(voice)?;
@@ -111,13 +108,12 @@ impl Piper {
         let streams = network.streams();
         let network = Arc::new(Mutex::new(network));
         let renderer = Renderer { network, delivery, gain, rate: config.audio.sample_rate };
-        let language = config.espeak.as_ref().and_then(|espeak| espeak.voice.split('-').next());
         Ok(Self {
             phonemizer,
             renderer,
             streams,
             own_length: config.inference.length_scale,
-            language: language.unwrap_or_default().into(),
+            language: config.language(),
         })
     }
 }
@@ -132,6 +128,10 @@ impl Synthesizer for Piper {
         cancel.check()?;
         Ok(Box::new(Speech::start(self.renderer.clone(), runs)?))
     }
+}
+
+pub(crate) fn check_speed(speed: f32) -> Result<(), TtsError> {
+    if (0.25..=4.0).contains(&speed) { Ok(()) } else { Err(TtsError::Speed(speed)) }
 }
 
 /// Opens a network and has it say a sample, which proves it, warms it up and gives its level.

@@ -1,16 +1,13 @@
-//! espeak-ng as one long-lived child process. It is GPL, so it is never linked.
+//! Phonemes from espeak-ng, as one long-lived child process.
 //!
 //! It reads a line at a time and answers with any number of lines, so each request is followed by
 //! a marker, whose known answer ends the reply. The marker is phoneme input, which text cannot be.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use crate::TtsError;
+use crate::child::{Child, as_plain_text};
 
 /// Pairs of bare consonants, which no text is pronounced as.
 const MARKER: &str = "[[pk tp kt]]";
@@ -22,9 +19,6 @@ const NEXT_WORD_START: &str = "pk";
 
 /// Bytes of text in a request. espeak-ng cuts a line after 999, even inside a character.
 const LONGEST_LINE: usize = 600;
-
-/// An answer takes about a millisecond, but a first one may wait for a slow disk.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Espeak {
     program: &'static str,
@@ -94,9 +88,7 @@ impl Espeak {
 }
 
 struct Process {
-    child: Child,
-    /// Its input and output: a socket, as that has timeouts. However this process ends, the socket
-    /// closes, and the child exits at the end of its input.
+    _child: Child,
     socket: BufReader<UnixStream>,
     /// What it prints for [`MARKER`], which depends on the language.
     marker: String,
@@ -104,20 +96,10 @@ struct Process {
 
 impl Process {
     fn spawn(program: &str, language: &str) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(PATIENCE))?;
-        ours.set_write_timeout(Some(PATIENCE))?;
-        let child = Command::new(program)
-            .args(["-q", "--ipa", "-b", "1", "-v", language])
-            // Even when quiet it renders audio, so have it talk fast and not pause at the end.
-            .args(["-s", "440", "-z"])
-            .stdin(OwnedFd::from(theirs.try_clone()?))
-            .stdout(OwnedFd::from(theirs))
-            .stderr(Stdio::null())
-            // Out of reach of the terminal's Ctrl-C.
-            .process_group(0)
-            .spawn()?;
-        Ok(Self { child, socket: BufReader::new(ours), marker: String::new() })
+        // Even when quiet it renders audio, so have it talk fast and not pause at the end.
+        let arguments = ["-q", "--ipa", "-b", "1", "-v", language, "-s", "440", "-z"];
+        let (_child, socket) = Child::spawn(program, &arguments)?;
+        Ok(Self { _child, socket: BufReader::new(socket), marker: String::new() })
     }
 
     fn learn_marker(&mut self) -> io::Result<()> {
@@ -151,27 +133,6 @@ impl Process {
     }
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        // These fail only if it is gone already.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-/// Removes all that espeak-ng would act on: control characters end a line or start a command, and
-/// two square brackets start phoneme input, even with some invisible characters between them.
-/// SSML needs an option that it is not given.
-fn as_plain_text(text: &str) -> String {
-    let plain = |character: char| match character {
-        '[' => '(',
-        ']' => ')',
-        _ if character.is_control() || character.is_whitespace() => ' ',
-        _ => character,
-    };
-    text.chars().map(plain).collect()
-}
-
 /// Removes flags such as `(en)`, which surround a word that was read in another language.
 fn without_language_flags(phonemes: &str) -> String {
     phonemes
@@ -182,14 +143,17 @@ fn without_language_flags(phonemes: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::process::Command;
+    use std::time::Duration;
+
     use super::*;
 
     fn say(espeak: &mut Espeak, text: &str) -> String {
         espeak.phonemes(text, false).unwrap()
     }
 
-    fn child(espeak: &mut Espeak) -> &mut Child {
-        &mut espeak.process.as_mut().unwrap().child
+    fn child(espeak: &mut Espeak) -> &mut std::process::Child {
+        &mut espeak.process.as_mut().unwrap()._child.0
     }
 
     #[test]
@@ -250,7 +214,7 @@ mod tests {
     fn the_process_ends_with_its_input() {
         let mut process = Process::spawn("espeak-ng", "en").unwrap();
         process.socket.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
-        assert!(process.child.wait().unwrap().success());
+        process._child.finish().unwrap();
     }
 
     #[test]

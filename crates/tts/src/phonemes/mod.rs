@@ -62,11 +62,7 @@ impl Phonemizer {
             // Voices were trained on whole sentences, and take the end of their input for the end
             // of one unless it is a comma.
             sentence.extend(phonemes.chars().chain([clause.mark.unwrap_or(',')]));
-            pause = match clause.mark {
-                None => Pause::Word,
-                Some('.' | '?' | '!') => Pause::Sentence,
-                Some(_) => Pause::Clause,
-            };
+            pause = pause_after(clause.mark);
             if pause == Pause::Sentence {
                 self.push_runs(&std::mem::take(&mut sentence), pause, &mut runs);
             } else {
@@ -102,5 +98,18 @@ impl Phonemizer {
             sentence = sentence[end..].trim_start();
         }
         runs.push(Run { ids: self.alphabet.ids(sentence), pause });
+    }
+}
+
+/// The pause that the last punctuation of `text` asks for.
+pub fn final_pause(text: &str) -> Pause {
+    pause_after(clauses(text, false).last().and_then(|clause| clause.mark))
+}
+
+fn pause_after(mark: Option<char>) -> Pause {
+    match mark {
+        None => Pause::Word,
+        Some('.' | '?' | '!') => Pause::Sentence,
+        Some(_) => Pause::Clause,
     }
 }

@@ -1,5 +1,7 @@
 //! The installed voice, end to end.
 
+mod voices;
+
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
