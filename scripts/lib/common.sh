@@ -23,6 +23,8 @@ have() {
 . "$root/scripts/lib/machine.sh"
 # shellcheck source=scripts/lib/cargo.sh
 . "$root/scripts/lib/cargo.sh"
+# shellcheck source=scripts/lib/mcp.sh
+. "$root/scripts/lib/mcp.sh"
 
 # set_up run|test|ci: installs what that purpose needs and prepares the build's environment.
 set_up() {

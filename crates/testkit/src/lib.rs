@@ -31,6 +31,16 @@ pub fn onnx_runtime() -> PathBuf {
     model_file("onnxruntime", &format!("libonnxruntime{}", std::env::consts::DLL_SUFFIX))
 }
 
+/// A program that is the MCP project's own time server. Its tools are `get_current_time`, which
+/// takes a `timezone` such as `Asia/Tokyo`, and `convert_time`.
+pub fn mcp_time_server() -> PathBuf {
+    let cache = std::env::var_os("XDG_CACHE_HOME").filter(|value| !value.is_empty());
+    let home = || std::env::home_dir().expect("HOME is set").join(".cache");
+    let path = cache.map_or_else(home, PathBuf::from).join("riposte/mcp-server-time/run");
+    assert!(path.exists(), "{} is missing: run scripts/test, which installs it", path.display());
+    path
+}
+
 /// `text` in espeak-ng's American voice, with no quiet before or after it.
 pub fn speech(text: &str) -> Vec<f32> {
     speech_in("en-us", text)

@@ -1,0 +1,84 @@
+//! A call whose arguments have been checked.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::catalogue::{Runner, Tool};
+use crate::config::Confirm;
+use crate::pattern::{plain, speakable};
+use crate::schema;
+
+/// Why a call is not run. It names only what the tool declares, so it may be logged.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is no such tool")]
+    UnknownTool,
+    #[error("the tool has no such parameter")]
+    UnknownParameter,
+    #[error("`{parameter}` was not given")]
+    Missing { parameter: String },
+    /// Of the wrong type or length, not among the choices, or unsafe as an argument.
+    #[error("`{parameter}` cannot take that value")]
+    Invalid { parameter: String },
+    /// A number outside its bounds, of which at least one is given.
+    #[error("`{parameter}` is out of range")]
+    OutOfRange { parameter: String, minimum: Option<f64>, maximum: Option<f64> },
+}
+
+/// A call that may be started, once.
+pub struct Checked {
+    pub(crate) tool: Arc<Tool>,
+    pub(crate) arguments: Map<String, Value>,
+}
+
+impl Checked {
+    pub(crate) fn new(tool: Arc<Tool>, arguments: Map<String, Value>) -> Result<Self, Refusal> {
+        let mut arguments = schema::conform(&tool.spec.parameters, arguments)?;
+        if let Runner::Command(command) = &tool.runner {
+            command.complete(&mut arguments)?;
+        }
+        Ok(Self { tool, arguments })
+    }
+
+    /// The tool's name, as in its `ToolSpec`.
+    pub fn name(&self) -> &str {
+        &self.tool.spec.name
+    }
+
+    /// Whether the user must say yes before it is started.
+    pub fn needs_yes(&self) -> bool {
+        match &self.tool.runner {
+            Runner::Command(command) => command.confirm != Confirm::Needed(false),
+            Runner::Mcp { server, name } => server.config.confirm.contains(name),
+        }
+    }
+
+    /// The config's own question, filled in. Without one, ask about [`Checked::description`].
+    pub fn question(&self) -> Option<String> {
+        let Runner::Command(command) = &self.tool.runner else { return None };
+        let Confirm::Question(question) = &command.confirm else { return None };
+        Some(command.word(question, &self.arguments, ""))
+    }
+
+    /// The name and every argument, for speaking: "set light: room kitchen, state on".
+    pub fn description(&self) -> String {
+        let said = |(name, value): (&String, &Value)| {
+            let value = match &self.tool.runner {
+                Runner::Command(command) => command.spoken(name, value),
+                Runner::Mcp { .. } => plain(value),
+            };
+            format!("{} {value}", speakable(name))
+        };
+        let arguments: Vec<_> = self.arguments.iter().map(said).collect();
+        let name = speakable(self.name());
+        if arguments.is_empty() { name } else { format!("{name}: {}", arguments.join(", ")) }
+    }
+}
+
+/// Leaves out the arguments, which are the user's words.
+impl std::fmt::Debug for Checked {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Checked").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
