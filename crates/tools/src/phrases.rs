@@ -74,7 +74,6 @@ impl Rewritten {
         }
         Ok(match (parameter.kind, form) {
             (Kind::Text, "" | ":text") if parameter.is_free_text() => add(Source::Words, ":text"),
-            (Kind::Text, ":name") if parameter.is_free_text() => add(Source::Words, ":name"),
             (Kind::Text, "") => {
                 let choices = parameter.choices().into_iter().map(|(value, wordings)| {
                     let wordings: Vec<_> = wordings.iter().map(|words| literal(words)).collect();

@@ -32,7 +32,7 @@ parameters.boost = { type = "boolean", optional = true }
 name = "water"
 description = "Water the garden"
 run = ["true"]
-phrases = ["water the {bed:name} for {seconds:duration}"]
+phrases = ["water the {bed} for {seconds:duration}"]
 parameters = { bed = {}, seconds = { type = "integer" } }
 "#;
 
