@@ -1,0 +1,123 @@
+//! The passages and their keyword index.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::read::Passage;
+use crate::words::{Phrase, Word, words};
+
+/// Their vectors take about 3 kB a passage, and every search reads them all.
+pub(crate) const MAX_PASSAGES: usize = 20_000;
+/// Words past this many get no vector, so their synonyms are not known.
+const MAX_WORDS: usize = 30_000;
+/// BM25's usual constants: how soon repeats stop counting, and how much length counts against.
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+
+#[derive(Default)]
+pub(crate) struct Corpus {
+    pub passages: Vec<Passage>,
+    /// Everything that gets a vector: each passage's two views, and then the key words.
+    pub texts: Vec<String>,
+    /// Where each key word is in `texts`.
+    pub vocabulary: HashMap<String, usize>,
+    /// For each term, the passages that have it and how often.
+    postings: HashMap<String, Vec<(usize, f32)>>,
+    /// Each passage's count of terms, over the mean.
+    lengths: Vec<f32>,
+    /// Each word with its stem in single letters (for Hangul, jamo), by the first of those.
+    spellings: HashMap<char, Vec<(Vec<char>, Word)>>,
+}
+
+impl Corpus {
+    pub fn new(passages: Vec<Passage>) -> Self {
+        let texts = passages.iter().flat_map(Passage::views).collect();
+        let mut corpus = Self { texts, ..Self::default() };
+        for (number, passage) in passages.iter().enumerate() {
+            corpus.add(number, passage);
+        }
+        let mean = corpus.lengths.iter().sum::<f32>().max(1.0) / passages.len().max(1) as f32;
+        corpus.lengths.iter_mut().for_each(|length| *length /= mean);
+        Self { passages, ..corpus }
+    }
+
+    fn add(&mut self, number: usize, passage: &Passage) {
+        let mut words = words(&passage.in_context());
+        let phrases = Phrase::all_in(&words);
+        words.retain(Word::is_searched);
+        let mut length = 0.0;
+        for term in words.iter().flat_map(Word::terms).chain(phrases.iter().map(Phrase::term)) {
+            let postings = self.postings.entry(term).or_default();
+            match postings.last_mut() {
+                Some((last, count)) if *last == number => *count += 1.0,
+                _ => postings.push((number, 1.0)),
+            }
+            length += 1.0;
+        }
+        for word in words {
+            if self.vocabulary.len() < MAX_WORDS && !self.vocabulary.contains_key(&word.text) {
+                self.vocabulary.insert(word.text.clone(), self.texts.len());
+                self.texts.push(word.text.clone());
+                let letters: Vec<char> = word.stem.nfd().collect();
+                if let Some(&first) = letters.first() {
+                    self.spellings.entry(first).or_default().push((letters, word));
+                }
+            }
+        }
+        self.lengths.push(length);
+    }
+
+    pub fn has(&self, word: &Word) -> bool {
+        word.terms().iter().all(|term| self.postings.contains_key(term))
+    }
+
+    /// Each passage's BM25 score for `terms`, as a share of what an average passage with all of
+    /// them would get.
+    pub fn keyword_scores(&self, terms: Vec<String>) -> Vec<f32> {
+        let mut scores = vec![0.0; self.passages.len()];
+        let mut full = f32::EPSILON;
+        for term in terms {
+            let postings = self.postings.get(&term).map_or(&[][..], Vec::as_slice);
+            let rarity = self.rarity(postings.len());
+            full += rarity;
+            for &(number, count) in postings {
+                let damping = K1 * (1.0 - B + B * self.lengths[number]);
+                scores[number] += rarity * count * (K1 + 1.0) / (count + damping);
+            }
+        }
+        scores.iter_mut().for_each(|score| *score /= full);
+        scores
+    }
+
+    /// 1 for a word that is in one passage or none, and near 0 for one that is in all.
+    pub fn rarity_of(&self, word: &Word) -> f32 {
+        let terms = word.terms();
+        let rarities =
+            terms.iter().map(|term| self.rarity(self.postings.get(term).map_or(0, Vec::len)));
+        rarities.sum::<f32>() / terms.len() as f32 / self.rarity(1)
+    }
+
+    /// BM25's inverse document frequency, for a term that this many passages have.
+    fn rarity(&self, having: usize) -> f32 {
+        let having = having.max(1) as f32;
+        (1.0 + (self.passages.len() as f32 - having + 0.5) / (having + 0.5)).ln()
+    }
+
+    /// The documents' word that `word` is likely a mishearing of. Short words are left alone, as
+    /// too many are one letter apart.
+    pub fn respell(&self, word: &Word) -> Option<&Word> {
+        let letters: Vec<char> = word.stem.nfd().collect();
+        let allowed = match letters.len() {
+            0..6 => return None,
+            6..10 => 1,
+            _ => 2,
+        };
+        let near = self.spellings.get(letters.first()?)?.iter();
+        let near = near.filter(|(other, _)| other.len().abs_diff(letters.len()) <= allowed);
+        let near = near.map(|(other, word)| (strsim::generic_levenshtein(&letters, other), word));
+        near.filter(|(edits, _)| *edits <= allowed)
+            .min_by_key(|(edits, _)| *edits)
+            .map(|(_, word)| word)
+    }
+}

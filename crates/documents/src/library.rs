@@ -1,0 +1,133 @@
+//! The folder as the router sees it: always the latest index, never a wait.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crossbeam_channel::Sender;
+use riposte_core::{Embedder, EngineError};
+
+use crate::cache::Cache;
+use crate::folder::Folder;
+use crate::indexer::{Index, Indexer};
+use crate::scale::Calibration;
+use crate::search::{self, Search};
+use crate::{DocumentsError, Finding, Problem};
+
+/// Where the documents are, and how they are followed.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub folder: PathBuf,
+    /// Keeps vectors between runs. What is in it can be deleted at any time.
+    pub cache_dir: Option<PathBuf>,
+    /// How often the folder is checked for changes.
+    pub poll: Duration,
+    /// The longest that [`Library::open`] waits for the documents to be ready.
+    pub patience: Duration,
+}
+
+impl Options {
+    /// No cache, a check every two seconds, and as long a wait at the start.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        let (poll, patience) = (Duration::from_secs(2), Duration::from_secs(2));
+        Self { folder: folder.into(), cache_dir: None, poll, patience }
+    }
+}
+
+/// What the folder held when it was last read.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub files: usize,
+    /// Sentences, list items, table rows and FAQ rows.
+    pub passages: usize,
+    /// Whether everything has its vector. Until then, the rest is found by keywords.
+    pub ready: bool,
+    /// Each has been logged once as a warning.
+    pub problems: Vec<Problem>,
+}
+
+/// A folder of documents, followed by a thread that ends when this is dropped.
+pub struct Library {
+    shelf: Arc<Shelf>,
+    embedder: Arc<dyn Embedder>,
+    calibration: Calibration,
+    /// Never sent on: dropping the sender stops the thread.
+    indexer: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Library {
+    /// Fails only for the folder itself or the model. A bad file is a [`Problem`].
+    pub fn open(options: Options, embedder: Arc<dyn Embedder>) -> Result<Self, DocumentsError> {
+        let Options { folder, cache_dir, poll, patience } = options;
+        let folder = Folder::open(folder)?;
+        let mut cache = Cache::open(cache_dir.as_deref(), folder.root(), embedder.clone());
+        let calibration = Calibration::measure(&mut cache).map_err(DocumentsError::Embedder)?;
+
+        let shelf = Arc::new(Shelf::default());
+        let (stop, stopped) = crossbeam_channel::bounded(0);
+        let indexer = Indexer::new(folder, cache, shelf.clone(), stopped);
+        let thread = thread::Builder::new().name("documents".into());
+        let thread = thread.spawn(move || indexer.run(poll)).map_err(DocumentsError::Thread)?;
+
+        let library = Self { shelf, embedder, calibration, indexer: Some((stop, thread)) };
+        library.wait_until_ready(patience);
+        Ok(library)
+    }
+
+    /// What the documents say to `question`. Call it on the compute thread.
+    pub fn find(&self, question: &str) -> Result<Finding, EngineError> {
+        self.find_with(question, &self.embedder.embed_query(question)?)
+    }
+
+    /// The same, given the question's vector from this library's embedder. If a passage comes
+    /// close, a few single words are embedded too.
+    pub fn find_with(&self, question: &str, vector: &[f32]) -> Result<Finding, EngineError> {
+        let index = self.shelf.latest();
+        match self.calibration.scales_for(question) {
+            Some(scales) => Search::new(&index, &*self.embedder, scales, question, vector).run(),
+            None => Ok(search::by_keywords(&index.corpus, question)),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        self.shelf.latest().status.clone()
+    }
+
+    /// Whether [`Status::ready`] came true within `limit`.
+    pub fn wait_until_ready(&self, limit: Duration) -> bool {
+        let Shelf { index, replaced } = &*self.shelf;
+        let index = index.lock().unwrap_or_else(PoisonError::into_inner);
+        let waited = replaced.wait_timeout_while(index, limit, |index| !index.status.ready);
+        waited.unwrap_or_else(PoisonError::into_inner).0.status.ready
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.indexer.take() {
+            drop(stop);
+            // A panic there has already been reported by the panic hook.
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Holds the latest index. The lock is held only to copy or swap a pointer.
+#[derive(Default)]
+pub(crate) struct Shelf {
+    index: Mutex<Arc<Index>>,
+    replaced: Condvar,
+}
+
+impl Shelf {
+    fn latest(&self) -> Arc<Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn replace(&self, index: Index) {
+        let mut index = Arc::new(index);
+        std::mem::swap(&mut *self.index.lock().unwrap_or_else(PoisonError::into_inner), &mut index);
+        self.replaced.notify_all();
+    }
+}

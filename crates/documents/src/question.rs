@@ -1,0 +1,87 @@
+//! A transcript's words, and how a passage would have put them.
+
+use crate::corpus::Corpus;
+use crate::wanted::Wanted;
+use crate::words::{Phrase, Word, has, is_east_asian, words};
+
+/// The rest of a longer request is left to its vector.
+const MAX_CHARS: usize = 400;
+/// After one of these comes what the asker does or has, which a document seldom repeats.
+const ASKER: &str = "i we you to me im ive id someone somebody my our";
+
+pub(crate) struct Question {
+    /// Spelled as the documents spell them.
+    pub words: Vec<Word>,
+    pub wanted: Option<Wanted>,
+    /// Korean, Chinese or Japanese.
+    pub is_east_asian: bool,
+    phrases: Vec<Phrase>,
+    is_respelled: bool,
+}
+
+/// A question with a passage's own synonyms put in.
+pub(crate) struct Reworded {
+    /// `None` if that changed nothing.
+    pub text: Option<String>,
+    /// For each of the question's words.
+    pub replaced: Vec<bool>,
+}
+
+impl Question {
+    pub fn new(text: &str, corpus: &Corpus) -> Self {
+        let heard = words(&text.chars().take(MAX_CHARS).collect::<String>());
+        let is_east_asian = text.contains(is_east_asian);
+        let wanted = Wanted::by(&heard);
+        let (mut words, mut is_respelled) = (Vec::new(), false);
+        let mut heard = heard.into_iter().peekable();
+        while let Some(word) = heard.next() {
+            // Whisper writes "Wi-Fi" and "rest rooms" as it pleases.
+            let compound = heard.peek().filter(|next| word.is_key() || next.is_key());
+            let compound =
+                compound.map(|next| word.joined_to(next)).filter(|both| corpus.has(both));
+            if compound.is_some() {
+                heard.next();
+            }
+            let is_strange = word.is_key()
+                && !corpus.has(&word)
+                && Phrase::all_in(std::slice::from_ref(&word)).is_empty();
+            let respelled =
+                compound.or_else(|| is_strange.then(|| corpus.respell(&word))?.cloned());
+            is_respelled |= respelled.is_some();
+            words.push(respelled.unwrap_or(word));
+        }
+        Self { phrases: Phrase::all_in(&words), words, wanted, is_east_asian, is_respelled }
+    }
+
+    /// For the keyword index, each once.
+    pub fn terms(&self) -> Vec<String> {
+        let words = self.words.iter().filter(|word| word.is_searched()).flat_map(Word::terms);
+        let mut terms: Vec<_> = words.chain(self.phrases.iter().map(Phrase::term)).collect();
+        terms.sort();
+        terms.dedup();
+        terms
+    }
+
+    /// Whether word `at` is like "rent" in "can I rent", or "son" in "for my son".
+    pub fn is_askers(&self, at: usize) -> bool {
+        at > 0 && has(ASKER, &self.words[at - 1].text)
+    }
+
+    pub fn in_words_of(&self, passage: &[Word]) -> Reworded {
+        let mut parts: Vec<_> = self.words.iter().map(|word| vec![&word.text[..]]).collect();
+        let mut replaced = vec![false; parts.len()];
+        let theirs = Phrase::all_in(passage);
+        let is_there = |word: &Word| passage.iter().any(|other| other.stem == word.stem);
+        for Phrase { span, set } in &self.phrases {
+            let Some(other) = theirs.iter().find(|other| other.set == *set) else { continue };
+            if !self.words[span.clone()].iter().all(is_there) {
+                parts[span.clone()].fill(Vec::new());
+                parts[span.start]
+                    .extend(passage[other.span.clone()].iter().map(|word| &word.text[..]));
+                replaced[span.clone()].fill(true);
+            }
+        }
+        let differs = self.is_respelled || replaced.contains(&true);
+        Reworded { text: differs.then(|| parts.concat().join(" ") + "?"), replaced }
+    }
+}

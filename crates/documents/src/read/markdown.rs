@@ -1,0 +1,127 @@
+//! Markdown. Code blocks, images, comments, tags and front matter are not for speaking.
+
+use std::sync::Arc;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::outline::{LOWEST_LEVEL, Outline};
+use super::{Passage, joined};
+
+pub(super) fn read(file: Arc<str>, markdown: &str) -> Vec<Passage> {
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_HEADING_ATTRIBUTES
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+    let mut reader = Reader {
+        outline: Outline::new(file),
+        text: String::new(),
+        bold: None,
+        hidden: 0,
+        lists: 0,
+        header: Vec::new(),
+        cells: Vec::new(),
+    };
+    Parser::new_ext(markdown, options).for_each(|event| reader.take(event));
+    reader.outline.finish()
+}
+
+struct Reader {
+    outline: Outline,
+    /// The current block's text, with its line breaks.
+    text: String,
+    /// Where the bold text that opens the block ends, so far.
+    bold: Option<usize>,
+    /// How many unspoken elements are open.
+    hidden: usize,
+    lists: usize,
+    header: Vec<String>,
+    cells: Vec<String>,
+}
+
+impl Reader {
+    fn take(&mut self, event: Event) {
+        match event {
+            Event::Start(
+                Tag::CodeBlock(_) | Tag::Image { .. } | Tag::MetadataBlock(_) | Tag::Strikethrough,
+            ) => self.hidden += 1,
+            Event::End(
+                TagEnd::CodeBlock
+                | TagEnd::Image
+                | TagEnd::MetadataBlock(_)
+                | TagEnd::Strikethrough,
+            ) => self.hidden -= 1,
+            _ if self.hidden > 0 => {}
+            Event::Text(text) | Event::Code(text) | Event::Html(text) => self.text += &text,
+            Event::SoftBreak | Event::HardBreak => self.text.push('\n'),
+            Event::InlineHtml(tag) if tag.starts_with("<br") => self.text.push('\n'),
+            Event::Start(Tag::Strong) if self.text.is_empty() => self.bold = Some(0),
+            Event::End(TagEnd::Strong) if self.bold == Some(0) => self.bold = Some(self.text.len()),
+            Event::Start(Tag::List(_)) => {
+                self.end_block();
+                self.lists += 1;
+            }
+            Event::End(TagEnd::List(_)) => self.lists -= 1,
+            Event::End(TagEnd::Paragraph | TagEnd::Item) => self.end_block(),
+            Event::End(TagEnd::HtmlBlock) => {
+                self.text = without_tags(&self.text);
+                self.end_block();
+            }
+            Event::End(TagEnd::Heading(level)) => {
+                let text = self.take_text();
+                self.outline.heading(level as usize, &text);
+            }
+            Event::End(TagEnd::TableCell) => {
+                let text = self.take_text();
+                self.cells.push(joined(text.lines()));
+            }
+            Event::End(TagEnd::TableHead) => self.header = std::mem::take(&mut self.cells),
+            Event::End(TagEnd::TableRow) => self.end_row(),
+            _ => {}
+        }
+    }
+
+    fn take_text(&mut self) -> String {
+        self.bold = None;
+        std::mem::take(&mut self.text)
+    }
+
+    fn end_block(&mut self) {
+        let bold = self.bold;
+        let text = self.take_text();
+        let lines: Vec<_> = text.lines().collect();
+        match &lines[..] {
+            [] => {}
+            _ if self.lists > 0 => self.outline.item(&joined(lines)),
+            // People use a line in bold as a heading.
+            [first, rest @ ..] if bold == Some(first.len()) && !first.ends_with(['.', '!']) => {
+                self.outline.heading(LOWEST_LEVEL, first);
+                self.outline.paragraph(rest);
+            }
+            _ => self.outline.paragraph(&lines),
+        }
+    }
+
+    fn end_row(&mut self) {
+        let cells = self.header.iter().zip(self.cells.drain(..));
+        let cells = cells.filter(|(_, cell)| !cell.is_empty());
+        let named = cells
+            .map(|(name, cell)| if name.is_empty() { cell } else { format!("{name}: {cell}") });
+        self.outline.item(&named.collect::<Vec<_>>().join(", "));
+    }
+}
+
+/// The text that a browser would show of a block of HTML.
+fn without_tags(mut html: &str) -> String {
+    const UNSEEN: [(&str, &str); 3] =
+        [("!--", "-->"), ("script", "</script>"), ("style", "</style>")];
+    let mut text = String::new();
+    while let Some((before, tag)) = html.split_once('<') {
+        text.extend([before, " "]);
+        let end =
+            UNSEEN.iter().find(|(start, _)| tag.starts_with(start)).map_or(">", |(_, end)| end);
+        html = tag.split_once(end).map_or("", |(_, after)| after);
+    }
+    (text + html).replace("&nbsp;", " ").replace("&amp;", "&")
+}

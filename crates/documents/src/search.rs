@@ -1,0 +1,225 @@
+//! One question's search: a shortlist by meaning and keywords, then a closer look at each on it.
+
+use std::collections::{HashMap, HashSet};
+
+use riposte_core::{Embedder, EngineError};
+
+use crate::cache::Vector;
+use crate::corpus::Corpus;
+use crate::indexer::Index;
+use crate::question::{Question, Reworded};
+use crate::read::Passage;
+use crate::scale::Scales;
+use crate::signs::{KeySigns, Signs};
+use crate::wanted::Wanted;
+use crate::words::{Word, is_east_asian, words};
+use crate::{Evidence, Finding};
+
+const SHORTLIST: usize = 8;
+/// What a full keyword match adds to a likeness, for the shortlist.
+const KEYWORD_WEIGHT: f32 = 0.4;
+/// No right passage was less like its question, so small talk mostly ends here.
+const MIN_LIKENESS: f32 = 0.35;
+/// The least keyword score for which a passage with no vector yet is embedded on the spot.
+const MIN_KEYWORDS: f32 = 0.2;
+/// The most sentences and key words that one search embeds. Each takes a few milliseconds.
+const MAX_SENTENCES: usize = 2;
+const MAX_KEYS: usize = 6;
+
+/// The log-odds at which about nine in ten unanswerable tuning questions were declined.
+const ACCEPT: f32 = -0.25;
+/// A passage whose log-odds are this near the best's is quoted with it, or at least shown with it.
+const QUOTE_WITHIN: f32 = 1.0;
+const SHOW_WITHIN: f32 = 2.5;
+const MAX_EVIDENCE: usize = 3;
+/// About 60 tokens of English. Only the best passage may go over it.
+const MAX_EVIDENCE_BYTES: usize = 240;
+
+pub(crate) struct Search<'a> {
+    index: &'a Index,
+    embedder: &'a dyn Embedder,
+    scales: Scales,
+    question: Question,
+    vector: &'a [f32],
+    /// What has been embedded for this search.
+    sentences: HashMap<String, Vector>,
+    words: HashMap<String, Vector>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        index: &'a Index,
+        embedder: &'a dyn Embedder,
+        scales: Scales,
+        question: &str,
+        vector: &'a [f32],
+    ) -> Self {
+        let question = Question::new(question, &index.corpus);
+        let (sentences, words) = Default::default();
+        Self { index, embedder, scales, question, vector, sentences, words }
+    }
+
+    pub fn run(mut self) -> Result<Finding, EngineError> {
+        let mut ranked = Vec::new();
+        if !self.question.words.is_empty() {
+            let keywords = self.index.corpus.keyword_scores(self.question.terms());
+            for number in self.shortlist(&keywords) {
+                let passage = &self.index.corpus.passages[number];
+                ranked.extend(
+                    self.signs(number, keywords[number])?.map(|signs| (signs.log_odds(), passage)),
+                );
+            }
+        }
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        tracing::debug!(log_odds = ranked.first().map(|best| best.0), "searched the documents");
+        // A multilingual model also finds the answer in a script that the asker may not know.
+        let is_in_script =
+            |passage: &Passage| passage.text.contains(is_east_asian) == self.question.is_east_asian;
+        if ranked.iter().any(|&(log_odds, passage)| log_odds > ACCEPT && is_in_script(passage)) {
+            ranked.retain(|(_, passage)| is_in_script(passage));
+        }
+        Ok(finding(&ranked))
+    }
+
+    /// Passages by their number, the likeliest first.
+    fn shortlist(&self, keywords: &[f32]) -> Vec<usize> {
+        let scored = keywords.iter().copied().enumerate().filter_map(|(number, keywords)| {
+            let likeness = match self.index.views(number) {
+                Some(views) => self.likenesses(self.vector, views).into_iter().reduce(f32::max)?,
+                None => Some(keywords).filter(|&keywords| keywords >= MIN_KEYWORDS)?,
+            };
+            Some((likeness + KEYWORD_WEIGHT * keywords, number))
+        });
+        let mut scored: Vec<_> = scored.collect();
+        let best_first =
+            |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        if scored.len() > SHORTLIST {
+            scored.select_nth_unstable_by(SHORTLIST, best_first);
+            scored.truncate(SHORTLIST);
+        }
+        scored.sort_by(best_first);
+        scored.into_iter().map(|(_, number)| number).collect()
+    }
+
+    /// `None` for a passage that is not worth the work.
+    fn signs(&mut self, number: usize, keywords: f32) -> Result<Option<Signs>, EngineError> {
+        let passage = &self.index.corpus.passages[number];
+        let text = passage.in_context();
+        let views = match self.index.views(number) {
+            Some(views) => views.map(Vector::clone),
+            None => match self.sentence(&text)? {
+                Some(vector) => [vector.clone(), vector],
+                None => return Ok(None),
+            },
+        };
+        let (views, words) = (views.each_ref(), words(&text));
+        let reworded = self.question.in_words_of(&words);
+        let [mut in_context, mut alone] = self.likenesses(self.vector, views);
+        if let Some(text) = &reworded.text
+            && let Some(vector) = self.sentence(text)?
+        {
+            let again = self.likenesses(&vector, views);
+            (in_context, alone) = (in_context.max(again[0]), alone.max(again[1]));
+        }
+        if self.question.is_east_asian {
+            // Small models are weak on compounds, and one misheard syllable changes all the tokens.
+            in_context = in_context.max(keywords.min(1.0));
+        }
+        let lacks_wanted = self.question.wanted.is_some_and(|wanted| !gives(passage, wanted));
+        let signs =
+            Signs { in_context, alone, is_faq: passage.is_faq, lacks_wanted, keys: Vec::new() };
+        if signs.likeness() < MIN_LIKENESS {
+            return Ok(None);
+        }
+        Ok(Some(Signs { keys: self.key_signs(&words, views, &reworded)?, ..signs }))
+    }
+
+    fn key_signs(
+        &mut self,
+        passage: &[Word],
+        views: [&Vector; 2],
+        reworded: &Reworded,
+    ) -> Result<Vec<KeySigns>, EngineError> {
+        let index = self.index;
+        let compounds = passage.windows(2).map(|pair| pair[0].joined_to(&pair[1]).stem);
+        let terms: HashSet<_> = passage.iter().flat_map(Word::terms).chain(compounds).collect();
+        let vectors: Vec<_> = passage.iter().filter_map(|word| index.word(&word.text)).collect();
+        let keys =
+            self.question.words.iter().cloned().enumerate().filter(|(_, word)| word.is_key());
+        let keys: Vec<_> = keys.take(MAX_KEYS).collect();
+        let signs = keys.into_iter().map(|(at, word)| {
+            let vector = self.word(&word.text)?;
+            let own = word.terms();
+            let present = own.iter().filter(|term| terms.contains(*term)).count() as f32;
+            let near = vectors.iter().map(|other| self.scales.words.likeness(&vector, other));
+            let [in_context, alone] = self.likenesses(&vector, views);
+            Ok(KeySigns {
+                present: if reworded.replaced[at] { 1.0 } else { present / own.len() as f32 },
+                nearest_word: near.fold(0.0, f32::max),
+                to_passage: in_context.max(alone),
+                to_question: self.scales.sentences.likeness(&vector, self.vector),
+                rarity: index.corpus.rarity_of(&word),
+                is_askers: self.question.is_askers(at),
+            })
+        });
+        signs.collect()
+    }
+
+    fn likenesses(&self, vector: &[f32], views: [&Vector; 2]) -> [f32; 2] {
+        views.map(|view| self.scales.sentences.likeness(vector, view))
+    }
+
+    /// `None` once this search has embedded its share.
+    fn sentence(&mut self, text: &str) -> Result<Option<Vector>, EngineError> {
+        if self.sentences.len() < MAX_SENTENCES && !self.sentences.contains_key(text) {
+            self.sentences.insert(text.to_owned(), self.embedder.embed_query(text)?.into());
+        }
+        Ok(self.sentences.get(text).cloned())
+    }
+
+    fn word(&mut self, text: &str) -> Result<Vector, EngineError> {
+        if let Some(vector) = self.index.word(text).or(self.words.get(text)) {
+            return Ok(vector.clone());
+        }
+        let vector: Vector = self.embedder.embed_query(text)?.into();
+        self.words.insert(text.to_owned(), vector.clone());
+        Ok(vector)
+    }
+}
+
+/// For a question that the model cannot read: a passage with nearly all of its words, or nothing.
+pub(crate) fn by_keywords(corpus: &Corpus, question: &str) -> Finding {
+    const NEARLY_ALL: f32 = 0.7;
+    let scores = corpus.keyword_scores(Question::new(question, corpus).terms());
+    let best = scores.into_iter().zip(&corpus.passages).max_by(|a, b| a.0.total_cmp(&b.0));
+    finding(best.filter(|(score, _)| *score >= NEARLY_ALL).as_slice())
+}
+
+/// An FAQ entry that asks for the same kind of fact is taken to give it.
+fn gives(passage: &Passage, wanted: Wanted) -> bool {
+    wanted.is_in(&passage.text)
+        || passage.is_faq && Wanted::by(&words(&passage.topic)) == Some(wanted)
+}
+
+/// `ranked` has the highest log-odds first.
+fn finding(ranked: &[(f32, &Passage)]) -> Finding {
+    let Some(&(most, best)) = ranked.first().filter(|(log_odds, _)| *log_odds > ACCEPT) else {
+        return Finding::Nothing;
+    };
+    if best.is_faq {
+        return Finding::Faq { answer: best.text.clone(), source: best.source() };
+    }
+    let (mut passages, mut quoted, mut bytes) = (vec![best], 1, best.text.len());
+    // An FAQ answer may make no sense without its question.
+    for &(log_odds, passage) in ranked.iter().filter(|(_, passage)| !passage.is_faq) {
+        let has_room =
+            passages.len() < MAX_EVIDENCE && bytes + passage.text.len() <= MAX_EVIDENCE_BYTES;
+        let is_new = passages.iter().all(|other| other.text != passage.text);
+        if has_room && is_new && log_odds > most - SHOW_WITHIN {
+            passages.push(passage);
+            bytes += passage.text.len();
+            quoted += usize::from(log_odds > most - QUOTE_WITHIN);
+        }
+    }
+    Finding::Passages(Evidence::new(&passages, quoted))
+}

@@ -1,0 +1,84 @@
+//! Weighs the signs that a passage answers a question.
+
+/// Likenesses are on a [`crate::scale::Scale`]: 0 for unrelated texts, 1 for typical partners.
+#[derive(Debug)]
+pub(crate) struct Signs {
+    /// The question's likeness to the passage under its heading.
+    pub in_context: f32,
+    /// The same to the passage alone, or to an FAQ entry's question.
+    pub alone: f32,
+    pub is_faq: bool,
+    /// It has no price, time, amount or name, and the question asks for one.
+    pub lacks_wanted: bool,
+    pub keys: Vec<KeySigns>,
+}
+
+/// How a passage accounts for one of the question's key words.
+#[derive(Debug)]
+pub(crate) struct KeySigns {
+    /// The share of the word's terms that the passage has; 1 for a listed synonym.
+    pub present: f32,
+    /// Its likeness to the passage's nearest word.
+    pub nearest_word: f32,
+    pub to_passage: f32,
+    /// Its likeness to the question, which is how much the question is about it.
+    pub to_question: f32,
+    /// 1 for a word in one passage or none, and near 0 for one in all.
+    pub rarity: f32,
+    pub is_askers: bool,
+}
+
+impl Signs {
+    pub fn likeness(&self) -> f32 {
+        self.in_context.max(self.alone)
+    }
+
+    /// The log-odds that the passage answers the question, against none doing so.
+    ///
+    /// The weights are a multinomial logistic fit, over both catalogued models at once, to 330
+    /// model-written questions on five invented places that are not the example kiosk.
+    pub fn log_odds(&self) -> f32 {
+        let most = |sign: fn(&KeySigns) -> f32| self.keys.iter().map(sign).fold(0.0, f32::max);
+        let total = |sign: fn(&KeySigns) -> f32| self.keys.iter().map(sign).sum::<f32>();
+        let weight = total(KeySigns::weight).max(f32::EPSILON);
+        let reworded = total(|key| key.weight() * key.absent() * (1.0 - unit(key.nearest_word)));
+        let terms = [
+            (4.7, self.likeness()),
+            (4.4, self.in_context),
+            // A rare word in common.
+            (3.8, most(|key| key.present.max(unit(key.nearest_word)) * key.rarity)),
+            // A word that matters to the question, and that nothing in the passage is like.
+            (-5.4, most(KeySigns::gap)),
+            // Likeness that comes without shared words says more, and one word's says less.
+            (2.2, reworded / weight),
+            (-2.4, most(|key| key.to_passage)),
+            // Any two questions are somewhat alike.
+            (-1.0, self.is_faq.into()),
+            (-3.0, self.lacks_wanted.into()),
+        ];
+        terms.iter().map(|(weight, sign)| weight * sign).sum::<f32>() - 8.0
+    }
+}
+
+impl KeySigns {
+    fn weight(&self) -> f32 {
+        self.to_question.max(0.05)
+    }
+
+    fn absent(&self) -> f32 {
+        1.0 - self.present
+    }
+
+    fn gap(&self) -> f32 {
+        /// The likeness from which a word counts as accounted for.
+        const CLOSE: f32 = 0.7;
+        const ASKERS_SHARE: f32 = 0.4;
+        let likeness = self.nearest_word.max(self.to_passage / self.weight());
+        let share = if self.is_askers { ASKERS_SHARE } else { 1.0 };
+        self.absent() * (1.0 - unit(likeness / CLOSE)) * unit(self.weight()) * share
+    }
+}
+
+fn unit(value: f32) -> f32 {
+    value.clamp(0.0, 1.0)
+}

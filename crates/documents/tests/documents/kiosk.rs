@@ -1,0 +1,88 @@
+//! The example kiosk.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use riposte_documents::{Finding, Library, Options};
+
+use crate::{ENGLISH, answer, model, ready};
+
+static KIOSK: LazyLock<Library> =
+    LazyLock::new(|| ready(Options::new(path("documents")), ENGLISH.clone()));
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/kiosk").join(name)
+}
+
+fn assert_says(library: &Library, question: &str, fact: &str) {
+    let said = answer(library, question);
+    assert!(said.as_ref().is_some_and(|(_, said)| said.contains(fact)), "{question}: {said:?}");
+}
+
+#[test]
+fn its_questions_are_answered_or_declined() {
+    assert_eq!(KIOSK.status().problems, []);
+    let [mut sourced, mut right, mut declined] = [0; 3];
+    for line in std::fs::read_to_string(path("questions.tsv")).unwrap().lines().skip(2) {
+        let cells: Vec<_> = line.split('\t').collect();
+        match (&cells[1..], answer(&KIOSK, cells[0])) {
+            ([], None) => declined += 1,
+            ([source, fact], Some((found, said))) => {
+                sourced += usize::from(found == *source);
+                right += usize::from(said.contains(fact));
+            }
+            _ => {}
+        }
+    }
+    assert!(sourced >= 36 && right >= 34 && declined >= 18, "{sourced} {right} {declined}");
+}
+
+#[test]
+fn every_faq_question_gets_its_answer_as_written() {
+    for row in csv::Reader::from_path(path("documents/faq.csv")).unwrap().records() {
+        let row = row.unwrap();
+        let written =
+            Finding::Faq { answer: row[1].into(), source: format!("faq.csv#{}", &row[0]) };
+        assert_eq!(KIOSK.find(&row[0]).unwrap(), written);
+    }
+}
+
+#[test]
+fn small_talk_and_odd_input_find_nothing() {
+    let long = "tell me a story ".repeat(2000);
+    for question in
+        ["How are you?", "Thanks!", "Who wrote Hamlet?", "Why is the sky blue?", "", "?", &long]
+    {
+        assert_eq!(answer(&KIOSK, question), None, "{question}");
+    }
+}
+
+#[test]
+fn whispers_spellings_are_understood() {
+    assert_says(&KIOSK, "where are the rest rooms", "ground floor");
+    assert_says(&KIOSK, " When is the octapus fed.", "2:30");
+    assert_says(&KIOSK, "How often does bus twenty-seven come?", "15 minutes");
+    assert_says(&KIOSK, "HOW MANY STEPS DOES THE LIGHT HOUSE HAVE", "112");
+}
+
+#[test]
+fn korean_questions_get_korean_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    for file in ["faq.csv", "faq-ko.csv"] {
+        std::fs::copy(path("documents").join(file), folder.path().join(file)).unwrap();
+    }
+    let library = ready(Options::new(folder.path()), model("multilingual-minilm-l12-v2"));
+    assert_says(&library, "화장실이 어디예요?", "1층");
+    assert_says(&library, "Where is the toilet?", "ground floor");
+    assert_says(&library, "입장 료가 얼마예요", "14달러");
+    assert_says(&library, "사진 찍어도 돼요?", "플래시");
+    assert_eq!(answer(&library, "수영장이 있나요?"), None);
+    assert_eq!(answer(&library, "오늘 날씨 어때?"), None);
+}
+
+#[test]
+fn an_english_model_leaves_korean_to_keywords() {
+    assert_says(&KIOSK, "화장실이 어디예요?", "1층");
+    assert_eq!(answer(&KIOSK, "수영장이 있나요?"), None);
+    assert_eq!(answer(&KIOSK, "안녕하세요."), None);
+}
