@@ -29,6 +29,7 @@ fn main() -> Result<()> {
         threads: threads.parse().context("THREADS must be a number")?,
         gpu: true,
         language: Some(language.clone()).filter(|code| code != "auto"),
+        candidates: Vec::new(),
         vocabulary: String::new(),
         full_window: window == "full",
         wake_phrases: Vec::new(),

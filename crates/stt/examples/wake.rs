@@ -37,6 +37,7 @@ fn main() -> Result<()> {
         threads: 1,
         gpu: false,
         language: Some(language.clone()).filter(|code| code != "auto"),
+        candidates: Vec::new(),
         vocabulary: String::new(),
         full_window: false,
         reuse_encoding: true,

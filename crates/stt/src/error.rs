@@ -33,6 +33,8 @@ pub enum SttError {
     EnglishOnly { code: String },
     #[error("the vocabulary hint is over {limit} tokens long; shorten it to about 100 words")]
     HintTooLong { limit: usize },
+    #[error("a language file's `short_commands` are over {limit} tokens long; remove some")]
+    TooManyCommands { limit: usize },
     #[error("there are over {limit} wake phrases; remove some from `wake.phrase`")]
     TooManyWakePhrases { limit: usize },
     #[error("wake phrase {number} has no letters; write `wake.phrase` in words, as it is said")]

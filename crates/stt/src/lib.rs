@@ -27,6 +27,8 @@ pub struct Options {
     pub gpu: bool,
     /// Whisper's code for the language, such as `en`. `None` detects it on each call.
     pub language: Option<String>,
+    /// The codes that detection chooses among, the usual language first. Empty for any.
+    pub candidates: Vec<String>,
     /// Names and terms to expect, up to 192 tokens (about 100 words). May be empty.
     pub vocabulary: String,
     /// Always encode the whole 30 s window: the slow baseline.

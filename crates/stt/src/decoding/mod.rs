@@ -1,5 +1,6 @@
 //! From audio of any length to a transcript, on any [`Network`].
 
+mod commands;
 mod logits;
 mod loops;
 mod search;
@@ -12,7 +13,8 @@ use riposte_core::{Cancel, EngineError, Hearing, Transcript, WakeCheck};
 
 use crate::model::{AUDIO_POSITIONS, Language, Token, Vocabulary};
 use crate::{Options, SttError};
-use search::Search;
+use commands::Commands;
+use search::{Pass, Search};
 use wake::Detector;
 pub use wake::wake_span;
 
@@ -54,13 +56,19 @@ pub(crate) struct Decoding {
     /// `None` to detect it.
     language: Option<Language>,
     full_window: bool,
+    commands: Vec<Commands>,
 }
 
 impl Decoding {
     pub fn new(vocabulary: Vocabulary, options: &Options) -> Result<Self, SttError> {
         let language =
             options.language.as_deref().map(|code| vocabulary.language(code)).transpose()?;
-        let language = language.or((!vocabulary.multilingual).then(Language::default));
+        let mut candidates = Vec::new();
+        for code in options.candidates.iter().filter(|_| language.is_none()) {
+            candidates.push(vocabulary.language(code)?);
+        }
+        let only = if let [only] = candidates[..] { Some(only) } else { None };
+        let language = language.or(only).or((!vocabulary.multilingual).then(Language::default));
         // The first test keeps a huge hint from being encoded at all.
         let hint = Some(&options.vocabulary)
             .filter(|hint| hint.len() <= 16 * MAX_HINT_TOKENS)
@@ -69,10 +77,23 @@ impl Decoding {
             .ok_or(SttError::HintTooLong { limit: MAX_HINT_TOKENS })?;
         Ok(Self {
             detector: Detector::new(&vocabulary, options)?,
-            search: Search::new(vocabulary, hint),
+            search: Search::new(vocabulary, hint, candidates),
             language,
             full_window: options.full_window,
+            commands: Vec::new(),
         })
+    }
+
+    /// Commands in a language that the model lacks are never heard, and are no error.
+    pub fn expect(&mut self, language: &str, commands: &[String]) -> Result<(), SttError> {
+        let vocabulary = &self.search.vocabulary;
+        let Ok(language) = vocabulary.language(language) else { return Ok(()) };
+        let commands = Commands::new(vocabulary, language, commands);
+        if commands.hint.len() > MAX_HINT_TOKENS {
+            return Err(SttError::TooManyCommands { limit: MAX_HINT_TOKENS });
+        }
+        self.commands.extend((!commands.hint.is_empty()).then_some(commands));
+        Ok(())
     }
 
     pub fn transcribe(
@@ -112,6 +133,9 @@ impl Decoding {
             let phrase = wake.map_or(&[][..], |wake| &wake.tokens);
             let mut pass =
                 self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
+            if !hearing.partial && phrase.is_empty() {
+                pass = self.reconsider(network, piece.len(), pass, cancel)?;
+            }
             let retried = positions < AUDIO_POSITIONS && !hearing.partial && pass.is_doubtful();
             if retried {
                 network.encode(piece, AUDIO_POSITIONS, cancel)?;
@@ -130,11 +154,35 @@ impl Decoding {
                 whole.tokens.extend(pass.tokens);
             }
         }
+        // A partial is too little to go by, and would sway the rest of its turn.
+        if let Some(language) = language.filter(|_| !hearing.partial) {
+            self.search.last_language = language;
+        }
         whole.text = self.search.vocabulary.text(&whole.tokens);
         whole.language = language.unwrap_or(self.search.last_language).code().into();
         whole.mean_logprob = logprob / whole.tokens.len().max(1) as f32;
         whole.no_speech = Some(no_speech);
         Ok(whole)
+    }
+
+    /// `pass`, or the expected command that it was a mishearing of.
+    fn reconsider(
+        &mut self,
+        network: &mut impl Network,
+        samples: usize,
+        pass: Pass,
+        cancel: &Cancel,
+    ) -> Result<Pass, EngineError> {
+        let search = &mut self.search;
+        let Some(commands) = self.commands.iter().find(|c| c.might_be(&pass, &search.vocabulary))
+        else {
+            return Ok(pass);
+        };
+        let usual = std::mem::replace(&mut search.hint, commands.hint.clone());
+        let second = search.run(network, samples, Some(pass.language), &[], &pass.tokens, cancel);
+        search.hint = usual;
+        let second = second?;
+        Ok(if commands.confirms(&second, &search.vocabulary) { second } else { pass })
     }
 }
 

@@ -29,6 +29,9 @@ const NOTHING_FOLLOWS: f32 = -1.9;
 const LITTLE_FOLLOWS: f32 = -3.5;
 /// After a full stop, the end is as a rule over 0.96 likely if nothing follows, and else under 0.9.
 const SURE_END: f32 = 0.95;
+/// The log-odds by which another language must beat the last one spoken. A word or two is often
+/// a near thing, and a sentence seldom is.
+const SAME_LANGUAGE: f32 = 1.0;
 
 /// The result of decoding one window.
 pub(super) struct Pass {
@@ -61,9 +64,12 @@ impl Pass {
 
 pub(super) struct Search {
     pub vocabulary: Vocabulary,
-    /// The first guess when detecting: if it holds, detection costs nothing.
+    /// That of the last finished speech. It is the first guess when detecting: if it holds,
+    /// detection costs nothing.
     pub last_language: Language,
-    hint: Vec<Token>,
+    /// What detection chooses among.
+    candidates: Vec<Language>,
+    pub hint: Vec<Token>,
     /// The tokens that close a sentence.
     full_stops: Vec<Token>,
     comma: Option<Token>,
@@ -81,7 +87,10 @@ struct Step {
 }
 
 impl Search {
-    pub fn new(vocabulary: Vocabulary, hint: Vec<Token>) -> Self {
+    pub fn new(vocabulary: Vocabulary, hint: Vec<Token>, mut candidates: Vec<Language>) -> Self {
+        if candidates.is_empty() {
+            candidates.extend((0..vocabulary.languages).map(Language));
+        }
         let closes = |token: &Token| {
             str::from_utf8(vocabulary.piece(*token)).is_ok_and(|piece| {
                 let mark = piece.trim_matches([' ', '"', '\'', ')', '%']);
@@ -91,7 +100,15 @@ impl Search {
         let full_stops = (0..vocabulary.end).filter(closes).collect();
         let [comma, period] = [b",", b"."]
             .map(|mark| (0..vocabulary.end).find(|&token| vocabulary.piece(token) == mark));
-        Self { vocabulary, last_language: Language::default(), hint, full_stops, comma, period }
+        Self {
+            vocabulary,
+            last_language: candidates[0],
+            candidates,
+            hint,
+            full_stops,
+            comma,
+            period,
+        }
     }
 
     /// Decodes the window that `network` has just encoded from `samples` of audio. If it opens with
@@ -173,7 +190,7 @@ impl Search {
             |token: &&Token| !wake.is_empty() && is_closing_mark(self.vocabulary.piece(**token));
         let tokens =
             context.split_off(prompt + context[prompt..].iter().take_while(is_stray).count());
-        let pass = Pass {
+        Ok(Pass {
             only_woke: !wake.is_empty() && tokens.is_empty(),
             tokens,
             language,
@@ -181,19 +198,19 @@ impl Search {
             no_speech: no_speech.unwrap_or_default(),
             ending: if finished { self.ending(&steps) } else { 0.0 },
             finished,
-        };
-        if pass.is_speech() {
-            self.last_language = language;
-        }
-        Ok(pass)
+        })
     }
 
     /// The likeliest language and the probability of no speech.
     pub fn opening(&self, logits: &[f32]) -> Result<(Language, f32), EngineError> {
-        let first = self.vocabulary.language_token(Language(0)) as usize;
-        let language = Softmax::of(&logits[first..][..self.vocabulary.languages])?.best;
+        let score = |&language: &Language| {
+            let favour = if language == self.last_language { SAME_LANGUAGE } else { 0.0 };
+            logits[self.vocabulary.language_token(language) as usize] + favour
+        };
+        let scores: Vec<f32> = self.candidates.iter().map(score).collect();
+        let language = self.candidates[Softmax::of(&scores)?.best];
         let no_speech = Softmax::of(logits)?.probability(self.vocabulary.no_speech as usize);
-        Ok((Language(language), no_speech))
+        Ok((language, no_speech))
     }
 
     fn step(&self, logits: &[f32]) -> Result<Step, EngineError> {

@@ -11,6 +11,8 @@ struct Recital {
     short: String,
     full: String,
     language: usize,
+    /// Another language, and how far its logit is behind.
+    runner_up: Option<(usize, f32)>,
     no_speech: bool,
     windows: Vec<usize>,
     batches: usize,
@@ -43,7 +45,7 @@ impl Network for Recital {
         let next = |position: usize| match self.context.get(PROMPT..=position) {
             _ if position == 0 && self.no_speech => 50_362,
             _ if position == 0 => 50_259 + self.language,
-            Some(said) if said.iter().zip(script.bytes()).all(|(a, b)| *a == b.into()) => {
+            Some(said) if said.iter().zip(script.bytes()).all(|(a, b)| *a == Token::from(b)) => {
                 script.as_bytes().get(said.len()).map_or(50_257, |&byte| byte.into())
             }
             _ => b'#'.into(),
@@ -51,6 +53,9 @@ impl Network for Recital {
         let row = |index: &usize| {
             let mut row = vec![0.0; SIZE];
             row[next(past + index)] = 30.0;
+            if let Some((language, behind)) = self.runner_up.filter(|_| past + index == 0) {
+                row[50_259 + language] = 30.0 - behind;
+            }
             row
         };
         self.logits = wanted.iter().map(row).collect();
@@ -62,22 +67,35 @@ fn saying(short: &str, full: &str) -> Recital {
     Recital { short: short.into(), full: full.into(), ..Recital::default() }
 }
 
-fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Transcript {
+fn among(candidates: &[&str]) -> Result<Decoding, SttError> {
     let options = Options {
         model: "unused".into(),
         threads: 1,
         gpu: false,
         language: None,
+        candidates: candidates.iter().map(ToString::to_string).collect(),
         vocabulary: String::new(),
         full_window: false,
         wake_phrases: Vec::new(),
         wake_sensitivity: 0.5,
         reuse_encoding: true,
     };
+    Decoding::new(Vocabulary::of_words(&[], SIZE), &options)
+}
+
+fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Transcript {
+    hear_with(&mut among(&[]).unwrap(), network, draft, partial)
+}
+
+fn hear_with(
+    decoding: &mut Decoding,
+    network: &mut Recital,
+    draft: &[Token],
+    partial: bool,
+) -> Transcript {
     let audio = riposte_testkit::pink_noise(2.0, -20.0);
     let draft = Transcript { tokens: draft.to_vec(), ..Transcript::default() };
     let hearing = Hearing { audio: &audio, draft: Some(&draft), partial, ..Hearing::of(&audio) };
-    let mut decoding = Decoding::new(Vocabulary::of_words(&[], SIZE), &options).unwrap();
     decoding.transcribe(network, hearing, &Cancel::new()).unwrap()
 }
 
@@ -137,6 +155,31 @@ fn the_detected_language_replaces_the_guess() {
     let mut network = Recital { language: 6, ..saying("oui", "") };
     assert_eq!(hear(&mut network, &[], false).language, "fr");
     assert_eq!(network.context[..PROMPT], [50_258, 50_265, 50_359, 50_363]);
+}
+
+#[test]
+fn detection_keeps_to_the_candidates() {
+    let mut network = Recital { language: 7, runner_up: Some((5, 9.0)), ..saying("ne", "") };
+    for (candidates, expected) in [(&[][..], "ja"), (&["en", "ko"], "ko"), (&["fr"], "fr")] {
+        let heard = hear_with(&mut among(candidates).unwrap(), &mut network, &[], false);
+        assert_eq!(heard.language, expected);
+    }
+    assert!(matches!(among(&["en", "korean"]), Err(SttError::UnknownLanguage { .. })));
+}
+
+#[test]
+fn a_near_thing_goes_to_the_last_finished_turn_and_never_to_a_partial() {
+    let mut decoding = among(&["en", "ko"]).unwrap();
+    let mut language = |language, behind, partial| {
+        let runner_up = Some((5 - language, behind));
+        let mut network = Recital { language, runner_up, ..saying("ok", "") };
+        hear_with(&mut decoding, &mut network, &tokens("ok"), partial).language
+    };
+    assert_eq!(language(5, 9.0, true), "ko");
+    assert_eq!(language(5, 0.5, false), "en");
+    assert_eq!(language(5, 9.0, false), "ko");
+    assert_eq!(language(0, 0.5, false), "ko");
+    assert_eq!(language(0, 9.0, false), "en");
 }
 
 #[test]

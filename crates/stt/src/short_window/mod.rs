@@ -39,6 +39,12 @@ impl ShortWindow {
         let decoding = Decoding::new(file.vocabulary.clone(), options)?;
         Ok(Self { decoding, network: Whisper::load(&file, options, cache_dir)? })
     }
+
+    /// Names short commands, such as "Pause timer.", that a doubtful word or two in `language` may
+    /// have been.
+    pub fn expect(&mut self, language: &str, commands: &[String]) -> Result<(), SttError> {
+        self.decoding.expect(language, commands)
+    }
 }
 
 impl Transcriber for ShortWindow {

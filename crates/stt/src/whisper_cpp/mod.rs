@@ -71,6 +71,12 @@ impl WhisperCpp {
     pub fn set_time_limit(&mut self, limit: Duration) {
         self.helper.time_limit = limit;
     }
+
+    /// Names short commands, such as "Pause timer.", that a doubtful word or two in `language` may
+    /// have been.
+    pub fn expect(&mut self, language: &str, commands: &[String]) -> Result<(), SttError> {
+        self.decoding.expect(language, commands)
+    }
 }
 
 impl Transcriber for WhisperCpp {

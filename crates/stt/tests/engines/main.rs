@@ -21,6 +21,7 @@ fn options() -> Options {
         threads: 1,
         gpu: false,
         language: Some("en".into()),
+        candidates: Vec::new(),
         vocabulary: String::new(),
         full_window: false,
         wake_phrases: Vec::new(),

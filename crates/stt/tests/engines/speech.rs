@@ -110,3 +110,18 @@ fn abort_callback_unsound_only_the_cancelled_call_stops() {
         assert_eq!(glimpse(&mut *engine, &audio, None), first);
     }
 }
+
+#[test]
+fn expected_commands_mend_a_mishearing_and_take_nothing_else() {
+    let commands = ["Cancel timer.", "Resume timer.", "Timer status."].map(String::from);
+    let mut engine = short_window(&options());
+    engine.expect("en", &commands).unwrap();
+    for (voice, text) in [("en-gb", "Resume timer."), ("en-us", "Timer status.")] {
+        assert_eq!(hear(&mut engine, &framed(speech_in(voice, text))).text, text);
+    }
+    for text in ["Cancel that.", "Flight status.", "Start timer."] {
+        let heard = hear(&mut engine, &spoken(text));
+        assert!(!commands.contains(&heard.text), "{text}");
+    }
+    assert!(engine.expect("en", &["Okoro ".repeat(200)]).is_err());
+}
