@@ -52,7 +52,12 @@ fn main() -> Result<()> {
 
     // For unrelated and related requests: how many were taken, of how many.
     let mut counts = [(0, 0); 2];
+    let mut deep = 0;
     for row in rows(requests, &["sentence", "intent"])? {
+        if skills.language_data().needs_thought(&row["sentence"], "en") {
+            deep += 1;
+            println!("needs thought: {}", row["sentence"]);
+        }
         let related = RELATED.iter().any(|prefix| row["intent"].starts_with(prefix));
         let (taken, total) = &mut counts[usize::from(related)];
         *total += 1;
@@ -70,6 +75,7 @@ fn main() -> Result<()> {
     println!("intents: {right} of {scored} right; {with_area} left out for needing an area");
     println!("unrelated requests taken: {} of {}", counts[0].0, counts[0].1);
     println!("related requests taken: {} of {}", counts[1].0, counts[1].1);
+    println!("requests that need thought: {deep} of {}", counts[0].1 + counts[1].1);
     times.sort();
     let at = |percent: usize| times.get(times.len().saturating_sub(1) * percent / 100).copied();
     let [median, p99, most] = [50, 99, 100].map(|percent| at(percent).unwrap_or(Duration::ZERO));

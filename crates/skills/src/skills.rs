@@ -66,8 +66,13 @@ impl Skills {
     }
 
     /// The codes of the languages that it knows.
-    pub(crate) fn languages(&self) -> impl Iterator<Item = &str> {
+    pub fn languages(&self) -> impl Iterator<Item = &str> {
         self.languages.codes()
+    }
+
+    /// What it knows of those languages. A clone is cheap, and can be used without the skills.
+    pub fn language_data(&self) -> &Languages {
+        &self.languages
     }
 
     /// Carries out `plan`, once its turn is final. A new timer starts at this `now`.

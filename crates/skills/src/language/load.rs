@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Language, Wording};
+use super::{Language, Lines, Wording};
 use crate::intent::{Intent, SLOTS};
 use crate::template::{Lexicon, Node, NumberWords, Rules, fold};
 
@@ -78,15 +78,7 @@ fn read_text(file: &Path) -> Result<String, String> {
         return Err("a language must be a plain file of at most 1 MiB".into());
     }
     let bytes = std::fs::read(file).map_err(|error| error.to_string())?;
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        char::decode_utf16(units).collect::<Result<String, _>>().ok()
-    };
-    let text = match &bytes[..] {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
+    let text = riposte_text::decode_file(&bytes);
     text.ok_or_else(|| "it is not UTF-8 or UTF-16 text; save it as UTF-8".into())
 }
 
@@ -161,6 +153,10 @@ fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
         mishearing: optional(table, "mishearing")?,
         phrases: phrases.into_iter().map(|(intent, all)| (intent, Node::Choice(all))).collect(),
         rules,
+        short_commands: optional(table, "short_commands")?,
+        lines: Lines::new(optional(table, "lines")?)?,
+        consent: optional(table, "consent")?,
+        thought: optional(table, "thought")?,
     };
     match table.keys().next() {
         Some(key) => Err((key.clone(), "there is no such key; check its spelling".into())),

@@ -1,23 +1,34 @@
 //! Languages: what can be said in each, and how it is answered.
 
+mod consent;
+mod lines;
 mod load;
 mod mishearing;
+mod names;
+mod terms;
+mod thought;
 mod wording;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use lines::Line;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
 pub(crate) use wording::{Reply, Wording};
 
 use crate::intent::Intent;
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
+use consent::Consent;
+use lines::Lines;
 use mishearing::Mishearing;
+use thought::Thought;
 
 /// A longer transcript is never a command.
 const MAX_SENTENCE_CHARS: usize = 240;
+/// How much of a request is searched for signs that it needs thought: a minute of speech.
+const MAX_QUESTION_CHARS: usize = 1000;
 
 /// The languages that the skills speak.
 #[derive(Clone, Debug)]
@@ -30,8 +41,46 @@ impl Languages {
         load::all(folder).map(Self)
     }
 
-    pub(crate) fn codes(&self) -> impl Iterator<Item = &str> {
+    /// The codes of the languages that have a file.
+    pub fn codes(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
+    }
+
+    /// Requests so brief that the recogniser should be told to expect them.
+    pub fn short_commands(&self, language: &str) -> &[String] {
+        self.get(language).map_or(&[], |language| &language.short_commands)
+    }
+
+    /// `line` in `language`, or in English if that has no such line.
+    pub fn line(&self, language: &str, line: Line<'_>) -> String {
+        self.or_english(language, |language| language.lines.say(line)).unwrap_or_default()
+    }
+
+    /// The default system prompt, or `None` for English, whose prompt is the model's default. A
+    /// language that has none gets an English one that asks for answers in that language.
+    pub fn system_prompt(&self, language: &str) -> Option<String> {
+        self.get(language).and_then(|language| language.lines.system_prompt()).or_else(|| {
+            let name = names::foreign(&language.split(['-', '_']).next()?.to_ascii_lowercase())?;
+            Some(format!(
+                "You are a helpful voice assistant. Answer in {name}, in one short sentence. \
+                 If you have no way to do something, say so."
+            ))
+        })
+    }
+
+    /// The answer, if the whole of `text` is plainly a yes or a no.
+    pub fn consent(&self, text: &str, language: &str) -> Option<bool> {
+        let (language, consent) = self.or_english(language, |l| Some((l, l.consent.as_ref()?)))?;
+        // "Yes?" asks what was said.
+        let asks = text.contains(['?', '？']);
+        consent.of(&language.sentence(text)?, language.lexicon.spaced).filter(|&yes| !(yes && asks))
+    }
+
+    /// Whether `text` asks for careful thought, or is a question that must be worked out.
+    pub fn needs_thought(&self, text: &str, language: &str) -> bool {
+        let sentence = Sentence::new(&text.chars().take(MAX_QUESTION_CHARS).collect::<String>());
+        self.or_english(language, |l| Some(l.thought.as_ref()?.is_needed(&sentence, &l.lexicon)))
+            .unwrap_or(false)
     }
 
     /// Compiles a template of the user's own. It may use the language's rules, and is heard
@@ -47,6 +96,14 @@ impl Languages {
     pub(crate) fn get(&self, code: &str) -> Option<&Arc<Language>> {
         let code = code.to_ascii_lowercase().replace('_', "-");
         self.0.get(&code).or_else(|| self.0.get(code.split('-').next()?))
+    }
+
+    fn or_english<'a, T>(
+        &'a self,
+        code: &str,
+        pick: impl Fn(&'a Language) -> Option<T>,
+    ) -> Option<T> {
+        [code, "en"].into_iter().find_map(|code| pick(self.get(code)?))
     }
 }
 
@@ -74,6 +131,10 @@ pub(crate) struct Language {
     fillers: Vec<Vec<char>>,
     mishearing: Mishearing,
     phrases: BTreeMap<Intent, Node>,
+    short_commands: Vec<String>,
+    lines: Lines,
+    consent: Option<Consent>,
+    thought: Option<Thought>,
 }
 
 impl Language {

@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 use crate::{Host, LANGUAGES, start};
 
-fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Languages, LanguageError> {
+pub fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Languages, LanguageError> {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join(name), contents).unwrap();
     Languages::load(Some(folder.path()))
@@ -74,6 +74,10 @@ fn errors_name_the_file_the_key_and_the_cause() {
         ("replies.weekday = ['x']", "replies.weekday", "7 names"),
         ("replies.hello = 'x'", "replies.hello", "no such reply"),
         ("numbers.units = { one = 'x' }", "units.one", "invalid type"),
+        ("lines.helo = 'x'", "lines.helo", "no such line"),
+        ("lines.confirm = 'Sure?'", "lines.confirm", "add {description}"),
+        ("consent.yes = 'ja'", "consent", "expected a sequence"),
+        ("thought.when = [{ nmber = 2 }]", "thought", "`nmber`"),
         ("spacd = true", "spacd", "no such key"),
         ("= 3", "line 2", "TOML"),
     ] {

@@ -149,3 +149,13 @@ fn a_timer_is_managed_in_korean() {
     ",
     );
 }
+
+#[test]
+fn a_korean_timer_is_set_however_whisper_spells_and_spaces_it() {
+    for heard in
+        ["3분타이머", "삼품 타임을 맞춰줘", "3분 타임 어 맞추어 주어", "타이모 삼 뿐 맞춰 줘"]
+    {
+        assert_eq!(Host::new("ko").say(heard), "3분 타이머를 맞췄어요.", "{heard}");
+    }
+    assert!(Host::new("ko").plan("3분 타임").is_none());
+}
