@@ -26,6 +26,9 @@ pub struct Conditioned {
     enhancer: Option<Enhancer>,
     /// Captured, and short of a block.
     waiting: Vec<f32>,
+    /// The canceller's other output for the last read, and its own enhancer.
+    unscreened: Vec<f32>,
+    second_enhancer: Option<Enhancer>,
 }
 
 impl Conditioned {
@@ -37,6 +40,8 @@ impl Conditioned {
     ) -> Result<Self, AudioError> {
         Ok(Self {
             capture,
+            unscreened: Vec::new(),
+            second_enhancer: echo_of.as_ref().and_then(|_| Enhancer::new(conditioning)),
             canceller: echo_of.map(Canceller::new).transpose()?,
             enhancer: Enhancer::new(conditioning),
             waiting: Vec::new(),
@@ -49,7 +54,10 @@ impl Conditioned {
         if let Some(canceller) = &mut self.canceller {
             let began = until - duration_of(ready, LISTEN_RATE);
             ready -= ready % BLOCK;
-            canceller.cancel(self.waiting.as_chunks_mut().0, began)?;
+            canceller.cancel(self.waiting.as_chunks_mut().0, began, &mut self.unscreened)?;
+        }
+        if let Some(enhancer) = &mut self.second_enhancer {
+            enhancer.push(&std::mem::take(&mut self.unscreened), &mut self.unscreened);
         }
         match &mut self.enhancer {
             Some(enhancer) => enhancer.push(&self.waiting[..ready], into),
@@ -63,6 +71,7 @@ impl Conditioned {
 impl Capture for Conditioned {
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
         let (began, before) = (Instant::now(), into.len());
+        self.unscreened.clear();
         loop {
             let left = timeout.saturating_sub(began.elapsed());
             let until = match self.capture.read(&mut self.waiting, left)? {
@@ -77,6 +86,10 @@ impl Capture for Conditioned {
         }
     }
 
+    fn unscreened(&self) -> Option<&[f32]> {
+        self.canceller.as_ref().map(|_| &self.unscreened[..])
+    }
+
     fn overruns(&self) -> u64 {
         self.capture.overruns()
     }
@@ -84,7 +97,7 @@ impl Capture for Conditioned {
     fn set_muted(&mut self, muted: bool) -> Result<(), EndpointError> {
         if muted {
             self.waiting.clear();
-            self.enhancer.iter_mut().for_each(Enhancer::reset);
+            self.enhancer.iter_mut().chain(&mut self.second_enhancer).for_each(Enhancer::reset);
         }
         self.capture.set_muted(muted)
     }

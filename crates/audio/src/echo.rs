@@ -57,6 +57,9 @@ pub(crate) struct Canceller {
     coupling: Coupling,
     residual: Residual,
     gate: Gate,
+    /// Believes `residual` before the filter has proved itself. What it passes is too often echo
+    /// to start speech, but holds the words of somebody who starts together with a reply.
+    lenient_gate: Gate,
 }
 
 impl Canceller {
@@ -75,11 +78,18 @@ impl Canceller {
             coupling: Coupling::new(),
             residual: Residual::new(),
             gate: Gate::new(),
+            lenient_gate: Gate::new(),
         })
     }
 
-    /// Cleans `blocks`, whose first sample reached the microphone at `began`.
-    pub fn cancel(&mut self, blocks: &mut [Block], began: Instant) -> Result<(), AudioError> {
+    /// Cleans `blocks`, whose first sample reached the microphone at `began`, and appends the same
+    /// to `unscreened` with doubtful sounds left in.
+    pub fn cancel(
+        &mut self,
+        blocks: &mut [Block],
+        began: Instant,
+        unscreened: &mut Vec<f32>,
+    ) -> Result<(), AudioError> {
         self.played.catch_up()?;
         let position = self.played.position(began).unwrap_or(self.played.track().end());
         let reported = position - self.heard.end();
@@ -91,8 +101,11 @@ impl Canceller {
             self.silent_blocks =
                 if loudness > SILENT { 0 } else { (self.silent_blocks + 1).min(LONGEST_ECHO) };
             if self.silent_blocks < LONGEST_ECHO {
-                *block = self.clean(&centred, loudness, reported).map(|sample| sample + offset);
+                let [strict, lenient] = self.clean(&centred, loudness, reported);
+                *block = strict.map(|sample| sample + offset);
+                unscreened.extend(lenient.map(|sample| sample + offset));
             } else {
+                unscreened.extend_from_slice(block);
                 self.noise.follow(&centred, &self.spectrum.push(&centred), true);
                 self.rest();
             }
@@ -103,6 +116,7 @@ impl Canceller {
     /// Passes a block in which there can be no echo.
     fn rest(&mut self) {
         self.gate.rest();
+        self.lenient_gate.rest();
         // The delay may be another by the next reply, and with two clocks it will be.
         self.filter.doubt();
         if self.filter.is_drifting() {
@@ -122,7 +136,7 @@ impl Canceller {
         power(&latest)
     }
 
-    fn clean(&mut self, block: &Block, loudness: f32, reported: i64) -> Block {
+    fn clean(&mut self, block: &Block, loudness: f32, reported: i64) -> [Block; 2] {
         self.align(reported);
         let was_trusted = self.filter.is_trusted();
         let step = self.filter.cancel(block, self.heard.end(), &self.played, self.noise.power());
@@ -144,7 +158,9 @@ impl Canceller {
         self.filter.follow_drift(!talking);
         let echo_free = (if trusted { aligned.echo } else { blind.echo }) < self.noise.power();
         self.noise.follow(&step.output, &bands, echo_free);
-        self.gate.pass(&step.output, talking || echo_free, &mut self.noise)
+        let maybe_talking = self.lenient_gate.hears_voice(blind.voice || aligned.voice);
+        [(&mut self.gate, talking), (&mut self.lenient_gate, maybe_talking)]
+            .map(|(gate, talking)| gate.pass(&step.output, talking || echo_free, &mut self.noise))
     }
 
     /// Looks for the echo, unless the filter has it.

@@ -27,6 +27,12 @@ pub trait Capture: Send {
     /// mono at [`crate::LISTEN_RATE`].
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError>;
 
+    /// What the last [`Capture::read`] appended, with the sounds left in that were too like echo to
+    /// start speech on. Once somebody is known to be speaking, their first word may be among them.
+    fn unscreened(&self) -> Option<&[f32]> {
+        None
+    }
+
     /// How many times input has been lost because it was not read in time.
     fn overruns(&self) -> u64;
 

@@ -3,7 +3,7 @@
 //! Transcribing, responding and synthesising all run on one compute thread, so each call should be
 //! a short step. An engine may use every core during a call and must leave none spinning after it.
 
-use crate::{Cancel, ConversationId, FRAME};
+use crate::{Cancel, FRAME};
 
 /// Why an engine call gave no result. The engine stays usable after either kind.
 #[derive(Debug, thiserror::Error)]
@@ -106,44 +106,6 @@ pub trait Transcriber: Send {
     /// Whether a call stops within a few tens of milliseconds of being cancelled. Only such an
     /// engine is given work that may be thrown away.
     fn cancels_promptly(&self) -> bool;
-}
-
-/// Writes replies, and keeps each conversation's history.
-///
-/// Nothing enters the history except through [`Responder::commit`], so a reply is abandoned by
-/// simply starting another.
-pub trait Responder: Send {
-    /// Reads ahead: the user's next message will probably start with `words`.
-    fn anticipate(
-        &mut self,
-        conversation: ConversationId,
-        words: &str,
-        cancel: &Cancel,
-    ) -> Result<(), EngineError>;
-
-    /// Starts the reply to `message`, dropping any reply under way.
-    fn begin(
-        &mut self,
-        conversation: ConversationId,
-        message: &str,
-        cancel: &Cancel,
-    ) -> Result<(), EngineError>;
-
-    /// The reply's next piece, which may be empty, or `None` at its end.
-    fn next(
-        &mut self,
-        conversation: ConversationId,
-        cancel: &Cancel,
-    ) -> Result<Option<String>, EngineError>;
-
-    /// Adds an exchange to the history. `reply` is what was heard of it. Does no heavy work.
-    fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str);
-
-    /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
-    fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;
-
-    /// Drops the conversation's history.
-    fn forget(&mut self, conversation: ConversationId);
 }
 
 /// Text to speech.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Latency, TurnId};
+use crate::{Lane, Latency, Route, TurnId};
 
 /// Something that happened in a conversation. As JSON, the variant's name is the `type`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,9 +35,15 @@ pub enum Event {
     /// The assistant speaks unasked, as when a timer rings. From here on it is like any reply.
     #[non_exhaustive]
     Announcement { turn: TurnId },
-    /// The reply is audible.
+    /// No answer was ready `after_ms` from the last word, so a soft sound says that one is coming.
     #[non_exhaustive]
-    ReplyStarted { turn: TurnId, latency: Latency },
+    Working { turn: TurnId, after_ms: u64 },
+    /// A tool has run. It is not `ok` if it failed or timed out.
+    #[non_exhaustive]
+    ToolCalled { turn: TurnId, tool: String, ok: bool },
+    /// The reply is audible. `sources` names any documents that it comes from, the best first.
+    #[non_exhaustive]
+    ReplyStarted { turn: TurnId, latency: Latency, lane: Lane, sources: Vec<String> },
     /// The next chunk of the reply, as it is queued for the speaker.
     #[non_exhaustive]
     ReplyText { turn: TurnId, text: String },
@@ -89,8 +95,20 @@ impl Event {
         Self::Announcement { turn }
     }
 
+    pub fn working(turn: TurnId, after_ms: u64) -> Self {
+        Self::Working { turn, after_ms }
+    }
+
+    pub fn tool_called(turn: TurnId, tool: String, ok: bool) -> Self {
+        Self::ToolCalled { turn, tool, ok }
+    }
+
     pub fn reply_started(turn: TurnId, latency: Latency) -> Self {
-        Self::ReplyStarted { turn, latency }
+        Self::routed_reply_started(turn, latency, &Route::default())
+    }
+
+    pub fn routed_reply_started(turn: TurnId, latency: Latency, route: &Route) -> Self {
+        Self::ReplyStarted { turn, latency, lane: route.lane, sources: route.sources.clone() }
     }
 
     pub fn reply_text(turn: TurnId, text: String) -> Self {

@@ -7,17 +7,19 @@ mod event;
 mod ids;
 mod latency;
 mod model;
+mod responder;
 
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
 pub use engine::{
-    EngineError, Hearing, Responder, Synthesizer, Transcriber, Transcript, Utterance,
-    VoiceDetector, Wake, WakeCheck,
+    EngineError, Hearing, Synthesizer, Transcriber, Transcript, Utterance, VoiceDetector, Wake,
+    WakeCheck,
 };
 pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
 pub use latency::Latency;
 pub use model::{Budget, Embedder, LanguageModel, Slot, Step, Task, ToolCall, ToolSpec};
+pub use responder::{Lane, Piece, ReplyId, Request, Responder, Route, Stock};
 
 use std::time::Duration;
 

@@ -2,11 +2,18 @@
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
+#[derive(Clone, Debug, Default)]
+pub struct Announcement {
+    pub text: String,
+    /// The code of the language to speak it in.
+    pub language: String,
+}
+
 /// Holds one text until nobody has the floor. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Announcements {
-    offered: Sender<String>,
-    waiting: Receiver<String>,
+    offered: Sender<Announcement>,
+    waiting: Receiver<Announcement>,
 }
 
 impl Default for Announcements {
@@ -18,13 +25,13 @@ impl Default for Announcements {
 
 impl Announcements {
     /// Replaces any text that is waiting.
-    pub fn offer(&self, text: String) {
+    pub fn offer(&self, announcement: Announcement) {
         self.withdraw();
-        _ = self.offered.try_send(text);
+        _ = self.offered.try_send(announcement);
     }
 
     /// Takes back the text that is waiting, if any.
-    pub fn withdraw(&self) -> Option<String> {
+    pub fn withdraw(&self) -> Option<Announcement> {
         self.waiting.try_recv().ok()
     }
 

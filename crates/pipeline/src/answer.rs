@@ -18,6 +18,8 @@ pub(crate) struct Answer {
     pub(crate) attempt: Attempt,
     /// Its first sound has left the speaker.
     pub(crate) audible: bool,
+    /// It has no audio yet, so the speaker has not been told of it.
+    pub(crate) silent: bool,
     /// When it was paused, while it is.
     pub(crate) hushed: Option<Instant>,
     /// When its last sample was played.
@@ -30,7 +32,16 @@ pub(crate) struct Answer {
 impl Answer {
     pub(crate) fn new(turn: TurnId, attempt: Attempt) -> Self {
         let (hushed, finished, reached) = (None, None, Duration::ZERO);
-        Self { turn, attempt, audible: false, hushed, finished, underruns: 0, reached }
+        Self {
+            turn,
+            attempt,
+            audible: false,
+            silent: true,
+            hushed,
+            finished,
+            underruns: 0,
+            reached,
+        }
     }
 
     /// The orders that play it, from its start or from just before where it was paused.
@@ -46,13 +57,16 @@ impl Answer {
         attempt.playhead.set(from);
         let (audio, playhead) = (attempt.track.audio_from(from), attempt.playhead.clone());
         let complete = attempt.track.complete.then_some(Order::Complete);
-        [Order::Play { attempt: attempt.id, audio, playhead }].into_iter().chain(complete)
+        self.silent = attempt.track.length().is_zero();
+        let orders = [Order::Play { attempt: attempt.id, audio, playhead }].into_iter();
+        orders.chain(complete).take(if self.silent { 0 } else { usize::MAX })
     }
 
     /// Whether all of it has been heard.
     pub(crate) fn is_over(&self) -> bool {
         let track = &self.attempt.track;
         self.finished.is_some()
+            || (track.complete && track.length().is_zero())
             || (track.complete
                 && self.audible
                 && self.furthest() + AS_GOOD_AS_OVER >= track.length())

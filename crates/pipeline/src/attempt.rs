@@ -1,11 +1,12 @@
 //! One try at answering a turn: what it has made so far, and when.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, Cancel, Latency};
+use riposte_core::{AttemptId, Cancel, Latency, Request, Route};
 
 use crate::Pause;
-use crate::job::Playhead;
+use crate::job::{Direction, Playhead};
 use crate::track::Track;
 
 /// The moments between the last word and the first sound, in order.
@@ -29,8 +30,12 @@ pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) cancel: Cancel,
     pub(crate) playhead: Playhead,
-    /// The user's words.
-    pub(crate) message: String,
+    pub(crate) direction: Arc<Direction>,
+    /// It has no message if it is an announcement, or the user's words were lost.
+    pub(crate) request: Request,
+    pub(crate) route: Route,
+    /// It waits for its turn to be final.
+    pub(crate) acts: bool,
     pub(crate) silence: Option<Duration>,
     pub(crate) track: Track,
     pub(crate) speech_ended: Instant,
@@ -43,7 +48,10 @@ impl Attempt {
             id,
             cancel: Cancel::new(),
             playhead: Playhead::default(),
-            message: String::new(),
+            direction: Arc::default(),
+            request: Request::default(),
+            route: Route::default(),
+            acts: false,
             silence: None,
             track: Track::new(rate),
             speech_ended,

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, TrySendError};
-use riposte_core::{ConversationId, EngineError, Hearing, Responder, Synthesizer, Transcriber};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TrySendError};
+use riposte_core::{
+    ConversationId, EngineError, Hearing, ReplyId, Responder, Synthesizer, Transcriber,
+};
 
 use crate::PipelineError;
 use crate::job::{Job, Report, Work};
@@ -91,20 +93,31 @@ enum Urgency {
     /// It may show that a reply is being interrupted, and so need not be finished.
     Partial,
     WellAhead,
+    /// It takes seconds anyway, and must not keep the user from being heard.
+    Thinking,
     Optional,
 }
 
 fn urgency(job: &Job) -> Urgency {
     match &job.work {
-        Work::Commit { .. } | Work::Forget => Urgency::Bookkeeping,
+        Work::Commit { .. } | Work::Dismiss | Work::Forget => Urgency::Bookkeeping,
         Work::Hear { partial: false, .. } => Urgency::FirstSound,
         Work::Reply(reply) => match reply.in_hand() {
+            _ if reply.is_thinking() => Urgency::Thinking,
             None => Urgency::FirstSound,
             Some(in_hand) if in_hand < LOW_WATER => Urgency::RunningDry,
             Some(_) => Urgency::WellAhead,
         },
         Work::Hear { partial: true, .. } => Urgency::Partial,
         Work::Anticipate { .. } | Work::Tidy => Urgency::Optional,
+    }
+}
+
+/// When a job that waits for something else is worth another step.
+fn rests_until(job: &Job) -> Option<Instant> {
+    match &job.work {
+        Work::Reply(reply) => reply.rests_until(),
+        _ => None,
     }
 }
 
@@ -120,16 +133,22 @@ impl Worker {
         loop {
             jobs.extend(queue.try_iter());
             jobs.retain(|job| !job.cancel.is_cancelled());
-            match (0..jobs.len()).min_by_key(|&index| urgency(&jobs[index])) {
-                Some(index) => {
-                    if self.step(&mut jobs[index]).is_break() {
-                        jobs.remove(index);
-                    }
+            let now = Instant::now();
+            let ready = (0..jobs.len()).filter(|&index| rests_until(&jobs[index]) <= Some(now));
+            if let Some(index) = ready.min_by_key(|&index| urgency(&jobs[index])) {
+                if self.step(&mut jobs[index]).is_break() {
+                    jobs.remove(index);
                 }
-                None => match queue.recv() {
-                    Ok(job) => jobs.push(job),
-                    Err(_) => return,
-                },
+                continue;
+            }
+            let job = match jobs.iter().filter_map(rests_until).min() {
+                Some(until) => queue.recv_deadline(until),
+                None => queue.recv().map_err(RecvTimeoutError::from),
+            };
+            match job {
+                Ok(job) => jobs.push(job),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }
@@ -144,7 +163,7 @@ impl Worker {
                 let attempt = reply.attempt;
                 let send = |part| report(Report::Reply { attempt, at: Instant::now(), part });
                 return reply.step(
-                    *conversation,
+                    ReplyId { conversation: *conversation, attempt },
                     &mut *self.responder,
                     &mut *self.synthesizer,
                     cancel,
@@ -165,7 +184,10 @@ impl Worker {
                 log_failure(self.responder.anticipate(*conversation, words, cancel))
             }
             Work::Tidy => log_failure(self.responder.tidy(*conversation, cancel)),
-            Work::Commit { message, reply } => self.responder.commit(*conversation, message, reply),
+            Work::Commit { attempt, heard } => self
+                .responder
+                .commit(ReplyId { conversation: *conversation, attempt: *attempt }, heard),
+            Work::Dismiss => self.responder.dismiss(*conversation),
             Work::Forget => self.responder.forget(*conversation),
         }
         std::ops::ControlFlow::Break(())

@@ -8,7 +8,7 @@ use riposte_core::{Cancel, Capture, EndpointError, EngineError, Playback, VoiceD
 use riposte_turn::Echo;
 
 use crate::conductor::{Conductor, Inboxes};
-use crate::{Announcements, Controls, Engines, Notice, ReplyStyle};
+use crate::{Announcements, Controls, Engines, Notice};
 
 /// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
 const FRAME_QUEUE: usize = 128;
@@ -48,7 +48,8 @@ pub struct Settings {
     pub release_after: Option<Duration>,
     /// Whether words that have stopped changing are read into the language model early.
     pub anticipate: bool,
-    pub reply: ReplyStyle,
+    /// Speech starts after this many words if no clause has ended sooner. 0 waits for the clause.
+    pub first_words: usize,
     /// Called first on each thread that must keep up with audio, to raise its priority.
     pub promote_thread: fn(),
 }

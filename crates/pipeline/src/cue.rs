@@ -15,6 +15,11 @@ pub(crate) fn listening(rate: u32) -> Vec<f32> {
     tune(&[LOW, HIGH], Duration::from_millis(70), 0.05, rate)
 }
 
+/// Says that a reply is coming: two taps on one note, where a rising pair would ask for speech.
+pub(crate) fn working(rate: u32) -> Vec<f32> {
+    tune(&[LOW, REST, LOW], Duration::from_millis(60), 0.05, rate)
+}
+
 /// Comes before an announcement, and lasts long enough for that to be synthesised.
 pub(crate) fn chime(rate: u32) -> Vec<f32> {
     tune(&[HIGH, LOW, HIGH, LOW, REST], Duration::from_millis(160), 0.4, rate)

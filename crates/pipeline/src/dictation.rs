@@ -38,6 +38,7 @@ struct Draft {
 
 pub(crate) struct Dictation {
     settled: String,
+    language: String,
     /// Where the unsettled audio starts.
     from: Instant,
     /// The latest pass that had words, or a wake phrase.
@@ -50,6 +51,7 @@ impl Dictation {
     pub(crate) fn new(speech_since: Instant) -> Self {
         Self {
             settled: String::new(),
+            language: String::new(),
             from: speech_since - PRE_ROLL,
             draft: None,
             clear_pause: None,
@@ -77,7 +79,10 @@ impl Dictation {
     /// pause, so a cough after a question does not erase it.
     pub(crate) fn end_pass(&mut self, pass: &Pass, transcript: Transcript) {
         match pass.voicing.words_of(&transcript) {
-            Some(words) => self.draft = Some(Draft { until: pass.until, transcript, words }),
+            Some(words) => {
+                self.language.clone_from(&transcript.language);
+                self.draft = Some(Draft { until: pass.until, transcript, words });
+            }
             None if self.draft_pause().is_some() => {}
             None if transcript.wake.is_some() => {
                 self.draft = Some(Draft { until: pass.until, transcript, words: String::new() });
@@ -89,6 +94,11 @@ impl Dictation {
     /// Puts the words of an earlier part of the turn in front.
     pub(crate) fn follow_on(&mut self, earlier: &str) {
         self.settled = format!("{earlier} {}", self.settled).trim().to_owned();
+    }
+
+    /// Whisper's code for the language of the latest words, or nothing.
+    pub(crate) fn language(&self) -> &str {
+        &self.language
     }
 
     /// Whether the next pass starts where the turn does.

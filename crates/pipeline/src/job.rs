@@ -1,11 +1,11 @@
 //! The messages between a conductor and the compute thread.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Transcript, WakeCheck};
+use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Route, Transcript, WakeCheck};
 
 use crate::reply::Reply;
 
@@ -29,9 +29,10 @@ pub(crate) enum Work {
     },
     Reply(Box<Reply>),
     Commit {
-        message: String,
-        reply: String,
+        attempt: AttemptId,
+        heard: String,
     },
+    Dismiss,
     Tidy,
     Forget,
 }
@@ -48,11 +49,27 @@ pub(crate) enum Report {
 /// The parts of a reply, in the order in which they first come.
 pub(crate) enum Part {
     Began,
+    Routed(Route),
+    /// It waits for [`Direction::permitted`].
+    Acting,
+    Called {
+        tool: String,
+        ok: bool,
+    },
     FirstToken,
     Text(String),
     Audio(Vec<f32>),
     Trouble(String),
     End,
+}
+
+/// What the conductor tells a reply that is being made. Neither flag is ever cleared.
+#[derive(Debug, Default)]
+pub(crate) struct Direction {
+    /// Its turn is final, so it may act.
+    pub(crate) permitted: AtomicBool,
+    /// It has given up the floor, so only its text is wanted.
+    pub(crate) shelved: AtomicBool,
 }
 
 /// How much of a reply has been played. The speaking thread writes it; the compute thread reads it.

@@ -19,10 +19,9 @@ mod speak;
 mod tape;
 mod track;
 
-pub use announcements::Announcements;
+pub use announcements::{Announcement, Announcements};
 pub use compute::Engines;
 pub use controls::Controls;
 pub use conversation::{Conversation, PipelineError, Settings};
 pub use notice::{Notice, Pause};
-pub use reply::ReplyStyle;
 pub use scribe::Scribe;

@@ -16,7 +16,9 @@ const STALL: Duration = Duration::from_millis(300);
 const MUTED_WAIT: Duration = Duration::from_millis(50);
 
 pub(crate) struct Frame {
+    /// What is transcribed, and its level. It may hold more than the `reading` was taken from.
     pub(crate) samples: [f32; FRAME],
+    pub(crate) level: f32,
     pub(crate) reading: Reading,
 }
 
@@ -27,7 +29,7 @@ impl Frame {
         detector: &mut dyn VoiceDetector,
     ) -> Result<Box<Self>, EngineError> {
         let reading = Reading { until, score: detector.score(&samples)?, level: level(&samples) };
-        Ok(Box::new(Self { samples, reading }))
+        Ok(Box::new(Self { samples, level: reading.level, reading }))
     }
 }
 
@@ -61,7 +63,7 @@ fn relay(
     out: &Sender<Heard>,
     stop: &Cancel,
 ) -> Result<(), PipelineError> {
-    let mut pending = Vec::new();
+    let (mut pending, mut unscreened) = (Vec::new(), Vec::new());
     let mut latest: Option<Instant> = None;
     let (mut overruns, mut muted) = (0, false);
     while !stop.is_cancelled() {
@@ -75,6 +77,7 @@ fn relay(
             }
         }
         let timeout = if muted { MUTED_WAIT } else { STALL };
+        unscreened.truncate(pending.len());
         let captured_until = match capture.read(&mut pending, timeout)? {
             Captured::Audio { .. } | Captured::Nothing if muted => {
                 pending.clear();
@@ -93,6 +96,7 @@ fn relay(
                 "microphone audio was lost because the machine is too busy ({overruns} times so far)"
             );
         }
+        unscreened.extend_from_slice(capture.unscreened().unwrap_or_default());
         while let Some(&samples) = pending.first_chunk::<FRAME>() {
             pending.drain(..FRAME);
             // Device timestamps jitter, and everything downstream relies on their order.
@@ -100,8 +104,12 @@ fn relay(
             let until = *latest.insert(
                 latest.map_or(until, |latest| until.max(latest + Duration::from_micros(1))),
             );
-            let frame =
+            let mut frame =
                 Frame::measure(samples, until, detector).map_err(PipelineError::Detector)?;
+            if let Some(&samples) = unscreened.first_chunk::<FRAME>() {
+                unscreened.drain(..FRAME);
+                (frame.samples, frame.level) = (samples, level(&samples));
+            }
             if out.send(Heard::Frame(frame)).is_err() {
                 return Ok(());
             }

@@ -2,43 +2,51 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use riposte_core::{
-    AttemptId, Cancel, ConversationId, EngineError, Responder, Synthesizer, Utterance, duration_of,
+    AttemptId, Cancel, EngineError, Lane, Piece, ReplyId, Request, Responder, Stock, Synthesizer,
+    Utterance, duration_of,
 };
 use riposte_text::ReplyStream;
 
-use crate::job::{Part, Playhead};
+use crate::attempt::Attempt;
+use crate::job::{Direction, Part, Playhead};
 
 /// Kept in hand beyond the estimated time to more audio, for the device's buffer and bad luck.
 const SAFETY: Duration = Duration::from_millis(200);
 /// Later chunks are longer than the first, so their first audio takes about this many times longer.
 const LATER_CHUNK_COST: u32 = 3;
-
-/// How replies are worded and cut.
-#[derive(Clone, Debug)]
-pub struct ReplyStyle {
-    /// Speech starts after this many words if no clause has ended sooner. 0 waits for the clause.
-    pub first_words: usize,
-    /// Said when a stage fails, or the language model says nothing.
-    pub fallback: String,
-}
+/// How long a reply that waits for something else leaves the compute thread alone.
+const REST: Duration = Duration::from_millis(4);
 
 enum Writing {
-    NotBegun { message: String },
+    NotBegun(Request),
+    Given {
+        opening: Option<Stock>,
+        text: String,
+    },
+    /// It has no words yet.
     Begun,
+    /// It waits for its turn to be final.
+    Acting,
     Flowing,
     Done,
 }
 
 pub(crate) struct Reply {
     pub(crate) attempt: AttemptId,
+    direction: Arc<Direction>,
     writing: Writing,
+    lane: Lane,
+    language: String,
+    rests_until: Option<Instant>,
     stream: ReplyStream,
     chunks: VecDeque<String>,
-    /// Taken once the reply has words of its own.
-    fallback: Option<String>,
+    /// Until the reply has words, its end or failure brings the stock sentence for that.
+    owes_words: bool,
     utterance: Option<Box<dyn Utterance>>,
     playhead: Playhead,
     produced: Duration,
@@ -48,34 +56,43 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
-    /// An empty `message` gets the fallback.
-    pub(crate) fn new(
-        attempt: AttemptId,
-        message: String,
-        style: &ReplyStyle,
-        playhead: Playhead,
-    ) -> Self {
+    /// Answers the attempt's request. An empty one gets the stock sentence.
+    pub(crate) fn new(attempt: &Attempt, first_words: usize) -> Self {
         Self {
-            attempt,
-            writing: Writing::NotBegun { message },
-            stream: ReplyStream::new(style.first_words),
+            attempt: attempt.id,
+            direction: attempt.direction.clone(),
+            writing: Writing::NotBegun(attempt.request.clone()),
+            lane: Lane::Instant,
+            language: attempt.request.language.clone(),
+            rests_until: None,
+            stream: ReplyStream::new(first_words),
             chunks: VecDeque::new(),
-            fallback: Some(style.fallback.clone()),
+            owes_words: true,
             utterance: None,
-            playhead,
+            playhead: attempt.playhead.clone(),
             produced: Duration::ZERO,
             first_audio_cost: Duration::ZERO,
             token_cost: Duration::ZERO,
         }
     }
 
-    /// Says `text` as it is written.
-    pub(crate) fn of_text(attempt: AttemptId, text: &str, playhead: Playhead) -> Self {
-        let style = ReplyStyle { first_words: 0, fallback: String::new() };
-        let mut reply = Self::new(attempt, String::new(), &style, playhead);
-        reply.chunks.extend(reply.stream.push(text));
-        reply.stop_writing();
-        reply
+    /// Says `text` as it is written, in the language of the attempt's route.
+    pub(crate) fn of_text(attempt: &Attempt, opening: Option<Stock>, text: String) -> Self {
+        Self {
+            writing: Writing::Given { opening, text },
+            language: attempt.route.language.clone(),
+            owes_words: false,
+            ..Self::new(attempt, 0)
+        }
+    }
+
+    pub(crate) fn is_thinking(&self) -> bool {
+        self.is_shelved() || (self.lane == Lane::Deep && matches!(self.writing, Writing::Begun))
+    }
+
+    /// When it is worth another step, if it has nothing to do but wait.
+    pub(crate) fn rests_until(&self) -> Option<Instant> {
+        self.rests_until
     }
 
     /// The audio made and not yet played, once there is any.
@@ -86,26 +103,38 @@ impl Reply {
     /// Does one short step. Speaking comes before writing, as it makes audio faster than it plays.
     pub(crate) fn step(
         &mut self,
-        conversation: ConversationId,
+        id: ReplyId,
         responder: &mut dyn Responder,
         synthesizer: &mut dyn Synthesizer,
         cancel: &Cancel,
         send: &dyn Fn(Part),
     ) -> ControlFlow<()> {
-        if self.is_running_dry() {
+        self.rests_until = None;
+        if self.is_shelved() {
+            self.utterance = None;
+            self.owes_words &= self.chunks.is_empty();
+            self.chunks.drain(..).for_each(|text| send(Part::Text(text)));
+        } else if self.is_running_dry() {
             self.chunks.extend(self.stream.hurry());
         }
         let result = if self.utterance.is_some() || !self.chunks.is_empty() {
             self.speak(synthesizer, cancel, send)
-        } else if matches!(self.writing, Writing::Done) {
+        } else if !matches!(self.writing, Writing::Done) {
+            self.write(id, responder, cancel, send)
+        } else if std::mem::take(&mut self.owes_words) {
+            let stock = responder.stock(Stock::NoAnswer, &self.language);
+            self.chunks.extend(Some(stock).filter(|stock| !stock.is_empty()));
+            Ok(())
+        } else {
             send(Part::End);
             return ControlFlow::Break(());
-        } else {
-            self.write(conversation, responder, cancel, send)
         };
         match result {
             Ok(()) => {}
-            Err(EngineError::Cancelled) if cancel.is_cancelled() => return ControlFlow::Break(()),
+            Err(EngineError::Cancelled) => {
+                send(Part::End);
+                return ControlFlow::Break(());
+            }
             Err(error) => {
                 send(Part::Trouble(error.to_string()));
                 self.utterance = None;
@@ -113,6 +142,10 @@ impl Reply {
             }
         }
         ControlFlow::Continue(())
+    }
+
+    fn is_shelved(&self) -> bool {
+        self.direction.shelved.load(Ordering::Acquire)
     }
 
     /// Whether waiting for the sentence to end would leave the speaker with nothing to play.
@@ -127,42 +160,66 @@ impl Reply {
 
     fn write(
         &mut self,
-        conversation: ConversationId,
+        id: ReplyId,
         responder: &mut dyn Responder,
         cancel: &Cancel,
         send: &dyn Fn(Part),
     ) -> Result<(), EngineError> {
-        if let Writing::NotBegun { message } = &self.writing {
-            send(Part::Began);
-            if message.is_empty() {
-                self.stop_writing();
-                return Ok(());
+        match &self.writing {
+            Writing::NotBegun(request) if request.message.is_empty() => self.stop_writing(),
+            Writing::NotBegun(request) => {
+                send(Part::Began);
+                let route = responder.begin(id, request, cancel)?;
+                (self.writing, self.lane) = (Writing::Begun, route.lane);
+                self.language.clone_from(&route.language);
+                send(Part::Routed(route));
             }
-            responder.begin(conversation, message, cancel)?;
-            self.writing = Writing::Begun;
-            return Ok(());
-        }
-        let began = Instant::now();
-        let piece = responder.next(conversation, cancel)?;
-        self.token_cost = began.elapsed();
-        if let Writing::Begun = std::mem::replace(&mut self.writing, Writing::Flowing) {
-            send(Part::FirstToken);
-        }
-        if let Some(piece) = &piece {
-            self.chunks.extend(self.stream.push(piece));
-        }
-        if piece.is_none() || self.stream.is_over() {
-            self.stop_writing();
+            Writing::Given { opening, text } => {
+                self.chunks.extend(opening.map(|stock| responder.stock(stock, &self.language)));
+                self.chunks.extend(self.stream.push(text));
+                self.stop_writing();
+            }
+            Writing::Acting if self.direction.permitted.load(Ordering::Acquire) => {
+                responder.permit(id);
+                self.writing = Writing::Begun;
+            }
+            Writing::Acting => self.rests_until = Some(Instant::now() + REST),
+            Writing::Begun | Writing::Flowing | Writing::Done => {
+                let began = Instant::now();
+                let piece = responder.next(id, cancel)?;
+                self.token_cost = began.elapsed();
+                self.take(piece, send);
+            }
         }
         Ok(())
+    }
+
+    fn take(&mut self, piece: Piece, send: &dyn Fn(Part)) {
+        match piece {
+            Piece::Text(text) if text.is_empty() => {}
+            Piece::Text(text) => {
+                if let Writing::Begun = std::mem::replace(&mut self.writing, Writing::Flowing) {
+                    send(Part::FirstToken);
+                }
+                self.chunks.extend(self.stream.push(&text));
+                if self.stream.is_over() {
+                    self.stop_writing();
+                }
+            }
+            Piece::Waiting => self.rests_until = Some(Instant::now() + REST),
+            Piece::Acting => {
+                self.writing = Writing::Acting;
+                send(Part::Acting);
+            }
+            Piece::Rerouted(route) => send(Part::Routed(route)),
+            Piece::Called { tool, ok } => send(Part::Called { tool, ok }),
+            Piece::End => self.stop_writing(),
+        }
     }
 
     fn stop_writing(&mut self) {
         if !matches!(std::mem::replace(&mut self.writing, Writing::Done), Writing::Done) {
             self.chunks.extend(self.stream.finish());
-        }
-        if self.chunks.is_empty() {
-            self.chunks.extend(self.fallback.take().filter(|fallback| !fallback.is_empty()));
         }
     }
 
@@ -180,8 +237,9 @@ impl Reply {
                 self.utterance = None;
             }
         } else if let Some(text) = self.chunks.pop_front() {
-            self.fallback = None;
+            self.owes_words = false;
             send(Part::Text(text.clone()));
+            synthesizer.set_language(&self.language);
             self.utterance = Some(synthesizer.speak(&text, cancel)?);
         }
         if self.produced.is_zero() {

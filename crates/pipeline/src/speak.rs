@@ -24,8 +24,8 @@ pub(crate) enum Order {
     More(Vec<f32>),
     Complete,
     Stop,
-    /// Plays the sound that says a request is awaited.
-    Cue,
+    /// Plays one of the sounds in [`crate::cue`].
+    Cue(fn(u32) -> Vec<f32>),
     /// A reply is coming, so an output that was let go of should be woken.
     Prepare,
 }
@@ -46,7 +46,7 @@ pub(crate) enum Played {
 }
 
 struct Playing {
-    /// `None` for the cue, of which nothing is reported.
+    /// `None` for a cue, of which nothing is reported.
     reply: Option<(AttemptId, Playhead)>,
     /// How far into the reply it began, and how much has been played since.
     from: Duration,
@@ -106,8 +106,8 @@ impl Speaker<'_> {
                 Ok(Order::More(audio)) => self.playback.write(&audio)?,
                 Ok(Order::Complete) => self.playback.finish()?,
                 Ok(Order::Stop) => self.silence()?,
-                Ok(Order::Cue) => {
-                    self.play(None, &crate::cue::listening(self.rate))?;
+                Ok(Order::Cue(sound)) => {
+                    self.play(None, &sound(self.rate))?;
                     self.playback.finish()?;
                 }
                 Ok(Order::Prepare) => self.playback.prepare()?,

@@ -66,10 +66,10 @@ impl Tape {
     /// The frames that end after `from` and no later than `until`, less any long silence in front.
     pub(crate) fn clip(&self, from: Instant, until: Instant) -> Clip {
         let (first, end) = (self.index_after(from), self.index_after(until.max(from)));
-        let readings = self.frames.range(first..end).map(|frame| frame.reading);
-        let peak = readings.clone().map(|reading| reading.level).fold(f32::MIN, f32::max);
-        let silent = readings
-            .take_while(|reading| reading.level < peak - SILENT_DB && reading.score < VOICED);
+        let frames = self.frames.range(first..end);
+        let peak = frames.clone().map(|frame| frame.level).fold(f32::MIN, f32::max);
+        let silent = frames
+            .take_while(|frame| frame.level < peak - SILENT_DB && frame.reading.score < VOICED);
         let first = first + silent.count().saturating_sub(LEAD_FRAMES);
         let frames = self.frames.range(first..end);
         let voiced = frames.clone().map(|frame| frame.reading).filter(|r| r.score >= VOICED);
@@ -108,7 +108,7 @@ mod tests {
                 score: 0.5,
                 level: -20.0,
             };
-            tape.push(Box::new(Frame { samples: [index as f32; FRAME], reading }));
+            tape.push(Box::new(Frame { samples: [index as f32; FRAME], level: -20.0, reading }));
         }
         let clip = tape.clip(start, start + Duration::from_secs(1000));
         assert_eq!(

@@ -5,9 +5,10 @@ use riposte_core::{Cancel, Capture, Event, Playback};
 use riposte_models::Kind;
 use riposte_pipeline::{Announcements, Controls, Conversation, Engines, Notice, PipelineError};
 use riposte_skills::SharedSkills;
-use riposte_tts::Piper;
+use riposte_tts::Voices;
 use riposte_vad::Silero;
 
+use crate::answering::Answering;
 use crate::config::keys::{Echo, Keys, Mode};
 use crate::manner::Manner;
 use crate::select::Selector;
@@ -59,36 +60,34 @@ impl Assistant {
     /// Loads the models side by side. `use_voice` may borrow the voice before the engines start.
     pub(crate) fn load_with<T>(
         selector: &mut Selector<'_>,
-        use_voice: impl FnOnce(&mut Piper) -> Result<T, Error>,
+        use_voice: impl FnOnce(&mut Voices) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
         let keys = selector.keys();
-        let skills = stages::skills(keys)?;
+        let answering = Answering::choose(selector)?;
         selector.load(Kind::Runtime, stages::runtime)?;
-        let (vad, voice) = (selector.file(Kind::Vad)?, selector.file(Kind::Voice)?);
-        let (stt, llm) = (selector.file(Kind::Stt)?, selector.file(Kind::Llm)?);
-        let (voice, rest) = std::thread::scope(|scope| {
-            let voice = scope.spawn(|| stages::voice(keys, &voice));
-            let rest = || {
-                Ok::<_, Error>((
-                    stages::detector(&vad)?,
-                    stages::transcriber(keys, &stt)?,
-                    stages::responder(keys, &llm)?,
-                ))
-            };
-            let rest = rest();
-            (voice.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), rest)
+        let (vad, stt) = (selector.file(Kind::Vad)?, selector.file(Kind::Stt)?);
+        let (voices, manner) = (selector.voice_files()?, Manner::default());
+        let loaded = std::thread::scope(|scope| {
+            let voices = scope.spawn(|| stages::voices(keys, &voices));
+            let (detector, router) =
+                (stages::detector(&vad)?, answering.load(keys, manner.clone())?);
+            let voices = voices.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            let skills = keys.skills.enabled.then_some(&answering.languages);
+            let expected = stages::Expected { voiced: &voices.languages(), skills };
+            Ok((detector, router, stages::transcriber(keys, &stt, expected)?, voices))
         });
-        let loaded = voice.and_then(|voice| Ok((voice, rest?)));
-        let (mut voice, (detector, transcriber, responder)) =
+        let (detector, router, transcriber, mut voices) =
             loaded.map_err(|error| selector.explain(error))?;
-        let made = use_voice(&mut voice)?;
-        let manner = Manner::default();
-        let voice = Box::new(manner.of(voice, keys.tts.speed));
-        let responder = stages::router(keys, responder, skills.clone(), manner);
-        let engines = Engines::start(transcriber, responder, voice).map_err(Error::engine)?;
+        let made = use_voice(&mut voices)?;
+        let voice = Box::new(manner.of(voices, keys.tts.speed));
+        let engines =
+            Engines::start(transcriber, Box::new(router), voice).map_err(Error::engine)?;
         let controls = Controls::default();
         controls.set_muted(keys.mode == Mode::Muted);
-        Ok((Self { keys: keys.clone(), engines, detector, controls, skills }, made))
+        Ok((
+            Self { keys: keys.clone(), engines, detector, controls, skills: answering.skills },
+            made,
+        ))
     }
 
     pub(crate) fn converse(

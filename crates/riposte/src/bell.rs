@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use riposte_pipeline::Announcements;
+use riposte_pipeline::{Announcement, Announcements};
 use riposte_skills::{Now, SharedSkills};
 
 /// A suspend or a clock jump can make something due at any moment.
@@ -35,7 +35,7 @@ pub(crate) fn ring(
         } else if next_ring <= Instant::now()
             && let Some(ring) = skills.ring(&now)
         {
-            announcements.offer(ring.text);
+            announcements.offer(Announcement { text: ring.text, language: ring.language });
             next_ring = Instant::now() + RING_EVERY;
         }
         if let Some(problem) = skills.take_problem() {

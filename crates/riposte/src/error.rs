@@ -21,6 +21,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn config(cause: impl Display) -> Self {
+        Self::Config(cause.to_string())
+    }
+
     pub(crate) fn model(cause: impl Display) -> Self {
         Self::Model(cause.to_string())
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use riposte_core::{Event, Latency};
+use riposte_core::{Event, Lane, Latency, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, paths};
@@ -25,6 +25,11 @@ pub(crate) struct Record {
     /// It began before the user had finished.
     pub(crate) cut_off: bool,
     pub(crate) underruns: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) lane: Option<Lane>,
+    /// When the sound that says a reply is coming was played, if it was. It does not end the gap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    working_ms: Option<u64>,
 }
 
 pub(crate) fn usual_path() -> Result<PathBuf, Error> {
@@ -52,18 +57,28 @@ pub(crate) fn read(path: &Path) -> io::Result<(Vec<Record>, usize)> {
 /// Writes a record when each reply ends.
 pub(crate) struct Recorder {
     path: PathBuf,
-    playing: Option<Latency>,
+    playing: Option<(Latency, Lane, Option<u64>)>,
+    /// The turns that have had that sound and no reply yet: at most a deep one and a quick one.
+    working: Vec<(TurnId, u64)>,
     failing: bool,
 }
 
 impl Recorder {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, playing: None, failing: false }
+        Self { path, playing: None, working: Vec::new(), failing: false }
     }
 
     pub(crate) fn observe(&mut self, event: &Event) {
         match event {
-            Event::ReplyStarted { latency, .. } => self.playing = Some(*latency),
+            Event::Working { turn, after_ms, .. } => {
+                self.working.retain(|(other, _)| other != turn);
+                self.working.insert(0, (*turn, *after_ms));
+                self.working.truncate(2);
+            }
+            Event::ReplyStarted { turn, latency, lane, .. } => {
+                let working = self.working.iter().find(|(other, _)| other == turn);
+                self.playing = Some((*latency, *lane, working.map(|&(_, after_ms)| after_ms)));
+            }
             Event::ReplyFinished { underruns, .. } => self.record(false, *underruns),
             Event::CutOff { .. } => self.record(true, 0),
             _ => {}
@@ -71,10 +86,20 @@ impl Recorder {
     }
 
     fn record(&mut self, cut_off: bool, underruns: u32) {
-        let Some(latency) = self.playing.take() else { return };
+        let Some((latency, lane, working_ms)) = self.playing.take() else { return };
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let result =
-            append(&self.path, &Record { version: VERSION, time, latency, cut_off, underruns });
+        let result = append(
+            &self.path,
+            &Record {
+                version: VERSION,
+                time,
+                latency,
+                cut_off,
+                underruns,
+                lane: Some(lane),
+                working_ms,
+            },
+        );
         if let (Err(error), false) = (&result, self.failing) {
             tracing::warn!(
                 "cannot write {}, so `riposte stats` will miss turns: {error}",

@@ -13,6 +13,7 @@
 //! # Ok::<(), riposte::Error>(())
 //! ```
 
+mod answering;
 mod assistant;
 mod bell;
 /// The `riposte` command. Not part of the library's interface.
@@ -31,5 +32,5 @@ mod stages;
 pub use assistant::Assistant;
 pub use config::Config;
 pub use error::Error;
-pub use riposte_core::{Cancel, Event, Latency, TurnId};
+pub use riposte_core::{Cancel, Event, Lane, Latency, TurnId};
 pub use riposte_pipeline::Controls;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI8, Ordering};
 
 use riposte_core::{Cancel, EngineError, Synthesizer, Utterance};
 use riposte_skills::Action;
-use riposte_tts::Piper;
+use riposte_tts::Voices;
 
 /// The voice starts near full scale, so there is room for only one step up.
 const VOLUME_STEPS: (i8, i8) = (-5, 1);
@@ -35,13 +35,13 @@ impl Manner {
     }
 
     /// `voice`, whose configured pace is `speed`, speaking in this manner.
-    pub(crate) fn of(&self, voice: Piper, speed: f32) -> impl Synthesizer + use<> {
+    pub(crate) fn of(&self, voice: Voices, speed: f32) -> impl Synthesizer + use<> {
         Voice { voice, speed, manner: self.clone() }
     }
 }
 
 struct Voice {
-    voice: Piper,
+    voice: Voices,
     speed: f32,
     manner: Manner,
 }
@@ -49,6 +49,10 @@ struct Voice {
 impl Synthesizer for Voice {
     fn sample_rate(&self) -> u32 {
         self.voice.sample_rate()
+    }
+
+    fn set_language(&mut self, language: &str) {
+        self.voice.set_language(language);
     }
 
     fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {

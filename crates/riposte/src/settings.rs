@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use riposte_audio::{Conditioning, DeviceOptions};
-use riposte_pipeline::{ReplyStyle, Settings};
+use riposte_pipeline::Settings;
 use riposte_turn::{Echo, Mode};
 
 use crate::config::keys::{self, Keys};
@@ -12,6 +12,8 @@ use crate::config::keys::{self, Keys};
 const PARTIAL_EVERY: Duration = Duration::from_millis(250);
 /// Outlasts half of the long pauses in recorded speech.
 const FIRST_SILENCE_MS: u64 = 600;
+/// A longer gap feels slow.
+const WORKING_AFTER: Duration = Duration::from_millis(800);
 
 pub(crate) fn device_options(keys: &Keys) -> DeviceOptions {
     DeviceOptions {
@@ -42,6 +44,7 @@ pub(crate) fn mode(keys: &Keys) -> Mode {
 /// `in_a_room` if the microphone may hear the speaker.
 pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
     let (least, most) = keys.turn.silence_ms();
+    let has_cues = keys.profile != "reference";
     let unless_zero = |seconds: u64| (seconds > 0).then(|| Duration::from_secs(seconds));
     Settings {
         turn: riposte_turn::Settings {
@@ -55,6 +58,11 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
             min_gap: Duration::from_millis(keys.turn.min_gap_ms),
             max_turn: Duration::from_secs(keys.turn.max_length_s),
             resume_window: Duration::from_millis(keys.turn.resume_window_ms),
+            working_after: match keys.turn.working_after_ms {
+                None if has_cues => Some(WORKING_AFTER),
+                None | Some(0) => None,
+                Some(after) => Some(Duration::from_millis(after)),
+            },
             barge_in: keys.turn.barge_in,
             speculate: keys.turn.speculate,
             preview_every: keys.turn.partials.then_some(PARTIAL_EVERY),
@@ -68,13 +76,10 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
             keys::Echo::HalfDuplex => Echo::HalfDuplex,
         },
         faint_below: keys.wake.faint_below_db,
-        cue: keys.wake.cue.unwrap_or(keys.profile != "reference"),
+        cue: keys.wake.cue.unwrap_or(has_cues),
         release_after: unless_zero(keys.audio.release_after_s),
         anticipate: keys.llm.read_ahead,
-        reply: ReplyStyle {
-            first_words: keys.tts.first_words,
-            fallback: keys.llm.fallback_reply.clone(),
-        },
+        first_words: keys.tts.first_words,
         promote_thread: || {
             if !riposte_audio::promote_current_thread() {
                 tracing::debug!("real-time priority is not allowed here");

@@ -1,16 +1,15 @@
 //! Loads each stage's engine from its file and the settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use riposte_core::{Responder, Transcriber};
+use riposte_core::{Synthesizer, Transcriber};
 use riposte_llm::Llama;
-use riposte_skills::{Languages, Now, Router, SharedSkills, Skills};
+use riposte_skills::Languages;
 use riposte_stt::{ShortWindow, WhisperCpp};
-use riposte_tts::Piper;
+use riposte_tts::{Piper, Voices};
 use riposte_vad::Silero;
 
 use crate::config::keys::{Keys, SttEngine};
-use crate::manner::Manner;
 use crate::{Error, paths};
 
 /// The threads that each engine computes on.
@@ -19,11 +18,11 @@ pub(crate) fn threads(keys: &Keys) -> usize {
 }
 
 /// `None` if it is detected.
-fn language(keys: &Keys) -> Option<String> {
+pub(crate) fn language(keys: &Keys) -> Option<String> {
     Some(keys.language.clone()).filter(|language| language != "auto")
 }
 
-/// Must come before [`detector`] and [`voice`].
+/// Must come before [`detector`] and [`voices`].
 pub(crate) fn runtime(library: &Path) -> Result<(), Error> {
     riposte_native::onnx::load_runtime(library).map_err(Error::model)
 }
@@ -32,31 +31,59 @@ pub(crate) fn detector(model: &Path) -> Result<Silero, Error> {
     Silero::load(model).map_err(Error::model)
 }
 
-pub(crate) fn transcriber(keys: &Keys, model: &Path) -> Result<Box<dyn Transcriber>, Error> {
+/// What an assistant can tell its transcriber, and `riposte transcribe` cannot.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Expected<'a> {
+    /// The languages of the voices, which detection keeps to if there are several.
+    pub(crate) voiced: &'a [String],
+    /// The skills' languages, whose short commands are easily misheard.
+    pub(crate) skills: Option<&'a Languages>,
+}
+
+pub(crate) fn transcriber(
+    keys: &Keys,
+    model: &Path,
+    Expected { voiced, skills }: Expected<'_>,
+) -> Result<Box<dyn Transcriber>, Error> {
     let options = riposte_stt::Options {
         model: model.to_owned(),
         threads: threads(keys),
         gpu: keys.gpu,
         language: language(keys),
+        candidates: match voiced {
+            [_, _, ..] if keys.languages.is_empty() => voiced.to_vec(),
+            _ => keys.languages.clone(),
+        },
         vocabulary: keys.stt.vocabulary.clone(),
         full_window: keys.stt.full_window,
         reuse_encoding: keys.stt.reuse_encoding,
         wake_phrases: keys.wake_phrases(),
         wake_sensitivity: keys.wake.sensitivity,
     };
+    let mut commands = skills
+        .into_iter()
+        .flat_map(|languages| languages.codes().map(|code| (code, languages.short_commands(code))));
     Ok(match keys.stt.engine {
-        SttEngine::ShortWindow => Box::new(
-            ShortWindow::load(&options, &paths::cache_dir()?.join("padding"))
-                .map_err(Error::model)?,
-        ),
+        SttEngine::ShortWindow => {
+            let padding = paths::cache_dir()?.join("padding");
+            let mut engine = ShortWindow::load(&options, &padding).map_err(Error::model)?;
+            commands
+                .try_for_each(|(code, list)| engine.expect(code, list))
+                .map_err(Error::config)?;
+            Box::new(engine)
+        }
         SttEngine::WhisperCpp => {
             let helper = riposte_stt::find_helper().map_err(Error::model)?;
-            Box::new(WhisperCpp::load(&options, &helper).map_err(Error::model)?)
+            let mut engine = WhisperCpp::load(&options, &helper).map_err(Error::model)?;
+            commands
+                .try_for_each(|(code, list)| engine.expect(code, list))
+                .map_err(Error::config)?;
+            Box::new(engine)
         }
     })
 }
 
-pub(crate) fn responder(keys: &Keys, model: &Path) -> Result<Llama, Error> {
+pub(crate) fn language_model(keys: &Keys, model: &Path, prompt: &str) -> Result<Llama, Error> {
     let options = riposte_llm::Options {
         model: model.to_owned(),
         threads: threads(keys),
@@ -64,44 +91,31 @@ pub(crate) fn responder(keys: &Keys, model: &Path) -> Result<Llama, Error> {
         context_tokens: keys.llm.context_tokens,
         max_reply_tokens: keys.llm.max_reply_tokens,
         temperature: keys.llm.temperature,
-        system_prompt: keys.llm.system_prompt.clone(),
+        system_prompt: prompt.into(),
     };
     Llama::load(&options).map_err(Error::model)
 }
 
-/// The built-in skills with any timers that were kept, unless they are switched off.
-pub(crate) fn skills(keys: &Keys) -> Result<Option<SharedSkills>, Error> {
-    if !keys.skills.enabled {
-        return Ok(None);
-    }
-    let languages = Languages::load(keys.skills.languages_dir.as_deref())
-        .map_err(|error| Error::Config(error.to_string()))?;
-    // With no home folder, timers still work until the program ends.
-    let file = paths::state_dir().ok().filter(|_| keys.skills.keep_timers);
-    let file = file.map(|folder| folder.join("timers.json"));
-    Ok(Some(SharedSkills::new(Skills::open(languages, file.as_deref(), &Now::system()))))
-}
-
-/// The language model, behind the skills if there are any.
-pub(crate) fn router(
-    keys: &Keys,
-    model: Llama,
-    skills: Option<SharedSkills>,
-    manner: Manner,
-) -> Box<dyn Responder> {
-    let adjust = Box::new(move |action| manner.adjust(action));
-    match skills {
-        Some(skills) => Box::new(Router::new(model, skills, language(keys), adjust)),
-        None => Box::new(model),
-    }
-}
-
-pub(crate) fn voice(keys: &Keys, model: &Path) -> Result<Piper, Error> {
-    let options = riposte_tts::Options {
-        voice: model.to_owned(),
-        threads: threads(keys),
-        speaker: keys.tts.speaker.clone(),
-        speed: keys.tts.speed,
+/// The main voice is the first of `files`, and the only one that `tts.speaker` applies to.
+pub(crate) fn voices(keys: &Keys, files: &[PathBuf]) -> Result<Voices, Error> {
+    let load = |(index, file): (usize, &PathBuf)| {
+        Piper::load(&riposte_tts::Options {
+            voice: file.clone(),
+            threads: threads(keys),
+            speaker: keys.tts.speaker.clone().filter(|_| index == 0),
+            speed: keys.tts.speed,
+        })
     };
-    Piper::load(&options).map_err(Error::model)
+    let pipers = files.iter().enumerate().map(load).collect::<Result<_, _>>();
+    let mut voices =
+        pipers.and_then(|pipers| Voices::new(pipers, keys.tts.speed)).map_err(Error::model)?;
+    let language = language(keys);
+    for language in language.as_ref().map_or(&keys.languages[..], std::slice::from_ref) {
+        // Whisper knows languages that espeak-ng does not, and those can still be heard.
+        if let Err(error) = voices.prepare(language) {
+            tracing::warn!("{error}");
+        }
+    }
+    voices.set_language(&language.unwrap_or_default());
+    Ok(voices)
 }

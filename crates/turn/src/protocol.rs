@@ -19,9 +19,11 @@ pub struct Settings {
     pub min_gap: Duration,
     /// A turn is closed at this age, even if the voice goes on.
     pub max_turn: Duration,
-    /// Words that start this soon after a reply did, or within `max_silence` of the last word, mean
-    /// that the user had not finished. At zero, none do.
+    /// Words that start this soon after a reply did, or within `max_silence` of a last word that
+    /// ended no question, mean that the user had not finished. At zero, none do.
     pub resume_window: Duration,
+    /// A reply that has no audio this long after the last word, and is due, is said to be coming.
+    pub working_after: Option<Duration>,
     /// Whether later speech interrupts a reply, or waits for its end.
     pub barge_in: bool,
     /// Whether to start work at the first short pause, at the risk of throwing it away.
@@ -63,20 +65,25 @@ pub enum Input {
     /// The open turn is still being spoken, and is surely a request.
     Requesting,
     /// The turn has words, which read as unfinished with this probability. They `grew` if there
-    /// are more than at the last such report.
-    Words { attempt: AttemptId, unfinished: f32, grew: bool },
+    /// are more than at the last such report, and `asked` if they end a question.
+    Words { attempt: AttemptId, unfinished: f32, grew: bool, asked: bool },
     /// The turn has no words so far, or none that ask for anything.
     NoWords { attempt: AttemptId },
     /// The turn's words ask for silence.
     Dismissal { attempt: AttemptId },
     /// The reply's first audio exists, and is being held.
     Ready { attempt: AttemptId },
+    /// The reply will be a while, so it takes the floor in silence. If it `acts`, it does so only
+    /// once no more speech can join its turn.
+    Slow { attempt: AttemptId, acts: bool },
     /// The reply's last sample has been played.
     Finished { attempt: AttemptId },
     /// The attempt will never have any audio.
     Failed { attempt: AttemptId },
     /// There is something to say unasked. This is ignored unless the machine is idle.
     Announce,
+    /// A slow reply that gave up the floor has its words now. The same goes for this.
+    Revive { attempt: AttemptId },
     /// The talk button went down.
     Press,
     /// The talk button came up.
@@ -106,6 +113,10 @@ pub enum Action {
     Close { outcome: Outcome },
     /// The announcement takes the floor, as the reply of a turn of its own.
     Announce { turn: TurnId, attempt: AttemptId },
+    /// The slow reply takes the floor again.
+    Revive { attempt: AttemptId },
+    /// Say that the reply is coming.
+    Working,
     /// Somebody may be speaking over the reply: pause it.
     Hush,
     /// They were not: go on with it.

@@ -217,3 +217,23 @@ fn a_live_room_echoes_its_output_and_the_echo_is_cancelled() {
     assert!(!sounds(&heard[1]).is_empty());
     assert!(heard[0].len() > 2 * SECOND && sounds(&heard[0]).is_empty());
 }
+
+#[test]
+fn words_that_start_with_a_reply_are_kept_for_transcription() {
+    let words = speech_in("en-gb+f3", "with skim milk");
+    let (first, lead) = ([reply(4), silence(2.0)].concat(), SECOND);
+    let quiet_room = Acoustics { gain_db: -60.0, ..reverberant(60) };
+    let open_speakers = Acoustics { gain_db: -10.0, ..reverberant(60) };
+    for (acoustics, before) in [(quiet_room, Vec::new()), (open_speakers, first)] {
+        let start = before.len() + lead;
+        let near_end = [vec![0.0; start], words.clone()].concat();
+        let (microphone, played) =
+            Room::new(acoustics).offline(near_end, [before, reply(3)].concat());
+        let (mut capture, mut kept) = (cancelling(microphone, played), Vec::new());
+        while capture.read(&mut Vec::new(), 100 * MS).unwrap() != Captured::Ended {
+            kept.extend_from_slice(capture.unscreened().unwrap());
+        }
+        let errors: Vec<f32> = kept[start..].iter().zip(&words).map(|(a, b)| a - b).collect();
+        assert!(rms(&errors) < 0.4 * rms(&words), "{}", rms(&errors) / rms(&words));
+    }
+}

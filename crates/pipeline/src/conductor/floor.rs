@@ -1,8 +1,9 @@
 //! The reply: collects it as it is made, plays and pauses it, and records what was heard of it.
 
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use riposte_core::{AttemptId, Event, TurnId};
+use riposte_core::{AttemptId, Event, Lane, TurnId};
 use riposte_turn::Input;
 
 use super::Conductor;
@@ -12,21 +13,32 @@ use crate::attempt::{Attempt, Mark};
 use crate::job::{Part, Work};
 use crate::reply::Reply;
 use crate::speak::{Order, Played};
-use crate::{Notice, PipelineError};
+use crate::{Announcement, Notice, PipelineError, cue};
 
 impl Conductor<'_> {
     pub(super) fn on_reply_part(&mut self, id: AttemptId, at: Instant, part: Part) {
-        let (turn, attempt, audible, playing) = match (&mut self.answer, &mut self.turn) {
-            (Some(answer), _) if answer.attempt.id == id => {
-                (answer.turn, &mut answer.attempt, answer.audible, answer.hushed.is_none())
+        let (turn, attempt, audible) = match (&mut self.answer, &mut self.shelved, &mut self.turn) {
+            (Some(answer), ..) | (_, Some(answer), _) if answer.attempt.id == id => {
+                (answer.turn, &mut answer.attempt, answer.audible)
             }
-            (_, Some(Turn { id: Some(turn), attempt: Some(attempt), .. })) if attempt.id == id => {
-                (*turn, attempt, false, false)
+            (.., Some(Turn { id: Some(turn), attempt: Some(attempt), .. })) if attempt.id == id => {
+                (*turn, attempt, false)
             }
             _ => return,
         };
         match part {
             Part::Began => attempt.mark(Mark::LlmBegan, at),
+            Part::Routed(route) => {
+                if route.lane == Lane::Deep {
+                    self.inputs.push_back(Input::Slow { attempt: id, acts: false });
+                }
+                attempt.route = route;
+            }
+            Part::Acting => {
+                attempt.acts = true;
+                self.inputs.push_back(Input::Slow { attempt: id, acts: true });
+            }
+            Part::Called { tool, ok } => self.out.emit(Event::tool_called(turn, tool, ok)),
             Part::FirstToken => attempt.mark(Mark::FirstToken, at),
             Part::Text(text) => {
                 attempt.mark(Mark::FirstChunk, at);
@@ -37,23 +49,33 @@ impl Conductor<'_> {
             }
             Part::Audio(audio) => {
                 attempt.mark(Mark::FirstAudio, at);
-                attempt.track.push_audio(&audio);
-                match playing {
-                    true => self.out.order(Order::More(audio)),
-                    false => self.inputs.push_back(Input::Ready { attempt: id }),
+                if attempt.track.length().is_zero() {
+                    self.inputs.push_back(Input::Ready { attempt: id });
                 }
+                attempt.track.push_audio(&audio);
+                self.pass_on(id, Order::More(audio));
             }
             Part::Trouble(cause) => {
                 self.out.emit(Event::error(turn, format!("the reply failed: {cause}")))
             }
             Part::End => {
                 attempt.track.complete = true;
-                if playing {
-                    self.out.order(Order::Complete);
-                } else if attempt.track.length().is_zero() {
-                    self.inputs.push_back(Input::Failed { attempt: id });
+                if attempt.track.length().is_zero() {
+                    self.inputs
+                        .extend([Input::Failed { attempt: id }, Input::Finished { attempt: id }]);
                 }
+                self.pass_on(id, Order::Complete);
             }
+        }
+    }
+
+    /// Tells the speaker of the latest part of a reply, if that is to be heard now.
+    fn pass_on(&mut self, id: AttemptId, order: Order) {
+        let playing = |answer: &&mut Answer| answer.attempt.id == id && answer.hushed.is_none();
+        match self.answer.as_mut().filter(playing) {
+            Some(answer) if answer.silent => answer.play().for_each(|order| self.out.order(order)),
+            Some(_) => self.out.order(order),
+            None => {}
         }
     }
 
@@ -61,19 +83,25 @@ impl Conductor<'_> {
         let Some(Turn { id: Some(id), attempt: Some(attempt), .. }) = self.turn.take() else {
             return;
         };
+        attempt.direction.permitted.store(attempt.acts, Ordering::Release);
         let answer = self.answer.insert(Answer::new(id, attempt));
         answer.play().for_each(|order| self.out.order(order));
-        if !answer.attempt.message.is_empty() {
-            self.out.emit(Event::transcript(id, answer.attempt.message.clone()));
+        if !answer.attempt.request.message.is_empty() {
+            self.out.emit(Event::transcript(id, answer.attempt.request.message.clone()));
+        }
+        if answer.is_over() {
+            self.inputs.push_back(Input::Finished { attempt: answer.attempt.id });
         }
     }
 
     /// Plays a chime, and the announcement as it is synthesised.
     pub(super) fn announce(&mut self, turn: TurnId, id: AttemptId) -> Result<(), PipelineError> {
-        let (rate, text) = (self.out.engines.sample_rate(), self.announcement.take());
+        let rate = self.out.engines.sample_rate();
+        let Announcement { text, language } = self.announcement.take().unwrap_or_default();
         let mut attempt = Attempt::new(id, Instant::now(), rate);
-        attempt.track.push_audio(&crate::cue::chime(rate));
-        let reply = Reply::of_text(id, &text.unwrap_or_default(), attempt.playhead.clone());
+        attempt.track.push_audio(&cue::chime(rate));
+        attempt.route.language = language;
+        let reply = Reply::of_text(&attempt, None, text);
         attempt.track.complete = !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)?;
         let answer = self.answer.insert(Answer::new(turn, attempt));
         // It has no reply gap to report.
@@ -81,6 +109,16 @@ impl Conductor<'_> {
         self.out.emit(Event::announcement(turn));
         answer.play().for_each(|order| self.out.order(order));
         Ok(())
+    }
+
+    pub(super) fn say_working(&mut self) {
+        let (turn, attempt) = match (&self.answer, &self.turn) {
+            (Some(answer), _) => (answer.turn, &answer.attempt),
+            (_, Some(Turn { id: Some(turn), attempt: Some(attempt), .. })) => (*turn, attempt),
+            _ => return,
+        };
+        self.out.order(Order::Cue(cue::working));
+        self.out.emit(Event::working(turn, attempt.speech_ended.elapsed().as_millis() as u64));
     }
 
     pub(super) fn on_played(&mut self, played: Played) -> Result<(), PipelineError> {
@@ -93,7 +131,8 @@ impl Conductor<'_> {
                     return Ok(());
                 };
                 if !std::mem::replace(&mut answer.audible, true) {
-                    let started = Event::reply_started(answer.turn, answer.attempt.latency(at));
+                    let (latency, route) = (answer.attempt.latency(at), &answer.attempt.route);
+                    let started = Event::routed_reply_started(answer.turn, latency, route);
                     self.out.notify(Notice::Event(at, started));
                     for text in answer.attempt.track.chunks() {
                         self.out.emit(Event::reply_text(answer.turn, text.to_owned()));
@@ -121,7 +160,7 @@ impl Conductor<'_> {
         let Some(answer) = &mut self.answer else { return };
         self.out.order(Order::Stop);
         answer.hushed = Some(Instant::now());
-        if !answer.is_over() {
+        if !answer.is_over() && !answer.silent {
             self.out.emit(Event::reply_paused(answer.turn));
         }
     }
@@ -131,8 +170,10 @@ impl Conductor<'_> {
         if answer.is_over() {
             self.inputs.push_back(Input::Finished { attempt: answer.attempt.id });
         } else {
+            if !answer.silent {
+                self.out.emit(Event::reply_resumed(answer.turn));
+            }
             answer.play().for_each(|order| self.out.order(order));
-            self.out.emit(Event::reply_resumed(answer.turn));
         }
     }
 
@@ -144,15 +185,20 @@ impl Conductor<'_> {
         self.out.emit(Event::cut_off(answer.turn));
         turn.id = Some(answer.turn);
         turn.over_reply = false;
-        turn.dictation.follow_on(&answer.attempt.message);
-        turn.letters += answer.attempt.message.chars().filter(|c| c.is_alphanumeric()).count();
+        let earlier = &answer.attempt.request.message;
+        turn.dictation.follow_on(earlier);
+        turn.letters += earlier.chars().filter(|c| c.is_alphanumeric()).count();
         if let Some(attempt) = &mut turn.attempt {
-            attempt.message = turn.dictation.words();
+            attempt.request.message = turn.dictation.words();
         }
     }
 
     pub(super) fn yield_floor(&mut self) -> Result<(), PipelineError> {
         let Some(answer) = self.answer.take() else { return Ok(()) };
+        if answer.attempt.route.lane == Lane::Deep && !answer.audible && !answer.is_over() {
+            self.shelve(answer);
+            return Ok(());
+        }
         answer.attempt.cancel.cancel();
         if answer.finished.is_none() {
             self.out.order(Order::Stop);
@@ -163,10 +209,9 @@ impl Conductor<'_> {
         let (ended, heard) = (answer.finished.unwrap_or_else(Instant::now), answer.heard());
         let finished = Event::reply_finished(answer.turn, heard.clone(), answer.underruns);
         self.out.notify(Notice::Event(ended, finished));
-        let message = answer.attempt.message.clone();
-        if !message.is_empty() {
+        if !answer.attempt.request.message.is_empty() {
             self.out.notify(Notice::Pause(answer.attempt.pause(None)));
-            self.amend_history(Work::Commit { message, reply: heard })?;
+            self.amend_history(Work::Commit { attempt: answer.attempt.id, heard })?;
         }
         self.last_answer = Some((answer, ended));
         Ok(())

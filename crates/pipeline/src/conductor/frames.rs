@@ -16,7 +16,7 @@ const SETTLING: Duration = Duration::from_millis(650);
 impl Conductor<'_> {
     pub(super) fn on_frame(&mut self, mut frame: Box<Frame>) {
         if self.echo.is_deaf(frame.reading.until) {
-            frame.samples.fill(0.0);
+            (frame.samples, frame.level) = ([0.0; FRAME], self.segmenter.floor());
             frame.reading = Reading { score: 0.0, level: self.segmenter.floor(), ..frame.reading };
         }
         let reading = frame.reading;

@@ -3,6 +3,7 @@
 
 mod floor;
 mod frames;
+mod shelf;
 mod turn;
 mod words;
 
@@ -18,7 +19,7 @@ use crate::job::{Job, Report, Work};
 use crate::listen::Heard;
 use crate::speak::{Order, Played};
 use crate::tape::Tape;
-use crate::{Announcements, Engines, Notice, PipelineError, Settings};
+use crate::{Announcement, Announcements, Engines, Notice, PipelineError, Settings};
 use turn::Turn;
 
 /// The longest the conductor sleeps before it looks at the stop flag.
@@ -82,7 +83,9 @@ pub(crate) struct Conductor<'a> {
     answer: Option<Answer>,
     last_answer: Option<(Answer, Instant)>,
     /// The text that the machine is being offered.
-    announcement: Option<String>,
+    announcement: Option<Announcement>,
+    /// A deep answer that gave up the floor before its first sound.
+    shelved: Option<Answer>,
     passes: u64,
     /// Cancels the language model's optional work when a reply is needed.
     working_ahead: Cancel,
@@ -118,6 +121,7 @@ impl<'a> Conductor<'a> {
             answer: None,
             last_answer: None,
             announcement: None,
+            shelved: None,
             passes: 0,
             working_ahead: Cancel::new(),
             settings,
@@ -129,14 +133,16 @@ impl<'a> Conductor<'a> {
         self.out.emit(Event::Ready);
         let result = self.conduct(inboxes, stop);
         self.working_ahead.cancel();
-        (self.turn, self.answer) = (None, None);
+        (self.turn, self.answer, self.shelved) = (None, None, None);
         result.and(self.out.submit(Work::Forget, &Cancel::new()).map(drop))
     }
 
     fn conduct(&mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
         let Inboxes { mut frames, reports, played, button, announcements } = inboxes;
         let mut input_open = true;
-        while !stop.is_cancelled() && (input_open || !self.machine.is_idle()) {
+        while !stop.is_cancelled()
+            && (input_open || !self.machine.is_idle() || self.shelved.is_some())
+        {
             if self.out.engines.have_crashed() {
                 return Err(PipelineError::Crashed("compute"));
             }
@@ -165,8 +171,9 @@ impl<'a> Conductor<'a> {
             if self.inputs.is_empty() {
                 self.announcement =
                     self.machine.is_idle().then(|| announcements.withdraw()).flatten();
-                self.inputs
-                    .push_back(self.announcement.as_ref().map_or(Input::Tick, |_| Input::Announce));
+                let announce = self.announcement.as_ref().map(|_| Input::Announce);
+                let unasked = announce.or_else(|| self.revival());
+                self.inputs.push_back(unasked.unwrap_or(Input::Tick));
             }
             while let Some(input) = self.inputs.pop_front() {
                 for action in self.machine.handle(Instant::now(), input) {
@@ -205,8 +212,10 @@ impl<'a> Conductor<'a> {
             Action::Respond { silence, .. } => self.respond(silence)?,
             Action::Resume { paused, since } => self.resume(paused, since),
             Action::Play { .. } => self.play(),
-            Action::Close { outcome } => self.close(outcome),
+            Action::Close { outcome } => self.close(outcome)?,
             Action::Announce { turn, attempt } => self.announce(turn, attempt)?,
+            Action::Revive { .. } => self.revive()?,
+            Action::Working => self.say_working(),
             Action::Hush => self.hush(),
             Action::Continue => self.go_on(),
             Action::Rejoin => self.rejoin(),

@@ -7,11 +7,11 @@ use riposte_turn::{Input, Mode, Outcome};
 
 use super::Conductor;
 use crate::attempt::{Attempt, Mark};
-use crate::dictation::{Dictation, Pass};
+use crate::dictation::{Dictation, POST_ROLL, PRE_ROLL, Pass};
 use crate::job::{PassId, Work};
 use crate::reply::Reply;
 use crate::speak::Order;
-use crate::{Notice, PipelineError};
+use crate::{Notice, PipelineError, cue};
 
 /// Longer than the quiet between two rings of a timer.
 const AFTER_ANNOUNCEMENT: Duration = Duration::from_secs(6);
@@ -68,8 +68,14 @@ impl Conductor<'_> {
         let last =
             self.last_answer.as_ref().filter(|(_, ended)| since < *ended + AFTER_ANNOUNCEMENT);
         let latest = self.answer.as_ref().or(last.map(|(answer, _)| answer));
-        let after_announcement = latest.is_some_and(|answer| answer.attempt.message.is_empty());
+        let after_announcement =
+            latest.is_some_and(|answer| answer.attempt.request.message.is_empty());
         let wakes = matches!(self.settings.turn.mode, Mode::Wake { .. });
+        // Speech that starts together with a reply is noticed late, once it stands out from the echo.
+        let asked = self.answer.as_ref().map(|answer| answer.attempt.speech_ended);
+        let first_sound = asked
+            .filter(|&asked| since < asked + self.settings.turn.max_silence)
+            .map_or(since, |asked| since.min(asked + PRE_ROLL + POST_ROLL));
         self.turn = Some(Turn {
             id: None,
             since,
@@ -77,7 +83,7 @@ impl Conductor<'_> {
             over_reply: self.answer.is_some(),
             after_announcement,
             opening: if wakes { Opening::Unknown } else { Opening::NoWakePhrase },
-            dictation: Dictation::new(since),
+            dictation: Dictation::new(first_sound),
             partial: String::new(),
             letters: 0,
             hearing: None,
@@ -142,8 +148,7 @@ impl Conductor<'_> {
             return Ok(());
         };
         attempt.silence = Some(silence);
-        let (id, playhead) = (attempt.id, attempt.playhead.clone());
-        let reply = Reply::new(id, attempt.message.clone(), &self.settings.reply, playhead);
+        let (id, reply) = (attempt.id, Reply::new(attempt, self.settings.first_words));
         if !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)? {
             self.refuse(id);
         }
@@ -165,18 +170,23 @@ impl Conductor<'_> {
         }
     }
 
-    pub(super) fn close(&mut self, outcome: Outcome) {
-        let Some(turn) = self.turn.take() else { return };
+    pub(super) fn close(&mut self, outcome: Outcome) -> Result<(), PipelineError> {
+        let Some(turn) = self.turn.take() else { return Ok(()) };
         match (outcome, turn.id) {
-            (Outcome::Summoned, _) if self.settings.cue => self.out.order(Order::Cue),
+            (Outcome::Summoned, _) if self.settings.cue => {
+                self.out.order(Order::Cue(cue::listening))
+            }
             (Outcome::Dismissed, Some(id)) => {
                 self.out.emit(Event::transcript(id, turn.dictation.words()));
                 self.out.notify(Notice::Dismissed);
+                self.clear_shelf();
+                self.out.submit(Work::Dismiss, &Cancel::new())?;
             }
             _ => {}
         }
         if let Some(id) = turn.id.filter(|_| outcome != Outcome::Failed) {
             self.out.emit(Event::ignored(id));
         }
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, EngineError, Event, Transcript};
+use riposte_core::{AttemptId, EngineError, Event, Request, Transcript};
 use riposte_text::{Gist, gist, stable_prefix};
 use riposte_turn::{Input, Mode};
 
@@ -81,9 +81,13 @@ impl Conductor<'_> {
             Gist::Dismissal if turn.over_reply || self.may_dismiss(turn.since) => {
                 Input::Dismissal { attempt }
             }
-            _ => Input::Words { attempt, unfinished: turn.dictation.unfinished(), grew },
+            _ => {
+                let (unfinished, asked) =
+                    (turn.dictation.unfinished(), words.ends_with(['?', '？']));
+                Input::Words { attempt, unfinished, grew, asked }
+            }
         });
-        current.message = words;
+        current.request = Request { message: words, language: turn.dictation.language().into() };
         Ok(())
     }
 
@@ -149,7 +153,12 @@ impl Conductor<'_> {
             (Some(attempt), Some(id)) => {
                 self.out.emit(Event::error(id, format!("speech to text failed: {error}")));
                 // With no message, the reply is the fallback.
-                self.inputs.push_back(Input::Words { attempt, unfinished: 0.0, grew: false });
+                self.inputs.push_back(Input::Words {
+                    attempt,
+                    unfinished: 0.0,
+                    grew: false,
+                    asked: false,
+                });
             }
             (Some(attempt), None) => {
                 tracing::error!("speech to text failed: {error}");
@@ -176,6 +185,7 @@ impl Conductor<'_> {
     /// Whether "never mind" has anything to refer to.
     fn may_dismiss(&self, since: Instant) -> bool {
         self.settings.turn.mode != Mode::Open
+            || self.shelved.is_some()
             || self.last_answer.as_ref().is_some_and(|&(_, ended)| since < ended + LATE_STOP)
     }
 }

@@ -1,15 +1,18 @@
 //! Stand-ins for the models. A "word" is a buzz whose amplitude says which word it is.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, FRAME, Hearing, LISTEN_RATE, Responder, Synthesizer,
-    Transcriber, Transcript, Utterance, VoiceDetector, Wake, WakeCheck,
+    AttemptId, Cancel, ConversationId, EngineError, FRAME, Hearing, LISTEN_RATE, Lane, Piece,
+    ReplyId, Request, Responder, Route, Stock, Synthesizer, Transcriber, Transcript, Utterance,
+    VoiceDetector, Wake, WakeCheck,
 };
 
 /// Word `n` has amplitude `(n + 1) / 20`. `crash` fails the transcriber, `mute` gets no reply,
-/// `story` gets a long one, and `computer` is the wake phrase.
-const WORDS: [&str; 14] = [
+/// `story` gets a long one, and `computer` is the wake phrase. `think` is answered only once another
+/// request has been, and `light` runs a tool.
+const WORDS: [&str; 16] = [
     "television",
     "what",
     "time",
@@ -24,6 +27,8 @@ const WORDS: [&str; 14] = [
     "mhm",
     "stop",
     "computer",
+    "think",
+    "light",
 ];
 
 pub fn word(name: &str, seconds: f32) -> Vec<f32> {
@@ -54,12 +59,14 @@ pub struct Calls {
     pub anticipated: Vec<String>,
     pub history: Vec<(String, String)>,
     pub forgotten: usize,
+    pub permitted: Vec<String>,
 }
 
 #[derive(Clone, Default)]
 pub struct Engine {
     pub calls: Arc<Mutex<Calls>>,
-    pieces: Vec<String>,
+    /// Each reply's message, and its pieces from the last to the first.
+    replies: HashMap<AttemptId, (String, Vec<Piece>)>,
 }
 
 impl Transcriber for Engine {
@@ -97,22 +104,42 @@ impl Responder for Engine {
         Ok(())
     }
 
-    fn begin(&mut self, _: ConversationId, message: &str, _: &Cancel) -> Result<(), EngineError> {
-        self.pieces = match message {
-            "mute" => vec!["<think>Hmm.".into()],
-            "story" => vec![STORY.into()],
-            "ten" => vec!["Say computer.".into()],
-            _ => vec![format!(" {message}."), "**Heard**".into()],
+    fn begin(&mut self, id: ReplyId, request: &Request, _: &Cancel) -> Result<Route, EngineError> {
+        let (message, text) = (request.message.clone(), |text: &str| Piece::Text(text.into()));
+        let pieces = match message.as_str() {
+            "mute" => vec![text("<think>Hmm.")],
+            "story" => vec![text(STORY)],
+            "ten" => vec![text("Say computer.")],
+            "think" => vec![text("It is four.")],
+            "light" => {
+                vec![text("Lit."), Piece::Called { tool: "light".into(), ok: true }, Piece::Acting]
+            }
+            _ => vec![text(&format!(" {message}.")), text("**Heard**")],
         };
-        Ok(())
+        let lane = if message == "think" { Lane::Deep } else { Lane::Chat };
+        self.replies.insert(id.attempt, (message, pieces));
+        Ok(Route { lane, ..Route::default() })
     }
 
-    fn next(&mut self, _: ConversationId, _: &Cancel) -> Result<Option<String>, EngineError> {
-        Ok(self.pieces.pop())
+    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {
+        let (message, pieces) = self.replies.get_mut(&id.attempt).unwrap();
+        let thinking = message == "think" && self.calls.lock().unwrap().history.is_empty();
+        Ok(if thinking { Piece::Waiting } else { pieces.pop().unwrap_or(Piece::End) })
     }
 
-    fn commit(&mut self, _: ConversationId, message: &str, reply: &str) {
-        self.calls.lock().unwrap().history.push((message.into(), reply.into()));
+    fn permit(&mut self, id: ReplyId) {
+        self.calls.lock().unwrap().permitted.push(self.replies[&id.attempt].0.clone());
+    }
+
+    fn commit(&mut self, id: ReplyId, heard: &str) {
+        let message = self.replies[&id.attempt].0.clone();
+        self.calls.lock().unwrap().history.push((message, heard.into()));
+    }
+
+    fn dismiss(&mut self, _: ConversationId) {}
+
+    fn stock(&self, sentence: Stock, _: &str) -> String {
+        if sentence == Stock::NoAnswer { "No idea." } else { "As to that." }.into()
     }
 
     fn tidy(&mut self, _: ConversationId, _: &Cancel) -> Result<(), EngineError> {

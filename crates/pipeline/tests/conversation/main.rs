@@ -4,6 +4,7 @@ mod attention;
 mod barge_in;
 mod fakes;
 mod script;
+mod slow;
 
 use fakes::{Detector, Engine, REPLY_SECONDS, quiet, word};
 use riposte_core::LISTEN_RATE;

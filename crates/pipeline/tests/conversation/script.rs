@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use riposte_audio::PacedOutput;
 use riposte_core::{Cancel, Capture, Captured, EndpointError, Event, LISTEN_RATE, duration_of};
 use riposte_pipeline::{
-    Announcements, Controls, Conversation, Engines, Notice, ReplyStyle, Settings,
+    Announcement, Announcements, Controls, Conversation, Engines, Notice, Settings,
 };
 use riposte_turn::{Echo, Mode};
 
@@ -39,6 +39,9 @@ fn kind(event: &Event) -> &'static str {
         Event::ReplyResumed { .. } => "resumed",
         Event::Interrupted { .. } => "interrupted",
         Event::Woke { .. } => "woke",
+        Event::Working { .. } => "working",
+        Event::ToolCalled { .. } => "called",
+        Event::Transcript { .. } => "transcript",
         Event::Slept => "slept",
         Event::Muted => "muted",
         Event::Unmuted => "unmuted",
@@ -71,7 +74,8 @@ impl Capture for Script {
                 self.steps.pop_front_if(|step| matches!(step, Say(audio) if audio.is_empty()));
             }
             Some(Announce(text)) => {
-                self.announcements.offer((*text).into());
+                self.announcements
+                    .offer(Announcement { text: (*text).into(), ..Default::default() });
                 self.steps.pop_front();
             }
             Some(Work(work)) => {
@@ -132,6 +136,7 @@ pub fn settings(silence_ms: u64) -> Settings {
         min_gap: Duration::ZERO,
         max_turn: Duration::from_secs(30),
         resume_window: Duration::from_secs(1),
+        working_after: None,
         barge_in: true,
         speculate: true,
         preview_every: Some(Duration::from_millis(200)),
@@ -146,7 +151,7 @@ pub fn settings(silence_ms: u64) -> Settings {
         cue: true,
         release_after: None,
         anticipate: true,
-        reply: ReplyStyle { first_words: 0, fallback: "No idea.".into() },
+        first_words: 0,
         promote_thread: || {},
     }
 }

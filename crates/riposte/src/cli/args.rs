@@ -50,6 +50,8 @@ pub(super) enum Command {
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
+    /// Lists the questions that strict documents declined, the most asked first
+    Unanswered,
     /// Lists, downloads, checks and imports models
     #[command(subcommand)]
     Models(Models),
@@ -99,7 +101,7 @@ pub(super) enum Models {
         #[arg(value_name = "ID")]
         ids: Vec<String>,
     },
-    /// Converts a folder of Whisper or Llama-family safetensors, and installs it
+    /// Converts a folder of Whisper, Llama-family or BERT safetensors, and installs it
     Import {
         folder: PathBuf,
         /// The id by which to use it [default: the folder's name]

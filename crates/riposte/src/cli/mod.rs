@@ -1,5 +1,6 @@
 //! Parses the command line and runs one command.
 
+mod answers;
 mod args;
 mod bench;
 mod buttons;
@@ -58,7 +59,8 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
-        Command::Ask { text } => single_stage::ask(keys, &text),
+        Command::Ask { text } => answers::ask(keys, &text),
+        Command::Unanswered => answers::unanswered(keys),
         Command::Models(command) => models::models(keys, command),
         Command::Devices { check: true } => devices::check(keys),
         Command::Devices { check: false } => devices::list(),

@@ -58,8 +58,14 @@ fn list(selector: &Selector<'_>) -> Result<()> {
 fn pull(selector: &mut Selector<'_>, ids: &[String]) -> Result<()> {
     let mut out = std::io::stdout();
     if ids.is_empty() {
-        for kind in [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Stt, Kind::Llm] {
+        let keys = selector.keys();
+        let kinds = [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Stt, Kind::Llm];
+        for kind in kinds.into_iter().chain(keys.needs_embedder().then_some(Kind::Embedder)) {
             writeln!(out, "{}", selector.refresh(kind)?.display())?;
+        }
+        let voices = keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
+        for (kind, name) in voices.chain(keys.deep_model().map(|name| (Kind::Llm, name))) {
+            writeln!(out, "{}", selector.named(kind, name)?.display())?;
         }
     }
     for id in ids {
@@ -100,7 +106,11 @@ fn import(store: &Store, folder: &Path, name: Option<String>, quantization: &str
     let imported = imported?;
     tracing::info!(
         "to use it: --set {}.model={id}",
-        if imported.kind == Kind::Stt { "stt" } else { "llm" }
+        match imported.kind {
+            Kind::Stt => "stt",
+            Kind::Embedder => "documents",
+            _ => "llm",
+        }
     );
     Ok(writeln!(std::io::stdout(), "{}", imported.path.display())?)
 }

@@ -1,4 +1,4 @@
-//! `riposte transcribe`, `say` and `ask`: one stage each, loading only what it needs.
+//! `riposte transcribe` and `say`: one stage each, loading only what it needs.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Speaker};
-use riposte_core::{Cancel, ConversationId, Playback, Synthesizer};
+use riposte_core::{Playback, Synthesizer};
 use riposte_models::Kind;
 use riposte_pipeline::Scribe;
-use riposte_text::{ReplyStream, printable};
+use riposte_text::printable;
 
 use crate::config::keys::Keys;
 use crate::recital::recite;
@@ -25,7 +25,8 @@ pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
     let mut selector = super::selector(keys)?;
     selector.load(Kind::Runtime, stages::runtime)?;
     let mut detector = selector.load(Kind::Vad, stages::detector)?;
-    let mut transcriber = selector.load(Kind::Stt, |file| stages::transcriber(keys, file))?;
+    let mut transcriber =
+        selector.load(Kind::Stt, |file| stages::transcriber(keys, file, Default::default()))?;
     let mut failures = 0;
     for path in files {
         let text = match transcribe_file(
@@ -60,9 +61,7 @@ fn transcribe_file(path: &Path, mut scribe: Scribe<'_>) -> Result<String> {
 
 pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> {
     let speaker = output.is_none().then(|| Speaker::open(&device_options(keys))).transpose()?;
-    let mut selector = super::selector(keys)?;
-    selector.load(Kind::Runtime, stages::runtime)?;
-    let mut voice = selector.load(Kind::Voice, |file| stages::voice(keys, file))?;
+    let mut voice = super::selector(keys)?.voices()?;
     let rate = voice.sample_rate();
     if let Some(path) = output {
         let mut whole = Vec::new();
@@ -91,33 +90,4 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
         speaker.close()?;
     }
     Ok(())
-}
-
-/// Prints the answer as it would be spoken, a sentence at a time.
-pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
-    ensure!(!question.trim().is_empty(), "the question is empty");
-    let skills = stages::skills(keys)?;
-    let model = super::selector(keys)?.load(Kind::Llm, |file| stages::responder(keys, file))?;
-    let mut responder = stages::router(keys, model, skills.clone(), Default::default());
-    let (conversation, cancel) = (ConversationId::default(), Cancel::new());
-    responder.begin(conversation, question, &cancel)?;
-    let (mut stream, mut out) = (ReplyStream::new(0), std::io::stdout());
-    let (mut separator, mut over) = ("", false);
-    while !over {
-        let piece = if stream.is_over() { None } else { responder.next(conversation, &cancel)? };
-        over = piece.is_none();
-        let chunks = match piece {
-            Some(piece) => stream.push(&piece),
-            None => stream.finish(),
-        };
-        for chunk in chunks {
-            write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(&chunk))?;
-            out.flush()?;
-        }
-    }
-    responder.commit(conversation, question, "");
-    if let Some(problem) = skills.and_then(|skills| skills.lock().take_problem()) {
-        tracing::warn!("{problem}");
-    }
-    Ok(writeln!(out, "{}", if separator.is_empty() { &keys.llm.fallback_reply } else { "" })?)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use riposte_core::Latency;
+use riposte_core::{Lane, Latency};
 use serde::Serialize;
 
 use crate::latency_log;
@@ -102,6 +102,16 @@ pub(super) fn stats(json: bool) -> Result<()> {
         tracing::warn!(
             "{unreadable} lines of {} are damaged or from a newer release, and are left out",
             path.display()
+        );
+    }
+    // Thinking takes as long as it is allowed to, and would hide every other stage.
+    let (deep, records): (Vec<_>, Vec<_>) =
+        records.into_iter().partition(|record| record.lane == Some(Lane::Deep));
+    if let Some(gap) = Spread::of(deep.iter().map(|record| record.latency.gap_ms)) {
+        tracing::info!(
+            "left out: {} deep answers, with a median gap of {} ms",
+            deep.len(),
+            gap.p50_ms
         );
     }
     let answered: Vec<Latency> =

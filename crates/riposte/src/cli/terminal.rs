@@ -33,6 +33,10 @@ impl<W: Write> View<W> {
             if self.live { (CLEAR_LINE, "\x1b[2m", "\x1b[0m") } else { ("", "", "") };
         let out = &mut self.out;
         match event {
+            // Its line stays as it is, and a deep answer that comes later gets another.
+            Event::SpeechStarted { .. } if std::mem::take(&mut self.awaiting_reply) => {
+                writeln!(out, " …")
+            }
             Event::Partial { text, .. } if self.live => {
                 let text: Vec<char> = printable(text).chars().collect();
                 let tail: String =
@@ -48,9 +52,13 @@ impl<W: Write> View<W> {
                 write!(out, "{clear}    you: {}\nriposte:", printable(text))
             }
             Event::ReplyStarted { latency, .. } => {
-                (self.latency, self.awaiting_reply) = (Some(*latency), false);
-                Ok(())
+                self.latency = Some(*latency);
+                match std::mem::take(&mut self.awaiting_reply) {
+                    true => Ok(()),
+                    false => write!(out, "{clear}riposte:"),
+                }
             }
+            Event::ToolCalled { tool, .. } => write!(out, " {dim}({}){plain}", printable(tool)),
             Event::Announcement { .. } => write!(out, "{clear}riposte:"),
             Event::ReplyText { text, .. } => write!(out, " {}", printable(text)),
             // A reply's line is not broken into.

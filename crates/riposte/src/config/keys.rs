@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use riposte_tools::{CommandConfig, McpConfig};
 use serde::{Deserialize, Serialize};
 
 /// The version of the file format that this release reads and documents.
@@ -29,6 +30,7 @@ table!(Keys {
     version: u32 = VERSION,
     profile: String = "auto".into(),
     language: String = "en".into(),
+    languages: Vec<String> = Vec::new(),
     mode: Mode = Mode::Auto,
     threads: usize = 0,
     gpu: bool = true,
@@ -38,7 +40,11 @@ table!(Keys {
     turn: Turn = Turn::default(),
     stt: Stt = Stt::default(),
     llm: Llm = Llm::default(),
+    deep: Deep = Deep::default(),
+    remote: Remote = Remote::default(),
     skills: Skills = Skills::default(),
+    tools: Tools = Tools::default(),
+    documents: Documents = Documents::default(),
     tts: Tts = Tts::default(),
     models: Models = Models::default(),
     log: Log = Log::default(),
@@ -74,6 +80,7 @@ table!(Turn {
     min_gap_ms: u64 = 0,
     max_length_s: u64 = 60,
     resume_window_ms: u64 = 500,
+    working_after_ms: Option<u64> = None,
     barge_in: bool = true,
     speculate: bool = true,
     partials: bool = true,
@@ -98,6 +105,35 @@ table!(Llm {
     fallback_reply: String = "Sorry, I have no answer to that.".into(),
 });
 
+table!(Deep {
+    enabled: bool = true,
+    model: Option<String> = None,
+    max_tokens: u32 = 256,
+    max_s: u64 = 8,
+});
+
+table!(Remote {
+    url: Option<String> = None,
+    model: String = String::new(),
+    api_key_file: Option<PathBuf> = None,
+    lanes: Vec<RemoteLane> = vec![RemoteLane::Chat, RemoteLane::Deep],
+    timeout_ms: u64 = riposte_remote::DEFAULT_TIMEOUT.as_millis() as u64,
+});
+
+table!(Tools {
+    offer: Offer = Offer::Likely,
+    command: Vec<CommandConfig> = Vec::new(),
+    mcp: Vec<McpConfig> = Vec::new(),
+});
+
+table!(Documents {
+    dir: Option<PathBuf> = None,
+    model: Option<String> = None,
+    strict: bool = false,
+    decline: Option<String> = None,
+    keep_unanswered: bool = false,
+});
+
 table!(Skills {
     enabled: bool = true,
     keep_timers: bool = true,
@@ -106,6 +142,7 @@ table!(Skills {
 
 table!(Tts {
     voice: Option<String> = None,
+    voices: Vec<String> = Vec::new(),
     speaker: Option<String> = None,
     speed: f32 = 1.0,
     first_words: usize = 2,
@@ -155,6 +192,20 @@ pub(crate) enum SttEngine {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+pub(crate) enum RemoteLane {
+    Chat,
+    Deep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Offer {
+    Likely,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum LogLevel {
     Error,
     Warn,
@@ -184,7 +235,25 @@ impl Turn {
     }
 }
 
+impl Tools {
+    pub(crate) fn any(&self) -> bool {
+        !self.command.is_empty() || !self.mcp.is_empty()
+    }
+}
+
 impl Keys {
+    pub(crate) fn needs_embedder(&self) -> bool {
+        self.documents.dir.is_some() || (self.tools.any() && self.tools.offer == Offer::Likely)
+    }
+
+    pub(crate) fn is_english_only(&self) -> bool {
+        self.language == "en" || (self.language == "auto" && self.languages == ["en"])
+    }
+
+    pub(crate) fn deep_model(&self) -> Option<&str> {
+        self.deep.model.as_deref().filter(|_| self.deep.enabled)
+    }
+
     /// The phrases to listen for, which is none in a mode that needs none.
     pub(crate) fn wake_phrases(&self) -> Vec<String> {
         match self.mode {
@@ -203,10 +272,12 @@ impl Keys {
         keys
     }
 
-    /// For a simulated user, who says no wake phrase and must not touch the real one's timers.
+    /// For a simulated user, who says no wake phrase and must not touch the real one's timers
+    /// or tools.
     pub(crate) fn for_a_rehearsal(&self) -> Self {
         let skills = Skills { keep_timers: false, ..self.skills.clone() };
-        Self { mode: Mode::Open, skills, ..self.clone() }
+        let documents = Documents { keep_unanswered: false, ..self.documents.clone() };
+        Self { mode: Mode::Open, skills, documents, tools: Tools::default(), ..self.clone() }
     }
 
     /// Checks each setting's own limits. The message does not name the key, which the caller knows.
@@ -249,6 +320,10 @@ impl Keys {
         within(self.llm.context_tokens, 256..=131_072)?;
         within(self.llm.max_reply_tokens, 8..=4096)?;
         within(self.llm.temperature, 0.0..=2.0)?;
+        within(self.turn.working_after_ms.unwrap_or(0), 0..=60_000)?;
+        within(self.deep.max_tokens, 16..=4096)?;
+        within(self.deep.max_s, 1..=300)?;
+        within(self.remote.timeout_ms, 100..=600_000)?;
         within(self.tts.speed, 0.5..=2.0)?;
         within(self.tts.first_words, 0..=20)
     }

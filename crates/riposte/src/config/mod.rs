@@ -4,6 +4,7 @@ mod file;
 pub(crate) mod keys;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::Path;
 
@@ -13,8 +14,15 @@ use serde_json::Value;
 use crate::{Error, paths};
 
 /// Keys whose value is a path, and keys whose value is either a path or a model's name.
-const PATH_KEYS: [&str; 3] = ["models.dir", "models.onnxruntime", "skills.languages_dir"];
-const MODEL_KEYS: [&str; 3] = ["stt.model", "llm.model", "tts.voice"];
+const PATH_KEYS: [&str; 5] = [
+    "models.dir",
+    "models.onnxruntime",
+    "skills.languages_dir",
+    "documents.dir",
+    "remote.api_key_file",
+];
+const MODEL_KEYS: [&str; 6] =
+    ["stt.model", "llm.model", "deep.model", "documents.model", "tts.voice", "tts.voices"];
 
 /// Riposte's settings. Every value in it has been checked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,24 +56,31 @@ impl Config {
 
     /// `folder` is where a relative path starts.
     fn assign(&mut self, key: &str, value: Value, folder: &Path) -> Result<(), String> {
+        if tools::assign(&mut self.keys.tools, key, &value, folder)? {
+            return Ok(());
+        }
         let mut tree = serde_json::to_value(&self.keys).map_err(|error| error.to_string())?;
         let known = key_names(&tree);
         let slot = key.split('.').try_fold(&mut tree, |table, name| table.get_mut(name));
         let Some(slot) = slot.filter(|slot| !slot.is_object()) else {
             return Err(unknown_key(key, &known));
         };
-        *slot = match &value {
+        let anchored = |value: &Value| match value {
             Value::String(text) if is_path(key, text, folder) => {
                 paths::resolve(Path::new(text), folder).to_string_lossy().into()
             }
+            other => other.clone(),
+        };
+        *slot = match &value {
             // An empty value gives an optional key back to its default.
             Value::String(text) if text.is_empty() && is_optional(key) => Value::Null,
             Value::String(text) if text.is_empty() && slot.is_array() => Value::Array(Vec::new()),
             Value::Number(_) | Value::String(_) if slot.is_array() => {
-                Value::Array(vec![value.clone()])
+                Value::Array(vec![anchored(&value)])
             }
             Value::Number(number) if key == "tts.speaker" => number.to_string().into(),
-            _ => value.clone(),
+            Value::Array(items) => items.iter().map(anchored).collect(),
+            _ => anchored(&value),
         };
         let refuse = |problem: String| format!("`{key}` cannot be {value}: {problem}");
         let keys: Keys =

@@ -6,6 +6,7 @@ mod verdicts;
 use std::path::{Path, PathBuf};
 
 use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Store};
+use riposte_tts::Voices;
 use verdicts::{Verdict, Verdicts};
 
 use crate::config::keys::Keys;
@@ -74,6 +75,24 @@ impl<'a> Selector<'a> {
         self.choose(kind, false)
     }
 
+    /// The file of a model that a setting names.
+    pub(crate) fn named(&mut self, kind: Kind, name: &str) -> Result<PathBuf, Error> {
+        self.users_choice(kind, name, false)
+    }
+
+    /// The files of the main voice, and then of the others.
+    pub(crate) fn voice_files(&mut self) -> Result<Vec<PathBuf>, Error> {
+        let main = self.file(Kind::Voice);
+        let others = self.keys.tts.voices.iter().map(|name| self.named(Kind::Voice, name));
+        std::iter::once(main).chain(others).collect()
+    }
+
+    /// Loads the voices, and the library that they need.
+    pub(crate) fn voices(&mut self) -> Result<Voices, Error> {
+        self.load(Kind::Runtime, stages::runtime)?;
+        stages::voices(self.keys, &self.voice_files()?).map_err(|error| self.explain(error))
+    }
+
     /// Chooses a stage's file and opens it.
     pub(crate) fn load<T>(
         &mut self,
@@ -108,6 +127,8 @@ impl<'a> Selector<'a> {
             Kind::Stt => (&keys.stt.model, self.profile.stt),
             Kind::Llm => (&keys.llm.model, self.profile.llm),
             Kind::Voice => (&keys.tts.voice, self.profile.voice),
+            Kind::Embedder if keys.is_english_only() => (&keys.documents.model, "all-minilm-l6-v2"),
+            Kind::Embedder => (&keys.documents.model, "multilingual-minilm-l12-v2"),
         };
         match chosen {
             Some(name) => self.users_choice(kind, name, repair),

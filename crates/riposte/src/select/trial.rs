@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, Responder, samples_in,
+    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, LanguageModel, Slot, Synthesizer,
+    Task, samples_in,
 };
 use riposte_models::Kind;
 
@@ -29,9 +30,9 @@ pub(super) fn judge(
     tracing::info!("timing a test turn on {}; this happens once", file.display());
     let keys = selector.keys();
     let times = if kind == Kind::Stt {
-        selector.load(Kind::Runtime, stages::runtime)?;
-        let mut voice = selector.load(Kind::Voice, |file| stages::voice(keys, file))?;
-        let mut transcriber = stages::transcriber(keys, file)?;
+        let mut voice = selector.voices()?;
+        voice.set_language("en");
+        let mut transcriber = stages::transcriber(keys, file, Default::default())?;
         let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
         let mut times = Vec::new();
         for question in QUESTIONS {
@@ -42,16 +43,16 @@ pub(super) fn judge(
         }
         times
     } else {
-        let mut responder = stages::responder(keys, file)?;
-        QUESTIONS.map(|question| timed(|| open_reply(&mut responder, question))).into()
+        let mut model = stages::language_model(keys, file, &keys.llm.system_prompt)?;
+        QUESTIONS.map(|question| timed(|| open_reply(&mut model, question))).into()
     };
     Ok(fault(times))
 }
 
-fn open_reply(responder: &mut dyn Responder, question: &str) -> Result<(), EngineError> {
+fn open_reply(model: &mut dyn LanguageModel, question: &str) -> Result<(), EngineError> {
     let (conversation, cancel) = (ConversationId::default(), Cancel::new());
-    responder.begin(conversation, question, &cancel)?;
-    (0..OPENING_TOKENS).try_for_each(|_| responder.next(conversation, &cancel).map(drop))
+    model.begin(conversation, question, Task::Chat, &cancel)?;
+    (0..OPENING_TOKENS).try_for_each(|_| model.next(conversation, Slot::Quick, &cancel).map(drop))
 }
 
 fn timed(work: impl FnOnce() -> Result<(), EngineError>) -> Result<Duration, EngineError> {

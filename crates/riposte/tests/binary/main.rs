@@ -1,5 +1,6 @@
 //! The real binary on the real `reference` models.
 
+mod answers;
 mod commands;
 mod conversations;
 mod daemon;

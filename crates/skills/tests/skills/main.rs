@@ -2,8 +2,8 @@
 
 mod alarms;
 mod languages;
+mod lines;
 mod phrases;
-mod routing;
 mod storage;
 mod timers;
 

@@ -9,6 +9,8 @@ mod voices;
 
 use std::time::{Duration, Instant};
 
+use riposte_core::AttemptId;
+
 use crate::attention::Attention;
 use crate::patience::Patience;
 use crate::{Action, Input, Mode, Settings};
@@ -32,6 +34,8 @@ pub struct Machine {
     waiting: Option<Start>,
     /// The latest talk did not start with a wake phrase, so the rest of it is not checked.
     overhearing: bool,
+    /// The reply that has no audio yet, and when to say that it is coming.
+    awaited: Option<(AttemptId, Instant)>,
     has_replied: bool,
     forget_at: Option<Instant>,
     turns: u64,
@@ -43,6 +47,7 @@ pub struct Machine {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Timer {
     Turn,
+    Working,
     Sleep,
     Forget,
 }
@@ -60,6 +65,7 @@ impl Machine {
             fade: Duration::ZERO,
             waiting: None,
             overhearing: false,
+            awaited: None,
             has_replied: false,
             forget_at: None,
             turns: 0,
@@ -78,6 +84,7 @@ impl Machine {
             Input::Woke => self.on_woke(now),
             Input::Unaddressed { until } => self.on_unaddressed(now, until),
             Input::Announce => self.announce(now),
+            Input::Revive { attempt } => self.revive(now, attempt),
             Input::Press => self.on_press(now),
             Input::Release => self.on_release(now),
             Input::Requesting => self.admit(now),
@@ -86,12 +93,17 @@ impl Machine {
             | Input::NoWords { attempt }
             | Input::Dismissal { attempt }
             | Input::Ready { attempt }
+            | Input::Slow { attempt, .. }
             | Input::Failed { attempt } => self.on_result(now, attempt, input),
             Input::Tick => {}
         }
         while let Some((_, timer)) = self.next_timer().filter(|&(at, _)| at <= now) {
             match timer {
                 Timer::Turn => self.advance_turn(now),
+                Timer::Working => {
+                    self.awaited = None;
+                    self.actions.push(Action::Working);
+                }
                 Timer::Sleep => {
                     self.attention.sleep();
                     self.actions.push(Action::Sleep);
@@ -121,13 +133,20 @@ impl Machine {
     }
 
     fn next_timer(&self) -> Option<(Instant, Timer)> {
+        let held = self.attention.is_held();
+        let working = self.awaited.filter(|_| !held).map(|(_, at)| (at, Timer::Working));
         if let Some(turn) = &self.turn {
-            return turn.deadline(self.attention.is_held()).map(|at| (at, Timer::Turn));
+            return turn
+                .deadline(held)
+                .map(|at| (at, Timer::Turn))
+                .into_iter()
+                .chain(working)
+                .min();
         }
         // Whoever woke it by voice may interrupt by voice. A button's user has the button.
         let may_sleep = self.reply.is_none() || self.settings.mode == Mode::PushToTalk;
         let sleep = self.attention.deadline().filter(|_| may_sleep).map(|at| (at, Timer::Sleep));
         let forget = self.forget_at.filter(|_| self.reply.is_none()).map(|at| (at, Timer::Forget));
-        sleep.into_iter().chain(forget).min()
+        sleep.into_iter().chain(forget).chain(working).min()
     }
 }

@@ -1,6 +1,6 @@
 //! The reply that has the floor, and speech over it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use riposte_core::{AttemptId, TurnId};
 
@@ -29,8 +29,9 @@ impl Machine {
         let Some(turn) = self.turn.take() else { return };
         let Settings { resume_window, max_silence, .. } = self.settings;
         // A pause that might have been waited out is still a pause, however soon the reply came.
-        let rejoin_until = Some((now + resume_window).max(paused + max_silence))
-            .filter(|_| !turn.is_sealed(now) && !resume_window.is_zero());
+        let longest_pause = if turn.asked { Duration::ZERO } else { max_silence };
+        let rejoin_until = Some((now + resume_window).max(paused + longest_pause))
+            .filter(|_| !turn.is_sealed(now) && !turn.acts && !resume_window.is_zero());
         let (opened, paused) = (turn.opened, paused - self.fade);
         self.reply =
             Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms: 0 });
@@ -39,17 +40,27 @@ impl Machine {
     }
 
     pub(super) fn announce(&mut self, now: Instant) {
-        if !self.is_idle() {
-            return;
+        if self.is_idle() {
+            (self.turns, self.attempts) = (self.turns + 1, self.attempts + 1);
+            let (turn, attempt) = (TurnId(self.turns), AttemptId(self.attempts));
+            self.speak_unasked(now, attempt);
+            self.actions.push(Action::Announce { turn, attempt });
         }
-        (self.turns, self.attempts) = (self.turns + 1, self.attempts + 1);
-        let (turn, attempt) = (TurnId(self.turns), AttemptId(self.attempts));
+    }
+
+    pub(super) fn revive(&mut self, now: Instant, attempt: AttemptId) {
+        if self.is_idle() {
+            self.speak_unasked(now, attempt);
+            self.actions.push(Action::Revive { attempt });
+        }
+    }
+
+    fn speak_unasked(&mut self, now: Instant, attempt: AttemptId) {
         let (opened, paused, rejoin_until) = (now, now, None);
         // Asleep, most speech is not meant for it, and must not silence an alarm.
         let false_alarms = if self.is_awake() { 0 } else { FALSE_ALARMS };
         self.reply =
             Some(Reply { attempt, opened, paused, rejoin_until, hushed: false, false_alarms });
-        self.actions.push(Action::Announce { turn, attempt });
     }
 
     /// Whether speech that starts `since` is listened to while the reply has the floor.
@@ -93,7 +104,7 @@ impl Machine {
 
     pub(super) fn end_reply(&mut self, now: Instant) {
         if self.reply.take().is_some() {
-            self.has_replied = true;
+            (self.has_replied, self.awaited) = (true, None);
             self.attention.reply_ended(now);
             self.forget_at = self.settings.forget_after.map(|after| now + after);
             self.actions.push(Action::Yield);

@@ -6,7 +6,7 @@ use riposte_core::{AttemptId, TurnId};
 
 use super::Machine;
 use super::voices::Start;
-use crate::{Action, Input, Mode, Outcome};
+use crate::{Action, Input, Mode, Outcome, Settings};
 
 /// Without speculation, work starts only once a pause has outlasted the gaps between words.
 const SURE_PAUSE: Duration = Duration::from_millis(300);
@@ -25,6 +25,10 @@ pub(super) struct Turn {
     pub(super) seals: Instant,
     /// It starts with a wake phrase.
     pub(super) summoned: bool,
+    /// Its latest words end a question.
+    pub(super) asked: bool,
+    /// Its reply will do what cannot be undone.
+    pub(super) acts: bool,
     admitted: bool,
     /// When there was last a sign of more speech.
     stirred: Option<Instant>,
@@ -108,13 +112,15 @@ impl Machine {
         if mode == Mode::PushToTalk && !self.is_awake() {
             return;
         }
-        self.overhearing = false;
+        (self.overhearing, self.awaited) = (false, None);
         self.hush();
         self.actions.push(Action::Open { since, after });
         self.turn = Some(Turn {
             opened: since,
             seals: since + self.settings.max_turn,
             summoned: false,
+            asked: false,
+            acts: false,
             admitted: false,
             stirred: None,
             phase: Phase::Speaking { next_preview: None },
@@ -162,11 +168,15 @@ impl Machine {
         if !matches!(work, Work::GivingUp { .. }) {
             self.patience.note_pause(now, since.saturating_duration_since(paused) + self.fade);
         }
+        self.awaited = None;
         self.actions.push(Action::Resume { paused, since });
         self.listen(now, Duration::ZERO);
     }
 
     pub(super) fn on_result(&mut self, now: Instant, attempt: AttemptId, result: Input) {
+        if matches!(result, Input::Ready { .. } | Input::Failed { .. }) {
+            self.awaited.take_if(|(awaited, _)| *awaited == attempt);
+        }
         let Some(Turn { phase: Phase::Paused { since, work }, admitted, summoned, .. }) = self.turn
         else {
             return;
@@ -183,6 +193,8 @@ impl Machine {
                 self.patience.settle(grew);
                 let silence = self.silence(now, since, unfinished);
                 self.actions.push(Action::Respond { attempt, silence });
+                let working = |after: Duration| (attempt, since + after.max(silence));
+                self.awaited = self.settings.working_after.map(working);
                 Work::Preparing { attempt, due: since + silence }
             }
             (Work::Transcribing { .. }, Input::Dismissal { .. }) => {
@@ -196,6 +208,12 @@ impl Machine {
                 (false, false) => give_up(NOTHING_MORE, Outcome::Wordless),
             },
             (Work::Preparing { due, .. }, Input::Ready { .. }) => Work::Held { attempt, due },
+            (Work::Preparing { due, .. }, Input::Slow { acts, .. }) => {
+                // Another reply would be stopped if the user went on within the resume window.
+                let Settings { resume_window, max_silence, .. } = self.settings;
+                let sure = (due + resume_window).min(since + max_silence).max(due);
+                Work::Held { attempt, due: if acts { sure } else { due } }
+            }
             (Work::Transcribing { .. } | Work::Preparing { .. }, Input::Failed { .. }) => {
                 return self.close(now, Outcome::Failed);
             }
@@ -203,6 +221,11 @@ impl Machine {
         };
         if let Some(turn) = &mut self.turn {
             turn.set_work(work);
+            match result {
+                Input::Words { asked, .. } => (turn.asked, turn.acts) = (asked, false),
+                Input::Slow { acts, .. } => turn.acts = acts,
+                _ => {}
+            }
         }
     }
 
@@ -233,6 +256,7 @@ impl Machine {
         if self.turn.take().is_none() {
             return;
         }
+        self.awaited = None;
         match outcome {
             Outcome::Summoned => {
                 self.end_reply(now);

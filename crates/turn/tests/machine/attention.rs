@@ -60,7 +60,7 @@ fn a_held_button_outlasts_any_pause_and_its_release_ends_the_turn() {
     ];
     let world = converse(PUSH, &script, &[(2000, PRESS), (6900, RELEASE)], steady);
     assert_eq!(world.turns, [answered(2100, 6900, &[7200])]);
-    assert_eq!(world.times_of(Action::Hush), []);
+    assert_eq!(world.times_of(Action::Hush), [0; 0]);
 }
 
 #[test]

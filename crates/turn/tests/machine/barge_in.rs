@@ -24,6 +24,13 @@ fn so_does_speech_after_a_pause_that_might_have_been_waited_out() {
 }
 
 #[test]
+fn after_a_whole_question_it_is_a_new_request() {
+    let script = [Said(0, 1000, Reads::Question), Said(2000, 3000, DONE)];
+    let world = converse(Settings { resume_window: ms(500), ..SETTINGS }, &script, &[], steady);
+    assert_eq!(world.turns, [answered(0, 1000, &[1364]), answered(2000, 3000, &[3364])]);
+}
+
+#[test]
 fn later_speech_pauses_the_reply_at_once_and_is_the_next_turn() {
     let world = converse(SETTINGS, &[QUESTION, Said(2500, 3000, DONE)], &[], steady);
     assert_eq!(world.turns, [answered(0, 1000, &[1364]), answered(2500, 3000, &[3364])]);
@@ -35,7 +42,7 @@ fn without_barge_in_it_waits_for_the_reply_to_end() {
     let settings = Settings { barge_in: false, ..SETTINGS };
     let world = converse(settings, &[QUESTION, Said(2500, 3000, DONE)], &[], steady);
     assert_eq!(world.turns, [answered(0, 1000, &[1364]), answered(2500, 3000, &[4664])]);
-    assert_eq!(world.times_of(Action::Hush), []);
+    assert_eq!(world.times_of(Action::Hush), [0; 0]);
 }
 
 #[test]
@@ -65,6 +72,6 @@ fn stop_ends_the_reply_with_no_answer_however_soon_it_comes() {
         let world = converse(SETTINGS, &script, &[], steady);
         let unanswered = Some(Outcome::Dismissed);
         assert_eq!(world.turns[1..], [Turn { from, until: from + 300, plays: vec![], unanswered }]);
-        assert_eq!(world.times_of(Action::Continue), []);
+        assert_eq!(world.times_of(Action::Continue), [0; 0]);
     }
 }

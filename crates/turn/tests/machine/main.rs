@@ -2,6 +2,7 @@
 
 mod attention;
 mod barge_in;
+mod slow;
 mod world;
 
 use std::time::Instant;
@@ -38,7 +39,8 @@ fn the_last_words_fading_counts_as_silence() {
     machine.handle(now, Input::Speech { since: now });
     machine.handle(now, Input::Pause { since: now, fade: ms(64) });
     let attempt = AttemptId(1);
-    let actions = machine.handle(now, Input::Words { attempt, unfinished: 0.0, grew: true });
+    let actions =
+        machine.handle(now, Input::Words { attempt, unfinished: 0.0, grew: true, asked: false });
     assert_eq!(actions, [Action::Respond { attempt, silence: ms(136) }]);
 }
 

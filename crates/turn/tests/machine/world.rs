@@ -18,6 +18,7 @@ pub const SETTINGS: Settings = Settings {
     min_gap: ms(0),
     max_turn: ms(30_000),
     resume_window: ms(1000),
+    working_after: Some(ms(800)),
     barge_in: true,
     speculate: true,
     preview_every: Some(ms(500)),
@@ -39,6 +40,11 @@ pub struct Said(pub u64, pub u64, pub Reads);
 pub enum Reads {
     /// With this probability of being unfinished.
     Request(f32),
+    Question,
+    /// A request whose reply thinks, or runs a tool.
+    Slow {
+        acts: bool,
+    },
     Cough,
     Stop,
     Phrase,
@@ -161,6 +167,10 @@ impl World<'_> {
             }
             Action::Respond { attempt, .. } => {
                 assert_eq!(self.open().attempt, Some(attempt), "a cancelled attempt was answered");
+                let until = self.open().until;
+                if let Reads::Slow { acts } = self.reads(until) {
+                    self.post(now, Input::Slow { attempt, acts });
+                }
                 self.post(now + delay(Stage::Respond), Input::Ready { attempt });
             }
             Action::Resume { .. } => self.open().attempt = None,
@@ -178,6 +188,14 @@ impl World<'_> {
                 assert_eq!(self.reply.replace(attempt), None, "two replies have the floor");
                 self.turns.push(answered(now, now, &[now]));
                 self.post(now + delay(Stage::Play), Input::Finished { attempt });
+            }
+            Action::Revive { attempt } => {
+                assert!(self.open.is_none(), "the user was talked over");
+                assert_eq!(self.reply.replace(attempt), None, "two replies have the floor");
+                self.post(now + delay(Stage::Play), Input::Finished { attempt });
+            }
+            Action::Working => {
+                assert!(self.reply.is_some() || self.open().attempt.is_some(), "nothing is coming");
             }
             Action::Hush => {
                 let attempt = self.reply.expect("a reply has the floor");
@@ -213,13 +231,18 @@ impl World<'_> {
     }
 
     fn verdict(&self, attempt: AttemptId, until: u64) -> Input {
-        let words = |unfinished| Input::Words { attempt, unfinished, grew: true };
-        match self.script.iter().rfind(|said| said.0 <= until).expect("somebody spoke").2 {
-            Reads::Request(unfinished) => words(unfinished),
-            Reads::PhraseAndRequest => words(0.0),
+        let words = |unfinished, asked| Input::Words { attempt, unfinished, grew: true, asked };
+        match self.reads(until) {
+            Reads::Request(unfinished) => words(unfinished, false),
+            Reads::Question => words(0.0, true),
+            Reads::PhraseAndRequest | Reads::Slow { .. } => words(0.0, false),
             Reads::Cough | Reads::Phrase => Input::NoWords { attempt },
             Reads::Stop => Input::Dismissal { attempt },
         }
+    }
+
+    fn reads(&self, until: u64) -> Reads {
+        self.script.iter().rfind(|said| said.0 <= until).expect("somebody spoke").2
     }
 
     fn end_turn(&mut self) -> Option<&mut Turn> {

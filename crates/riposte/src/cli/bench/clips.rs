@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use riposte_audio::AudioFile;
 use riposte_core::{LISTEN_RATE, Synthesizer, duration_of};
 
-use crate::{Error, recital, text_file};
+use crate::{Error, recital};
 
 /// Clips are held in memory, so each is limited.
 const LONGEST_CLIP: Duration = Duration::from_secs(300);
@@ -48,7 +48,7 @@ pub(super) fn synthesised(voice: &mut dyn Synthesizer, limit: usize) -> Result<V
 pub(super) fn from_manifest(path: &Path, limit: usize) -> Result<Vec<Clip>> {
     let name = path.display();
     let bytes = std::fs::read(path).with_context(|| format!("cannot read the manifest {name}"))?;
-    let text = text_file::decode(&bytes)
+    let text = riposte_text::decode_file(&bytes)
         .with_context(|| format!("{name} is not text; save it as tab-separated UTF-8"))?;
     let mut rows = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(
         |(number, line)| {

@@ -1,0 +1,116 @@
+//! Whatever turns a request into the text of its reply.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AttemptId, Cancel, ConversationId, EngineError};
+
+/// How a request was answered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Lane {
+    /// With no language model.
+    Instant,
+    /// By the language model, with thinking off.
+    #[default]
+    Chat,
+    /// By the language model, after thinking.
+    Deep,
+}
+
+/// Names one reply, from when it is begun to when it is committed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReplyId {
+    pub conversation: ConversationId,
+    pub attempt: AttemptId,
+}
+
+/// What the user said.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    pub message: String,
+    /// Whisper's code for its language, or empty if that is unknown.
+    pub language: String,
+}
+
+/// How a request is to be answered.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Route {
+    pub lane: Lane,
+    /// The documents that the answer comes from, the best first.
+    pub sources: Vec<String>,
+    /// The language to speak it in.
+    pub language: String,
+}
+
+/// What one step of a reply gave.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    /// More of its text, which may be none.
+    Text(String),
+    /// Another thread, program or machine is working. Ask again in a few milliseconds.
+    Waiting,
+    /// It is about to do what cannot be undone, and goes on only after [`Responder::permit`].
+    /// This comes before any text.
+    Acting,
+    /// It comes from elsewhere after all. This too comes before any text.
+    Rerouted(Route),
+    /// A tool has run.
+    Called {
+        tool: String,
+        ok: bool,
+    },
+    End,
+}
+
+/// A sentence that is said in place of a reply, or in front of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stock {
+    /// A stage failed, or the reply had no words.
+    NoAnswer,
+    /// A deep answer comes after the replies to later requests.
+    Introduction,
+}
+
+/// Writes replies, and keeps each conversation's history. Called on the compute thread.
+///
+/// Replies are begun before their turn is final, so nothing is stored except through
+/// [`Responder::commit`], and nothing is done before [`Responder::permit`].
+pub trait Responder: Send {
+    /// Reads ahead: the user's next message will probably start with `words`.
+    fn anticipate(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError>;
+
+    /// Starts a reply. It replaces the one under way, unless just one of the two is [`Lane::Deep`].
+    fn begin(
+        &mut self,
+        reply: ReplyId,
+        request: &Request,
+        cancel: &Cancel,
+    ) -> Result<Route, EngineError>;
+
+    /// A reply that was replaced or forgotten gives [`EngineError::Cancelled`].
+    fn next(&mut self, reply: ReplyId, cancel: &Cancel) -> Result<Piece, EngineError>;
+
+    /// The turn is final, so a reply that is [`Piece::Acting`] may act.
+    fn permit(&mut self, reply: ReplyId);
+
+    /// The reply is over, and `heard` is what was heard of it. Does no heavy work.
+    fn commit(&mut self, reply: ReplyId, heard: &str);
+
+    /// The user said "stop" or "never mind", so no question awaits a yes any more.
+    fn dismiss(&mut self, conversation: ConversationId);
+
+    /// The wording of a stock sentence.
+    fn stock(&self, sentence: Stock, language: &str) -> String;
+
+    /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
+    fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;
+
+    /// Drops the conversation's history.
+    fn forget(&mut self, conversation: ConversationId);
+}

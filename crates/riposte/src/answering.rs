@@ -1,0 +1,166 @@
+//! Puts together all that can answer a request: skills, tools, documents and language models.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use riposte_core::{Budget, Embedder, LanguageModel, Slot};
+use riposte_documents::{Library, Unanswered};
+use riposte_embed::Bert;
+use riposte_llm::Llama;
+use riposte_models::Kind;
+use riposte_remote::Remote;
+use riposte_router::{Documents, Pair, Router, Setup, Tools, Wording};
+use riposte_skills::{Languages, Now, SharedSkills, Skills};
+use riposte_tools::Toolbox;
+
+use crate::config::keys::{self, Keys, Offer, RemoteLane};
+use crate::manner::Manner;
+use crate::select::Selector;
+use crate::{Error, paths, stages};
+
+/// The longest that start-up waits for MCP servers, or for documents to be indexed.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The parts that need no model loaded. They come first, so that a mistake in them is told at once.
+pub(crate) struct Answering {
+    pub(crate) languages: Languages,
+    pub(crate) skills: Option<SharedSkills>,
+    llm: PathBuf,
+    deep_llm: Option<PathBuf>,
+    embedder: Option<PathBuf>,
+}
+
+impl Answering {
+    pub(crate) fn choose(selector: &mut Selector<'_>) -> Result<Self, Error> {
+        let keys = selector.keys();
+        let languages =
+            Languages::load(keys.skills.languages_dir.as_deref()).map_err(Error::config)?;
+        let embedder = match keys.needs_embedder().then(|| selector.file(Kind::Embedder)) {
+            Some(Err(error)) if keys.documents.dir.is_none() && keys.documents.model.is_none() => {
+                tracing::warn!("tools are found by their keywords alone: {error}");
+                None
+            }
+            file => file.transpose()?,
+        };
+        Ok(Self {
+            skills: keys.skills.enabled.then(|| skills(keys, languages.clone())),
+            languages,
+            llm: selector.file(Kind::Llm)?,
+            deep_llm: keys.deep_model().map(|name| selector.named(Kind::Llm, name)).transpose()?,
+            embedder,
+        })
+    }
+
+    pub(crate) fn load(&self, keys: &Keys, manner: Manner) -> Result<Router, Error> {
+        let load = |file| Bert::load(file, stages::threads(keys)).map_err(Error::model);
+        let embedder = self.embedder.as_deref().map(load).transpose()?;
+        let embedder = embedder.map(|bert| Arc::new(bert) as Arc<dyn Embedder>);
+        let tools = self.tools(keys, embedder.clone())?;
+        let documents = keys.documents.dir.as_deref().zip(embedder.clone());
+        let documents =
+            documents.map(|(folder, embedder)| open(keys, folder, embedder)).transpose()?;
+
+        let usual = keys::Llm::default();
+        let language = stages::language(keys);
+        let has_usual_prompt = keys.llm.system_prompt == usual.system_prompt;
+        let prompt = language.as_ref().filter(|_| has_usual_prompt);
+        let prompt = prompt.and_then(|language| self.languages.system_prompt(language));
+        let model = self.model(keys, prompt.as_ref().unwrap_or(&keys.llm.system_prompt))?;
+
+        if tools.as_ref().is_some_and(|tools| !tools.toolbox.wait_until_ready(PATIENCE)) {
+            tracing::info!("some tools are still starting");
+        }
+        let budget =
+            Budget { tokens: keys.deep.max_tokens, time: Duration::from_secs(keys.deep.max_s) };
+        Ok(Router::new(Setup {
+            model,
+            budget: keys.deep.enabled.then_some(budget),
+            skills: self.skills.clone(),
+            adjust: Box::new(move |action| manner.adjust(action)),
+            tools,
+            documents,
+            embedder,
+            wording: Wording {
+                languages: self.languages.clone(),
+                replaceable_prompt: (has_usual_prompt && language.is_none())
+                    .then_some(usual.system_prompt),
+                language,
+                fallback: Some(keys.llm.fallback_reply.clone())
+                    .filter(|own| *own != usual.fallback_reply),
+                decline: keys.documents.decline.clone(),
+            },
+        }))
+    }
+
+    fn model(&self, keys: &Keys, prompt: &str) -> Result<Box<dyn LanguageModel>, Error> {
+        let load =
+            |file: &Path| -> Result<Llama, Error> { stages::language_model(keys, file, prompt) };
+        let local: Box<dyn LanguageModel> = match &self.deep_llm {
+            Some(deep) => Box::new(Pair { quick: load(&self.llm)?, deep: load(deep)? }),
+            None => Box::new(load(&self.llm)?),
+        };
+        let Some(url) = keys.remote.url.clone() else { return Ok(local) };
+        let slot = |lane: &RemoteLane| match lane {
+            RemoteLane::Chat => Slot::Quick,
+            RemoteLane::Deep => Slot::Deep,
+        };
+        let options = riposte_remote::Options {
+            url,
+            model: keys.remote.model.clone(),
+            api_key_file: keys.remote.api_key_file.clone(),
+            api_key_variable: Some("RIPOSTE_REMOTE_API_KEY".into()),
+            slots: keys.remote.lanes.iter().map(slot).collect(),
+            timeout: Duration::from_millis(keys.remote.timeout_ms),
+            system_prompt: prompt.into(),
+            max_reply_tokens: keys.llm.max_reply_tokens,
+            temperature: keys.llm.temperature,
+        };
+        Ok(Box::new(Remote::new(options, local).map_err(Error::config)?))
+    }
+
+    fn tools(
+        &self,
+        keys: &Keys,
+        embedder: Option<Arc<dyn Embedder>>,
+    ) -> Result<Option<Tools>, Error> {
+        if !keys.tools.any() {
+            return Ok(None);
+        }
+        let toolbox = Toolbox::open(riposte_tools::Setup {
+            commands: &keys.tools.command,
+            servers: &keys.tools.mcp,
+            languages: &self.languages,
+            embedder,
+        });
+        Ok(Some(Tools {
+            toolbox: toolbox.map_err(Error::config)?,
+            offer_all: keys.tools.offer == Offer::All,
+        }))
+    }
+}
+
+/// The built-in skills with any timers that were kept.
+fn skills(keys: &Keys, languages: Languages) -> SharedSkills {
+    // With no home folder, timers still work until the program ends.
+    let file = paths::state_dir().ok().filter(|_| keys.skills.keep_timers);
+    let file = file.map(|folder| folder.join("timers.json"));
+    SharedSkills::new(Skills::open(languages, file.as_deref(), &Now::system()))
+}
+
+fn open(keys: &Keys, folder: &Path, embedder: Arc<dyn Embedder>) -> Result<Documents, Error> {
+    let options = riposte_documents::Options {
+        cache_dir: paths::cache_dir().ok().map(|cache| cache.join("documents")),
+        patience: PATIENCE,
+        ..riposte_documents::Options::new(folder)
+    };
+    Ok(Documents {
+        library: Library::open(options, embedder).map_err(Error::config)?,
+        strict: keys.documents.strict,
+        unanswered: keys.documents.keep_unanswered.then(unanswered).transpose()?,
+    })
+}
+
+pub(crate) fn unanswered() -> Result<Unanswered, Error> {
+    Ok(Unanswered::new(paths::state_dir()?.join("unanswered.jsonl")))
+}

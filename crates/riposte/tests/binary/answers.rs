@@ -1,0 +1,107 @@
+//! Tools, documents, thinking and Korean, from speech to speech.
+
+use riposte_testkit::{mcp_time_server, silence};
+use serde_json::Value;
+
+use crate::harness::{Home, speech, succeeded, texts};
+
+const KIOSK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/kiosk/config.toml");
+
+fn spoken(request: &str) -> Vec<f32> {
+    [silence(0.5), speech(request), silence(0.5)].concat()
+}
+
+fn only<'a>(events: &'a [Value], kind: &str) -> &'a Value {
+    let found: Vec<_> = events.iter().filter(|event| event["type"] == kind).collect();
+    assert_eq!(found.len(), 1, "{kind} in {events:#?}");
+    found[0]
+}
+
+fn home_with(config: &str) -> Home {
+    let home = Home::new();
+    home.write(
+        "config/riposte/config.toml",
+        format!("profile = \"reference\"\n{config}").as_bytes(),
+    );
+    home
+}
+
+#[test]
+fn a_spoken_phrase_runs_a_command_once() {
+    let home = home_with(
+        r#"[[tools.command]]
+        name = "light"
+        description = "Turn the light on or off"
+        run = ["sh", "-c", "echo $0 >> switched", "{state}"]
+        phrases = ["turn {state} the light"]
+        reply = "The light is {state}."
+        parameters.state = { choices = ["on", "off"] }"#,
+    );
+    let events = home.converse(&spoken("Turn off the light."), &[]);
+    assert_eq!(only(&events, "tool_called")["ok"], true);
+    assert_eq!(only(&events, "reply_started")["lane"], "instant");
+    assert_eq!(texts(&events, "reply_finished"), ["the light is off"]);
+    assert_eq!(std::fs::read_to_string(home.path("switched")).unwrap(), "off\n");
+}
+
+#[test]
+fn the_model_calls_a_real_mcp_server_for_a_spoken_request() {
+    let server = mcp_time_server();
+    let home = home_with(&format!(
+        "[[tools.mcp]]\nname = \"time\"\nrun = [{server:?}]\nallow = [\"get_current_time\"]"
+    ));
+    let events = home.converse(&spoken("Get the current time in Europe, London."), &[]);
+    assert_eq!(only(&events, "tool_called")["tool"], "get_current_time");
+    assert_eq!(only(&events, "reply_started")["lane"], "chat");
+}
+
+#[test]
+fn a_mistake_in_a_tool_is_named_without_its_secrets() {
+    for (config, expected) in [
+        ("[tools.command]\nname = \"a\"", "[[tools.command]]"),
+        ("[[tools.mcp]]\nenv.KEY = \"secret\"\nalow = []", "alow"),
+    ] {
+        let message = home_with(config).refused(&["ask", "Hello"]);
+        assert!(message.contains(expected) && !message.contains("secret"), "{message}");
+    }
+}
+
+#[test]
+fn the_example_kiosk_answers_from_its_documents_and_lists_what_it_declined() {
+    let home = Home::new();
+    let kiosk =
+        ["--config", KIOSK, "--profile", "reference", "--set", "documents.keep_unanswered=true"];
+    let events = home.converse(&spoken("Which bus goes to the museum?"), &kiosk);
+    assert_eq!(only(&events, "reply_started")["sources"][0], "visiting.md#Getting here");
+    assert!(texts(&events, "reply_finished")[0].contains("27"), "{events:#?}");
+
+    let answer = home.ok(&[&["ask", "Who wrote Hamlet?"], &kiosk[..]].concat());
+    assert!(answer.contains("front desk"), "{answer}");
+    assert_eq!(home.ok(&["unanswered"]), "1\tWho wrote Hamlet?\n");
+}
+
+#[test]
+fn a_deep_answer_is_said_to_be_coming_and_logged_with_its_lane() {
+    let home = home_with("turn.working_after_ms = 1\nturn.pace = \"fast\"\ndeep.max_tokens = 96");
+    let events = home.converse(&spoken("Think carefully about why ice floats on water."), &[]);
+    assert_eq!(only(&events, "reply_started")["lane"], "deep");
+    only(&events, "working");
+    let log = std::fs::read_to_string(home.path("state/riposte/latency.jsonl")).unwrap();
+    assert!(log.contains("\"lane\":\"deep\",\"working_ms\":"), "{log}");
+}
+
+/// Typed, because whisper-base cannot follow espeak-ng's Korean.
+#[test]
+fn korean_requests_get_korean_answers_that_can_be_spoken() {
+    let home = Home::new();
+    let korean = ["--config", KIOSK, "--profile", "reference", "--set", "language=ko"];
+    for (request, fact) in [("타이머 십 분 맞춰 줘", "10분"), ("입장료가 얼마예요?", "14달러")]
+    {
+        let answer = home.ok(&[&["ask", request], &korean[..]].concat());
+        assert!(answer.contains(fact), "{answer}");
+        let say =
+            home.command(&["say", &answer, "--output", "out.wav", "--set", "language=ko"]).output();
+        assert!(succeeded(say.unwrap()).1.contains("tts.voices"));
+        assert!(home.path("out.wav").metadata().unwrap().len() > 44_100);
+    }
+}

@@ -1,0 +1,212 @@
+//! One reply under way, made a step at a time.
+
+use riposte_core::{Cancel, EngineError, Lane, Piece, ReplyId, Route, Slot, Step, Task, ToolCall};
+use riposte_documents::{Checked as Vetted, Guard};
+use riposte_skills::{Action, Line, Plan};
+use riposte_tools::{Checked, Failure, Outcome, Running};
+
+use crate::Setup;
+use crate::choose::Choice;
+
+pub(crate) struct Draft {
+    pub(crate) id: ReplyId,
+    pub(crate) message: String,
+    pub(crate) route: Route,
+    pub(crate) effect: Effect,
+    stage: Stage,
+}
+
+/// What lasts of a reply once it has been heard.
+pub(crate) enum Effect {
+    Nothing,
+    /// Only the model's own talk enters its history. From the rest, it would learn to claim them.
+    History,
+    Skill(Plan),
+    /// The reply asks whether to make this call.
+    Offer(Checked),
+    Declined,
+}
+
+enum Stage {
+    Say(String),
+    Model(Slot),
+    Guarded(Guard),
+    /// The model is choosing a tool. Any words of its own go to waste unless `otherwise` is chat.
+    Choosing {
+        otherwise: Box<Choice>,
+    },
+    /// The turn must be final first. With no call, it is the one that was offered.
+    Acting(Option<Checked>),
+    Running {
+        tool: String,
+        running: Running,
+    },
+    Over,
+}
+
+impl Draft {
+    pub(crate) fn new(id: ReplyId, message: String, language: String) -> Self {
+        let route = Route { language, ..Route::default() };
+        Self { id, message, route, effect: Effect::Nothing, stage: Stage::Over }
+    }
+
+    /// `last_reply` is what "say that again" repeats.
+    pub(crate) fn start(
+        &mut self,
+        setup: &mut Setup,
+        choice: Choice,
+        last_reply: Option<&str>,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        self.route.lane = Lane::Instant;
+        self.stage = match choice {
+            Choice::Consent(true) => Stage::Acting(None),
+            Choice::Consent(false) => self.line(setup, Line::Cancelled),
+            Choice::Skill(plan) => {
+                let repeated = last_reply.filter(|_| plan.action() == Some(Action::Repeat));
+                let text = repeated.unwrap_or(plan.reply()).to_owned();
+                self.effect = Effect::Skill(plan);
+                Stage::Say(text)
+            }
+            Choice::Phrase(call) => self.prepare(setup, call),
+            Choice::Faq { answer, source } => {
+                self.route.sources = vec![source];
+                Stage::Say(answer)
+            }
+            Choice::Decline => {
+                self.effect = Effect::Declined;
+                self.line(setup, Line::NotInDocuments)
+            }
+            Choice::Tools { offered, otherwise } => {
+                self.ask(setup, Task::UseTools(&offered), cancel)?;
+                Stage::Choosing { otherwise }
+            }
+            Choice::Passages(evidence) => {
+                self.route.sources = evidence.sources().to_vec();
+                let model = self.ask(setup, Task::AnswerFrom(evidence.sentences()), cancel)?;
+                let strict = setup.documents.as_ref().is_some_and(|documents| documents.strict);
+                if strict { Stage::Guarded(evidence.guard(&self.message)) } else { model }
+            }
+            Choice::Deep(budget) => self.ask(setup, Task::Think(budget), cancel)?,
+            Choice::Chat => self.ask(setup, Task::Chat, cancel)?,
+        };
+        Ok(())
+    }
+
+    pub(crate) fn next(
+        &mut self,
+        setup: &mut Setup,
+        cancel: &Cancel,
+    ) -> Result<Piece, EngineError> {
+        let conversation = self.id.conversation;
+        let nothing_yet = Piece::Text(String::new());
+        let (stage, piece) = match std::mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Over => (Stage::Over, Piece::End),
+            Stage::Say(text) => (Stage::Over, Piece::Text(text)),
+            acting @ Stage::Acting(_) => (acting, Piece::Acting),
+            Stage::Model(slot) => match setup.model.next(conversation, slot, cancel)? {
+                Step::Text(text) => (Stage::Model(slot), Piece::Text(text)),
+                Step::Waiting => (Stage::Model(slot), Piece::Waiting),
+                Step::Call(_) | Step::End => (Stage::Over, Piece::End),
+            },
+            Stage::Guarded(mut guard) => {
+                match setup.model.next(conversation, Slot::Quick, cancel)? {
+                    Step::Text(text) => match guard.push(&text) {
+                        Vetted::More(text) => (Stage::Guarded(guard), Piece::Text(text)),
+                        Vetted::Last(text) => (Stage::Over, Piece::Text(text)),
+                    },
+                    Step::Waiting => (Stage::Guarded(guard), Piece::Waiting),
+                    Step::Call(_) | Step::End => (Stage::Over, Piece::Text(guard.finish())),
+                }
+            }
+            Stage::Choosing { otherwise } => {
+                match setup.model.next(conversation, Slot::Quick, cancel)? {
+                    Step::Call(call) => (self.prepare(setup, call), nothing_yet),
+                    Step::Waiting => (Stage::Choosing { otherwise }, Piece::Waiting),
+                    Step::Text(text) if text.is_empty() => {
+                        (Stage::Choosing { otherwise }, nothing_yet)
+                    }
+                    Step::Text(text) if matches!(*otherwise, Choice::Chat) => {
+                        self.effect = Effect::History;
+                        (Stage::Model(Slot::Quick), Piece::Text(text))
+                    }
+                    Step::Text(_) | Step::End => {
+                        self.start(setup, *otherwise, None, cancel)?;
+                        return Ok(Piece::Rerouted(self.route.clone()));
+                    }
+                }
+            }
+            Stage::Running { tool, mut running } => match running.poll() {
+                None => (Stage::Running { tool, running }, Piece::Waiting),
+                Some(outcome) => {
+                    let ok = !matches!(outcome, Outcome::Failed(_));
+                    (self.report(setup, outcome, cancel), Piece::Called { tool, ok })
+                }
+            },
+        };
+        self.stage = stage;
+        Ok(piece)
+    }
+
+    /// Starts the call that waits, which for a "yes" is the one that was `offered`.
+    pub(crate) fn permit(&mut self, setup: &Setup, offered: Option<Checked>) {
+        let Stage::Acting(call) = &mut self.stage else { return };
+        self.stage = match (call.take().or(offered), &setup.tools) {
+            (Some(call), Some(tools)) => {
+                Stage::Running { tool: call.name().to_owned(), running: tools.toolbox.start(call) }
+            }
+            _ => self.line(setup, Line::Cancelled),
+        };
+    }
+
+    fn ask(
+        &mut self,
+        setup: &mut Setup,
+        task: Task<'_>,
+        cancel: &Cancel,
+    ) -> Result<Stage, EngineError> {
+        setup.model.begin(self.id.conversation, &self.message, task, cancel)?;
+        self.route.lane = if task.slot() == Slot::Deep { Lane::Deep } else { Lane::Chat };
+        if matches!(task, Task::Chat | Task::Think(_)) {
+            self.effect = Effect::History;
+        }
+        Ok(Stage::Model(task.slot()))
+    }
+
+    fn prepare(&mut self, setup: &Setup, call: ToolCall) -> Stage {
+        let Some(tools) = &setup.tools else { return self.line(setup, Line::ToolUnavailable) };
+        match tools.toolbox.check(call) {
+            Ok(call) if call.needs_yes() => {
+                let usual = || self.line(setup, Line::Confirm(&call.description()));
+                let question = call.question().map_or_else(usual, Stage::Say);
+                self.effect = Effect::Offer(call);
+                question
+            }
+            Ok(call) => Stage::Acting(Some(call)),
+            Err(refusal) => {
+                tracing::warn!("a tool call was refused: {refusal}");
+                self.line(setup, Line::ToolArguments)
+            }
+        }
+    }
+
+    fn report(&mut self, setup: &mut Setup, outcome: Outcome, cancel: &Cancel) -> Stage {
+        let line = match outcome {
+            Outcome::Say(text) => return Stage::Say(text),
+            Outcome::Data(data) => match self.ask(setup, Task::AnswerFrom(&[data]), cancel) {
+                Ok(stage) => return stage,
+                // The tool has run, whatever has become of the model.
+                Err(_) => Line::Done,
+            },
+            Outcome::Done => Line::Done,
+            Outcome::Failed(Failure::TimedOut) => Line::ToolTimedOut,
+            Outcome::Failed(Failure::Failed) => Line::ToolFailed,
+            Outcome::Failed(Failure::CouldNotStart | Failure::Unavailable) => Line::ToolUnavailable,
+        };
+        self.line(setup, line)
+    }
+
+    fn line(&self, setup: &Setup, line: Line<'_>) -> Stage {
+        Stage::Say(setup.wording.line(&self.route.language, line))
+    }
+}

@@ -1,0 +1,39 @@
+//! Which lane, and which language.
+
+use riposte_core::{Cancel, EngineError, Lane, Responder};
+use riposte_router::Setup;
+
+use crate::{User, setup};
+
+const HARD: &str = "Think carefully: which is heavier, ice or water?";
+
+#[test]
+fn each_kind_of_request_has_its_lane() {
+    let mut user = User::of(setup());
+    let lanes = ["What time is it?", "Who wrote Emma?", HARD].map(|asked| user.begin(asked).1.lane);
+    assert_eq!(lanes, [Lane::Instant, Lane::Chat, Lane::Deep]);
+    assert_eq!(User::of(Setup { budget: None, ..setup() }).begin(HARD).1.lane, Lane::Chat);
+}
+
+#[test]
+fn a_deep_reply_outlasts_quick_ones_and_not_another_deep_one() {
+    let mut user = User::of(setup());
+    let (deep, _) = user.begin(HARD);
+    user.prepare("Who wrote");
+    assert_eq!(user.ask("Who wrote Emma?"), "I remember 0.");
+    assert_eq!(user.read(deep, true), "I thought for 64.");
+    user.begin(HARD);
+    assert!(matches!(user.router.next(deep, &Cancel::new()), Err(EngineError::Cancelled)));
+}
+
+#[test]
+fn the_prompt_and_the_voice_follow_the_speaker() {
+    let mut user = User::of(setup());
+    for (language, prompt) in [("en", "Be brief."), ("fr", "in French"), ("en", "Be brief.")] {
+        user.language = language;
+        assert!(user.ask("Your prompt").contains(prompt));
+        assert_eq!(user.begin("Hello").1.language, language);
+    }
+    // A skill's own words settle what detection got wrong.
+    assert_eq!(user.begin("타이머 3분 맞춰 줘").1.language, "ko");
+}
