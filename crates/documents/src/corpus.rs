@@ -1,11 +1,11 @@
 //! The passages and their keyword index.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::read::Passage;
-use crate::words::{Phrase, Word, words};
+use crate::words::{Phrase, Word, has, words};
 
 /// Their vectors take about 3 kB a passage, and every search reads them all.
 pub(crate) const MAX_PASSAGES: usize = 20_000;
@@ -15,6 +15,10 @@ const MAX_WORDS: usize = 30_000;
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 
+const VENUES: &str = "museum gallery library hotel hostel lodge resort clinic hospital centre center terminal \
+                      station airport zoo aquarium park mall store campus school university theatre theater \
+                      stadium castle restaurant office";
+
 #[derive(Default)]
 pub(crate) struct Corpus {
     pub passages: Vec<Passage>,
@@ -22,6 +26,9 @@ pub(crate) struct Corpus {
     pub texts: Vec<String>,
     /// Where each key word is in `texts`.
     pub vocabulary: HashMap<String, usize>,
+    /// What kind of place the documents' titles say this is, if they name just one.
+    pub venue: Option<String>,
+    title_stems: HashSet<String>,
     /// For each term, the passages that have it and how often.
     postings: HashMap<String, Vec<(usize, f32)>>,
     /// Each passage's count of terms, over the mean.
@@ -39,7 +46,15 @@ impl Corpus {
         }
         let mean = corpus.lengths.iter().sum::<f32>().max(1.0) / passages.len().max(1) as f32;
         corpus.lengths.iter_mut().for_each(|length| *length /= mean);
-        Self { passages, ..corpus }
+
+        let titles: HashSet<_> = passages.iter().map(|passage| &passage.title).collect();
+        let titles: Vec<_> = titles.into_iter().flat_map(|title| words(title)).collect();
+        let venues: HashSet<_> =
+            titles.iter().map(|word| &word.text).filter(|text| has(VENUES, text)).collect();
+        let venue =
+            venues.iter().next().filter(|_| venues.len() == 1).map(|venue| venue.to_string());
+        let title_stems = titles.into_iter().map(|word| word.stem).collect();
+        Self { passages, venue, title_stems, ..corpus }
     }
 
     fn add(&mut self, number: usize, passage: &Passage) {
@@ -69,7 +84,8 @@ impl Corpus {
     }
 
     pub fn has(&self, word: &Word) -> bool {
-        word.terms().iter().all(|term| self.postings.contains_key(term))
+        self.title_stems.contains(&word.stem)
+            || word.terms().iter().all(|term| self.postings.contains_key(term))
     }
 
     /// Each passage's BM25 score for `terms`, as a share of what an average passage with all of

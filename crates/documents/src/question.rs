@@ -1,11 +1,11 @@
 //! A transcript's words, and how a passage would have put them.
 
 use crate::corpus::Corpus;
-use crate::wanted::Wanted;
-use crate::words::{Phrase, Word, has, is_east_asian, words};
+use crate::wanted::{Wanted, is_calendar};
+use crate::words::{Phrase, Word, has, is_east_asian, is_english, tokens, words};
 
 /// The rest of a longer request is left to its vector.
-const MAX_CHARS: usize = 400;
+const MAX_BYTES: usize = 600;
 /// After one of these comes what the asker does or has, which a document seldom repeats.
 const ASKER: &str = "i we you to me im ive id someone somebody my our";
 
@@ -15,6 +15,11 @@ pub(crate) struct Question {
     pub wanted: Option<Wanted>,
     /// Korean, Chinese or Japanese.
     pub is_east_asian: bool,
+    /// The question with "here" for "at the museum", which would draw it to every passage that
+    /// names the place. `None` if it does not say that.
+    pub plainer: Option<String>,
+    /// The key words written with a capital that the documents never use: "Christmas", "Tokyo".
+    pub strange_names: Vec<usize>,
     phrases: Vec<Phrase>,
     is_respelled: bool,
 }
@@ -29,7 +34,9 @@ pub(crate) struct Reworded {
 
 impl Question {
     pub fn new(text: &str, corpus: &Corpus) -> Self {
-        let heard = words(&text.chars().take(MAX_CHARS).collect::<String>());
+        let text = &text[..text.floor_char_boundary(MAX_BYTES)];
+        let mut heard = words(text);
+        let plainer = corpus.venue.as_ref().and_then(|venue| put_here_for(venue, &mut heard));
         let is_east_asian = text.contains(is_east_asian);
         let wanted = Wanted::by(&heard);
         let (mut words, mut is_respelled) = (Vec::new(), false);
@@ -50,7 +57,20 @@ impl Question {
             is_respelled |= respelled.is_some();
             words.push(respelled.unwrap_or(word));
         }
-        Self { phrases: Phrase::all_in(&words), words, wanted, is_east_asian, is_respelled }
+        let names = names_in(text);
+        let is_strange = |word: &Word| {
+            word.is_key() && names.contains(&word.text) && !corpus.has(word) && !is_calendar(word)
+        };
+        let strange_names = (0..words.len()).filter(|&at| is_strange(&words[at])).collect();
+        Self {
+            plainer,
+            strange_names,
+            phrases: Phrase::all_in(&words),
+            words,
+            wanted,
+            is_east_asian,
+            is_respelled,
+        }
     }
 
     /// For the keyword index, each once.
@@ -84,4 +104,34 @@ impl Question {
         let differs = self.is_respelled || replaced.contains(&true);
         Reworded { text: differs.then(|| parts.concat().join(" ") + "?"), replaced }
     }
+}
+
+/// Replaces a closing "at the `venue`" or the like, and gives the new text.
+fn put_here_for(venue: &str, words: &mut Vec<Word>) -> Option<String> {
+    let [_, .., preposition, article, last] = &words[..] else { return None };
+    if !(has("at to in for inside", &preposition.text)
+        && has("the this", &article.text)
+        && last.text == venue)
+    {
+        return None;
+    }
+    words.splice(words.len() - 3.., [Word::english("here")]);
+    Some(words.iter().map(|word| &word.text[..]).collect::<Vec<_>>().join(" ") + "?")
+}
+
+/// In lower case, the words of English text that have a capital and do not open a sentence.
+fn names_in(text: &str) -> Vec<String> {
+    let written: Vec<_> = text.split_whitespace().collect();
+    let is_capitalised =
+        |word: &str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+    // Where Every Word Has One, capitals say nothing.
+    if !is_english(&tokens(text))
+        || !written.iter().any(|word| word.starts_with(char::is_lowercase))
+    {
+        return Vec::new();
+    }
+    let names = written
+        .windows(2)
+        .filter(|pair| !pair[0].ends_with(['.', '?', '!']) && is_capitalised(pair[1]));
+    names.flat_map(|pair| tokens(pair[1])).collect()
 }

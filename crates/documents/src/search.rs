@@ -40,7 +40,7 @@ pub(crate) struct Search<'a> {
     embedder: &'a dyn Embedder,
     scales: Scales,
     question: Question,
-    vector: &'a [f32],
+    vector: Vector,
     /// What has been embedded for this search.
     sentences: HashMap<String, Vector>,
     words: HashMap<String, Vector>,
@@ -52,14 +52,17 @@ impl<'a> Search<'a> {
         embedder: &'a dyn Embedder,
         scales: Scales,
         question: &str,
-        vector: &'a [f32],
+        vector: &[f32],
     ) -> Self {
         let question = Question::new(question, &index.corpus);
         let (sentences, words) = Default::default();
-        Self { index, embedder, scales, question, vector, sentences, words }
+        Self { index, embedder, scales, question, vector: vector.into(), sentences, words }
     }
 
     pub fn run(mut self) -> Result<Finding, EngineError> {
+        if let Some(plainer) = &self.question.plainer {
+            self.vector = self.embedder.embed_query(plainer)?.into();
+        }
         let mut ranked = Vec::new();
         if !self.question.words.is_empty() {
             let keywords = self.index.corpus.keyword_scores(self.question.terms());
@@ -85,7 +88,7 @@ impl<'a> Search<'a> {
     fn shortlist(&self, keywords: &[f32]) -> Vec<usize> {
         let scored = keywords.iter().copied().enumerate().filter_map(|(number, keywords)| {
             let likeness = match self.index.views(number) {
-                Some(views) => self.likenesses(self.vector, views).into_iter().reduce(f32::max)?,
+                Some(views) => self.likenesses(&self.vector, views).into_iter().reduce(f32::max)?,
                 None => Some(keywords).filter(|&keywords| keywords >= MIN_KEYWORDS)?,
             };
             Some((likeness + KEYWORD_WEIGHT * keywords, number))
@@ -114,7 +117,7 @@ impl<'a> Search<'a> {
         };
         let (views, words) = (views.each_ref(), words(&text));
         let reworded = self.question.in_words_of(&words);
-        let [mut in_context, mut alone] = self.likenesses(self.vector, views);
+        let [mut in_context, mut alone] = self.likenesses(&self.vector, views);
         if let Some(text) = &reworded.text
             && let Some(vector) = self.sentence(text)?
         {
@@ -125,7 +128,8 @@ impl<'a> Search<'a> {
             // Small models are weak on compounds, and one misheard syllable changes all the tokens.
             in_context = in_context.max(keywords.min(1.0));
         }
-        let lacks_wanted = self.question.wanted.is_some_and(|wanted| !gives(passage, wanted));
+        let lacks_wanted = self.question.wanted.is_some_and(|wanted| !gives(passage, wanted))
+            || self.question.strange_names.iter().any(|&at| !reworded.replaced[at]);
         let signs =
             Signs { in_context, alone, is_faq: passage.is_faq, lacks_wanted, keys: Vec::new() };
         if signs.likeness() < MIN_LIKENESS {
@@ -151,13 +155,18 @@ impl<'a> Search<'a> {
             let vector = self.word(&word.text)?;
             let own = word.terms();
             let present = own.iter().filter(|term| terms.contains(*term)).count() as f32;
+            let is_related = passage.iter().any(|other| word.is_related_to(other));
             let near = vectors.iter().map(|other| self.scales.words.likeness(&vector, other));
             let [in_context, alone] = self.likenesses(&vector, views);
             Ok(KeySigns {
-                present: if reworded.replaced[at] { 1.0 } else { present / own.len() as f32 },
+                present: if reworded.replaced[at] || is_related {
+                    1.0
+                } else {
+                    present / own.len() as f32
+                },
                 nearest_word: near.fold(0.0, f32::max),
                 to_passage: in_context.max(alone),
-                to_question: self.scales.sentences.likeness(&vector, self.vector),
+                to_question: self.scales.sentences.likeness(&vector, &self.vector),
                 rarity: index.corpus.rarity_of(&word),
                 is_askers: self.question.is_askers(at),
             })

@@ -8,7 +8,7 @@ pub(crate) struct Signs {
     /// The same to the passage alone, or to an FAQ entry's question.
     pub alone: f32,
     pub is_faq: bool,
-    /// It has no price, time, amount or name, and the question asks for one.
+    /// It has no fact of the kind that is asked for, or the question names what no document does.
     pub lacks_wanted: bool,
     pub keys: Vec<KeySigns>,
 }
@@ -16,7 +16,7 @@ pub(crate) struct Signs {
 /// How a passage accounts for one of the question's key words.
 #[derive(Debug)]
 pub(crate) struct KeySigns {
-    /// The share of the word's terms that the passage has; 1 for a listed synonym.
+    /// The share of the word's terms that the passage has; 1 for a synonym or a relative.
     pub present: f32,
     /// Its likeness to the passage's nearest word.
     pub nearest_word: f32,
@@ -36,7 +36,7 @@ impl Signs {
     /// The log-odds that the passage answers the question, against none doing so.
     ///
     /// The weights are a multinomial logistic fit, over both catalogued models at once, to 330
-    /// model-written questions on five invented places that are not the example kiosk.
+    /// model-written questions on five invented places that are not the example kiosk, rounded.
     pub fn log_odds(&self) -> f32 {
         let most = |sign: fn(&KeySigns) -> f32| self.keys.iter().map(sign).fold(0.0, f32::max);
         let total = |sign: fn(&KeySigns) -> f32| self.keys.iter().map(sign).sum::<f32>();
@@ -47,6 +47,8 @@ impl Signs {
             (4.4, self.in_context),
             // A rare word in common.
             (3.8, most(|key| key.present.max(unit(key.nearest_word)) * key.rarity)),
+            // With no key words, there could be none.
+            (1.0, self.keys.is_empty().into()),
             // A word that matters to the question, and that nothing in the passage is like.
             (-5.4, most(KeySigns::gap)),
             // Likeness that comes without shared words says more, and one word's says less.

@@ -5,17 +5,23 @@ use crate::words::{Kind, Word, has, words};
 
 const MONEY: &str = "dollar dollars cent cents pound pounds pence euro euros won yen rupees francs free charge \
                      complimentary included price percent cost costs";
-const TIMES: &str = "monday tuesday wednesday thursday friday saturday sunday weekday weekend january february \
-                     march april june july august september october november december spring summer autumn \
-                     winter morning afternoon evening night noon midnight daily weekly monthly hourly hour \
-                     minute day week month year time clock dawn dusk sunrise sunset always after before until";
-const SPANS: &str = "hour minute day week month year dozen unlimited twice once";
-const MEASURES: &str = "many much long far tall high deep big old fast heavy wide large";
+const CALENDAR: &str = "monday tuesday wednesday thursday friday saturday sunday weekday weekend january \
+                        february march april june july august september october november december";
+const TIMES: &str = "may spring summer autumn winter morning afternoon evening night noon midnight daily weekly \
+                     monthly hourly time clock dawn dusk sunrise sunset always after before until";
+const SPANS: &str = "second minute hour day week month year";
+const LENGTHS: &str = "meter metre centimeter centimetre kilometer kilometre foot feet inch inches yard mile \
+                       storey stories block";
+const COUNTS: &str = "dozen unlimited twice once";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wanted {
     Price,
     Time,
+    /// "On Monday?" wants the days on which something holds.
+    Days,
+    Length,
+    LengthOrSpan,
     Amount,
     Name,
 }
@@ -37,7 +43,11 @@ impl Wanted {
             || pair("how", "late early often")
         {
             Some(Self::Time)
-        } else if pair("how", MEASURES) {
+        } else if pair("how", "tall high deep wide") {
+            Some(Self::Length)
+        } else if pair("how", "long far") {
+            Some(Self::LengthOrSpan)
+        } else if pair("how", "many much big large old fast heavy") {
             Some(Self::Amount)
         } else if matches!(
             question,
@@ -45,7 +55,7 @@ impl Wanted {
         ) {
             Some(Self::Name)
         } else {
-            None
+            words.iter().any(is_calendar).then_some(Self::Days)
         }
     }
 
@@ -58,13 +68,23 @@ impl Wanted {
         };
         match self {
             Self::Price => any(MONEY) || text.contains(['$', '£', '€', '₩', '¥']),
-            Self::Time => any(TIMES) || has_clock_or_year(text),
-            Self::Amount => any(SPANS) || words.iter().any(|word| word.kind == Kind::Number),
+            Self::Time => [CALENDAR, TIMES, SPANS].into_iter().any(any) || has_clock_or_year(text),
+            Self::Days => any(CALENDAR) || any("may daily every always week year"),
+            Self::Length => any(LENGTHS),
+            Self::LengthOrSpan => any(LENGTHS) || any(SPANS) || has_clock_or_year(text),
+            Self::Amount => {
+                any(COUNTS) || any(SPANS) || words.iter().any(|word| word.kind == Kind::Number)
+            }
             Self::Name => riposte_text::sentences(text).iter().any(|sentence| {
                 sentence.split(' ').skip(1).any(|word| word.starts_with(char::is_uppercase))
             }),
         }
     }
+}
+
+/// A day of the week or a month.
+pub(crate) fn is_calendar(word: &Word) -> bool {
+    has(CALENDAR, word.text.trim_end_matches('s'))
 }
 
 /// "9:30", "1911", "5 pm", "5 p.m." or "9 to 5".
@@ -88,7 +108,8 @@ mod tests {
         for (question, with, without) in [
             ("how much is lunch", "Lunch is £7.", "Lunch is at 12."),
             ("when is lunch", "Lunch is at 1 pm.", "Lunch is $7."),
-            ("how deep is the pool", "It is 2 m deep.", "The pool is heated."),
+            ("how deep is the pool", "It is 2 metres deep.", "It has 8 lanes."),
+            ("is it open on Mondays", "It opens daily.", "Come back later that day."),
             ("who is the cook", "Ask for Cook Number One.", "The cook is new. He is tall."),
         ] {
             let wanted = Wanted::by(&words(question)).unwrap();

@@ -21,6 +21,8 @@ const MAX_HEADING_CHARS: usize = 300;
 pub(crate) struct Passage {
     /// Its path inside the folder.
     pub file: Arc<str>,
+    /// The document's title, if it has one.
+    pub title: Arc<str>,
     /// The nearest heading, or an FAQ entry's question. It may be empty.
     pub section: Arc<str>,
     /// The headings above it without the document's title, or an FAQ entry's question.
@@ -32,7 +34,14 @@ pub(crate) struct Passage {
 impl Passage {
     fn faq(file: &Arc<str>, question: &str, answer: String) -> Self {
         let section: Arc<str> = question.into();
-        Self { file: file.clone(), topic: section.clone(), section, text: answer, is_faq: true }
+        Self {
+            file: file.clone(),
+            title: Arc::default(),
+            topic: section.clone(),
+            section,
+            text: answer,
+            is_faq: true,
+        }
     }
 
     pub fn source(&self) -> String {

@@ -106,9 +106,12 @@ impl Outline {
         let has_title = matches!(self.headings[..], [(1, _), _, ..]);
         let topic = self.headings.iter().skip(has_title.into()).map(|(_, heading)| &heading[..]);
         let topic: Arc<str> = topic.collect::<Vec<_>>().join(", ").into();
+        let title: Arc<str> =
+            if has_title { self.headings[0].1[..].into() } else { Arc::default() };
         let section: Arc<str> = section.into();
         self.passages.extend(texts.into_iter().map(|text| Passage {
             file: self.file.clone(),
+            title: title.clone(),
             section: section.clone(),
             topic: topic.clone(),
             text,

@@ -75,6 +75,14 @@ impl Word {
         Self { stem: stem::english(&text), text, kind: Kind::Key }
     }
 
+    /// Whether they share a root, as "autistic" and "autism" or "cancel" and "cancellation" do.
+    pub fn is_related_to(&self, other: &Self) -> bool {
+        const MIN_ROOT: usize = 5;
+        let shared = self.stem.chars().zip(other.stem.chars()).take_while(|(a, b)| a == b).count();
+        shared >= MIN_ROOT
+            && shared + 1 >= self.stem.chars().count().min(other.stem.chars().count())
+    }
+
     pub fn is_key(&self) -> bool {
         self.kind == Kind::Key
     }
