@@ -17,22 +17,22 @@ pub enum Checked {
     Last(String),
 }
 
-/// Takes generated text, and gives back the sentences that the evidence supports. At the first
-/// word that it cannot support, it ends the answer with whatever of the quote is still unsaid.
-/// So an answer is never empty, and always has the quote's facts.
+/// Takes generated text, and gives back the sentences that retell the evidence's quote. At the
+/// first word that does not, it ends the answer with whatever of the quote is still unsaid. So an
+/// answer is never empty, and is not led off to the less relevant sentences.
 #[derive(Debug)]
 pub struct Guard {
     evidence: Evidence,
     question: String,
     /// The sentence being written.
     held: String,
-    /// For each sentence of the evidence. All are set once the answer has ended.
+    /// For each sentence of the quote. All are set once the answer has ended.
     said: Vec<bool>,
 }
 
 impl Guard {
     pub(crate) fn new(evidence: Evidence, question: &str) -> Self {
-        let said = vec![false; evidence.originals.len()];
+        let said = vec![false; evidence.quoted];
         Self { evidence, question: question.to_owned(), held: String::new(), said }
     }
 
@@ -85,12 +85,11 @@ impl Guard {
         let start = without_verdict(finished);
         let mut originals = self.evidence.originals.iter().zip(&self.said);
         self.held.len() <= MAX_HELD
-            && self.said[..self.evidence.quoted].contains(&false)
             && originals.any(|(original, said)| !said && original.could_start_with(start))
     }
 
     fn close(&mut self, mut speech: String) -> String {
-        let quote = self.evidence.sentences().iter().take(self.evidence.quoted);
+        let quote = self.evidence.sentences().iter();
         for (sentence, _) in quote.zip(&self.said).filter(|(_, said)| !**said) {
             speech.extend([sentence, " "]);
         }
@@ -160,6 +159,14 @@ mod tests {
         for generated in [format!("No, {PRICE} Enjoy!"), format!("Yes. {PRICE} {PRICE}")] {
             assert_eq!(spoken(evidence(&text, 2), &generated).0, format!("{text} "));
         }
+    }
+
+    #[test]
+    fn a_supported_sentence_that_is_beside_the_point_is_not_spoken() {
+        let aside = "The lot is behind the shop.";
+        let evidence = evidence(&format!("{PRICE} {aside}"), 1);
+        assert!(evidence.supports(QUESTION, aside));
+        assert_eq!(spoken(evidence, aside).0, format!("{PRICE} "));
     }
 
     #[test]

@@ -49,10 +49,9 @@ impl Wanted {
             Some(Self::LengthOrSpan)
         } else if pair("how", "many much big large old fast heavy") {
             Some(Self::Amount)
-        } else if matches!(
-            question,
-            ["who", "is" | "was", ..] | ["whos", ..] | [.., "called" | "named"]
-        ) {
+        } else if matches!(question, ["whos", ..] | [.., "called" | "named"])
+            || matches!(question, ["who", verb, ..] if !has("can could do should may will", verb))
+        {
             Some(Self::Name)
         } else {
             words.iter().any(is_calendar).then_some(Self::Days)
