@@ -12,6 +12,8 @@ use crate::vocabulary::Vocabulary;
 pub struct Answer {
     pub reply: Reply,
     pub echo: Echo,
+    /// A penalty on the first word.
+    pub doubt: Option<(LlamaToken, f32)>,
 }
 
 impl Answer {
@@ -21,10 +23,20 @@ impl Answer {
         sampler: &mut Sampler,
         vocabulary: &Vocabulary,
     ) -> Result<LlamaToken, EngineError> {
-        // Silence would look like a fault, so a reply may not end before it has said something.
-        let stops = if self.reply.has_words() { &[][..] } else { &vocabulary.stops };
-        let banned = stops.iter().chain(&vocabulary.think_end).map(|&token| (token, f32::INFINITY));
-        sampler.pick(logits, banned.chain(self.echo.penalties())).ok_or_else(not_numbers)
+        let ending = if self.reply.has_words() {
+            self.echo.breaking_off().filter(|_| self.reply.is_mid_sentence())
+        } else {
+            // Silence would look like a fault, so a reply may not end before it has said something.
+            Some(f32::INFINITY)
+        };
+        let stops = ending
+            .into_iter()
+            .flat_map(|penalty| vocabulary.stops.iter().map(move |&stop| (stop, penalty)));
+        let stray_tag = vocabulary.think_end.map(|tag| (tag, f32::INFINITY));
+        let doubt = self.doubt.filter(|_| !self.reply.has_words());
+        sampler
+            .pick(logits, stops.chain(stray_tag).chain(doubt).chain(self.echo.penalties()))
+            .ok_or_else(not_numbers)
     }
 
     /// Adds `token` to `tokens`, and returns the text that is now certain. The answer ends once

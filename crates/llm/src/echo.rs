@@ -14,6 +14,9 @@ use crate::vocabulary::Vocabulary;
 const STEP: f32 = 1.5;
 /// A longer copy is penalised as one of this many tokens.
 const MAX_STEPS: usize = 3;
+/// Taken from the logit of ending in mid-sentence, as an interrupted reply in the history seems to.
+/// Bounded, because some scripts end a sentence with no mark.
+const BREAKING_OFF: f32 = 10.0;
 /// How many of the latest replies are compared.
 const REPLIES: usize = 8;
 /// Stands before every reply, so that opening alike counts as copying.
@@ -23,6 +26,7 @@ pub struct Echo {
     /// Each token of the earlier replies, and whether it may be penalised.
     earlier: Vec<(LlamaToken, bool)>,
     said: Vec<LlamaToken>,
+    follows_cut: bool,
 }
 
 impl Echo {
@@ -46,16 +50,21 @@ impl Echo {
                 earlier.push((token, opens_word && !asked(word)));
             }
         }
-        Self { earlier, said: vec![START] }
+        Self { earlier, said: vec![START], follows_cut: history.iter().any(Exchange::was_cut_off) }
     }
 
     /// Penalises nothing.
     pub fn none() -> Self {
-        Self { earlier: Vec::new(), said: Vec::new() }
+        Self { earlier: Vec::new(), said: Vec::new(), follows_cut: false }
     }
 
     pub fn push(&mut self, token: LlamaToken) {
         self.said.push(token);
+    }
+
+    /// What to take from the logit of a token that would end the reply in mid-sentence.
+    pub fn breaking_off(&self) -> Option<f32> {
+        self.follows_cut.then_some(BREAKING_OFF)
     }
 
     /// The tokens that would go on copying, each with what to take from its logit. One may recur.

@@ -3,6 +3,7 @@
 //! A conversation is kept as text. Every call renders it through the model's own chat template and
 //! asks for those tokens to be in the KV cache, which evaluates only what differs from what it
 //! holds. Reading ahead, abandoning a reply and dropping old turns are all that one operation.
+//! Tools and thinking have caches of their own, so that chat never pays for them.
 
 mod answer;
 mod cache;
@@ -16,6 +17,7 @@ mod markers;
 mod notes;
 mod options;
 mod prompt;
+mod refusal;
 mod repetition;
 mod reply;
 mod sampler;

@@ -15,7 +15,7 @@ use crate::sampler::Sampler;
 use crate::template::{CHATML, Dialogue, Exchange, Template};
 use crate::tools::Syntax;
 use crate::vocabulary::Vocabulary;
-use crate::{LlmError, Options, header};
+use crate::{LlmError, Options, header, refusal};
 
 /// Bounds a history that is never tidied, and the template's work however large the context.
 const MAX_EXCHANGES: usize = 256;
@@ -154,8 +154,13 @@ impl LanguageModel for Llama {
         let key = (conversation, task.slot());
         self.generations.remove(&key);
         cancel.check()?;
-        let (dialogue, message) =
+        let (mut dialogue, message) =
             (self.dialogues.of(conversation), self.engine.prompter.clean(message));
+        if let [earlier @ .., last] = dialogue.history
+            && last.is_retried_by(&message)
+        {
+            dialogue.history = earlier;
+        }
         let generation = self.engine.begin(conversation, dialogue, &message, task, cancel)?;
         self.generations.insert(key, generation);
         Ok(())
@@ -179,12 +184,17 @@ impl LanguageModel for Llama {
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
+        if refusal::is_misleading(self.dialogues.of(conversation).system_prompt, message, reply) {
+            return;
+        }
+        let prompter = &self.engine.prompter;
+        let exchange = Exchange { message: prompter.clean(message), reply: prompter.clean(reply) };
         let history = self.dialogues.histories.entry(conversation).or_default();
+        history.pop_if(|last| last.is_retried_by(&exchange.message));
         if history.len() == MAX_EXCHANGES {
             history.drain(..MAX_EXCHANGES / 2);
         }
-        let prompter = &self.engine.prompter;
-        history.push(Exchange { message: prompter.clean(message), reply: prompter.clean(reply) });
+        history.push(exchange);
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {

@@ -49,6 +49,10 @@ impl Reply {
         self.text.contains(char::is_alphanumeric)
     }
 
+    pub fn is_mid_sentence(&self) -> bool {
+        is_mid_sentence(&self.text)
+    }
+
     /// Takes one token's bytes and returns the text that is now certain, which may be none.
     pub fn push(&mut self, bytes: &[u8], stops: &Markers) -> String {
         let decoded = self.decode(bytes);
@@ -129,6 +133,10 @@ impl Reply {
         }
         text
     }
+}
+
+pub fn is_mid_sentence(text: &str) -> bool {
+    text.trim_end().ends_with(|c: char| c.is_alphanumeric() || ",;:，、".contains(c))
 }
 
 /// Whether `text` ends a sentence, given the piece after it. In doubt it does not.

@@ -4,6 +4,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Kwargs;
 use minijinja::{Environment, Error, ErrorKind, Value, context};
 
+use crate::reply::is_mid_sentence;
 use crate::strftime::strftime_now;
 
 pub const THINK_OPEN: &str = "<think>";
@@ -23,6 +24,17 @@ const NAME: &str = "chat";
 pub struct Exchange {
     pub message: String,
     pub reply: String,
+}
+
+impl Exchange {
+    pub fn was_cut_off(&self) -> bool {
+        self.reply.is_empty() || is_mid_sentence(&self.reply)
+    }
+
+    /// Whether `message` takes this one's place. A try that was cut off would be copied, cut and all.
+    pub fn is_retried_by(&self, message: &str) -> bool {
+        self.was_cut_off() && self.message == message
+    }
 }
 
 /// All that comes before a message.

@@ -109,7 +109,7 @@ fn a_model_that_knows_no_tools_is_taught_to_call_one_or_to_chat() {
     let call =
         call_in(&perform(&mut llama, "Set the heating to 19 degrees.", Task::UseTools(&tools)));
     assert_eq!(Value::from(call.arguments), json!({"degrees": 19}));
-    let question = "Who wrote Pride and Prejudice?";
+    let question = "What is a volcano?";
     assert_eq!(
         text_of(&perform(&mut llama, question, Task::UseTools(&tools))),
         ask(&mut llama, question)

@@ -15,23 +15,27 @@ use crate::cache::shared_length;
 use crate::prompt::{Prompter, shorten};
 use crate::template::{Dialogue, Exchange, Mode};
 
-/// The generic prompt is the same up to the tools on offer, so it is read only once.
-const LESSON: &str = "Call the function that does what is asked. If none does, call none().";
-/// Functions, a request and its call.
-const EXAMPLES: [[&str; 3]; 4] = [
-    [
-        r#"Send a text message: send_text({"to": string, "text": string})"#,
-        "Tell Maria that I am late.",
-        r#"send_text({"to": "Maria", "text": "I am late"})"#,
-    ],
-    [r#"Book a taxi: book_taxi({"destination": string})"#, "Who invented the car?", NO_CALL],
-    [
-        r#"Start or stop the fan: set_fan({"mode": "start"|"stop", "speed": number})"#,
-        "Run the fan at speed three.",
-        r#"set_fan({"mode": "start", "speed": 3})"#,
-    ],
-    [r#"Open the blinds: open_blinds({"window": string})"#, "Wash the dishes.", NO_CALL],
+/// A small model learns from turns, and not from a list. So each tool is shown as a turn that asks
+/// its description and is answered with its signature.
+const LESSON: &str =
+    "Turn each request into a function call. For a general question or anything else, call chat().";
+/// These come before the tools on offer, so they are read only once.
+const EXAMPLES: [(&str, &str); 12] = [
+    ("Send a text message.", r#"send_text({"to": string, "text": string})"#),
+    ("Tell Maria that I am late.", r#"send_text({"to": "Maria", "text": "I am late"})"#),
+    ("Book a taxi.", r#"book_taxi({"destination": string})"#),
+    ("Who invented the car?", NO_CALL),
+    ("Start or stop the fan.", r#"set_fan({"mode": "start"|"stop", "speed": number})"#),
+    ("Run the fan at speed three.", r#"set_fan({"mode": "start", "speed": 3})"#),
+    ("Open the blinds.", r#"open_blinds({"window": string})"#),
+    ("Wash the dishes.", NO_CALL),
+    ("Get a share price.", r#"get_price({"company": string})"#),
+    ("How is Nokia doing today?", r#"get_price({"company": "Nokia"})"#),
+    ("Water the garden.", r#"water_garden({"minutes": number})"#),
+    ("Why are leaves green?", NO_CALL),
 ];
+/// Comes after the tools. Without it, SmolLM2-135M calls the last of them for nearly anything.
+const LAST_EXAMPLE: (&str, &str) = ("What is a comet?", NO_CALL);
 /// Of a description, and of a list of arguments, in the generic prompt.
 const MAX_BYTES: usize = 400;
 
@@ -43,7 +47,7 @@ pub struct Offer<'a> {
 
 enum Listing {
     Declared(Value),
-    Taught { examples: Vec<Exchange>, functions: String },
+    Taught(Vec<Exchange>),
 }
 
 impl<'a> Offer<'a> {
@@ -54,16 +58,19 @@ impl<'a> Offer<'a> {
         tools: &[ToolSpec],
     ) -> Self {
         let listing = if syntax == Syntax::Generic {
-            let example = |[functions, request, call]: [&str; 3]| Exchange {
-                message: question(functions, request),
-                reply: call.into(),
+            let example = |(message, reply): (&str, &str)| Exchange {
+                message: message.into(),
+                reply: reply.into(),
             };
-            let functions: Vec<_> =
-                tools.iter().map(|tool| prompter.clean(&signature(tool))).collect();
-            Listing::Taught {
-                examples: EXAMPLES.map(example).into(),
-                functions: functions.join("\n"),
-            }
+            let offered = tools.iter().map(|tool| introduce(prompter, tool));
+            Listing::Taught(
+                EXAMPLES
+                    .map(example)
+                    .into_iter()
+                    .chain(offered)
+                    .chain([example(LAST_EXAMPLE)])
+                    .collect(),
+            )
         } else {
             Listing::Declared(declare(prompter, tools))
         };
@@ -87,23 +94,25 @@ impl<'a> Offer<'a> {
     fn render(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
         match &self.listing {
             Listing::Declared(tools) => self.prompter.tokens(dialogue, message, Mode::Tools(tools)),
-            Listing::Taught { examples, functions } => {
-                let lesson = Dialogue { system_prompt: LESSON, history: examples };
-                self.prompter.tokens(lesson, &question(functions, message), Mode::Plain)
-            }
+            Listing::Taught(history) => self.prompter.tokens(
+                Dialogue { system_prompt: LESSON, history },
+                message,
+                Mode::Plain,
+            ),
         }
     }
 }
 
-fn question(functions: &str, request: &str) -> String {
-    format!("{functions}\nRequest: {request}")
-}
-
-fn signature(tool: &ToolSpec) -> String {
-    let description = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
-    let description = shorten(description.trim_end_matches('.'), MAX_BYTES);
+fn introduce(prompter: &Prompter, tool: &ToolSpec) -> Exchange {
+    let description =
+        if tool.description.trim().is_empty() { &tool.name } else { &tool.description };
+    let description =
+        shorten(&description.split_whitespace().collect::<Vec<_>>().join(" "), MAX_BYTES);
     let arguments = shorten(&outline(&schema::arguments(&tool.parameters)), MAX_BYTES);
-    format!("{description}: {}({arguments})", tool.name)
+    Exchange {
+        message: prompter.clean(&description),
+        reply: prompter.clean(&format!("{}({arguments})", tool.name)),
+    }
 }
 
 /// A rule in the manner of a TypeScript type, which takes a third of the tokens of its schema.

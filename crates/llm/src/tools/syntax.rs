@@ -11,7 +11,7 @@ use crate::template::{Dialogue, Mode};
 use crate::vocabulary::CALL_OPEN;
 
 /// What a model writes in the generic syntax when no tool fits.
-pub const NO_CALL: &str = "none()";
+pub const NO_CALL: &str = "chat()";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Syntax {
