@@ -3,6 +3,8 @@
 //! Transcribing, responding and synthesising all run on one compute thread, so each call should be
 //! a short step. An engine may use every core during a call and must leave none spinning after it.
 
+use std::time::Duration;
+
 use crate::{Cancel, FRAME};
 
 /// Why an engine call gave no result. The engine stays usable after either kind.
@@ -43,6 +45,8 @@ pub struct Hearing<'a> {
     /// The speaker is still talking, so a doubtful result is not worth a slow retry.
     pub partial: bool,
     pub wake: WakeCheck,
+    /// How much of the audio is surely a voice, or zero if that is unknown.
+    pub voiced: Duration,
 }
 
 /// Whether a pass looks for one of the engine's wake phrases at the start of the audio. If the
@@ -69,7 +73,7 @@ pub struct Wake {
 impl<'a> Hearing<'a> {
     /// A finished stretch of speech with no draft.
     pub fn of(audio: &'a [f32]) -> Self {
-        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip }
+        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip, voiced: Duration::ZERO }
     }
 }
 

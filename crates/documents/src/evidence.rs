@@ -63,7 +63,7 @@ impl Evidence {
         self.originals.iter().any(|original| original.supports(question, sentence))
     }
 
-    /// Strict mode's check on one generated answer to `question`.
+    /// The check on one generated answer to `question`.
     pub fn guard(self, question: &str) -> Guard {
         Guard::new(self, question)
     }

@@ -1,4 +1,4 @@
-//! Stands between a language model and the speaker in strict mode.
+//! Stands between a language model and the speaker.
 
 use riposte_text::sentences;
 

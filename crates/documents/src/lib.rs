@@ -1,7 +1,7 @@
 //! Internal to Riposte: finding answers in a folder of documents. No stability promise.
 //!
 //! [`Library::find`] gives a [`Finding`]. An FAQ answer is spoken as it is. [`Evidence`] goes to a
-//! language model, whose text passes a [`Guard`] in strict mode. What strict mode declines can be
+//! language model, whose text passes a [`Guard`]. What strict mode declines can be
 //! kept in [`Unanswered`].
 
 mod cache;

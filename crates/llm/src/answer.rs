@@ -49,7 +49,7 @@ impl Answer {
         vocabulary: &Vocabulary,
     ) -> String {
         tokens.push(token);
-        self.echo.push(token);
+        self.echo.push(token, vocabulary);
         let mut piece = if vocabulary.is_stop(token) || vocabulary.call == Some(token) {
             self.reply.finish()
         } else if vocabulary.think == Some(token) {

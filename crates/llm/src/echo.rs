@@ -1,4 +1,4 @@
-//! Discourages a reply from copying earlier ones.
+//! Discourages a reply from copying earlier ones, or itself.
 //!
 //! A small model that has said "I'm sorry, but" once says it to everything, for as long as it is
 //! in the history. The penalty is bounded, so a model that is sure, as when asked to repeat itself
@@ -25,7 +25,8 @@ const START: LlamaToken = LlamaToken(-1);
 pub struct Echo {
     /// Each token of the earlier replies, and whether it may be penalised.
     earlier: Vec<(LlamaToken, bool)>,
-    said: Vec<LlamaToken>,
+    /// The same for this reply.
+    said: Vec<(LlamaToken, bool)>,
     follows_cut: bool,
 }
 
@@ -45,12 +46,14 @@ impl Echo {
                 // or the user's own words. Nor the first word, whose runners-up are often nonsense.
                 let text = String::from_utf8_lossy(&vocabulary.bytes(token)).to_lowercase();
                 let word = text.trim_start();
-                let opens_word =
-                    index > 0 && word.len() < text.len() && word.starts_with(char::is_alphabetic);
-                earlier.push((token, opens_word && !asked(word)));
+                earlier.push((token, index > 0 && opens_word(&text) && !asked(word)));
             }
         }
-        Self { earlier, said: vec![START], follows_cut: history.iter().any(Exchange::was_cut_off) }
+        Self {
+            earlier,
+            said: vec![(START, false)],
+            follows_cut: history.iter().any(Exchange::was_cut_off),
+        }
     }
 
     /// Penalises nothing.
@@ -58,8 +61,11 @@ impl Echo {
         Self { earlier: Vec::new(), said: Vec::new(), follows_cut: false }
     }
 
-    pub fn push(&mut self, token: LlamaToken) {
-        self.said.push(token);
+    pub fn push(&mut self, token: LlamaToken, vocabulary: &Vocabulary) {
+        let text = String::from_utf8_lossy(&vocabulary.bytes(token)).into_owned();
+        if !self.said.is_empty() {
+            self.said.push((token, opens_word(&text)));
+        }
     }
 
     /// What to take from the logit of a token that would end the reply in mid-sentence.
@@ -69,15 +75,26 @@ impl Echo {
 
     /// The tokens that would go on copying, each with what to take from its logit. One may recur.
     pub fn penalties(&self) -> impl Iterator<Item = (LlamaToken, f32)> {
-        self.earlier.iter().enumerate().filter(|(_, (_, steered))| *steered).filter_map(
-            |(index, &(token, _))| {
-                let before = self.earlier[..index].iter().rev().zip(self.said.iter().rev());
-                let copied = before
-                    .take(MAX_STEPS)
-                    .take_while(|((earlier, _), said)| earlier == *said)
-                    .count();
-                (copied > 0).then_some((token, STEP * copied as f32))
-            },
-        )
+        // A reply often repeats a word or two of its own. More starts a loop, which would end it.
+        self.copying(&self.earlier, 1).chain(self.copying(&self.said, MAX_STEPS))
     }
+
+    /// The penalties for going on with a copy from `source` that is at least `shortest` tokens.
+    fn copying(
+        &self,
+        source: &[(LlamaToken, bool)],
+        shortest: usize,
+    ) -> impl Iterator<Item = (LlamaToken, f32)> {
+        let steered = source.iter().enumerate().filter(|(_, (_, steered))| *steered);
+        steered.filter_map(move |(index, &(token, _))| {
+            let before = source[..index].iter().rev().zip(self.said.iter().rev());
+            let copied =
+                before.take(MAX_STEPS).take_while(|(earlier, said)| earlier.0 == said.0).count();
+            (copied >= shortest).then_some((token, STEP * copied as f32))
+        })
+    }
+}
+
+fn opens_word(text: &str) -> bool {
+    text.starts_with(char::is_whitespace) && text.trim_start().starts_with(char::is_alphabetic)
 }

@@ -170,10 +170,15 @@ impl Worker {
                     &send,
                 );
             }
-            Work::Hear { pass, audio, draft, partial, wake } => {
+            Work::Hear { pass, audio, draft, partial, wake, voiced } => {
                 let began = Instant::now();
-                let hearing =
-                    Hearing { audio, draft: draft.as_ref(), partial: *partial, wake: *wake };
+                let hearing = Hearing {
+                    audio,
+                    draft: draft.as_ref(),
+                    partial: *partial,
+                    wake: *wake,
+                    voiced: *voiced,
+                };
                 report(Report::Heard {
                     pass: *pass,
                     began,

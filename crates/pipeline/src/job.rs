@@ -23,6 +23,7 @@ pub(crate) enum Work {
         draft: Option<Transcript>,
         partial: bool,
         wake: WakeCheck,
+        voiced: Duration,
     },
     Anticipate {
         words: String,

@@ -98,7 +98,8 @@ impl<'a> Scribe<'a> {
         let clip = self.tape.clip(since - PRE_ROLL, until);
         self.tape.erase_before(until);
         self.passage_since = self.quiet_since.is_none().then_some(self.now);
-        let transcript = self.transcriber.transcribe(Hearing::of(&clip.audio), &Cancel::new())?;
+        let hearing = Hearing { voiced: clip.voicing.sure, ..Hearing::of(&clip.audio) };
+        let transcript = self.transcriber.transcribe(hearing, &Cancel::new())?;
         self.passages.extend(clip.voicing.words_of(&transcript));
         Ok(())
     }

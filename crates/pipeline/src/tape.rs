@@ -11,6 +11,8 @@ use crate::listen::Frame;
 
 /// Frames that score this much count as voice when a transcript is weighed.
 const VOICED: f32 = 0.35;
+/// Noise and music seldom score this much.
+const SURE: f32 = 0.9;
 
 /// Frames this far below a clip's loudest hold no word. More than 320 ms of them in front cost
 /// time, and can make Whisper call a short word blank audio.
@@ -27,6 +29,8 @@ pub(crate) struct Clip {
 pub(crate) struct Voicing {
     voice: f32,
     speech: Duration,
+    /// How much of that is surely a voice.
+    pub(crate) sure: Duration,
     pub(crate) loudness: Loudness,
 }
 
@@ -82,6 +86,10 @@ impl Tape {
             voicing: Voicing {
                 voice: mean(|reading| reading.score),
                 speech: duration_of(voiced.len() * FRAME, LISTEN_RATE),
+                sure: duration_of(
+                    voiced.iter().filter(|r| r.score >= SURE).count() * FRAME,
+                    LISTEN_RATE,
+                ),
                 loudness: Loudness {
                     mean: 10.0 * mean(|reading| 10f32.powf(reading.level / 10.0)).log10(),
                     peak: voiced.iter().map(|reading| reading.level).fold(f32::MIN, f32::max),

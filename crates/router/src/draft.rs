@@ -83,9 +83,8 @@ impl Draft {
             }
             Choice::Passages(evidence) => {
                 self.route.sources = evidence.sources().to_vec();
-                let model = self.ask(setup, Task::AnswerFrom(evidence.sentences()), cancel)?;
-                let strict = setup.documents.as_ref().is_some_and(|documents| documents.strict);
-                if strict { Stage::Guarded(evidence.guard(&self.message)) } else { model }
+                self.ask(setup, Task::AnswerFrom(evidence.sentences()), cancel)?;
+                Stage::Guarded(evidence.guard(&self.message))
             }
             Choice::Deep(budget) => self.ask(setup, Task::Think(budget), cancel)?,
             Choice::Chat => self.ask(setup, Task::Chat, cancel)?,

@@ -29,7 +29,7 @@ pub struct Tools {
 
 pub struct Documents {
     pub library: Library,
-    /// Whether the model may say only what they support.
+    /// Whether a request that they do not answer is declined.
     pub strict: bool,
     pub unanswered: Option<Unanswered>,
 }

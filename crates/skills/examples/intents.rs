@@ -1,6 +1,6 @@
 //! Scores the English skills on two tab-separated manifests, and prints each miss.
 //!
-//! `score INTENTS.tsv REQUESTS.tsv [LANGUAGE_FOLDER]`: the first has Home Assistant's `sentence`, `intent` and
+//! `intents INTENTS.tsv REQUESTS.tsv [LANGUAGE_FOLDER]`: the first has Home Assistant's `sentence`, `intent` and
 //! `slots_json`; the second has SLURP's `sentence` and `intent`.
 
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ type Row = BTreeMap<String, String>;
 fn main() -> Result<()> {
     let paths: Vec<String> = std::env::args().skip(1).collect();
     let [intents, requests, folder @ ..] = &paths[..] else {
-        bail!("usage: score INTENTS.tsv REQUESTS.tsv [LANGUAGE_FOLDER]")
+        bail!("usage: intents INTENTS.tsv REQUESTS.tsv [LANGUAGE_FOLDER]")
     };
     let now = Now::system();
     let skills = Skills::open(Languages::load(folder.first().map(AsRef::as_ref))?, None, &now);

@@ -19,8 +19,8 @@ pub struct Settings {
     pub min_gap: Duration,
     /// A turn is closed at this age, even if the voice goes on.
     pub max_turn: Duration,
-    /// Words that start this soon after a reply did, or within `max_silence` of a last word that
-    /// ended no question, mean that the user had not finished. At zero, none do.
+    /// Words that start this soon after a reply did mean that the user had not finished. Later,
+    /// they have heard it, and are more likely to be changing the subject.
     pub resume_window: Duration,
     /// A reply that has no audio this long after the last word, and is due, is said to be coming.
     pub working_after: Option<Duration>,
@@ -65,8 +65,8 @@ pub enum Input {
     /// The open turn is still being spoken, and is surely a request.
     Requesting,
     /// The turn has words, which read as unfinished with this probability. They `grew` if there
-    /// are more than at the last such report, and `asked` if they end a question.
-    Words { attempt: AttemptId, unfinished: f32, grew: bool, asked: bool },
+    /// are more than at the last such report.
+    Words { attempt: AttemptId, unfinished: f32, grew: bool },
     /// The turn has no words so far, or none that ask for anything.
     NoWords { attempt: AttemptId },
     /// The turn's words ask for silence.

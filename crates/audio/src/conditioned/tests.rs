@@ -233,7 +233,8 @@ fn words_that_start_with_a_reply_are_kept_for_transcription() {
         while capture.read(&mut Vec::new(), 100 * MS).unwrap() != Captured::Ended {
             kept.extend_from_slice(capture.unscreened().unwrap());
         }
-        let errors: Vec<f32> = kept[start..].iter().zip(&words).map(|(a, b)| a - b).collect();
-        assert!(rms(&errors) < 0.4 * rms(&words), "{}", rms(&errors) / rms(&words));
+        let first_word = &words[..SECOND / 5];
+        let errors: Vec<f32> = kept[start..].iter().zip(first_word).map(|(a, b)| a - b).collect();
+        assert!(rms(&errors) < 0.3 * rms(first_word), "{}", rms(&errors) / rms(first_word));
     }
 }

@@ -134,7 +134,8 @@ impl Conductor<'_> {
             }
             _ => WakeCheck::Skip,
         };
-        let work = Work::Hear { pass: id, audio, draft, partial: attempt.is_none(), wake };
+        let (partial, voiced) = (attempt.is_none(), pass.voicing.sure);
+        let work = Work::Hear { pass: id, audio, draft, partial, wake, voiced };
         if self.out.submit(work, &cancel)? {
             turn.hearing = Some(Hearing { id, pass, needs_phrase, attempt, cancel });
         } else if let Some(attempt) = attempt {

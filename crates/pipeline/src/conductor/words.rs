@@ -9,6 +9,7 @@ use riposte_turn::{Input, Mode};
 use super::Conductor;
 use super::turn::{Hearing, Opening, Turn};
 use crate::PipelineError;
+use crate::answer::Answer;
 use crate::attempt::Mark;
 use crate::job::{PassId, Work};
 use crate::speak::Order;
@@ -81,11 +82,7 @@ impl Conductor<'_> {
             Gist::Dismissal if turn.over_reply || self.may_dismiss(turn.since) => {
                 Input::Dismissal { attempt }
             }
-            _ => {
-                let (unfinished, asked) =
-                    (turn.dictation.unfinished(), words.ends_with(['?', '？']));
-                Input::Words { attempt, unfinished, grew, asked }
-            }
+            _ => Input::Words { attempt, unfinished: turn.dictation.unfinished(), grew },
         });
         current.request = Request { message: words, language: turn.dictation.language().into() };
         Ok(())
@@ -153,12 +150,7 @@ impl Conductor<'_> {
             (Some(attempt), Some(id)) => {
                 self.out.emit(Event::error(id, format!("speech to text failed: {error}")));
                 // With no message, the reply is the fallback.
-                self.inputs.push_back(Input::Words {
-                    attempt,
-                    unfinished: 0.0,
-                    grew: false,
-                    asked: false,
-                });
+                self.inputs.push_back(Input::Words { attempt, unfinished: 0.0, grew: false });
             }
             (Some(attempt), None) => {
                 tracing::error!("speech to text failed: {error}");
@@ -176,10 +168,13 @@ impl Conductor<'_> {
 
     /// Whether `words` are too few to be a request, and too late to be the rest of one.
     fn is_stray(&self, words: &str, since: Instant) -> bool {
-        let asked = self.answer.as_ref().map(|answer| answer.attempt.speech_ended);
+        let due = |Answer { attempt, .. }: &Answer| {
+            attempt.speech_ended + attempt.silence.unwrap_or_default()
+        };
+        let due = self.answer.as_ref().map(due);
         words.is_ascii()
             && words.split_whitespace().count() <= 2
-            && asked.is_some_and(|asked| since > asked + self.settings.turn.max_silence)
+            && due.is_some_and(|due| since > due + self.settings.turn.resume_window)
     }
 
     /// Whether "never mind" has anything to refer to.

@@ -79,7 +79,7 @@ table!(Turn {
     max_silence_ms: Option<u64> = None,
     min_gap_ms: u64 = 0,
     max_length_s: u64 = 60,
-    resume_window_ms: u64 = 500,
+    resume_window_ms: u64 = 600,
     working_after_ms: Option<u64> = None,
     barge_in: bool = true,
     speculate: bool = true,

@@ -41,7 +41,7 @@ fn a_spoken_phrase_runs_a_command_once() {
     assert_eq!(only(&events, "tool_called")["ok"], true);
     assert_eq!(only(&events, "reply_started")["lane"], "instant");
     assert_eq!(texts(&events, "reply_finished"), ["the light is off"]);
-    assert_eq!(std::fs::read_to_string(home.path("switched")).unwrap(), "off\n");
+    assert_eq!(std::fs::read_to_string(home.path("config/riposte/switched")).unwrap(), "off\n");
 }
 
 #[test]

@@ -117,3 +117,12 @@ fn mistakes_on_the_command_line_are_named() {
         assert!(message.contains(expected), "{args:?}: {message}");
     }
 }
+
+#[test]
+fn a_first_sentence_that_sounds_like_thank_you_does_not_end_the_transcript() {
+    let home = Home::new();
+    let request = speech("Think carefully. If I have five apples and eat two, how many are left?");
+    home.record("in.wav", &[silence(0.5), request, silence(0.5)].concat());
+    let heard = home.ok(&["transcribe", "in.wav"]);
+    assert!(heard.contains("how many"), "{heard}");
+}

@@ -9,12 +9,14 @@ mod split;
 mod tests;
 mod wake;
 
+use std::time::Duration;
+
 use riposte_core::{Cancel, EngineError, Hearing, Transcript, WakeCheck};
 
 use crate::model::{AUDIO_POSITIONS, Language, Token, Vocabulary};
 use crate::{Options, SttError};
 use commands::Commands;
-use search::{Pass, Search};
+use search::{Pass, Search, Span};
 use wake::Detector;
 pub use wake::wake_span;
 
@@ -131,15 +133,18 @@ impl Decoding {
             }
             let wake = whole.wake.as_ref().filter(|_| index == 0);
             let phrase = wake.map_or(&[][..], |wake| &wake.tokens);
-            let mut pass =
-                self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
+            let span = Span { samples: piece.len(), not_first: None };
+            let mut pass = self.search.run(network, span, language, phrase, draft, cancel)?;
             if !hearing.partial && phrase.is_empty() {
-                pass = self.reconsider(network, piece.len(), pass, cancel)?;
+                pass = self.reconsider(network, span, pass, cancel)?;
+                if piece.len() == audio.len() && pass.stops_short(hearing.voiced) {
+                    pass = self.start_otherwise(network, span, pass, hearing.voiced, cancel)?;
+                }
             }
             let retried = positions < AUDIO_POSITIONS && !hearing.partial && pass.is_doubtful();
             if retried {
                 network.encode(piece, AUDIO_POSITIONS, cancel)?;
-                pass = self.search.run(network, piece.len(), language, phrase, draft, cancel)?;
+                pass = self.search.run(network, span, language, phrase, draft, cancel)?;
             }
             if !pass.finished {
                 loops::cut(&mut pass.tokens);
@@ -165,11 +170,27 @@ impl Decoding {
         Ok(whole)
     }
 
+    /// Whisper can take a short first sentence for "Thank you.", and stop there. Told to go on, it
+    /// only repeats that, so it is given its second choice of a first word.
+    fn start_otherwise(
+        &mut self,
+        network: &mut impl Network,
+        span: Span,
+        pass: Pass,
+        voiced: Duration,
+        cancel: &Cancel,
+    ) -> Result<Pass, EngineError> {
+        let span = Span { not_first: pass.tokens.first().copied(), ..span };
+        let second = self.search.run(network, span, Some(pass.language), &[], &[], cancel)?;
+        let is_better = second.is_speech() && !second.is_doubtful() && !second.stops_short(voiced);
+        Ok(if is_better { second } else { pass })
+    }
+
     /// `pass`, or the expected command that it was a mishearing of.
     fn reconsider(
         &mut self,
         network: &mut impl Network,
-        samples: usize,
+        span: Span,
         pass: Pass,
         cancel: &Cancel,
     ) -> Result<Pass, EngineError> {
@@ -179,7 +200,7 @@ impl Decoding {
             return Ok(pass);
         };
         let usual = std::mem::replace(&mut search.hint, commands.hint.clone());
-        let second = search.run(network, samples, Some(pass.language), &[], &pass.tokens, cancel);
+        let second = search.run(network, span, Some(pass.language), &[], &pass.tokens, cancel);
         search.hint = usual;
         let second = second?;
         Ok(if commands.confirms(&second, &search.vocabulary) { second } else { pass })

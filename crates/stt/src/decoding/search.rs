@@ -1,5 +1,7 @@
 //! Greedy decoding of one encoded window, with a draft checked in batches.
 
+use std::time::Duration;
+
 use riposte_core::{Cancel, EngineError, LISTEN_RATE};
 
 use super::logits::Softmax;
@@ -32,6 +34,17 @@ const SURE_END: f32 = 0.95;
 /// The log-odds by which another language must beat the last one spoken. A word or two is often
 /// a near thing, and a sentence seldom is.
 const SAME_LANGUAGE: f32 = 1.0;
+/// With this much voice, a text with under half the usual tokens for it has left most of it out.
+const SURELY_MORE: Duration = Duration::from_millis(1800);
+const FEWEST_TOKENS_PER_SECOND: f32 = 1.75;
+
+/// What to decode from an encoded window.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub samples: usize,
+    /// A token that the text may not start with.
+    pub not_first: Option<Token>,
+}
 
 /// The result of decoding one window.
 pub(super) struct Pass {
@@ -51,6 +64,12 @@ impl Pass {
         let fluent = self.finished && self.mean_logprob >= FLUENT;
         !self.tokens.is_empty()
             && self.no_speech <= if fluent { SURELY_NO_SPEECH } else { LIKELY_NO_SPEECH }
+    }
+
+    /// Whether it has too few words for `voiced` speech.
+    pub fn stops_short(&self, voiced: Duration) -> bool {
+        let fewest = voiced.as_secs_f32() * FEWEST_TOKENS_PER_SECOND;
+        voiced >= SURELY_MORE && !self.tokens.is_empty() && self.tokens.len() as f32 <= fewest
     }
 
     /// Whether the full window might do better.
@@ -111,12 +130,12 @@ impl Search {
         }
     }
 
-    /// Decodes the window that `network` has just encoded from `samples` of audio. If it opens with
+    /// Decodes the window that `network` has just encoded from this audio. If it opens with
     /// a `wake` phrase, only what follows is decoded.
     pub fn run(
         &mut self,
         network: &mut impl Network,
-        samples: usize,
+        Span { samples, not_first }: Span,
         set_language: Option<Language>,
         wake: &[Token],
         draft: &[Token],
@@ -162,6 +181,11 @@ impl Search {
                 let mut step = self.step(row)?;
                 if !wake.is_empty() && steps.is_empty() && step.end.ln() > NOTHING_FOLLOWS {
                     step.token = self.vocabulary.end;
+                }
+                if steps.is_empty() && not_first == Some(step.token) {
+                    let mut others = row.to_vec();
+                    others[step.token as usize] = f32::NEG_INFINITY;
+                    step = self.step(&others)?;
                 }
                 let token = step.token;
                 steps.push(step);

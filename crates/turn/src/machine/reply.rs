@@ -1,11 +1,11 @@
 //! The reply that has the floor, and speech over it.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use riposte_core::{AttemptId, TurnId};
 
 use super::Machine;
-use crate::{Action, Settings};
+use crate::Action;
 
 /// After this many pauses for nothing, a reply plays on until words are recognised over it.
 /// Otherwise a noisy room, or an echo that is not cancelled, would never let it end.
@@ -27,10 +27,8 @@ impl Machine {
     /// Ends the open turn, whose speech ended when it `paused`, and plays its reply.
     pub(super) fn play(&mut self, now: Instant, attempt: AttemptId, paused: Instant) {
         let Some(turn) = self.turn.take() else { return };
-        let Settings { resume_window, max_silence, .. } = self.settings;
-        // A pause that might have been waited out is still a pause, however soon the reply came.
-        let longest_pause = if turn.asked { Duration::ZERO } else { max_silence };
-        let rejoin_until = Some((now + resume_window).max(paused + longest_pause))
+        let resume_window = self.settings.resume_window;
+        let rejoin_until = Some(now + resume_window)
             .filter(|_| !turn.is_sealed(now) && !turn.acts && !resume_window.is_zero());
         let (opened, paused) = (turn.opened, paused - self.fade);
         self.reply =

@@ -25,8 +25,6 @@ pub(super) struct Turn {
     pub(super) seals: Instant,
     /// It starts with a wake phrase.
     pub(super) summoned: bool,
-    /// Its latest words end a question.
-    pub(super) asked: bool,
     /// Its reply will do what cannot be undone.
     pub(super) acts: bool,
     admitted: bool,
@@ -119,7 +117,6 @@ impl Machine {
             opened: since,
             seals: since + self.settings.max_turn,
             summoned: false,
-            asked: false,
             acts: false,
             admitted: false,
             stirred: None,
@@ -221,11 +218,7 @@ impl Machine {
         };
         if let Some(turn) = &mut self.turn {
             turn.set_work(work);
-            match result {
-                Input::Words { asked, .. } => (turn.asked, turn.acts) = (asked, false),
-                Input::Slow { acts, .. } => turn.acts = acts,
-                _ => {}
-            }
+            turn.acts = matches!(result, Input::Slow { acts: true, .. });
         }
     }
 

@@ -15,17 +15,8 @@ fn speech_just_after_a_reply_began_stops_it_and_joins_the_turn() {
 }
 
 #[test]
-fn so_does_speech_after_a_pause_that_might_have_been_waited_out() {
-    let turns = |resume_window| {
-        let script = [QUESTION, Said(2300, 3000, DONE)];
-        converse(Settings { resume_window, ..SETTINGS }, &script, &[], steady).turns.len()
-    };
-    assert_eq!([turns(ms(100)), turns(ms(0))], [1, 2]);
-}
-
-#[test]
-fn after_a_whole_question_it_is_a_new_request() {
-    let script = [Said(0, 1000, Reads::Question), Said(2000, 3000, DONE)];
+fn after_the_resume_window_it_is_a_new_request() {
+    let script = [QUESTION, Said(2000, 3000, DONE)];
     let world = converse(Settings { resume_window: ms(500), ..SETTINGS }, &script, &[], steady);
     assert_eq!(world.turns, [answered(0, 1000, &[1364]), answered(2000, 3000, &[3364])]);
 }

@@ -39,8 +39,7 @@ fn the_last_words_fading_counts_as_silence() {
     machine.handle(now, Input::Speech { since: now });
     machine.handle(now, Input::Pause { since: now, fade: ms(64) });
     let attempt = AttemptId(1);
-    let actions =
-        machine.handle(now, Input::Words { attempt, unfinished: 0.0, grew: true, asked: false });
+    let actions = machine.handle(now, Input::Words { attempt, unfinished: 0.0, grew: true });
     assert_eq!(actions, [Action::Respond { attempt, silence: ms(136) }]);
 }
 

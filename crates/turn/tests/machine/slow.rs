@@ -24,7 +24,7 @@ fn a_late_reply_is_said_to_be_coming_once_and_a_prompt_one_never() {
 #[test]
 fn nobody_is_told_to_wait_while_they_speak() {
     let world = converse(SETTINGS, &[THINK, Said(1500, 3000, DONE)], &[], slow);
-    assert_eq!(world.times_of(Action::Working), [3800]);
+    assert_eq!(world.times_of(Action::Working), [3850]);
 }
 
 #[test]

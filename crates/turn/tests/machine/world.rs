@@ -40,7 +40,6 @@ pub struct Said(pub u64, pub u64, pub Reads);
 pub enum Reads {
     /// With this probability of being unfinished.
     Request(f32),
-    Question,
     /// A request whose reply thinks, or runs a tool.
     Slow {
         acts: bool,
@@ -231,11 +230,10 @@ impl World<'_> {
     }
 
     fn verdict(&self, attempt: AttemptId, until: u64) -> Input {
-        let words = |unfinished, asked| Input::Words { attempt, unfinished, grew: true, asked };
+        let words = |unfinished| Input::Words { attempt, unfinished, grew: true };
         match self.reads(until) {
-            Reads::Request(unfinished) => words(unfinished, false),
-            Reads::Question => words(0.0, true),
-            Reads::PhraseAndRequest | Reads::Slow { .. } => words(0.0, false),
+            Reads::Request(unfinished) => words(unfinished),
+            Reads::PhraseAndRequest | Reads::Slow { .. } => words(0.0),
             Reads::Cough | Reads::Phrase => Input::NoWords { attempt },
             Reads::Stop => Input::Dismissal { attempt },
         }
