@@ -19,7 +19,7 @@ pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
 pub use latency::Latency;
 pub use model::{Budget, Embedder, LanguageModel, Slot, Step, Task, ToolCall, ToolSpec};
-pub use responder::{Lane, Piece, ReplyId, Request, Responder, Route, Stock};
+pub use responder::{Deed, Lane, Piece, ReplyId, Request, Responder, Route, Stock};
 
 use std::time::Duration;
 

@@ -52,7 +52,7 @@ pub enum Piece {
     Waiting,
     /// It is about to do what cannot be undone, and goes on only after [`Responder::permit`].
     /// This comes before any text.
-    Acting,
+    Acting(Deed),
     /// It comes from elsewhere after all. This too comes before any text.
     Rerouted(Route),
     /// A tool has run.
@@ -63,12 +63,20 @@ pub enum Piece {
     End,
 }
 
+/// Something that cannot be undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deed {
+    Plain,
+    /// It takes down free words, which read as finished wherever their speaker pauses.
+    Dictated,
+}
+
 /// A sentence that is said in place of a reply, or in front of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stock {
     /// A stage failed, or the reply had no words.
     NoAnswer,
-    /// A deep answer comes after the replies to later requests.
+    /// A slow answer comes after the replies to later requests.
     Introduction,
 }
 
@@ -85,7 +93,8 @@ pub trait Responder: Send {
         cancel: &Cancel,
     ) -> Result<(), EngineError>;
 
-    /// Starts a reply. It replaces the one under way, unless just one of the two is [`Lane::Deep`].
+    /// Starts a reply. It lasts until it is committed or `cancel` is set. Earlier ones that still
+    /// last are those that think or run a tool, and they go on beside it.
     fn begin(
         &mut self,
         reply: ReplyId,
@@ -93,14 +102,15 @@ pub trait Responder: Send {
         cancel: &Cancel,
     ) -> Result<Route, EngineError>;
 
-    /// A reply that was replaced or forgotten gives [`EngineError::Cancelled`].
+    /// A reply that was dropped or forgotten gives [`EngineError::Cancelled`].
     fn next(&mut self, reply: ReplyId, cancel: &Cancel) -> Result<Piece, EngineError>;
 
     /// The turn is final, so a reply that is [`Piece::Acting`] may act.
     fn permit(&mut self, reply: ReplyId);
 
-    /// The reply is over, and `heard` is what was heard of it. Does no heavy work.
-    fn commit(&mut self, reply: ReplyId, heard: &str);
+    /// The reply is over, and `heard` is what was heard of it, which may be the `whole`. Does no
+    /// heavy work.
+    fn commit(&mut self, reply: ReplyId, heard: &str, whole: bool);
 
     /// The user said "stop" or "never mind", so no question awaits a yes any more.
     fn dismiss(&mut self, conversation: ConversationId);

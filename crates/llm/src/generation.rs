@@ -7,13 +7,13 @@ use crate::answer::{Answer, not_numbers};
 use crate::cache::Landmark;
 use crate::echo::Echo;
 use crate::lanes::{Lane, Lanes};
+use crate::notes;
 use crate::prompt::Prompter;
 use crate::reply::Reply;
 use crate::sampler::Sampler;
 use crate::template::Dialogue;
 use crate::thought::Thought;
 use crate::tools::{Call, MAX_CALL_TOKENS, Offer, Progress, Syntax};
-use crate::{notes, refusal};
 
 /// What all generations share.
 pub struct Engine {
@@ -62,17 +62,15 @@ impl Engine {
         task: Task,
         cancel: &Cancel,
     ) -> Result<Generation, EngineError> {
-        let system_prompt = &refusal::lifted(dialogue.system_prompt);
-        let able = Dialogue { system_prompt, ..dialogue };
         let generation = match task {
-            Task::Think(budget) => return self.think(able, message, budget),
+            Task::Think(budget) => return self.think(dialogue, message, budget),
             Task::Chat | Task::UseTools([]) | Task::AnswerFrom([]) => {
                 self.chat(dialogue, message)?
             }
-            Task::AnswerFrom(notes) => self.answer_from(able, message, notes)?,
+            Task::AnswerFrom(notes) => self.answer_from(dialogue, message, notes)?,
             Task::UseTools(tools) => {
                 let chat = self.chat(dialogue, message)?;
-                self.use_tools(conversation, able, message, tools, chat, cancel)?
+                self.use_tools(conversation, dialogue, message, tools, chat, cancel)?
             }
         };
         let cache = self.lanes.open(generation.lane, conversation, generation.limit)?;
@@ -95,8 +93,7 @@ impl Engine {
             answer: Answer {
                 reply: Reply::new(self.max_reply_tokens),
                 echo: Echo::new(&self.prompter.vocabulary, dialogue.history, message),
-                doubt: refusal::doubt(&self.prompter.vocabulary)
-                    .filter(|_| refusal::is_misplaced(dialogue.system_prompt, message)),
+                doubt: None,
             },
         })
     }
@@ -112,7 +109,7 @@ impl Engine {
         let message = notes::message(&self.prompter, dialogue.system_prompt, question, notes)?;
         let mut generation = self.chat(dialogue, &message)?;
         generation.answer.reply = generation.answer.reply.quoting(&message);
-        generation.answer.doubt = refusal::doubt(&self.prompter.vocabulary);
+        generation.answer.doubt = notes::doubt(&self.prompter.vocabulary);
         Ok(generation)
     }
 

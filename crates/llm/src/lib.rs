@@ -17,7 +17,6 @@ mod markers;
 mod notes;
 mod options;
 mod prompt;
-mod refusal;
 mod repetition;
 mod reply;
 mod sampler;

@@ -15,7 +15,7 @@ use crate::sampler::Sampler;
 use crate::template::{CHATML, Dialogue, Exchange, Template};
 use crate::tools::Syntax;
 use crate::vocabulary::Vocabulary;
-use crate::{LlmError, Options, header, refusal};
+use crate::{LlmError, Options, header};
 
 /// Bounds a history that is never tidied, and the template's work however large the context.
 const MAX_EXCHANGES: usize = 256;
@@ -184,9 +184,6 @@ impl LanguageModel for Llama {
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
-        if refusal::is_misleading(self.dialogues.of(conversation).system_prompt, message, reply) {
-            return;
-        }
         let prompter = &self.engine.prompter;
         let exchange = Exchange { message: prompter.clean(message), reply: prompter.clean(reply) };
         let history = self.dialogues.histories.entry(conversation).or_default();

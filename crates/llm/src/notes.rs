@@ -1,9 +1,11 @@
 //! Puts notes and a question into one short message.
 
+use llama_cpp_2::token::LlamaToken;
 use riposte_core::EngineError;
 use serde_json::Value;
 
 use crate::prompt::{MAX_BYTES_PER_TOKEN, Prompter};
+use crate::vocabulary::Vocabulary;
 
 /// The user waits while every token of the notes is read.
 const MAX_TOKENS: usize = 192;
@@ -82,6 +84,11 @@ fn flatten(value: &Value) -> String {
         Value::Number(number) => number.to_string(),
         _ => "none".into(),
     }
+}
+
+/// A penalty on opening with an apology, as small models do even with the answer before them.
+pub fn doubt(vocabulary: &Vocabulary) -> Option<(LlamaToken, f32)> {
+    Some((*vocabulary.tokenize_fragment("I'm sorry").first()?, 2.0))
 }
 
 #[cfg(test)]

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use crate::LlmError;
 
-/// Asks for answers that suit being spoken, and for no pretence of acting. It is short because
-/// every later token attends to it.
-pub const DEFAULT_SYSTEM_PROMPT: &str = "You are a helpful voice assistant. Answer in one short \
-    sentence. I'm sorry, but I can't control devices or take orders.";
+/// Asks for answers that suit being spoken. It is short because every later token attends to it.
+pub const DEFAULT_SYSTEM_PROMPT: &str =
+    "You are a helpful voice assistant. Answer in one short sentence.";
 
 /// The default for [`Options::context_tokens`].
 pub const DEFAULT_CONTEXT_TOKENS: u32 = 512;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::TurnId;
+use riposte_core::{Lane, TurnId};
 
 use crate::attempt::{Attempt, Mark};
 use crate::speak::Order;
@@ -60,6 +60,12 @@ impl Answer {
         self.silent = attempt.track.length().is_zero();
         let orders = [Order::Play { attempt: attempt.id, audio, playhead }].into_iter();
         orders.chain(complete).take(if self.silent { 0 } else { usize::MAX })
+    }
+
+    /// Whether it is thinking or running a tool, and so can make way for something else.
+    pub(crate) fn is_slow(&self) -> bool {
+        let is_slow = self.attempt.acts || self.attempt.route.lane == Lane::Deep;
+        is_slow && !self.audible && !self.is_over()
     }
 
     /// Whether all of it has been heard.

@@ -189,9 +189,11 @@ impl Worker {
                 log_failure(self.responder.anticipate(*conversation, words, cancel))
             }
             Work::Tidy => log_failure(self.responder.tidy(*conversation, cancel)),
-            Work::Commit { attempt, heard } => self
-                .responder
-                .commit(ReplyId { conversation: *conversation, attempt: *attempt }, heard),
+            Work::Commit { attempt, heard, whole } => self.responder.commit(
+                ReplyId { conversation: *conversation, attempt: *attempt },
+                heard,
+                *whole,
+            ),
             Work::Dismiss => self.responder.dismiss(*conversation),
             Work::Forget => self.responder.forget(*conversation),
         }

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use riposte_core::{AttemptId, Cancel, ConversationId, EngineError, Route, Transcript, WakeCheck};
+use riposte_core::{
+    AttemptId, Cancel, ConversationId, Deed, EngineError, Route, Transcript, WakeCheck,
+};
 
 use crate::reply::Reply;
 
@@ -32,6 +34,7 @@ pub(crate) enum Work {
     Commit {
         attempt: AttemptId,
         heard: String,
+        whole: bool,
     },
     Dismiss,
     Tidy,
@@ -52,7 +55,7 @@ pub(crate) enum Part {
     Began,
     Routed(Route),
     /// It waits for [`Direction::permitted`].
-    Acting,
+    Acting(Deed),
     Called {
         tool: String,
         ok: bool,

@@ -207,9 +207,9 @@ impl Reply {
                 }
             }
             Piece::Waiting => self.rests_until = Some(Instant::now() + REST),
-            Piece::Acting => {
+            Piece::Acting(deed) => {
                 self.writing = Writing::Acting;
-                send(Part::Acting);
+                send(Part::Acting(deed));
             }
             Piece::Rerouted(route) => send(Part::Routed(route)),
             Piece::Called { tool, ok } => send(Part::Called { tool, ok }),

@@ -14,7 +14,7 @@ use riposte_router::{Documents, Pair, Router, Setup, Tools, Wording};
 use riposte_skills::{Languages, Now, SharedSkills, Skills};
 use riposte_tools::Toolbox;
 
-use crate::config::keys::{self, Keys, Offer, RemoteLane};
+use crate::config::keys::{self, Keys, RemoteLane};
 use crate::manner::Manner;
 use crate::select::Selector;
 use crate::{Error, paths, stages};
@@ -34,6 +34,11 @@ pub(crate) struct Answering {
 impl Answering {
     pub(crate) fn choose(selector: &mut Selector<'_>) -> Result<Self, Error> {
         let keys = selector.keys();
+        if keys.documents.strict && keys.documents.dir.is_none() {
+            return Err(Error::config(
+                "`documents.strict` needs a folder: set `documents.dir` too",
+            ));
+        }
         let languages =
             Languages::load(keys.skills.languages_dir.as_deref()).map_err(Error::config)?;
         let embedder = match keys.needs_embedder().then(|| selector.file(Kind::Embedder)) {
@@ -86,6 +91,7 @@ impl Answering {
                 replaceable_prompt: (has_usual_prompt && language.is_none())
                     .then_some(usual.system_prompt),
                 language,
+                admits_limits: has_usual_prompt,
                 fallback: Some(keys.llm.fallback_reply.clone())
                     .filter(|own| *own != usual.fallback_reply),
                 decline: keys.documents.decline.clone(),
@@ -135,7 +141,8 @@ impl Answering {
         });
         Ok(Some(Tools {
             toolbox: toolbox.map_err(Error::config)?,
-            offer_all: keys.tools.offer == Offer::All,
+            offer: keys.tools.offer,
+            confirm_doubtful: keys.tools.confirm_doubtful,
         }))
     }
 }

@@ -4,11 +4,13 @@ use riposte_core::{Budget, EngineError, Request, ToolCall, ToolSpec};
 use riposte_documents::{Evidence, Finding};
 use riposte_skills::{Now, Plan};
 
-use crate::Setup;
+use crate::{Offer, Setup, Tools, Wording};
 
 pub(crate) enum Choice {
     /// The answer to a tool's question.
     Consent(bool),
+    /// That question, which was not heard to its end.
+    AskAgain(String),
     Skill(Plan),
     Phrase(ToolCall),
     Faq {
@@ -23,6 +25,8 @@ pub(crate) enum Choice {
     Passages(Evidence),
     Decline,
     Deep(Budget),
+    /// It asks for an action, so the model is told that it cannot act.
+    CannotAct,
     Chat,
 }
 
@@ -70,14 +74,23 @@ fn by_meaning(setup: &Setup, message: &str, language: &str) -> Result<Choice, En
         Finding::Nothing => {
             let needs_thought =
                 |_: &Budget| setup.wording.languages.needs_thought(message, language);
-            setup.budget.filter(needs_thought).map_or(Choice::Chat, Choice::Deep)
+            let Wording { languages, admits_limits, .. } = &setup.wording;
+            match setup.budget.filter(needs_thought) {
+                Some(budget) => Choice::Deep(budget),
+                None if *admits_limits && languages.asks_for_action(message, language) => {
+                    Choice::CannotAct
+                }
+                None => Choice::Chat,
+            }
         }
     };
     let offered = match &setup.tools {
         _ if matches!(otherwise, Choice::Deep(_)) => Vec::new(),
-        Some(tools) if tools.offer_all => tools.toolbox.all(),
-        Some(tools) => tools.toolbox.shortlist(message, vector.as_deref()),
-        None => Vec::new(),
+        Some(Tools { toolbox, offer: Offer::All, .. }) => toolbox.all(),
+        Some(Tools { toolbox, offer: Offer::Likely, .. }) => {
+            toolbox.shortlist(message, vector.as_deref())
+        }
+        Some(_) | None => Vec::new(),
     };
     Ok(match offered.is_empty() {
         true => otherwise,

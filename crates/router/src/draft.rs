@@ -1,6 +1,8 @@
 //! One reply under way, made a step at a time.
 
-use riposte_core::{Cancel, EngineError, Lane, Piece, ReplyId, Route, Slot, Step, Task, ToolCall};
+use riposte_core::{
+    Budget, Cancel, Deed, EngineError, Lane, Piece, ReplyId, Route, Slot, Step, Task, ToolCall,
+};
 use riposte_documents::{Checked as Vetted, Guard};
 use riposte_skills::{Action, Line, Plan};
 use riposte_tools::{Checked, Failure, Outcome, Running};
@@ -13,6 +15,10 @@ pub(crate) struct Draft {
     pub(crate) message: String,
     pub(crate) route: Route,
     pub(crate) effect: Effect,
+    /// Once it is set, the reply is not wanted.
+    pub(crate) cancel: Cancel,
+    /// A later reply has begun, and may be using the model's quick slot.
+    overtaken: bool,
     stage: Stage,
 }
 
@@ -23,12 +29,18 @@ pub(crate) enum Effect {
     History,
     Skill(Plan),
     /// The reply asks whether to make this call.
-    Offer(Checked),
+    Offer {
+        call: Checked,
+        question: String,
+    },
+    AskedAgain,
     Declined,
 }
 
 enum Stage {
     Say(String),
+    /// Another reply is thinking.
+    Queued(Budget),
     Model(Slot),
     Guarded(Guard),
     /// The model is choosing a tool. Any words of its own go to waste unless `otherwise` is chat.
@@ -45,9 +57,28 @@ enum Stage {
 }
 
 impl Draft {
-    pub(crate) fn new(id: ReplyId, message: String, language: String) -> Self {
+    pub(crate) fn new(id: ReplyId, message: String, language: String, cancel: Cancel) -> Self {
         let route = Route { language, ..Route::default() };
-        Self { id, message, route, effect: Effect::Nothing, stage: Stage::Over }
+        Self {
+            id,
+            message,
+            route,
+            effect: Effect::Nothing,
+            cancel,
+            overtaken: false,
+            stage: Stage::Over,
+        }
+    }
+
+    pub(crate) fn is_thinking(&self) -> bool {
+        matches!(self.stage, Stage::Model(Slot::Deep))
+    }
+
+    pub(crate) fn overtake(&mut self, setup: &Setup) {
+        self.overtaken = true;
+        if matches!(self.stage, Stage::Model(Slot::Quick)) {
+            self.stage = self.line(setup, Line::Done);
+        }
     }
 
     /// `last_reply` is what "say that again" repeats.
@@ -62,13 +93,17 @@ impl Draft {
         self.stage = match choice {
             Choice::Consent(true) => Stage::Acting(None),
             Choice::Consent(false) => self.line(setup, Line::Cancelled),
+            Choice::AskAgain(question) => {
+                self.effect = Effect::AskedAgain;
+                Stage::Say(question)
+            }
             Choice::Skill(plan) => {
                 let repeated = last_reply.filter(|_| plan.action() == Some(Action::Repeat));
                 let text = repeated.unwrap_or(plan.reply()).to_owned();
                 self.effect = Effect::Skill(plan);
                 Stage::Say(text)
             }
-            Choice::Phrase(call) => self.prepare(setup, call),
+            Choice::Phrase(call) => self.prepare(setup, call, false),
             Choice::Faq { answer, source } => {
                 self.route.sources = vec![source];
                 Stage::Say(answer)
@@ -86,15 +121,28 @@ impl Draft {
                 self.ask(setup, Task::AnswerFrom(evidence.sentences()), cancel)?;
                 Stage::Guarded(evidence.guard(&self.message))
             }
-            Choice::Deep(budget) => self.ask(setup, Task::Think(budget), cancel)?,
+            Choice::Deep(budget) => {
+                self.route.lane = Lane::Deep;
+                Stage::Queued(budget)
+            }
+            Choice::CannotAct => {
+                let note = setup.wording.line(&self.route.language, Line::CannotAct);
+                let message = format!("{} {note}", self.message);
+                setup.model.begin(self.id.conversation, &message, Task::Chat, cancel)?;
+                // It stays out of the history, as one refusal there has a small model refuse all.
+                self.route.lane = Lane::Chat;
+                Stage::Model(Slot::Quick)
+            }
             Choice::Chat => self.ask(setup, Task::Chat, cancel)?,
         };
         Ok(())
     }
 
+    /// `may_think` unless another reply is doing so.
     pub(crate) fn next(
         &mut self,
         setup: &mut Setup,
+        may_think: bool,
         cancel: &Cancel,
     ) -> Result<Piece, EngineError> {
         let conversation = self.id.conversation;
@@ -102,7 +150,19 @@ impl Draft {
         let (stage, piece) = match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Over => (Stage::Over, Piece::End),
             Stage::Say(text) => (Stage::Over, Piece::Text(text)),
-            acting @ Stage::Acting(_) => (acting, Piece::Acting),
+            Stage::Acting(call) => {
+                let dictated = call
+                    .as_ref()
+                    .is_some_and(|call| call.takes_dictation() && !call.is_read_only());
+                (
+                    Stage::Acting(call),
+                    Piece::Acting(if dictated { Deed::Dictated } else { Deed::Plain }),
+                )
+            }
+            Stage::Queued(budget) if may_think => {
+                (self.ask(setup, Task::Think(budget), cancel)?, nothing_yet)
+            }
+            queued @ Stage::Queued(_) => (queued, Piece::Waiting),
             Stage::Model(slot) => match setup.model.next(conversation, slot, cancel)? {
                 Step::Text(text) => (Stage::Model(slot), Piece::Text(text)),
                 Step::Waiting => (Stage::Model(slot), Piece::Waiting),
@@ -120,7 +180,7 @@ impl Draft {
             }
             Stage::Choosing { otherwise } => {
                 match setup.model.next(conversation, Slot::Quick, cancel)? {
-                    Step::Call(call) => (self.prepare(setup, call), nothing_yet),
+                    Step::Call(call) => (self.prepare(setup, call, true), nothing_yet),
                     Step::Waiting => (Stage::Choosing { otherwise }, Piece::Waiting),
                     Step::Text(text) if text.is_empty() => {
                         (Stage::Choosing { otherwise }, nothing_yet)
@@ -172,14 +232,23 @@ impl Draft {
         Ok(Stage::Model(task.slot()))
     }
 
-    fn prepare(&mut self, setup: &Setup, call: ToolCall) -> Stage {
+    fn prepare(&mut self, setup: &Setup, call: ToolCall, by_model: bool) -> Stage {
         let Some(tools) = &setup.tools else { return self.line(setup, Line::ToolUnavailable) };
+        let (gave, language) =
+            (Vec::from_iter(call.arguments.keys().cloned()), &self.route.language);
+        let is_ordered = |call: &Checked| {
+            setup.wording.languages.is_order(&self.message, language)
+                && call.was_said(&gave, &self.message)
+        };
+        let is_doubtful = |call: &Checked| {
+            by_model && tools.confirm_doubtful && !call.is_read_only() && !is_ordered(call)
+        };
         match tools.toolbox.check(call) {
-            Ok(call) if call.needs_yes() => {
-                let usual = || self.line(setup, Line::Confirm(&call.description()));
-                let question = call.question().map_or_else(usual, Stage::Say);
-                self.effect = Effect::Offer(call);
-                question
+            Ok(call) if call.needs_yes() || is_doubtful(&call) => {
+                let usual = || setup.wording.line(language, Line::Confirm(&call.description()));
+                let question = call.question().unwrap_or_else(usual);
+                self.effect = Effect::Offer { call, question: question.clone() };
+                Stage::Say(question)
             }
             Ok(call) => Stage::Acting(Some(call)),
             Err(refusal) => {
@@ -192,6 +261,7 @@ impl Draft {
     fn report(&mut self, setup: &mut Setup, outcome: Outcome, cancel: &Cancel) -> Stage {
         let line = match outcome {
             Outcome::Say(text) => return Stage::Say(text),
+            Outcome::Data(_) if self.overtaken => Line::Done,
             Outcome::Data(data) => match self.ask(setup, Task::AnswerFrom(&[data]), cancel) {
                 Ok(stage) => return stage,
                 // The tool has run, whatever has become of the model.

@@ -11,4 +11,4 @@ mod setup;
 
 pub use pair::Pair;
 pub use router::Router;
-pub use setup::{Documents, Setup, Tools, Wording};
+pub use setup::{Documents, Offer, Setup, Tools, Wording};

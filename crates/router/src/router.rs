@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Lane, Piece, ReplyId, Request, Responder, Route, Stock,
+    Cancel, ConversationId, EngineError, Piece, ReplyId, Request, Responder, Route, Stock,
 };
 use riposte_skills::{Action, Line, Now};
 use riposte_tools::Checked;
 
 use crate::Setup;
-use crate::choose::choose;
+use crate::choose::{Choice, choose};
 use crate::draft::{Draft, Effect};
 
 /// How long a tool's question waits for its yes.
@@ -24,13 +24,20 @@ pub struct Router {
 
 #[derive(Default)]
 struct Talk {
-    /// At most one that is deep, and one that is not.
+    /// The latest reply, after any that are still thinking or running a tool.
     drafts: Vec<Draft>,
-    /// The call that the last reply asked about, and when that question lapses.
-    offer: Option<(Checked, Instant)>,
+    offer: Option<Offer>,
     last_reply: Option<String>,
     /// The language whose prompt the model has been given.
     language: Option<String>,
+}
+
+/// A call that waits for a yes.
+struct Offer {
+    call: Checked,
+    /// Its question, until that has been heard to the end.
+    unheard: Option<String>,
+    lapses: Instant,
 }
 
 impl Talk {
@@ -70,52 +77,66 @@ impl Responder for Router {
         cancel: &Cancel,
     ) -> Result<Route, EngineError> {
         let (talk, began) = (self.talks.entry(id.conversation).or_default(), Instant::now());
-        let asked = talk.offer.as_ref().is_some_and(|&(_, lapses)| began < lapses);
-        let (choice, language) = choose(&self.setup, request, asked)?;
+        let offer = talk.offer.as_ref().filter(|offer| began < offer.lapses);
+        let (choice, language) = choose(&self.setup, request, offer.is_some())?;
+        let choice = match (choice, offer.and_then(|offer| offer.unheard.clone())) {
+            (Choice::Consent(true), Some(question)) => Choice::AskAgain(question),
+            (choice, _) => choice,
+        };
         tracing::debug!(microseconds = began.elapsed().as_micros(), "chose a route");
         if talk.language.replace(language.clone()).as_ref() != Some(&language)
             && let Some(prompt) = self.setup.wording.prompt(&language)
         {
             self.setup.model.instruct(id.conversation, &prompt);
         }
-        let mut draft = Draft::new(id, request.message.clone(), language);
+        let mut draft = Draft::new(id, request.message.clone(), language, cancel.clone());
+        talk.drafts.retain(|earlier| !earlier.cancel.is_cancelled());
+        talk.drafts.iter_mut().for_each(|earlier| earlier.overtake(&self.setup));
         draft.start(&mut self.setup, choice, talk.last_reply.as_deref(), cancel)?;
         let route = draft.route.clone();
-        talk.drafts.retain(|other| other.route.lane == Lane::Deep && route.lane != Lane::Deep);
         talk.drafts.push(draft);
         Ok(route)
     }
 
     fn next(&mut self, id: ReplyId, cancel: &Cancel) -> Result<Piece, EngineError> {
-        let draft = self.talks.get_mut(&id.conversation).and_then(|talk| talk.draft(id));
-        draft.ok_or(EngineError::Cancelled)?.next(&mut self.setup, cancel)
+        let talk = self.talks.get_mut(&id.conversation).ok_or(EngineError::Cancelled)?;
+        let may_think =
+            talk.drafts.iter().all(|draft| !draft.is_thinking() || draft.cancel.is_cancelled());
+        talk.draft(id).ok_or(EngineError::Cancelled)?.next(&mut self.setup, may_think, cancel)
     }
 
     fn permit(&mut self, id: ReplyId) {
         let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
-        let offered = talk.offer.take().map(|(call, _)| call);
+        let offered = talk.offer.take().map(|offer| offer.call);
         if let Some(draft) = talk.draft(id) {
             draft.permit(&self.setup, offered);
         }
     }
 
-    fn commit(&mut self, id: ReplyId, heard: &str) {
+    fn commit(&mut self, id: ReplyId, heard: &str, whole: bool) {
         let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
         let Some(draft) = talk.drafts.extract_if(.., |draft| draft.id == id).next() else {
             talk.offer = None;
             return;
         };
         // After "louder", it is the reply before that which was missed, and its question stands.
-        if !matches!(&draft.effect, Effect::Skill(plan) if plan.action().is_some()) {
-            talk.offer = None;
-            talk.last_reply =
-                Some(heard.to_owned()).filter(|heard| !heard.is_empty()).or(talk.last_reply.take());
+        let adjusts = matches!(&draft.effect, Effect::Skill(plan) if plan.action().is_some());
+        if !adjusts && !heard.is_empty() {
+            talk.last_reply = Some(heard.to_owned());
         }
+        let (earlier, lapses) = (talk.offer.take_if(|_| !adjusts), Instant::now() + OFFER_LASTS);
         match draft.effect {
-            Effect::Offer(call) if !heard.is_empty() => {
-                talk.offer = Some((call, Instant::now() + OFFER_LASTS));
+            Effect::Nothing => {}
+            Effect::Offer { call, question } => {
+                talk.offer = Some(Offer { call, unheard: (!whole).then_some(question), lapses });
             }
-            Effect::Nothing | Effect::Offer(_) => {}
+            Effect::AskedAgain => {
+                talk.offer = earlier.map(|Offer { call, unheard, .. }| Offer {
+                    call,
+                    unheard: unheard.filter(|_| !whole),
+                    lapses,
+                });
+            }
             Effect::History => self.setup.model.commit(id.conversation, &draft.message, heard),
             Effect::Declined => self.note_declined(&draft.message),
             Effect::Skill(plan) => {

@@ -6,6 +6,7 @@ use riposte_core::{Budget, Embedder, LanguageModel};
 use riposte_documents::{Library, Unanswered};
 use riposte_skills::{Action, Languages, Line, SharedSkills};
 use riposte_tools::Toolbox;
+use serde::{Deserialize, Serialize};
 
 pub struct Setup {
     pub model: Box<dyn LanguageModel>,
@@ -23,8 +24,18 @@ pub struct Setup {
 
 pub struct Tools {
     pub toolbox: Toolbox,
-    /// Whether the model is told of every tool at every request, and not only of likely ones.
-    pub offer_all: bool,
+    pub offer: Offer,
+    /// Whether a model's call that the request does not plainly order needs a yes.
+    pub confirm_doubtful: bool,
+}
+
+/// Which tools the model is told of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Offer {
+    Likely,
+    All,
+    None,
 }
 
 pub struct Documents {
@@ -40,6 +51,9 @@ pub struct Wording {
     pub language: Option<String>,
     /// The model's prompt, if a speaker's language may replace it with its own.
     pub replaceable_prompt: Option<String>,
+    /// Whether the model is told when it has no tool for an action. The user's own prompt may
+    /// well want it to play along.
+    pub admits_limits: bool,
     /// The user's own sentences, in place of each language's.
     pub fallback: Option<String>,
     pub decline: Option<String>,

@@ -50,8 +50,42 @@ impl Checked {
     pub fn needs_yes(&self) -> bool {
         match &self.tool.runner {
             Runner::Command(command) => command.confirm != Confirm::Needed(false),
-            Runner::Mcp { server, name } => server.config.confirm.contains(name),
+            Runner::Mcp { server, name, .. } => server.config.confirm.contains(name),
         }
+    }
+
+    /// Whether it only looks something up, by its config or its server's word.
+    pub fn is_read_only(&self) -> bool {
+        match &self.tool.runner {
+            Runner::Command(command) => command.read_only,
+            Runner::Mcp { read_only, .. } => *read_only,
+        }
+    }
+
+    /// Whether an argument may be any words at all.
+    pub fn takes_dictation(&self) -> bool {
+        let is_free =
+            |name: &String| self.tool.spec.parameters["properties"][name].get("enum").is_none();
+        self.arguments.iter().any(|(name, value)| value.is_string() && is_free(name))
+    }
+
+    /// Whether each argument that a model `gave` is there to be heard in the `request`.
+    pub fn was_said(&self, gave: &[String], request: &str) -> bool {
+        let request = spaced(request);
+        let is_said = |name: &String| {
+            let Some(value) = self.arguments.get(name).map(plain) else { return true };
+            let choices = match &self.tool.runner {
+                Runner::Command(command) => command.parameters.get(name).map(|p| p.choices()),
+                Runner::Mcp { .. } => None,
+            };
+            let chosen = choices.into_iter().flatten().find(|(choice, _)| *choice == value);
+            chosen.map_or(vec![value], |(_, wordings)| wordings).iter().any(|wording| {
+                // Korean joins particles to a word, and other scripts have no spaces at all.
+                let wording = spaced(wording);
+                request.contains(if wording.is_ascii() { &wording } else { wording.trim() })
+            })
+        };
+        gave.iter().all(is_said)
     }
 
     /// The config's own question, filled in. Without one, ask about [`Checked::description`].
@@ -74,6 +108,12 @@ impl Checked {
         let name = speakable(self.name());
         if arguments.is_empty() { name } else { format!("{name}: {}", arguments.join(", ")) }
     }
+}
+
+/// The words of `text` in lower case, with a space around each.
+fn spaced(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.fold(" ".to_owned(), |all, word| all + &word.to_lowercase() + " ")
 }
 
 /// Leaves out the arguments, which are the user's words.

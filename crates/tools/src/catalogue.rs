@@ -23,6 +23,7 @@ pub(crate) enum Runner {
     Mcp {
         server: Arc<Server>,
         name: String,
+        read_only: bool,
     },
 }
 

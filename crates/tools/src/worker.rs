@@ -138,7 +138,7 @@ async fn serve(
 async fn run((call, reporter): Job, mut stop: Stop) {
     match &call.tool.runner {
         Runner::Command(config) => command::run(config, &call.arguments, reporter, stop).await,
-        Runner::Mcp { server, name } => tokio::select! {
+        Runner::Mcp { server, name, .. } => tokio::select! {
             biased;
             () = stop.asked() => {}
             () = server.call(name, call.arguments, reporter) => {}

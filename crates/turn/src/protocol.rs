@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, TurnId};
+use riposte_core::{AttemptId, Deed, TurnId};
 
 /// How turns are taken.
 #[derive(Clone, Copy, Debug)]
@@ -73,9 +73,9 @@ pub enum Input {
     Dismissal { attempt: AttemptId },
     /// The reply's first audio exists, and is being held.
     Ready { attempt: AttemptId },
-    /// The reply will be a while, so it takes the floor in silence. If it `acts`, it does so only
+    /// The reply will be a while, so it takes the floor in silence. With a `deed`, it does so only
     /// once no more speech can join its turn.
-    Slow { attempt: AttemptId, acts: bool },
+    Slow { attempt: AttemptId, deed: Option<Deed> },
     /// The reply's last sample has been played.
     Finished { attempt: AttemptId },
     /// The attempt will never have any audio.

@@ -3,7 +3,6 @@
 use riposte_core::{Cancel, LanguageModel};
 
 use super::{ONE, ask, cost_of_beginning, rest, smollm, turn};
-use crate::{DEFAULT_SYSTEM_PROMPT, refusal};
 
 #[test]
 fn questions_in_a_row_get_short_right_answers() {
@@ -57,16 +56,6 @@ fn context_overflow_by_one_long_message_is_answered() {
 }
 
 #[test]
-fn actions_are_refused_and_the_next_question_is_not() {
-    let mut llama = smollm();
-    for request in ["Turn on the kitchen light.", "Order me a latte.", "Close the garage door."] {
-        let reply = turn(&mut llama, request);
-        assert!(reply.contains("can't"), "{reply}");
-    }
-    assert!(ask(&mut llama, "What is the capital of Spain?").contains("Madrid"));
-}
-
-#[test]
 fn interrupted_replies_do_not_teach_it_to_break_off() {
     let mut llama = smollm();
     llama.instruct(ONE, "Explain things fully.");
@@ -82,7 +71,6 @@ fn interrupted_replies_do_not_teach_it_to_break_off() {
 #[test]
 fn an_earlier_apology_is_not_parroted() {
     let mut llama = smollm();
-    llama.instruct(ONE, &refusal::lifted(DEFAULT_SYSTEM_PROMPT));
     for thing in ["coffee", "apples", "a mocha"] {
         let apology = format!("I'm sorry, but I don't have {thing}. I'm going to go on a walk.");
         llama.commit(ONE, &format!("Get me {thing}."), &apology);

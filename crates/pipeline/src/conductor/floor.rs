@@ -17,11 +17,11 @@ use crate::{Announcement, Notice, PipelineError, cue};
 
 impl Conductor<'_> {
     pub(super) fn on_reply_part(&mut self, id: AttemptId, at: Instant, part: Part) {
-        let (turn, attempt, audible) = match (&mut self.answer, &mut self.shelved, &mut self.turn) {
-            (Some(answer), ..) | (_, Some(answer), _) if answer.attempt.id == id => {
-                (answer.turn, &mut answer.attempt, answer.audible)
-            }
-            (.., Some(Turn { id: Some(turn), attempt: Some(attempt), .. })) if attempt.id == id => {
+        let answer =
+            self.answer.iter_mut().chain(&mut self.shelf).find(|answer| answer.attempt.id == id);
+        let (turn, attempt, audible) = match (answer, &mut self.turn) {
+            (Some(answer), _) => (answer.turn, &mut answer.attempt, answer.audible),
+            (_, Some(Turn { id: Some(turn), attempt: Some(attempt), .. })) if attempt.id == id => {
                 (*turn, attempt, false)
             }
             _ => return,
@@ -30,13 +30,13 @@ impl Conductor<'_> {
             Part::Began => attempt.mark(Mark::LlmBegan, at),
             Part::Routed(route) => {
                 if route.lane == Lane::Deep {
-                    self.inputs.push_back(Input::Slow { attempt: id, acts: false });
+                    self.inputs.push_back(Input::Slow { attempt: id, deed: None });
                 }
                 attempt.route = route;
             }
-            Part::Acting => {
+            Part::Acting(deed) => {
                 attempt.acts = true;
-                self.inputs.push_back(Input::Slow { attempt: id, acts: true });
+                self.inputs.push_back(Input::Slow { attempt: id, deed: Some(deed) });
             }
             Part::Called { tool, ok } => self.out.emit(Event::tool_called(turn, tool, ok)),
             Part::FirstToken => attempt.mark(Mark::FirstToken, at),
@@ -195,7 +195,7 @@ impl Conductor<'_> {
 
     pub(super) fn yield_floor(&mut self) -> Result<(), PipelineError> {
         let Some(answer) = self.answer.take() else { return Ok(()) };
-        if answer.attempt.route.lane == Lane::Deep && !answer.audible && !answer.is_over() {
+        if answer.is_slow() {
             self.shelve(answer);
             return Ok(());
         }
@@ -211,7 +211,11 @@ impl Conductor<'_> {
         self.out.notify(Notice::Event(ended, finished));
         if !answer.attempt.request.message.is_empty() {
             self.out.notify(Notice::Pause(answer.attempt.pause(None)));
-            self.amend_history(Work::Commit { attempt: answer.attempt.id, heard })?;
+            self.amend_history(Work::Commit {
+                attempt: answer.attempt.id,
+                heard,
+                whole: answer.is_over(),
+            })?;
         }
         self.last_answer = Some((answer, ended));
         Ok(())

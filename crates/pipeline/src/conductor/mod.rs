@@ -84,8 +84,8 @@ pub(crate) struct Conductor<'a> {
     last_answer: Option<(Answer, Instant)>,
     /// The text that the machine is being offered.
     announcement: Option<Announcement>,
-    /// A deep answer that gave up the floor before its first sound.
-    shelved: Option<Answer>,
+    /// Slow replies that gave up the floor before their first sound, oldest first.
+    shelf: Vec<Answer>,
     passes: u64,
     /// Cancels the language model's optional work when a reply is needed.
     working_ahead: Cancel,
@@ -121,7 +121,7 @@ impl<'a> Conductor<'a> {
             answer: None,
             last_answer: None,
             announcement: None,
-            shelved: None,
+            shelf: Vec::new(),
             passes: 0,
             working_ahead: Cancel::new(),
             settings,
@@ -133,7 +133,7 @@ impl<'a> Conductor<'a> {
         self.out.emit(Event::Ready);
         let result = self.conduct(inboxes, stop);
         self.working_ahead.cancel();
-        (self.turn, self.answer, self.shelved) = (None, None, None);
+        (self.turn, self.answer, self.shelf) = (None, None, Vec::new());
         result.and(self.out.submit(Work::Forget, &Cancel::new()).map(drop))
     }
 
@@ -141,7 +141,7 @@ impl<'a> Conductor<'a> {
         let Inboxes { mut frames, reports, played, button, announcements } = inboxes;
         let mut input_open = true;
         while !stop.is_cancelled()
-            && (input_open || !self.machine.is_idle() || self.shelved.is_some())
+            && (input_open || !self.machine.is_idle() || !self.shelf.is_empty())
         {
             if self.out.engines.have_crashed() {
                 return Err(PipelineError::Crashed("compute"));
@@ -172,7 +172,7 @@ impl<'a> Conductor<'a> {
                 self.announcement =
                     self.machine.is_idle().then(|| announcements.withdraw()).flatten();
                 let announce = self.announcement.as_ref().map(|_| Input::Announce);
-                let unasked = announce.or_else(|| self.revival());
+                let unasked = announce.or_else(|| self.rearrange(announcements.is_waiting()));
                 self.inputs.push_back(unasked.unwrap_or(Input::Tick));
             }
             while let Some(input) = self.inputs.pop_front() {
@@ -214,7 +214,7 @@ impl<'a> Conductor<'a> {
             Action::Play { .. } => self.play(),
             Action::Close { outcome } => self.close(outcome)?,
             Action::Announce { turn, attempt } => self.announce(turn, attempt)?,
-            Action::Revive { .. } => self.revive()?,
+            Action::Revive { attempt } => self.revive(attempt)?,
             Action::Working => self.say_working(),
             Action::Hush => self.hush(),
             Action::Continue => self.go_on(),

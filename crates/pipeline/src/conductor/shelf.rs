@@ -1,9 +1,10 @@
-//! A deep answer that makes way for later requests, and is spoken after them.
+//! Slow replies, which make way for later requests and for timers, and are spoken after them.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use riposte_core::{Event, Stock};
+use riposte_core::{AttemptId, Event, Stock};
 use riposte_turn::Input;
 
 use super::Conductor;
@@ -14,34 +15,55 @@ use crate::reply::Reply;
 use crate::speak::Order;
 use crate::track::Track;
 
+/// With more than this many waiting, the oldest is dropped.
+const ROOM: usize = 4;
+/// A reply that ends with a question leaves the floor to the user for this long.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(6);
+
 impl Conductor<'_> {
-    /// Lets its text go on being written, in place of any other that is waiting.
+    /// Lets its text go on being written.
     pub(super) fn shelve(&mut self, answer: Answer) {
-        self.clear_shelf();
         self.out.order(Order::Stop);
         answer.attempt.direction.shelved.store(true, Ordering::Release);
-        self.shelved = Some(answer);
+        self.shelf.push(answer);
+        if self.shelf.len() > ROOM {
+            self.drop_shelved(0);
+        }
     }
 
     pub(super) fn clear_shelf(&mut self) {
-        if let Some(Answer { turn, .. }) = self.shelved.take() {
-            self.out.emit(Event::interrupted(turn));
-            self.out.emit(Event::reply_finished(turn, String::new(), 0));
-        }
+        (0..self.shelf.len()).for_each(|_| self.drop_shelved(0));
     }
 
-    /// What to offer the machine, once the text is whole.
-    pub(super) fn revival(&mut self) -> Option<Input> {
-        let attempt = &self.shelved.as_ref()?.attempt;
-        if attempt.track.complete && attempt.track.chunks().next().is_none() {
-            self.clear_shelf();
+    fn drop_shelved(&mut self, index: usize) {
+        let turn = self.shelf.remove(index).turn;
+        self.out.emit(Event::interrupted(turn));
+        self.out.emit(Event::reply_finished(turn, String::new(), 0));
+    }
+
+    /// What to tell the machine, so that a slow reply makes way for an announcement that
+    /// `is_waiting`, or is taken up again once its text is whole.
+    pub(super) fn rearrange(&mut self, is_waiting: bool) -> Option<Input> {
+        if let Some(answer) = &self.answer {
+            let is_in_the_way =
+                is_waiting && self.turn.is_none() && answer.silent && answer.is_slow();
+            return is_in_the_way.then_some(Input::Finished { attempt: answer.attempt.id });
+        }
+        let index = self.shelf.iter().position(|answer| answer.attempt.track.complete)?;
+        let attempt = &self.shelf[index].attempt;
+        if attempt.track.chunks().next().is_none() {
+            self.drop_shelved(index);
             return None;
         }
-        attempt.track.complete.then_some(Input::Revive { attempt: attempt.id })
+        let awaits_answer = self.last_answer.as_ref().is_some_and(|(last, ended)| {
+            ended.elapsed() < TIME_TO_ANSWER && last.heard().ends_with(['?', '？'])
+        });
+        (!awaits_answer).then_some(Input::Revive { attempt: attempt.id })
     }
 
-    pub(super) fn revive(&mut self) -> Result<(), PipelineError> {
-        let Some(Answer { turn, mut attempt, .. }) = self.shelved.take() else { return Ok(()) };
+    pub(super) fn revive(&mut self, id: AttemptId) -> Result<(), PipelineError> {
+        let shelved = self.shelf.extract_if(.., |answer| answer.attempt.id == id).next();
+        let Some(Answer { turn, mut attempt, .. }) = shelved else { return Ok(()) };
         let text = attempt.track.chunks().collect::<Vec<_>>().join(" ");
         (attempt.track, attempt.direction) =
             (Track::new(self.out.engines.sample_rate()), Arc::default());

@@ -180,7 +180,7 @@ impl Conductor<'_> {
     /// Whether "never mind" has anything to refer to.
     fn may_dismiss(&self, since: Instant) -> bool {
         self.settings.turn.mode != Mode::Open
-            || self.shelved.is_some()
+            || !self.shelf.is_empty()
             || self.last_answer.as_ref().is_some_and(|&(_, ended)| since < ended + LATE_STOP)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use riposte_core::{
-    AttemptId, Cancel, ConversationId, EngineError, FRAME, Hearing, LISTEN_RATE, Lane, Piece,
+    AttemptId, Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, LISTEN_RATE, Lane, Piece,
     ReplyId, Request, Responder, Route, Stock, Synthesizer, Transcriber, Transcript, Utterance,
     VoiceDetector, Wake, WakeCheck,
 };
@@ -111,8 +111,17 @@ impl Responder for Engine {
             "story" => vec![text(STORY)],
             "ten" => vec![text("Say computer.")],
             "think" => vec![text("It is four.")],
+            "think light" => vec![
+                text("Failed."),
+                Piece::Called { tool: "light".into(), ok: false },
+                Piece::Acting(Deed::Plain),
+            ],
             "light" => {
-                vec![text("Lit."), Piece::Called { tool: "light".into(), ok: true }, Piece::Acting]
+                vec![
+                    text("Lit."),
+                    Piece::Called { tool: "light".into(), ok: true },
+                    Piece::Acting(Deed::Plain),
+                ]
             }
             _ => vec![text(&format!(" {message}.")), text("**Heard**")],
         };
@@ -123,7 +132,9 @@ impl Responder for Engine {
 
     fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {
         let (message, pieces) = self.replies.get_mut(&id.attempt).unwrap();
-        let thinking = message == "think" && self.calls.lock().unwrap().history.is_empty();
+        let is_slow =
+            message.starts_with("think") && !matches!(pieces.last(), Some(Piece::Acting(_)));
+        let thinking = is_slow && self.calls.lock().unwrap().history.is_empty();
         Ok(if thinking { Piece::Waiting } else { pieces.pop().unwrap_or(Piece::End) })
     }
 
@@ -131,7 +142,7 @@ impl Responder for Engine {
         self.calls.lock().unwrap().permitted.push(self.replies[&id.attempt].0.clone());
     }
 
-    fn commit(&mut self, id: ReplyId, heard: &str) {
+    fn commit(&mut self, id: ReplyId, heard: &str, _: bool) {
         let message = self.replies[&id.attempt].0.clone();
         self.calls.lock().unwrap().history.push((message, heard.into()));
     }

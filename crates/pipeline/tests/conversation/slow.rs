@@ -5,7 +5,7 @@ use std::time::Duration;
 use riposte_pipeline::Settings;
 
 use crate::fakes::{quiet, word};
-use crate::script::Step::{Await, Say};
+use crate::script::Step::{Announce, Await, Say};
 use crate::script::{Step, converse, settings};
 
 fn with_no_rejoining() -> Settings {
@@ -46,4 +46,20 @@ fn a_tool_runs_once_and_only_when_its_turn_is_final() {
     let goes_on = [word("light", 0.4), quiet(0.5), word("ten", 0.4)].concat();
     let outcome = converse(settings(1500), [Say(goes_on)]);
     assert_eq!((outcome.messages(), outcome.calls.permitted.len()), (vec!["light ten"], 0));
+}
+
+#[test]
+fn a_tool_that_is_overtaken_still_has_its_outcome_told() {
+    let slow_tool = Say([word("think", 0.3), word("light", 0.3)].concat());
+    let steps = [slow_tool, Await("working"), Say(quiet(0.4)), Say(word("time", 0.4))];
+    let outcome = converse(with_no_rejoining(), steps);
+    assert_eq!(outcome.calls.history[1], ("think light".into(), "As to that. Failed.".into()));
+    assert_eq!((outcome.calls.permitted.len(), outcome.counts(["called"])), (1, [1]));
+}
+
+#[test]
+fn a_timer_rings_while_a_reply_is_still_thinking() {
+    let ring = [Announce("Ring."), Await("finished"), Say(word("time", 0.4))];
+    let outcome = converse(with_no_rejoining(), while_thinking(ring));
+    assert_eq!(outcome.messages(), ["time", "think"]);
 }

@@ -31,7 +31,7 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
             Piece::Text(text) => chunks.extend(stream.push(&text)),
             Piece::End => (chunks, over) = (stream.finish(), true),
             Piece::Waiting => std::thread::sleep(REST),
-            Piece::Acting => router.permit(id),
+            Piece::Acting(_) => router.permit(id),
             Piece::Rerouted(other) => route = other,
             Piece::Called { tool, .. } => tracing::info!("called the tool {}", printable(&tool)),
         }
@@ -40,7 +40,7 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
             out.flush()?;
         }
     }
-    router.commit(id, "");
+    router.commit(id, "", true);
     let fallback = separator.is_empty().then(|| router.stock(Stock::NoAnswer, &route.language));
     writeln!(out, "{}", fallback.unwrap_or_default())?;
     route.sources.iter().for_each(|source| tracing::info!("source: {}", printable(source)));

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use riposte_router::Offer;
 use riposte_tools::{CommandConfig, McpConfig};
 use serde::{Deserialize, Serialize};
 
@@ -122,6 +123,7 @@ table!(Remote {
 
 table!(Tools {
     offer: Offer = Offer::Likely,
+    confirm_doubtful: bool = true,
     command: Vec<CommandConfig> = Vec::new(),
     mcp: Vec<McpConfig> = Vec::new(),
 });
@@ -195,13 +197,6 @@ pub(crate) enum SttEngine {
 pub(crate) enum RemoteLane {
     Chat,
     Deep,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Offer {
-    Likely,
-    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -291,6 +286,11 @@ impl Keys {
             let names: Vec<&str> =
                 riposte_models::profiles().iter().map(|profile| profile.name).collect();
             return Err(format!("use auto, {}", names.join(", ")));
+        }
+        if self.languages.iter().any(|code| code.contains([',', '[', ' '])) {
+            return Err(
+                r#"write them as a list, quoted for a shell: 'languages=["en", "ko"]'"#.into()
+            );
         }
         within(self.threads, 0..=256)?;
         self.audio.input_channels.iter().try_for_each(|&channel| within(channel, 1..=64))?;

@@ -1,6 +1,6 @@
 //! Which lane, and which language.
 
-use riposte_core::{Cancel, EngineError, Lane, Responder};
+use riposte_core::{Cancel, Lane, Piece, Responder};
 use riposte_router::Setup;
 
 use crate::{User, setup};
@@ -16,14 +16,15 @@ fn each_kind_of_request_has_its_lane() {
 }
 
 #[test]
-fn a_deep_reply_outlasts_quick_ones_and_not_another_deep_one() {
+fn a_deep_reply_outlasts_quick_ones_and_another_waits_for_it() {
     let mut user = User::of(setup());
-    let (deep, _) = user.begin(HARD);
+    let (first, _) = user.begin(HARD);
+    user.router.next(first, &Cancel::new()).unwrap();
     user.prepare("Who wrote");
     assert_eq!(user.ask("Who wrote Emma?"), "I remember 0.");
-    assert_eq!(user.read(deep, true), "I thought for 64.");
-    user.begin(HARD);
-    assert!(matches!(user.router.next(deep, &Cancel::new()), Err(EngineError::Cancelled)));
+    let (second, _) = user.begin(HARD);
+    assert_eq!(user.router.next(second, &Cancel::new()).unwrap(), Piece::Waiting);
+    assert_eq!([first, second].map(|id| user.read(id, true)), ["I thought for 64."; 2]);
 }
 
 #[test]

@@ -43,6 +43,10 @@ impl LanguageModel for Model {
             (Task::UseTools(_), Some(("call", name))) => {
                 Step::Call(ToolCall { name: name.into(), arguments: Default::default() })
             }
+            (Task::UseTools(_), _) if message.contains("fan") => {
+                let arguments = [("state".to_owned(), "on".into())].into_iter().collect();
+                Step::Call(ToolCall { name: "fan".into(), arguments })
+            }
             (Task::Think(budget), _) => Step::Text(format!("I thought for {}.", budget.tokens)),
             (Task::AnswerFrom(notes), _) => Step::Text(format!("I read {}", notes.concat().trim())),
             (_, Some((_, "prompt"))) => Step::Text(self.prompt.clone().unwrap_or_default()),
@@ -83,6 +87,7 @@ fn setup() -> Setup {
             languages,
             language: None,
             replaceable_prompt: Some("Be brief.".into()),
+            admits_limits: true,
             fallback: None,
             decline: None,
         },
@@ -114,10 +119,10 @@ impl User {
         loop {
             match self.router.next(id, &Cancel::new()).unwrap() {
                 Piece::Text(text) => reply += &text,
-                Piece::Acting if is_final => self.router.permit(id),
+                Piece::Acting(_) if is_final => self.router.permit(id),
                 Piece::Waiting => std::thread::sleep(Duration::from_millis(2)),
                 Piece::Called { .. } | Piece::Rerouted(_) => {}
-                Piece::Acting | Piece::End => return reply,
+                Piece::Acting(_) | Piece::End => return reply,
             }
         }
     }
@@ -131,7 +136,7 @@ impl User {
     fn ask(&mut self, message: &str) -> String {
         let (id, _) = self.begin(message);
         let reply = self.read(id, true);
-        self.router.commit(id, &reply);
+        self.router.commit(id, &reply, true);
         reply
     }
 }

@@ -1,7 +1,7 @@
 //! Real commands, each of which leaves a mark in a file when it runs.
 
 use riposte_core::Responder;
-use riposte_router::{Setup, Tools};
+use riposte_router::{Offer, Setup, Tools};
 use riposte_skills::Line;
 use riposte_tools::{CommandConfig, Toolbox};
 use serde_json::json;
@@ -16,6 +16,7 @@ fn house() -> (User, impl Fn() -> usize) {
     let commands: Vec<CommandConfig> = serde_json::from_value(json!([
         {"name": "lamp", "description": "Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
         {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
+        {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}}},
         {"name": "broken", "description": "Broken", "run": ["false"]},
         {"name": "data", "description": "Data", "run": ["echo", "[1, 2]"]},
     ]))
@@ -27,7 +28,8 @@ fn house() -> (User, impl Fn() -> usize) {
         languages: &setup.wording.languages,
         embedder: None,
     });
-    let tools = Some(Tools { toolbox: toolbox.unwrap(), offer_all: true });
+    let tools =
+        Some(Tools { toolbox: toolbox.unwrap(), offer: Offer::All, confirm_doubtful: true });
     let runs = move || std::fs::read(folder.path().join("marks")).unwrap_or_default().len();
     (User::of(Setup { tools, ..setup }), runs)
 }
@@ -77,4 +79,26 @@ fn failures_get_a_sentence_data_is_worded_and_small_talk_is_answered() {
         [user.ask("Hello there."), user.ask("Hello again.")],
         ["I remember 0.", "I remember 1."]
     );
+}
+
+#[test]
+fn a_yes_before_the_end_of_the_question_brings_it_again() {
+    let (mut user, runs) = house();
+    let (id, _) = user.begin("Open up.");
+    user.router.commit(id, "Su", false);
+    assert_eq!((user.ask("Yes."), runs()), ("Sure?".into(), 0));
+    user.ask("Yes.");
+    assert_eq!(runs(), 1);
+}
+
+#[test]
+fn a_models_call_that_was_not_plainly_ordered_needs_a_yes() {
+    let (mut user, runs) = house();
+    for request in
+        ["Don't put the fan on.", "Is the fan on?", "Put the fan off.", "What is a fan on a ship?"]
+    {
+        assert!(user.ask(request).starts_with("fan: state on."), "{request}");
+    }
+    assert_eq!(runs(), 0);
+    assert_eq!((user.ask("Could you put the fan on?"), runs()), ("Done.".into(), 1));
 }

@@ -16,6 +16,11 @@ pub(super) struct Consent {
     /// What may go with either, and says nothing alone.
     #[serde(default)]
     polite: Terms,
+    /// Signs that a request orders nothing done: anywhere in it, and as its first words.
+    #[serde(default)]
+    no_order: Terms,
+    #[serde(default)]
+    no_order_first: Terms,
 }
 
 impl Consent {
@@ -25,6 +30,11 @@ impl Consent {
             (_, true) => Some(false),
             (yes, false) => yes.then_some(true),
         }
+    }
+
+    pub fn is_order(&self, sentence: &Sentence, spaced: bool) -> bool {
+        let has = |terms: &Terms, at| terms.ends(sentence, at, spaced).next().is_some();
+        !has(&self.no_order_first, 0) && !(0..sentence.len()).any(|at| has(&self.no_order, at))
     }
 
     /// Whether the sentence is one or more `answers`, with nothing but politeness around them.

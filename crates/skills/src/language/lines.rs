@@ -25,10 +25,12 @@ pub enum Line<'a> {
     ToolUnavailable,
     /// A tool's arguments were not understood.
     ToolArguments,
+    /// Not spoken: tells the model that it has no tool for the request.
+    CannotAct,
 }
 
 impl Line<'_> {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Fallback,
         Self::LateAnswer,
         Self::NotInDocuments,
@@ -39,6 +41,7 @@ impl Line<'_> {
         Self::ToolFailed,
         Self::ToolUnavailable,
         Self::ToolArguments,
+        Self::CannotAct,
     ];
 
     fn key(self) -> &'static str {
@@ -53,6 +56,7 @@ impl Line<'_> {
             Self::ToolFailed => "tool_failed",
             Self::ToolUnavailable => "tool_unavailable",
             Self::ToolArguments => "tool_arguments",
+            Self::CannotAct => "cannot_act",
         }
     }
 }

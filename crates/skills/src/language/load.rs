@@ -138,6 +138,9 @@ fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
     let mut words =
         |key| optional::<Vec<String>>(table, key).map(|w| w.into_iter().map(|w| fold(&w)));
     let (fillers, not_in_names) = (words("fillers")?.collect(), words("not_in_names")?.collect());
+    let actions = optional::<Option<String>>(table, "actions")?;
+    let actions = actions.map(|source| rules.template(&source, None)).transpose();
+    let actions = actions.map_err(|error| ("actions".to_owned(), error.to_string()))?;
     let numbers: NumberWords = required(table, "numbers")?;
     let language = Language {
         code: code.into(),
@@ -153,6 +156,7 @@ fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
         mishearing: optional(table, "mishearing")?,
         phrases: phrases.into_iter().map(|(intent, all)| (intent, Node::Choice(all))).collect(),
         rules,
+        actions,
         short_commands: optional(table, "short_commands")?,
         lines: Lines::new(optional(table, "lines")?)?,
         consent: optional(table, "consent")?,

@@ -76,6 +76,21 @@ impl Languages {
         consent.of(&language.sentence(text)?, language.lexicon.spaced).filter(|&yes| !(yes && asks))
     }
 
+    /// Whether `text` asks for something to be done in the world, which takes a tool.
+    pub fn asks_for_action(&self, text: &str, language: &str) -> bool {
+        let asks = |l: &Arc<Language>| {
+            Matcher::new(&l.lexicon, &l.sentence(text)?).best(l.actions.as_ref()?)
+        };
+        self.get(language).and_then(asks).is_some()
+    }
+
+    /// Whether `text` could be an order, being neither a denial nor a question about how things are.
+    pub fn is_order(&self, text: &str, language: &str) -> bool {
+        let is_order =
+            |l: &Language| Some(l.consent.as_ref()?.is_order(&l.sentence(text)?, l.lexicon.spaced));
+        self.get(language).and_then(|language| is_order(language)).unwrap_or(false)
+    }
+
     /// Whether `text` asks for careful thought, or is a question that must be worked out.
     pub fn needs_thought(&self, text: &str, language: &str) -> bool {
         let sentence = Sentence::new(&text.chars().take(MAX_QUESTION_CHARS).collect::<String>());
@@ -132,6 +147,7 @@ pub(crate) struct Language {
     mishearing: Mishearing,
     phrases: BTreeMap<Intent, Node>,
     short_commands: Vec<String>,
+    actions: Option<Node>,
     lines: Lines,
     consent: Option<Consent>,
     thought: Option<Thought>,

@@ -25,7 +25,7 @@ fn both_languages_have_every_line_and_others_get_english() {
         assert!(!english.is_empty() && !korean.is_ascii() && french == english, "{line:?}");
     }
     let question = LANGUAGES.line("en", Line::Confirm("Open the {description} door."));
-    assert_eq!(question, "Open the {description} door. Shall I go ahead?");
+    assert_eq!(question, "Open the {description} door. Is that what you want?");
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct CommandConfig {
     pub(crate) reply: Option<String>,
     #[serde(default)]
     pub(crate) confirm: Confirm,
+    #[serde(default)]
+    pub(crate) read_only: bool,
     #[serde(default = "super::default_timeout_s")]
     pub(crate) timeout_s: u64,
     #[serde(default = "super::default_output_bytes")]
@@ -88,7 +90,10 @@ impl CommandConfig {
             self.check_placeholders("reply", reply, Some(OUTPUT))?;
         }
         if let Confirm::Question(question) = &self.confirm {
-            require(!question.trim().is_empty(), "`confirm` is empty; write true or a question")?;
+            require(
+                !["", "true", "false"].contains(&question.trim()),
+                "`confirm` must be a question, or true or false without quotes",
+            )?;
             self.check_placeholders("confirm", question, None)?;
         }
         self.phrases.iter().try_for_each(|phrase| phrases::check(phrase, &self.parameters))

@@ -150,10 +150,12 @@ impl Server {
                 description: description.unwrap_or_default().trim().into(),
                 parameters: parameters.into(),
             };
+            let read_only =
+                tool.annotations.as_ref().and_then(|hints| hints.read_only_hint) == Some(true);
             tools.push(Tool::new(
                 spec,
                 Vec::new(),
-                Runner::Mcp { server: Arc::clone(self), name: name.clone() },
+                Runner::Mcp { server: Arc::clone(self), name: name.clone(), read_only },
             ));
         }
         if !lacking.is_empty() && lacking != told.lacking {

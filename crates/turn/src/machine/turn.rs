@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, TurnId};
+use riposte_core::{AttemptId, Deed, TurnId};
 
 use super::Machine;
 use super::voices::Start;
-use crate::{Action, Input, Mode, Outcome, Settings};
+use crate::{Action, Input, Mode, Outcome};
 
 /// Without speculation, work starts only once a pause has outlasted the gaps between words.
 const SURE_PAUSE: Duration = Duration::from_millis(300);
@@ -205,11 +205,15 @@ impl Machine {
                 (false, false) => give_up(NOTHING_MORE, Outcome::Wordless),
             },
             (Work::Preparing { due, .. }, Input::Ready { .. }) => Work::Held { attempt, due },
-            (Work::Preparing { due, .. }, Input::Slow { acts, .. }) => {
-                // Another reply would be stopped if the user went on within the resume window.
-                let Settings { resume_window, max_silence, .. } = self.settings;
-                let sure = (due + resume_window).min(since + max_silence).max(due);
-                Work::Held { attempt, due: if acts { sure } else { due } }
+            (Work::Preparing { due, .. }, Input::Slow { deed, .. }) => {
+                let longest = (since + self.settings.max_silence).max(due);
+                let due = match deed {
+                    None => due,
+                    // Another reply would be stopped if the user went on as soon as this.
+                    Some(Deed::Plain) => longest.min(due + self.settings.resume_window),
+                    Some(Deed::Dictated) => longest,
+                };
+                Work::Held { attempt, due }
             }
             (Work::Transcribing { .. } | Work::Preparing { .. }, Input::Failed { .. }) => {
                 return self.close(now, Outcome::Failed);
@@ -218,7 +222,7 @@ impl Machine {
         };
         if let Some(turn) = &mut self.turn {
             turn.set_work(work);
-            turn.acts = matches!(result, Input::Slow { acts: true, .. });
+            turn.acts = matches!(result, Input::Slow { deed: Some(_), .. });
         }
     }
 

@@ -1,12 +1,12 @@
 //! Replies that think, run a tool, or are simply late.
 
-use riposte_core::AttemptId;
+use riposte_core::{AttemptId, Deed};
 use riposte_turn::{Action, Input, Settings};
 
 use crate::world::{DONE, Reads, SETTINGS, Said, Stage, answered, converse, ms, steady};
 
-const THINK: Said = Said(0, 1000, Reads::Slow { acts: false });
-const ACT: Said = Said(0, 1000, Reads::Slow { acts: true });
+const THINK: Said = Said(0, 1000, Reads::Slow { deed: None });
+const ACT: Said = Said(0, 1000, Reads::Slow { deed: Some(Deed::Plain) });
 const HALF_A_SECOND: Settings = Settings { resume_window: ms(500), ..SETTINGS };
 
 fn slow(stage: Stage) -> u64 {
@@ -46,6 +46,12 @@ fn a_tool_waits_until_no_speech_can_join_its_turn() {
     // Joining this to the first turn would run the tool again.
     assert_eq!(plays(1750)[0], [1700]);
     assert_eq!(plays(1750).len(), 2);
+}
+
+#[test]
+fn dictation_gets_the_longest_silence() {
+    let note = Said(0, 1000, Reads::Slow { deed: Some(Deed::Dictated) });
+    assert_eq!(converse(HALF_A_SECOND, &[note], &[], steady).turns, [answered(0, 1000, &[2400])]);
 }
 
 #[test]

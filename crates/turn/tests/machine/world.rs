@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use riposte_core::AttemptId;
+use riposte_core::{AttemptId, Deed};
 use riposte_turn::{Action, Input, Machine, Mode, Outcome, Settings};
 
 pub const fn ms(count: u64) -> Duration {
@@ -42,7 +42,7 @@ pub enum Reads {
     Request(f32),
     /// A request whose reply thinks, or runs a tool.
     Slow {
-        acts: bool,
+        deed: Option<Deed>,
     },
     Cough,
     Stop,
@@ -167,8 +167,8 @@ impl World<'_> {
             Action::Respond { attempt, .. } => {
                 assert_eq!(self.open().attempt, Some(attempt), "a cancelled attempt was answered");
                 let until = self.open().until;
-                if let Reads::Slow { acts } = self.reads(until) {
-                    self.post(now, Input::Slow { attempt, acts });
+                if let Reads::Slow { deed } = self.reads(until) {
+                    self.post(now, Input::Slow { attempt, deed });
                 }
                 self.post(now + delay(Stage::Respond), Input::Ready { attempt });
             }
