@@ -69,23 +69,27 @@ impl Checked {
         self.arguments.iter().any(|(name, value)| value.is_string() && is_free(name))
     }
 
-    /// Whether each argument that a model `gave` is there to be heard in the `request`.
+    /// Whether each argument that a model `gave` is there to be heard in the `request`, and no
+    /// default stands where the request names another choice.
     pub fn was_said(&self, gave: &[String], request: &str) -> bool {
         let request = spaced(request);
-        let is_said = |name: &String| {
-            let Some(value) = self.arguments.get(name).map(plain) else { return true };
+        let is_heard = |wording: &String| {
+            // Korean joins particles to a word, and other scripts have no spaces at all.
+            let wording = spaced(wording);
+            request.contains(if wording.is_ascii() { &wording } else { wording.trim() })
+        };
+        self.arguments.iter().all(|(name, value)| {
             let choices = match &self.tool.runner {
                 Runner::Command(command) => command.parameters.get(name).map(|p| p.choices()),
                 Runner::Mcp { .. } => None,
             };
-            let chosen = choices.into_iter().flatten().find(|(choice, _)| *choice == value);
-            chosen.map_or(vec![value], |(_, wordings)| wordings).iter().any(|wording| {
-                // Korean joins particles to a word, and other scripts have no spaces at all.
-                let wording = spaced(wording);
-                request.contains(if wording.is_ascii() { &wording } else { wording.trim() })
-            })
-        };
-        gave.iter().all(is_said)
+            let (choices, value) = (choices.unwrap_or_default(), plain(value));
+            let named = choices.iter().filter(|(_, wordings)| wordings.iter().any(is_heard));
+            match named.map(|(choice, _)| *choice).collect::<Vec<_>>()[..] {
+                [] => !gave.contains(name) || is_heard(&value),
+                ref named => named.contains(&value.as_str()),
+            }
+        })
     }
 
     /// The config's own question, filled in. Without one, ask about [`Checked::description`].

@@ -16,7 +16,7 @@ fn house() -> (User, impl Fn() -> usize) {
     let commands: Vec<CommandConfig> = serde_json::from_value(json!([
         {"name": "lamp", "description": "Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
         {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
-        {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}}},
+        {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}, "room": {"choices": ["hall", "attic"], "default": "hall"}}},
         {"name": "broken", "description": "Broken", "run": ["false"]},
         {"name": "data", "description": "Data", "run": ["echo", "[1, 2]"]},
     ]))
@@ -94,10 +94,14 @@ fn a_yes_before_the_end_of_the_question_brings_it_again() {
 #[test]
 fn a_models_call_that_was_not_plainly_ordered_needs_a_yes() {
     let (mut user, runs) = house();
-    for request in
-        ["Don't put the fan on.", "Is the fan on?", "Put the fan off.", "What is a fan on a ship?"]
-    {
-        assert!(user.ask(request).starts_with("fan: state on."), "{request}");
+    for request in [
+        "Don't put the fan on.",
+        "Is the fan on?",
+        "Put the fan off.",
+        "Put the attic fan on.",
+        "What is a fan on a ship?",
+    ] {
+        assert!(user.ask(request).ends_with("you want?"), "{request}");
     }
     assert_eq!(runs(), 0);
     assert_eq!((user.ask("Could you put the fan on?"), runs()), ("Done.".into(), 1));

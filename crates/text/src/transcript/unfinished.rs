@@ -50,6 +50,8 @@ const MODIFIERS: Words = Words(
      favourite upcoming recent local other all just also really so then not todays tomorrows times \
      divided multiplied after before around under",
 );
+/// By themselves, these only take the floor.
+const OPENERS: Words = Words("well so now anyway actually basically listen look oh hey");
 /// Whole turns by themselves, alone or together.
 const SHORT_TURNS: Words = Words(
     "yes yeah yep no nope okay ok sure stop cancel pause resume continue thanks thank hello hi \
@@ -81,6 +83,7 @@ pub fn unfinished(text: &str) -> f32 {
     if text.ends_with([',', '-', '–', '—', '…', ':', ';'])
         || text.ends_with("..")
         || FILLERS.has(last)
+        || !text.ends_with('?') && words.iter().all(|word| OPENERS.has(word))
     {
         return CERTAIN;
     }

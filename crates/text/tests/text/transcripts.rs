@@ -160,3 +160,9 @@ fn the_stable_prefix_is_whole_words_of_the_later_transcript() {
         assert_eq!(stable_prefix(earlier, later), expected);
     }
 }
+
+#[test]
+fn a_word_that_only_takes_the_floor_is_unfinished() {
+    assert!(riposte_text::unfinished("Well.") > 0.9 && riposte_text::unfinished("Oh, so.") > 0.9);
+    assert!(riposte_text::unfinished("It went well.") < 0.5);
+}
