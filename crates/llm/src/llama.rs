@@ -186,6 +186,9 @@ impl LanguageModel for Llama {
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
         let prompter = &self.engine.prompter;
         let exchange = Exchange { message: prompter.clean(message), reply: prompter.clean(reply) };
+        if exchange.is_fragment() {
+            return;
+        }
         let history = self.dialogues.histories.entry(conversation).or_default();
         history.pop_if(|last| last.is_retried_by(&exchange.message));
         if history.len() == MAX_EXCHANGES {

@@ -7,6 +7,9 @@ use minijinja::{Environment, Error, ErrorKind, Value, context};
 use crate::reply::is_mid_sentence;
 use crate::strftime::strftime_now;
 
+/// About four English words.
+const FRAGMENT_BYTES: usize = 24;
+
 pub const THINK_OPEN: &str = "<think>";
 pub const THINK_END: &str = "</think>";
 /// What models are trained to see after [`THINK_OPEN`] when they are not to think.
@@ -29,6 +32,12 @@ pub struct Exchange {
 impl Exchange {
     pub fn was_cut_off(&self) -> bool {
         self.reply.is_empty() || is_mid_sentence(&self.reply)
+    }
+
+    /// Whether too little was heard to be worth remembering. After one such reply, a small model
+    /// may answer everything with those same few words.
+    pub fn is_fragment(&self) -> bool {
+        self.was_cut_off() && self.reply.len() < FRAGMENT_BYTES
     }
 
     /// Whether `message` takes this one's place. A try that was cut off would be copied, cut and all.

@@ -9,7 +9,7 @@ const BRIEF_TURN: Duration = Duration::from_millis(4500);
 /// From this length on, a turn's length adds no more doubt.
 const LONG_TURN: Duration = Duration::from_millis(6500);
 /// The doubt that a long turn brings by itself.
-const LONG_TURN_DOUBT: f32 = 0.85;
+const LONG_TURN_DOUBT: f32 = 0.6;
 
 /// A speaker who paused for some time and went on may well pause longer next time.
 const PAUSE_FACTOR: f32 = 1.7;

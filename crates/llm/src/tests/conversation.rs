@@ -60,7 +60,8 @@ fn interrupted_replies_do_not_teach_it_to_break_off() {
     let mut llama = smollm();
     llama.instruct(ONE, "Explain things fully.");
     for _ in 0..25 {
-        llama.commit(ONE, "Why is the sea salty?", "The sea is");
+        llama.commit(ONE, "Why is the sea salty?", "The sea is salty because of the");
+        llama.commit(ONE, "What is a tide?", "A tide");
     }
     let reply = ask(&mut llama, "Why is the sea salty?");
     assert!(reply.split_whitespace().count() >= 15, "{reply}");
