@@ -52,7 +52,7 @@ fn every_faq_question_gets_its_answer_as_written() {
 fn small_talk_and_odd_input_find_nothing() {
     let long = "tell me a story ".repeat(2000);
     for question in
-        ["How are you?", "Thanks!", "Who wrote Hamlet?", "Why is the sky blue?", "", "?", &long]
+        ["How are you?", "Goodbye!", "Who wrote Hamlet?", "Why is the sky blue?", "", "?", &long]
     {
         assert_eq!(answer(&KIOSK, question), None, "{question}");
     }
