@@ -55,6 +55,10 @@ impl Piper {
         self
     }
 
+    pub(crate) fn delivery(&mut self) -> &mut Delivery {
+        &mut self.renderer.delivery
+    }
+
     /// Changes [`Options::speed`] for what is spoken from now on.
     pub fn set_speed(&mut self, speed: f32) {
         self.renderer.delivery.length = self.own_length / speed;

@@ -57,6 +57,18 @@ impl Voices {
         self.pipers.iter_mut().for_each(|piper| piper.set_speed(speed));
     }
 
+    /// Runs `speak` with the voices' random variation off, which makes them easier to transcribe.
+    pub fn steadily<T>(&mut self, speak: impl FnOnce(&mut Self) -> T) -> T {
+        let steady = |piper: &mut Piper| {
+            let steady = piper.delivery().steady();
+            std::mem::replace(piper.delivery(), steady)
+        };
+        let usual: Vec<_> = self.pipers.iter_mut().map(steady).collect();
+        let result = speak(self);
+        self.pipers.iter_mut().zip(usual).for_each(|(piper, usual)| *piper.delivery() = usual);
+        result
+    }
+
     /// All the audio of `text`.
     pub fn synthesize(&mut self, text: &str) -> Result<Vec<f32>, EngineError> {
         utterance::all_of(self, text)

@@ -21,7 +21,7 @@ const QUESTION: &str = "What is the capital of France?";
 pub(super) fn demo(keys: &Keys, output: Option<PathBuf>) -> Result<()> {
     let signals = Signals::watch()?;
     let (mut assistant, question) = Assistant::load_with(&mut super::selector(keys)?, |voice| {
-        recital::as_request(voice, QUESTION)
+        voice.steadily(|voice| recital::as_request(voice, QUESTION))
     })?;
     let stop = signals.defer();
 
