@@ -1,0 +1,125 @@
+// The current exchange in large type. It is wiped soon after, so the next visitor cannot read it.
+
+/** @import { Caption } from "../shared/protocol.d.ts" */
+
+import { make, part, setAttribute, setText } from "../shared/dom.js";
+import { word } from "./words.js";
+
+const CLEAR_AFTER_MS = 20_000;
+/** Characters past which a caption is set smaller. */
+const LONG = 110;
+/** A slow answer can follow later turns, so a few questions are remembered. */
+const REMEMBERED_TURNS = 8;
+
+/** @typedef {{ heard: string, isPartial: boolean, reply: string, sources: string[] }} Exchange */
+
+export class Captions {
+  /** @type {Map<number | string, Exchange>} */
+  #exchanges = new Map();
+  /** @type {Exchange | null} */
+  #shown = null;
+  #timeout = 0;
+  #isBusy;
+
+  /** @param {() => boolean} isBusy Whether a reply is under way, which keeps the captions up. */
+  constructor(isBusy) {
+    this.#isBusy = isBusy;
+    this.#render();
+  }
+
+  /** @param {Caption} event */
+  take(event) {
+    const exchange = this.#exchange(event.turn);
+    switch (event.type) {
+      case "partial":
+      case "transcript":
+      case "typed":
+        if (!event.text.trim()) return;
+        Object.assign(exchange, { heard: event.text, isPartial: event.type === "partial" });
+        if (!exchange.isPartial) this.#log(word("you", event.text));
+        this.#shown = exchange;
+        break;
+      case "reply_text":
+        exchange.reply = `${exchange.reply} ${event.text.trim()}`.trim();
+        this.#shown = exchange;
+        break;
+      case "reply_finished":
+        exchange.reply = event.text;
+        if (event.text) this.#log(word("assistant", event.text));
+        break;
+      case "cut_off":
+        exchange.reply = "";
+        break;
+      case "ignored":
+        if (this.#shown !== exchange) return;
+        this.#shown = null;
+        break;
+      default:
+        return;
+    }
+    this.#render();
+    this.#clearLater();
+  }
+
+  /**
+   * @param {number} turn
+   * @param {string[]} sources
+   */
+  cite(turn, sources) {
+    this.#exchange(turn).sources = sources;
+    this.#render();
+  }
+
+  clear() {
+    clearTimeout(this.#timeout);
+    this.#exchanges.clear();
+    this.#shown = null;
+    part("log").replaceChildren();
+    this.#render();
+  }
+
+  /** @param {number | string} turn */
+  #exchange(turn) {
+    const exchange = this.#exchanges.get(turn) ?? {
+      heard: "",
+      isPartial: false,
+      reply: "",
+      sources: [],
+    };
+    this.#exchanges.set(turn, exchange);
+    for (const old of [...this.#exchanges.keys()].slice(0, -REMEMBERED_TURNS)) {
+      this.#exchanges.delete(old);
+    }
+    return exchange;
+  }
+
+  #clearLater() {
+    clearTimeout(this.#timeout);
+    const clear = () => (this.#isBusy() ? this.#clearLater() : this.clear());
+    this.#timeout = setTimeout(clear, CLEAR_AFTER_MS);
+  }
+
+  /**
+   * Screen readers get finished sentences only: reading each partial would talk over the user.
+   * @param {string} line
+   */
+  #log(line) {
+    const log = part("log");
+    log.append(make("p", {}, line));
+    if (log.childElementCount > 2) log.firstElementChild?.remove();
+  }
+
+  #render() {
+    const { heard = "", isPartial = false, reply = "", sources = [] } = this.#shown ?? {};
+    const showing = reply ? "reply" : !heard ? "greeting" : isPartial ? "partial" : "heard";
+    for (const [id, text] of Object.entries({ heard, reply })) {
+      setText(part(id), text);
+      part(id).classList.toggle("long", text.length > LONG);
+    }
+    const cited = sources.slice(0, 3).join(", ");
+    setText(part("sources"), reply && cited ? word("sources", cited) : "");
+    const captions = part("captions");
+    setAttribute(captions, "data-showing", showing);
+    captions.scrollTop = showing === "greeting" ? 0 : captions.scrollHeight;
+  }
+}
