@@ -25,6 +25,7 @@ const FORGET_AFTER_MS = 5 * 60_000;
  *
  * @typedef {object} Listener
  * @property {(event: Caption) => void} onCaption
+ * @property {() => void} onChange The state may have changed.
  * @property {() => void} onFailure A request failed, and the conversation goes on.
  * @property {() => void} onLost The microphone is gone.
  */
@@ -130,7 +131,10 @@ export class BrowserVoice {
       `openai-insecure-api-key.${this.#token}`,
     ]);
     this.#socket = socket;
-    socket.onmessage = ({ data }) => this.#take(JSON.parse(data));
+    socket.onmessage = ({ data }) => {
+      this.#take(JSON.parse(data));
+      this.#listener.onChange();
+    };
     socket.onclose = () => {
       this.#disconnect();
       // The daemon ends a session that has grown old, which is no fault if the next one opens.

@@ -31,7 +31,7 @@ function drawRays(layer, from, to, offset = 0) {
 
 /** @type {(phase: number) => (angle: number) => number} */
 const wave = (phase) => (angle) =>
-  85 + 7 * Math.sin(5 * angle + phase) + 4 * Math.sin(3 * angle - phase) + 2 * Math.sin(11 * angle);
+  86 + 7 * Math.sin(4 * angle + phase) + 4 * Math.sin(7 * angle - phase) + 2 * Math.sin(3 * angle);
 
 export class Dial {
   #dial = part("dial");

@@ -125,7 +125,7 @@ function showLanguage(code) {
     ),
   );
   picker.value = code;
-  picker.hidden = codes.size < 2;
+  part("picker").hidden = codes.size < 2;
 }
 
 function render() {
@@ -148,10 +148,15 @@ function render() {
 async function useBrowserMicrophone(isWanted) {
   if (isOpeningVoice || isWanted === (voice !== null) || !token.value) return;
   if (!isSecureContext) return tell(word("notice_insecure"));
+  useVoice(isWanted ? await openVoice(token.value) : null);
+  // A microphone that fails to open once, as during a boot, is still the choice at the next load.
+  if (voice || !isWanted) microphoneChoice.set(voice ? "browser" : "daemon");
+}
+
+/** @param {BrowserVoice | null} next */
+function useVoice(next) {
   voice?.close();
-  voice = null;
-  if (isWanted) voice = await openVoice(token.value);
-  microphoneChoice.set(voice ? "browser" : "daemon");
+  voice = next;
   captions.clear();
   render();
 }
@@ -160,8 +165,12 @@ async function useBrowserMicrophone(isWanted) {
 async function openVoice(key) {
   const opening = new BrowserVoice(key, shownLanguage, {
     onCaption: (event) => captions.take(event),
+    onChange: render,
     onFailure: () => tell(word("notice_failed")),
-    onLost: () => void useBrowserMicrophone(false).then(() => tell(word("notice_missing"))),
+    onLost: () => {
+      useVoice(null);
+      tell(word("notice_missing"));
+    },
   });
   isOpeningVoice = true;
   try {

@@ -1,0 +1,139 @@
+// Both views against the real daemon and its models. Piper's speech varies, so words match loosely.
+
+import { join } from "node:path";
+
+import { expect } from "@playwright/test";
+
+import { ask, button, test, watchStates } from "./fixtures.js";
+
+const HEARD = /capital|France/i;
+
+test("a link's token leaves the address bar, and outlasts a reload and a wrong link", async ({
+  page,
+  daemon,
+}) => {
+  const bare = daemon.kioskLink.replace(/#.*/, "");
+  const response = await page.goto(bare);
+  expect(response?.headers()).toMatchObject({
+    "content-security-policy": expect.stringMatching(/default-src 'none'.*frame-ancestors 'none'/),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+  });
+  await expect(page.getByRole("alert")).toContainText("riposte ctl page");
+
+  await page.goto(daemon.kioskLink);
+  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page).toHaveURL(bare);
+
+  await page.goto(`${bare}#token=wrong`);
+  await expect(page.getByRole("alert")).toContainText("riposte ctl page");
+  await page.reload();
+  await expect(page.locator("#state")).toHaveText("No microphone");
+});
+
+test("the kiosk's token does not open the operator view", async ({ page, daemon }) => {
+  await page.goto(daemon.kioskLink.replace("/#", "/operator#"));
+  await expect(page.getByRole("alert")).toContainText("operator’s link");
+  await expect(button(page, "Mute")).toBeDisabled();
+});
+
+test("a typed request is answered, and the operator can announce, stop and mute", async ({
+  page,
+  context,
+  daemon,
+}) => {
+  const operator = await context.newPage();
+  await operator.goto(daemon.operatorLink);
+  await expect(operator.locator("#clients")).toContainText(/\d of \d/);
+  await page.goto(daemon.kioskLink);
+  await expect(page.locator("#state")).toHaveText("No microphone");
+
+  await ask(page, "Set a pasta timer for ten minutes");
+  await expect(page.locator("#heard")).toHaveText("Set a pasta timer for ten minutes");
+  await expect(page.locator("#reply")).toContainText(/minutes/);
+  await expect(page.locator("#timers")).toContainText(/pasta \d+:\d\d/i);
+  await expect(operator.locator("#rows li").first()).toContainText(/pasta.*instant lane.*typed/);
+  await expect(operator.locator("#p50")).toHaveText("–");
+  await ask(page, "Cancel the timer");
+  await expect(page.locator("#timers")).toBeEmpty();
+  await expect(page.locator("#reply")).toContainText(/cancel/i);
+  await button(operator, "Stop").click();
+
+  await ask(operator, "The museum closes soon. ".repeat(40));
+  await expect(page.locator("#reply")).toContainText("The museum");
+  await expect(page.locator("#state")).toHaveText("Speaking");
+  await button(operator, "Stop").click();
+  await expect(page.locator("#state")).toHaveText("No microphone");
+  expect((await page.locator("#reply").textContent())?.length).toBeLessThan(900);
+
+  for (const isMuted of [true, false]) {
+    await button(operator, "Mute").click();
+    await expect(button(operator, "Mute")).toHaveAttribute("aria-pressed", String(isMuted));
+    await expect(page.locator("#state")).toHaveText(isMuted ? "Microphone off" : "No microphone");
+  }
+});
+
+test("the browser's microphone holds a spoken conversation of its own", async ({
+  page,
+  context,
+  daemon,
+}) => {
+  await page.goto(daemon.kioskLink);
+  await expect(page.locator("#state")).toHaveText("No microphone");
+  await button(page, "Talk").click();
+  await expect(page.getByRole("alert")).toContainText("The browser refused the microphone");
+
+  await context.grantPermissions(["microphone"]);
+  const states = await watchStates(page);
+  await button(page, "Use this device’s microphone").click();
+  await expect(page.locator("#heard")).toContainText(HEARD);
+  await expect(page.locator("#reply")).toContainText(/\w+/);
+  await expect.poll(states).toEqual(expect.arrayContaining(["listening", "hearing", "speaking"]));
+
+  await ask(page, "Say hello.");
+  await expect(page.getByRole("log")).toContainText(/You: Say hello/);
+  await expect(page.locator("#reply")).toContainText(/\w+/);
+  await expect(page.getByRole("alert")).toBeEmpty();
+
+  await page.reload();
+  await expect(page.locator("#state")).toContainText("Listening");
+  await button(page, "Use this device’s microphone").click();
+  await expect(page.locator("#state")).toHaveText("No microphone");
+});
+
+test("both views outlast a restart, and then show a turn from the daemon's microphone", async ({
+  page,
+  context,
+  daemon,
+  recording,
+}) => {
+  const operator = await context.newPage();
+  await operator.goto(daemon.operatorLink);
+  await expect(button(operator, "Mute")).toBeEnabled();
+  await page.goto(daemon.kioskLink);
+  await expect(page.locator("#state")).toHaveText("No microphone");
+  const states = await watchStates(page);
+
+  await daemon.stop();
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  await expect(button(operator, "Mute")).toBeDisabled();
+  const look = ["title=Sea Museum", "greeting=Ask about the whales", "background=#1b2a5c"];
+  await daemon.start(
+    ...["--input", recording, "--output", join(daemon.folder, "replies.wav")],
+    ...look.flatMap((setting) => ["--set", `page.${setting}`]),
+  );
+
+  await expect(page.getByRole("heading")).toHaveText("Sea Museum");
+  await expect(page.locator("#greeting")).toHaveText("Ask about the whales");
+  await expect(page.locator("html")).toHaveCSS("background-color", "rgb(27, 42, 92)");
+  await expect(page.locator("#heard")).toContainText(HEARD);
+  await expect(page.locator("#reply")).toContainText(/\w+/);
+  await expect.poll(states).toEqual(expect.arrayContaining(["listening", "hearing", "speaking"]));
+
+  await operator.goto(daemon.operatorLink);
+  await expect(operator.locator("#p50")).toHaveText(/\d/);
+  await expect(operator.locator("#rows li").first()).toContainText(/chat lane [\d,]+ ms/);
+
+  // The other tests need only its files, which are served sooner when it is not answering.
+  await daemon.command("ctl", "mute");
+});
