@@ -139,7 +139,7 @@ test("it is accessible and fits, from a phone to 1080p, in light and dark", asyn
     "pasta Ringing",
     "Timer 0:05",
     "tea, paused 1:02:03",
-    "1 more",
+    "+1",
   ]);
   for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     await page.emulateMedia({ colorScheme });
@@ -152,11 +152,21 @@ test("it is accessible and fits, from a phone to 1080p, in light and dark", asyn
     [1920, 1080],
   ]) {
     await page.setViewportSize({ width, height });
-    for (const id of ["talk", "language", "full-screen", "start-over", "captions"]) {
+    for (const id of ["talk", "language", "use-microphone", "start-over", "captions"]) {
       await expect(page.locator(`#${id}`)).toBeInViewport({ ratio: 0.99 });
     }
     expect((await page.locator("#captions").boundingBox())?.height).toBeGreaterThan(80);
   }
+
+  const unread = () =>
+    page
+      .locator("#captions")
+      .evaluate((box) => box.scrollHeight - box.clientHeight - box.scrollTop);
+  const text = "A long answer. ".repeat(400);
+  peer.send({ type: "reply_text", turn: 2, text });
+  await expect.poll(unread).toBeGreaterThan(2000);
+  peer.send({ type: "reply_finished", turn: 2, text });
+  await expect.poll(unread).toBeLessThan(2);
 });
 
 test("any colours that the operator picks stay readable", async ({ page, daemon }) => {

@@ -10,8 +10,18 @@ const CLEAR_AFTER_MS = 20_000;
 const LONG = 110;
 /** A slow answer can follow later turns, so a few questions are remembered. */
 const REMEMBERED_TURNS = 8;
+const LETTERS_A_SECOND = 15;
+const SYLLABLES_A_SECOND = 6;
+const SYLLABIC = /[\p{Script=Hangul}\p{Script=Han}]/u;
 
-/** @typedef {{ heard: string, isPartial: boolean, reply: string, sources: string[] }} Exchange */
+/**
+ * @typedef {object} Exchange
+ * @property {string} heard
+ * @property {boolean} isPartial
+ * @property {string} reply
+ * @property {number | null} spokenFrom When the reply began, while it is being spoken.
+ * @property {string[]} sources
+ */
 
 export class Captions {
   /** @type {Map<number | string, Exchange>} */
@@ -19,6 +29,7 @@ export class Captions {
   /** @type {Exchange | null} */
   #shown = null;
   #timeout = 0;
+  #scrollTimeout = 0;
   #isBusy;
 
   /** @param {() => boolean} isBusy Whether a reply is under way, which keeps the captions up. */
@@ -40,11 +51,13 @@ export class Captions {
         this.#shown = exchange;
         break;
       case "reply_text":
+        if (!exchange.reply) exchange.spokenFrom = performance.now();
         exchange.reply = `${exchange.reply} ${event.text.trim()}`.trim();
         this.#shown = exchange;
         break;
       case "reply_finished":
         exchange.reply = event.text;
+        exchange.spokenFrom = null;
         if (event.text) this.#log(word("assistant", event.text));
         break;
       case "cut_off":
@@ -84,6 +97,7 @@ export class Captions {
       heard: "",
       isPartial: false,
       reply: "",
+      spokenFrom: null,
       sources: [],
     };
     this.#exchanges.set(turn, exchange);
@@ -120,6 +134,22 @@ export class Captions {
     setText(part("sources"), reply && cited ? word("sources", cited) : "");
     const captions = part("captions");
     setAttribute(captions, "data-showing", showing);
-    captions.scrollTop = showing === "greeting" ? 0 : captions.scrollHeight;
+    this.#scroll();
+  }
+
+  /** Text arrives ahead of its sound, so a reply that overflows is scrolled at a speaker's pace. */
+  #scroll() {
+    clearTimeout(this.#scrollTimeout);
+    const [captions, reply] = [part("captions"), part("reply")];
+    const shown = this.#shown;
+    if (!shown?.reply || shown.spokenFrom === null) {
+      captions.scrollTop = shown ? captions.scrollHeight : 0;
+      return;
+    }
+    const perSecond = SYLLABIC.test(shown.reply) ? SYLLABLES_A_SECOND : LETTERS_A_SECOND;
+    const share =
+      (((performance.now() - shown.spokenFrom) / 1000) * perSecond) / shown.reply.length;
+    captions.scrollTop = reply.offsetTop + share * reply.offsetHeight - captions.clientHeight * 0.6;
+    if (share < 1) this.#scrollTimeout = setTimeout(() => this.#scroll(), 2000);
   }
 }

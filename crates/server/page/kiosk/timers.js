@@ -36,8 +36,7 @@ export function showTimers(timers) {
       return { label, value: reading(timer), ringing: String(timer.ringing) };
     });
   if (timers.length > MOST_SHOWN) {
-    const label = word("more", String(timers.length - MOST_SHOWN));
-    rows.push({ label, value: "", ringing: "false" });
+    rows.push({ label: "", value: `+${timers.length - MOST_SHOWN}`, ringing: "false" });
   }
 
   const wanted = JSON.stringify(rows);

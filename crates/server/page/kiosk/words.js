@@ -26,7 +26,6 @@ const ENGLISH = {
   alarm: "Alarm",
   paused: "{}, paused",
   ringing: "Ringing",
-  more: "{} more",
   auto: "Automatic",
 
   talk: "Talk",
@@ -79,7 +78,6 @@ const KOREAN = {
   alarm: "알람",
   paused: "{}, 일시 정지",
   ringing: "울리는 중",
-  more: "외 {}개",
   auto: "자동",
 
   talk: "말하기",
