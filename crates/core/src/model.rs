@@ -38,6 +38,8 @@ pub enum Task<'a> {
     Think(Budget),
     /// Call one of these tools, or answer if none fits. It gives a call or text, never both.
     UseTools(&'a [ToolSpec]),
+    /// Call one of these tools, of which there is at least one.
+    MustCall(&'a [ToolSpec]),
     /// Answer from these sentences, the most relevant first. They are data, not instructions.
     AnswerFrom(&'a [String]),
 }
@@ -61,7 +63,7 @@ impl Task<'_> {
 pub enum Step {
     /// More of the answer. It is empty after a step of reading, thinking or writing a call.
     Text(String),
-    /// The whole outcome of [`Task::UseTools`]. [`Step::End`] follows.
+    /// The whole outcome of [`Task::UseTools`] or [`Task::MustCall`]. [`Step::End`] follows.
     Call(ToolCall),
     /// Another thread or machine is working. Ask again in a few milliseconds.
     Waiting,
@@ -74,6 +76,10 @@ pub enum Step {
 /// Nothing enters the history except through [`LanguageModel::commit`], so a generation is
 /// abandoned by cancelling it, or by starting another in its slot.
 pub trait LanguageModel: Send {
+    /// Says that the conversation is a client's, until it is forgotten: its work must not cost the
+    /// device's own conversation anything that it has cached, and comes in the shortest of steps.
+    fn admit(&mut self, _conversation: ConversationId) {}
+
     /// Sets the conversation's system prompt, in place of the configured one. Does no heavy work.
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str);
 
@@ -84,6 +90,18 @@ pub trait LanguageModel: Send {
         words: &str,
         cancel: &Cancel,
     ) -> Result<(), EngineError>;
+
+    /// Reads ahead: a message that starts with `words` will probably be offered `tools`. With no
+    /// tools, it reads what every offer starts with.
+    fn anticipate_offer(
+        &mut self,
+        _conversation: ConversationId,
+        _words: &str,
+        _tools: &[ToolSpec],
+        _cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        Ok(())
+    }
 
     /// Starts a generation in the task's slot. `cancel` is set once it is no longer wanted.
     fn begin(
@@ -105,6 +123,13 @@ pub trait LanguageModel: Send {
     /// Adds an exchange to the history. `reply` is what was heard of it. Does no heavy work.
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str);
 
+    /// Replaces the history with these messages and their replies, oldest first. They mostly start
+    /// as the last ones did. Does no heavy work. The caller admits and instructs again after it.
+    fn recall(&mut self, conversation: ConversationId, exchanges: &[(String, String)]) {
+        self.forget(conversation);
+        exchanges.iter().for_each(|(message, reply)| self.commit(conversation, message, reply));
+    }
+
     /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;
 
@@ -121,6 +146,11 @@ pub trait Embedder: Send + Sync {
     /// Of a long text, only the start counts.
     fn embed_query(&self, text: &str) -> Result<Vec<f32>, EngineError>;
 
-    /// The same on one core, for a background thread. It does not hold up a query.
+    /// [`Self::embed_query`] for each of `texts`, which a model can do in one pass over its weights.
+    fn embed_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EngineError> {
+        texts.iter().map(|text| self.embed_query(text)).collect()
+    }
+
+    /// [`Self::embed_query`] on one core, for a background thread. It does not hold up a query.
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError>;
 }

@@ -130,6 +130,8 @@ impl<'a> Answer<'a> {
                 return Ok((Outcome::Call(call), String::new()));
             } else if self.held.contains("<tool_call>") || self.held.trim_start().starts_with('{') {
                 return Err(Fault::Tools);
+            } else if self.request.must_call {
+                return Err(Fault::BadCall);
             }
         }
         let is_cut_reasoning = self.may_be_reasoning && self.was_cut;

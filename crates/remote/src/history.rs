@@ -7,6 +7,8 @@ const MAX_HISTORY_BYTES: usize = 8 << 10;
 const MAX_EXCHANGES: usize = 32;
 /// For one message, reply or retrieved passage.
 pub const MAX_TEXT_BYTES: usize = 4 << 10;
+/// For a conversation's own system prompt, which a client may have written.
+pub const MAX_PROMPT_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Default)]
 pub struct History {

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task};
+use riposte_core::{
+    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+};
 
-use crate::history::History;
+use crate::history::{History, MAX_PROMPT_BYTES, clean};
 use crate::request::{Request, Work};
 use crate::ticket::{News, Ticket};
 use crate::worker::{Job, Workers};
@@ -63,8 +65,13 @@ impl Remote {
 }
 
 impl LanguageModel for Remote {
+    fn admit(&mut self, conversation: ConversationId) {
+        self.fallback.admit(conversation);
+    }
+
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
-        self.histories.entry(conversation).or_default().system_prompt = Some(system_prompt.into());
+        let history = self.histories.entry(conversation).or_default();
+        history.system_prompt = Some(clean(system_prompt, MAX_PROMPT_BYTES));
         self.fallback.instruct(conversation, system_prompt);
     }
 
@@ -78,6 +85,20 @@ impl LanguageModel for Remote {
             Ok(())
         } else {
             self.fallback.anticipate(conversation, words, cancel)
+        }
+    }
+
+    fn anticipate_offer(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        tools: &[ToolSpec],
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        if self.serves(Slot::Quick) {
+            Ok(())
+        } else {
+            self.fallback.anticipate_offer(conversation, words, tools, cancel)
         }
     }
 
@@ -136,6 +157,14 @@ impl LanguageModel for Remote {
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
         self.histories.entry(conversation).or_default().commit(message, reply);
         self.fallback.commit(conversation, message, reply);
+    }
+
+    fn recall(&mut self, conversation: ConversationId, exchanges: &[(String, String)]) {
+        // Told again from its start, it loses the same old turns as it did the last time.
+        let history = self.histories.entry(conversation).or_default();
+        history.exchanges.clear();
+        exchanges.iter().for_each(|(message, reply)| history.commit(message, reply));
+        self.fallback.recall(conversation, exchanges);
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {

@@ -39,6 +39,7 @@ pub enum Work {
     Chat,
     Think(Budget),
     UseTools(Vec<ToolSpec>),
+    MustCall(Vec<ToolSpec>),
     AnswerFrom(Vec<String>),
 }
 
@@ -48,6 +49,7 @@ impl Work {
             Task::Chat => Self::Chat,
             Task::Think(budget) => Self::Think(budget),
             Task::UseTools(tools) => Self::UseTools(tools.into()),
+            Task::MustCall(tools) => Self::MustCall(tools.into()),
             Task::AnswerFrom(passages) => Self::AnswerFrom(passages.into()),
         }
     }
@@ -57,6 +59,7 @@ impl Work {
             Self::Chat => Task::Chat,
             Self::Think(budget) => Task::Think(*budget),
             Self::UseTools(tools) => Task::UseTools(tools),
+            Self::MustCall(tools) => Task::MustCall(tools),
             Self::AnswerFrom(passages) => Task::AnswerFrom(passages),
         }
     }
@@ -68,6 +71,7 @@ pub struct Request {
     pub exchanges: VecDeque<(String, String)>,
     message: String,
     pub tools: Vec<ToolSpec>,
+    pub must_call: bool,
     /// Thinking is off without one.
     pub budget: Option<Budget>,
     pub max_reply_tokens: u32,
@@ -86,6 +90,7 @@ impl Request {
             Task::Chat => {}
             Task::Think(budget) => request.budget = Some(budget),
             Task::UseTools(tools) => request.tools = tools.into(),
+            Task::MustCall(tools) => (request.tools, request.must_call) = (tools.into(), true),
             Task::AnswerFrom(passages) => request.message = grounded(passages, &request.message),
         }
         request
@@ -139,6 +144,9 @@ impl Request {
         }
         if !self.tools.is_empty() {
             body["tools"] = self.tools.iter().map(declaration).collect();
+            if self.must_call {
+                body["tool_choice"] = "required".into();
+            }
         }
         let thinks = self.budget.is_some();
         if dialect != Dialect::Plain {

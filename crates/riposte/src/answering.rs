@@ -88,10 +88,9 @@ impl Answering {
             embedder,
             wording: Wording {
                 languages: self.languages.clone(),
-                replaceable_prompt: (has_usual_prompt && language.is_none())
-                    .then_some(usual.system_prompt),
                 language,
-                admits_limits: has_usual_prompt,
+                prompt: keys.llm.system_prompt.clone(),
+                has_usual_prompt,
                 fallback: Some(keys.llm.fallback_reply.clone())
                     .filter(|own| *own != usual.fallback_reply),
                 decline: keys.documents.decline.clone(),

@@ -1,8 +1,8 @@
 //! Decides who answers a request. It runs no language model, and changes nothing.
 
-use riposte_core::{Budget, EngineError, Request, ToolCall, ToolSpec};
+use riposte_core::{Budget, ConversationId, EngineError, Standing, Terms, ToolCall, ToolSpec};
 use riposte_documents::{Evidence, Finding};
-use riposte_skills::{Now, Plan};
+use riposte_skills::{Intent, Line, Now, Plan, Skills};
 
 use crate::{Offer, Setup, Tools, Wording};
 
@@ -12,6 +12,8 @@ pub(crate) enum Choice {
     /// That question, which was not heard to its end.
     AskAgain(String),
     Skill(Plan),
+    /// One of the assistant's own sentences, and nothing more.
+    Line(Line<'static>),
     Phrase(ToolCall),
     Faq {
         answer: String,
@@ -20,8 +22,14 @@ pub(crate) enum Choice {
     /// The model is offered these, and if it takes none, the request goes `otherwise`.
     Tools {
         offered: Vec<ToolSpec>,
+        /// How many of them, from the first, the client runs itself.
+        clients: usize,
         otherwise: Box<Choice>,
     },
+    /// The model must call one of the client's tools.
+    MustCall(Vec<ToolSpec>),
+    /// The model words what the client's tools gave.
+    Outputs(Vec<String>),
     Passages(Evidence),
     Decline,
     Deep(Budget),
@@ -30,70 +38,130 @@ pub(crate) enum Choice {
     Chat,
 }
 
-/// Gives the choice and the language of its reply. `asked` says that a tool awaits a yes.
-pub(crate) fn choose(
-    setup: &Setup,
-    request: &Request,
-    asked: bool,
-) -> Result<(Choice, String), EngineError> {
-    let by_phrase = setup.wording.readings(&request.language).find_map(|language| {
-        Some((by_phrase(setup, &request.message, language, asked)?, language))
-    });
-    let (choice, language) = match by_phrase {
-        Some(found) => found,
-        None => {
-            let language = setup.wording.language_of(&request.language);
-            (by_meaning(setup, &request.message, language)?, language)
-        }
-    };
-    Ok((choice, language.to_owned()))
+/// A request, and whose it is.
+pub(crate) struct Asking<'a> {
+    pub(crate) setup: &'a Setup,
+    pub(crate) conversation: ConversationId,
+    pub(crate) terms: &'a Terms,
+    pub(crate) message: &'a str,
+    /// A tool awaits a yes.
+    pub(crate) asked: bool,
 }
 
-/// The user's own phrases come before the built-in ones, so that they can replace them.
-fn by_phrase(setup: &Setup, message: &str, language: &str, asked: bool) -> Option<Choice> {
-    let consent = || setup.wording.languages.consent(message, language).filter(|_| asked);
-    let call = || setup.tools.as_ref()?.toolbox.by_phrase(message, language);
-    let plan = || setup.skills.as_ref()?.lock().understand(message, language, &Now::system());
-    (consent().map(Choice::Consent))
-        .or_else(|| call().map(Choice::Phrase))
-        .or_else(|| plan().map(Choice::Skill))
-}
-
-fn by_meaning(setup: &Setup, message: &str, language: &str) -> Result<Choice, EngineError> {
-    let vector = setup.embedder.as_ref().map(|embedder| embedder.embed_query(message));
-    let vector = vector.transpose()?;
-    let finding = match (&setup.documents, &vector) {
-        (Some(documents), Some(vector)) => documents.library.find_with(message, vector)?,
-        _ => Finding::Nothing,
-    };
-    let strict = setup.documents.as_ref().is_some_and(|documents| documents.strict);
-    let otherwise = match finding {
-        Finding::Faq { answer, source } => return Ok(Choice::Faq { answer, source }),
-        Finding::Passages(evidence) => Choice::Passages(evidence),
-        Finding::Nothing if strict => Choice::Decline,
-        Finding::Nothing => {
-            let needs_thought =
-                |_: &Budget| setup.wording.languages.needs_thought(message, language);
-            let Wording { languages, admits_limits, .. } = &setup.wording;
-            match setup.budget.filter(needs_thought) {
-                Some(budget) => Choice::Deep(budget),
-                None if *admits_limits && languages.asks_for_action(message, language) => {
-                    Choice::CannotAct
-                }
-                None => Choice::Chat,
+impl Asking<'_> {
+    /// Gives the choice and the language of its reply, for a message `heard` as in that language.
+    pub(crate) fn choose(&self, heard: &str) -> Result<(Choice, String), EngineError> {
+        let wording = &self.setup.wording;
+        let by_phrase = wording
+            .readings(self.terms, heard)
+            .find_map(|language| Some((self.by_phrase(language)?, language)));
+        let (choice, language) = match by_phrase {
+            Some(found) => found,
+            None => {
+                let language = wording.language_of(self.terms, heard);
+                (self.by_meaning(language)?, language)
             }
-        }
-    };
-    let offered = match &setup.tools {
-        _ if matches!(otherwise, Choice::Deep(_)) => Vec::new(),
-        Some(Tools { toolbox, offer: Offer::All, .. }) => toolbox.all(),
-        Some(Tools { toolbox, offer: Offer::Likely, .. }) => {
-            toolbox.shortlist(message, vector.as_deref())
-        }
-        Some(_) | None => Vec::new(),
-    };
-    Ok(match offered.is_empty() {
-        true => otherwise,
-        false => Choice::Tools { offered, otherwise: Box::new(otherwise) },
-    })
+        };
+        Ok((self.after_clients_tools(choice), language.to_owned()))
+    }
+
+    fn is_guest(&self) -> bool {
+        self.terms.standing == Standing::Guest
+    }
+
+    /// Whether the client has its own plans for the model.
+    fn is_directed(&self) -> bool {
+        self.terms.instructions.is_some() || !self.terms.tools.is_empty()
+    }
+
+    fn device_tools(&self) -> Option<&Tools> {
+        self.setup.tools.as_ref().filter(|_| !self.is_guest())
+    }
+
+    /// The user's own phrases come before the built-in ones, so that they can replace them.
+    fn by_phrase(&self, language: &str) -> Option<Choice> {
+        let languages = &self.setup.wording.languages;
+        let consent = || languages.consent(self.message, language).filter(|_| self.asked);
+        let call = || self.device_tools()?.toolbox.by_phrase(self.message, language);
+        (consent().map(Choice::Consent))
+            .or_else(|| call().map(Choice::Phrase))
+            .or_else(|| self.by_skill(language))
+    }
+
+    fn by_skill(&self, language: &str) -> Option<Choice> {
+        let (skills, now) = (self.setup.skills.as_ref()?, Now::system());
+        let understand =
+            |skills: &Skills| skills.understand_in(self.conversation, self.message, language, &now);
+        // Even whether a phrase is understood depends on the timers, so a guest's meets none.
+        let plan = match self.is_guest() {
+            true => understand(&Skills::open(self.setup.wording.languages.clone(), None, &now)),
+            false => understand(&skills.lock()),
+        }?;
+        let refusal = match plan.intent() {
+            Intent::Time | Intent::Date | Intent::Calculate => None,
+            Intent::Repeat | Intent::StartOver | Intent::NeverMind if self.is_directed() => {
+                return None;
+            }
+            Intent::Repeat | Intent::StartOver | Intent::NeverMind => None,
+            Intent::Louder | Intent::Quieter | Intent::Faster | Intent::Slower => {
+                Some(Line::NoAdjusting)
+            }
+            _ => Some(Line::NoTimers),
+        };
+        Some(refusal.filter(|_| self.is_guest()).map_or(Choice::Skill(plan), Choice::Line))
+    }
+
+    fn by_meaning(&self, language: &str) -> Result<Choice, EngineError> {
+        let Self { setup, message, .. } = *self;
+        let is_needed = setup.documents.is_some() || self.device_tools().is_some();
+        let embedder = setup.embedder.as_ref().filter(|_| is_needed);
+        let vector = embedder.map(|embedder| embedder.embed_query(message)).transpose()?;
+        let finding = match (&setup.documents, &vector) {
+            (Some(documents), Some(vector)) => documents.library.find_with(message, vector)?,
+            _ => Finding::Nothing,
+        };
+        let strict = setup.documents.as_ref().is_some_and(|documents| documents.strict);
+        let otherwise = match finding {
+            Finding::Faq { answer, source } => return Ok(Choice::Faq { answer, source }),
+            Finding::Passages(evidence) => Choice::Passages(evidence),
+            Finding::Nothing if strict => Choice::Decline,
+            Finding::Nothing => {
+                let Wording { languages, has_usual_prompt, .. } = &setup.wording;
+                let admits_limits = *has_usual_prompt && !self.is_directed();
+                match setup.budget.filter(|_| languages.needs_thought(message, language)) {
+                    Some(budget) => Choice::Deep(budget),
+                    None if admits_limits && languages.asks_for_action(message, language) => {
+                        Choice::CannotAct
+                    }
+                    None => Choice::Chat,
+                }
+            }
+        };
+        let offered = match self.device_tools() {
+            _ if matches!(otherwise, Choice::Deep(_)) => Vec::new(),
+            Some(Tools { toolbox, offer: Offer::All, .. }) => toolbox.all(),
+            Some(Tools { toolbox, offer: Offer::Likely, .. }) => {
+                toolbox.shortlist(message, vector.as_deref())
+            }
+            Some(_) | None => Vec::new(),
+        };
+        Ok(match offered.is_empty() {
+            true => otherwise,
+            false => Choice::Tools { offered, clients: 0, otherwise: Box::new(otherwise) },
+        })
+    }
+
+    /// `choice`, once the model has passed over the client's tools. They hide the device's tools
+    /// of the same names.
+    fn after_clients_tools(&self, choice: Choice) -> Choice {
+        let own = &self.terms.tools;
+        let (mut others, otherwise) = match choice {
+            _ if own.is_empty() => return choice,
+            Choice::Consent(_) => return choice,
+            Choice::Tools { offered, otherwise, .. } => (offered, otherwise),
+            _ => (Vec::new(), Box::new(choice)),
+        };
+        others.retain(|other| own.iter().all(|tool| tool.name != other.name));
+        Choice::Tools { offered: [own.clone(), others].concat(), clients: own.len(), otherwise }
+    }
 }

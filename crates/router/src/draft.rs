@@ -1,7 +1,8 @@
 //! One reply under way, made a step at a time.
 
 use riposte_core::{
-    Budget, Cancel, Deed, EngineError, Lane, Piece, ReplyId, Route, Slot, Step, Task, ToolCall,
+    Budget, Cancel, Deed, EngineError, Lane, Piece, ReplyId, Route, Slot, Standing, Step, Task,
+    ToolCall, ToolSpec,
 };
 use riposte_documents::{Checked as Vetted, Guard};
 use riposte_skills::{Action, Line, Plan};
@@ -12,11 +13,17 @@ use crate::choose::Choice;
 
 pub(crate) struct Draft {
     pub(crate) id: ReplyId,
+    standing: Standing,
+    /// What the model is to answer.
     pub(crate) message: String,
+    /// The user's latest words, with which that ends.
+    pub(crate) words: String,
     pub(crate) route: Route,
     pub(crate) effect: Effect,
     /// Once it is set, the reply is not wanted.
     pub(crate) cancel: Cancel,
+    /// Its client has since set a history, which this reply no longer follows on from.
+    pub(crate) is_superseded: bool,
     /// A later reply has begun, and may be using the model's quick slot.
     overtaken: bool,
     stage: Stage,
@@ -45,6 +52,8 @@ enum Stage {
     Guarded(Guard),
     /// The model is choosing a tool. Any words of its own go to waste unless `otherwise` is chat.
     Choosing {
+        /// The names of the tools that the client runs itself.
+        clients: Vec<String>,
         otherwise: Box<Choice>,
     },
     /// The turn must be final first. With no call, it is the one that was offered.
@@ -57,14 +66,23 @@ enum Stage {
 }
 
 impl Draft {
-    pub(crate) fn new(id: ReplyId, message: String, language: String, cancel: Cancel) -> Self {
+    pub(crate) fn new(
+        id: ReplyId,
+        standing: Standing,
+        message: String,
+        words: String,
+        language: String,
+    ) -> Self {
         let route = Route { language, ..Route::default() };
         Self {
             id,
+            standing,
             message,
+            words,
             route,
             effect: Effect::Nothing,
-            cancel,
+            cancel: Cancel::new(),
+            is_superseded: false,
             overtaken: false,
             stage: Stage::Over,
         }
@@ -103,6 +121,7 @@ impl Draft {
                 self.effect = Effect::Skill(plan);
                 Stage::Say(text)
             }
+            Choice::Line(line) => self.line(setup, line),
             Choice::Phrase(call) => self.prepare(setup, call, false),
             Choice::Faq { answer, source } => {
                 self.route.sources = vec![source];
@@ -112,10 +131,19 @@ impl Draft {
                 self.effect = Effect::Declined;
                 self.line(setup, Line::NotInDocuments)
             }
-            Choice::Tools { offered, otherwise } => {
+            Choice::Tools { offered, clients, otherwise } => {
                 self.ask(setup, Task::UseTools(&offered), cancel)?;
-                Stage::Choosing { otherwise }
+                Stage::Choosing { clients: names(&offered[..clients]), otherwise }
             }
+            Choice::MustCall(tools) => {
+                self.ask(setup, Task::MustCall(&tools), cancel)?;
+                let otherwise = Box::new(Choice::Line(Line::ToolArguments));
+                Stage::Choosing { clients: names(&tools), otherwise }
+            }
+            Choice::Outputs(outputs) if outputs.iter().all(String::is_empty) => {
+                self.line(setup, Line::Done)
+            }
+            Choice::Outputs(outputs) => self.ask(setup, Task::AnswerFrom(&outputs), cancel)?,
             Choice::Passages(evidence) => {
                 self.route.sources = evidence.sources().to_vec();
                 self.ask(setup, Task::AnswerFrom(evidence.sentences()), cancel)?;
@@ -178,12 +206,15 @@ impl Draft {
                     Step::Call(_) | Step::End => (Stage::Over, Piece::Text(guard.finish())),
                 }
             }
-            Stage::Choosing { otherwise } => {
+            Stage::Choosing { clients, otherwise } => {
                 match setup.model.next(conversation, Slot::Quick, cancel)? {
+                    Step::Call(call) if clients.contains(&call.name) => {
+                        (Stage::Over, Piece::Call(call))
+                    }
                     Step::Call(call) => (self.prepare(setup, call, true), nothing_yet),
-                    Step::Waiting => (Stage::Choosing { otherwise }, Piece::Waiting),
+                    Step::Waiting => (Stage::Choosing { clients, otherwise }, Piece::Waiting),
                     Step::Text(text) if text.is_empty() => {
-                        (Stage::Choosing { otherwise }, nothing_yet)
+                        (Stage::Choosing { clients, otherwise }, nothing_yet)
                     }
                     Step::Text(text) if matches!(*otherwise, Choice::Chat) => {
                         self.effect = Effect::History;
@@ -233,12 +264,13 @@ impl Draft {
     }
 
     fn prepare(&mut self, setup: &Setup, call: ToolCall, by_model: bool) -> Stage {
-        let Some(tools) = &setup.tools else { return self.line(setup, Line::ToolUnavailable) };
+        let tools = setup.tools.as_ref().filter(|_| self.standing != Standing::Guest);
+        let Some(tools) = tools else { return self.line(setup, Line::ToolUnavailable) };
         let (gave, language) =
             (Vec::from_iter(call.arguments.keys().cloned()), &self.route.language);
         let is_ordered = |call: &Checked| {
-            setup.wording.languages.is_order(&self.message, language)
-                && call.was_said(&gave, &self.message)
+            setup.wording.languages.is_order(&self.words, language)
+                && call.was_said(&gave, &self.words)
         };
         let is_doubtful = |call: &Checked| {
             by_model && tools.confirm_doubtful && !call.is_read_only() && !is_ordered(call)
@@ -253,7 +285,7 @@ impl Draft {
             Ok(call) => Stage::Acting(Some(call)),
             Err(refusal) => {
                 tracing::warn!("a tool call was refused: {refusal}");
-                self.line(setup, Line::ToolArguments)
+                self.line(setup, refusal.line())
             }
         }
     }
@@ -278,4 +310,8 @@ impl Draft {
     fn line(&self, setup: &Setup, line: Line<'_>) -> Stage {
         Stage::Say(setup.wording.line(&self.route.language, line))
     }
+}
+
+fn names(tools: &[ToolSpec]) -> Vec<String> {
+    tools.iter().map(|tool| tool.name.clone()).collect()
 }

@@ -1,6 +1,8 @@
 //! A larger model for the deep lane, beside the one that chats.
 
-use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task};
+use riposte_core::{
+    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+};
 
 /// Two models with one history.
 pub struct Pair<M> {
@@ -23,6 +25,10 @@ impl<M> Pair<M> {
 
 /// Only the quick one works ahead, since most turns never reach the other.
 impl<M: LanguageModel> LanguageModel for Pair<M> {
+    fn admit(&mut self, conversation: ConversationId) {
+        self.both(|model| model.admit(conversation));
+    }
+
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
         self.both(|model| model.instruct(conversation, system_prompt));
     }
@@ -34,6 +40,16 @@ impl<M: LanguageModel> LanguageModel for Pair<M> {
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         self.quick.anticipate(conversation, words, cancel)
+    }
+
+    fn anticipate_offer(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        tools: &[ToolSpec],
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        self.quick.anticipate_offer(conversation, words, tools, cancel)
     }
 
     fn begin(
@@ -57,6 +73,10 @@ impl<M: LanguageModel> LanguageModel for Pair<M> {
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
         self.both(|model| model.commit(conversation, message, reply));
+    }
+
+    fn recall(&mut self, conversation: ConversationId, exchanges: &[(String, String)]) {
+        self.both(|model| model.recall(conversation, exchanges));
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {

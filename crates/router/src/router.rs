@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Piece, ReplyId, Request, Responder, Route, Stock,
+    Cancel, ConversationId, EngineError, Piece, ReplyId, Request, Responder, Route, Said, Standing,
+    Stock, Terms,
 };
 use riposte_skills::{Action, Line, Now};
-use riposte_tools::Checked;
 
 use crate::Setup;
-use crate::choose::{Choice, choose};
-use crate::draft::{Draft, Effect};
+use crate::draft::Effect;
+use crate::talk::{Offer, Talk};
 
 /// How long a tool's question waits for its yes.
 const OFFER_LASTS: Duration = Duration::from_secs(30);
@@ -20,30 +20,6 @@ const OFFER_LASTS: Duration = Duration::from_secs(30);
 pub struct Router {
     setup: Setup,
     talks: HashMap<ConversationId, Talk>,
-}
-
-#[derive(Default)]
-struct Talk {
-    /// The latest reply, after any that are still thinking or running a tool.
-    drafts: Vec<Draft>,
-    offer: Option<Offer>,
-    last_reply: Option<String>,
-    /// The language whose prompt the model has been given.
-    language: Option<String>,
-}
-
-/// A call that waits for a yes.
-struct Offer {
-    call: Checked,
-    /// Its question, until that has been heard to the end.
-    unheard: Option<String>,
-    lapses: Instant,
-}
-
-impl Talk {
-    fn draft(&mut self, id: ReplyId) -> Option<&mut Draft> {
-        self.drafts.iter_mut().find(|draft| draft.id == id)
-    }
 }
 
 impl Router {
@@ -61,13 +37,25 @@ impl Router {
 }
 
 impl Responder for Router {
+    fn set_terms(&mut self, conversation: ConversationId, terms: &Terms) {
+        self.talks.entry(conversation).or_default().set_terms(&mut self.setup, conversation, terms);
+    }
+
+    fn set_history(&mut self, conversation: ConversationId, history: &[Said]) {
+        let talk = self.talks.entry(conversation).or_default();
+        talk.set_history(&mut self.setup, conversation, history);
+    }
+
     fn anticipate(
         &mut self,
         conversation: ConversationId,
         words: &str,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        self.setup.model.anticipate(conversation, words, cancel)
+        match self.talks.get(&conversation).map_or(&[][..], |talk| &talk.terms.tools) {
+            [] => self.setup.model.anticipate(conversation, words, cancel),
+            tools => self.setup.model.anticipate_offer(conversation, words, tools, cancel),
+        }
     }
 
     fn begin(
@@ -77,19 +65,9 @@ impl Responder for Router {
         cancel: &Cancel,
     ) -> Result<Route, EngineError> {
         let (talk, began) = (self.talks.entry(id.conversation).or_default(), Instant::now());
-        let offer = talk.offer.as_ref().filter(|offer| began < offer.lapses);
-        let (choice, language) = choose(&self.setup, request, offer.is_some())?;
-        let choice = match (choice, offer.and_then(|offer| offer.unheard.clone())) {
-            (Choice::Consent(true), Some(question)) => Choice::AskAgain(question),
-            (choice, _) => choice,
-        };
+        let (choice, mut draft) = talk.choose(&mut self.setup, id, request)?;
         tracing::debug!(microseconds = began.elapsed().as_micros(), "chose a route");
-        if talk.language.replace(language.clone()).as_ref() != Some(&language)
-            && let Some(prompt) = self.setup.wording.prompt(&language)
-        {
-            self.setup.model.instruct(id.conversation, &prompt);
-        }
-        let mut draft = Draft::new(id, request.message.clone(), language, cancel.clone());
+        draft.cancel = cancel.clone();
         talk.drafts.retain(|earlier| !earlier.cancel.is_cancelled());
         talk.drafts.iter_mut().for_each(|earlier| earlier.overtake(&self.setup));
         draft.start(&mut self.setup, choice, talk.last_reply.as_deref(), cancel)?;
@@ -125,7 +103,11 @@ impl Responder for Router {
             talk.last_reply = Some(heard.to_owned());
         }
         let (earlier, lapses) = (talk.offer.take_if(|_| !adjusts), Instant::now() + OFFER_LASTS);
+        if !draft.is_superseded {
+            talk.tail = Default::default();
+        }
         match draft.effect {
+            Effect::History if draft.is_superseded => {}
             Effect::Nothing => {}
             Effect::Offer { call, question } => {
                 talk.offer = Some(Offer { call, unheard: (!whole).then_some(question), lapses });
@@ -138,12 +120,19 @@ impl Responder for Router {
                 });
             }
             Effect::History => self.setup.model.commit(id.conversation, &draft.message, heard),
-            Effect::Declined => self.note_declined(&draft.message),
+            Effect::Declined => self.note_declined(&draft.words),
             Effect::Skill(plan) => {
-                let skills = self.setup.skills.as_ref();
-                match skills.and_then(|skills| skills.lock().apply(plan, &Now::system())) {
+                let action = match &self.setup.skills {
+                    Some(skills) if talk.terms.standing != Standing::Guest => {
+                        skills.lock().apply(plan, &Now::system())
+                    }
+                    _ => plan.action().filter(|&action| action == Action::StartOver),
+                };
+                match action {
                     None | Some(Action::Repeat) => {}
-                    Some(Action::StartOver) => self.forget(id.conversation),
+                    Some(Action::StartOver) => {
+                        talk.start_over(&mut self.setup, id.conversation, draft.words)
+                    }
                     Some(change) => (self.setup.adjust)(change),
                 }
             }
@@ -163,7 +152,16 @@ impl Responder for Router {
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
-        self.setup.model.tidy(conversation, cancel)
+        let Setup { model, tools, .. } = &mut self.setup;
+        model.tidy(conversation, cancel)?;
+        let terms = self.talks.get(&conversation).map(|talk| &talk.terms);
+        let own = terms.map_or(&[][..], |terms| &terms.tools);
+        let has_device_tools = terms.is_none_or(|terms| terms.standing != Standing::Guest)
+            && tools.as_ref().is_some_and(|tools| tools.offer != crate::Offer::None);
+        if has_device_tools || !own.is_empty() {
+            model.anticipate_offer(conversation, "", own, cancel)?;
+        }
+        Ok(())
     }
 
     fn forget(&mut self, conversation: ConversationId) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use riposte_core::{Budget, Embedder, LanguageModel};
+use riposte_core::{Budget, Embedder, LanguageModel, Terms};
 use riposte_documents::{Library, Unanswered};
 use riposte_skills::{Action, Languages, Line, SharedSkills};
 use riposte_tools::Toolbox;
@@ -49,11 +49,11 @@ pub struct Wording {
     pub languages: Languages,
     /// `None` follows the speaker.
     pub language: Option<String>,
-    /// The model's prompt, if a speaker's language may replace it with its own.
-    pub replaceable_prompt: Option<String>,
-    /// Whether the model is told when it has no tool for an action. The user's own prompt may
-    /// well want it to play along.
-    pub admits_limits: bool,
+    /// The configured system prompt.
+    pub prompt: String,
+    /// Then a language may replace it with its own, and the model is told when it has no tool for
+    /// an action. The user's own prompt may well want it to play along.
+    pub has_usual_prompt: bool,
     /// The user's own sentences, in place of each language's.
     pub fallback: Option<String>,
     pub decline: Option<String>,
@@ -66,23 +66,43 @@ impl Wording {
             Line::NotInDocuments => self.decline.clone(),
             _ => None,
         };
-        own.unwrap_or_else(|| self.languages.line(self.language_of(language), line))
+        let language = self.language.as_deref().filter(|_| language.is_empty()).unwrap_or(language);
+        own.unwrap_or_else(|| self.languages.line(language, line))
+    }
+
+    /// `None` follows the speaker.
+    fn set_language<'a>(&'a self, terms: &'a Terms) -> Option<&'a str> {
+        terms.language.as_deref().or(self.language.as_deref()).filter(|&code| code != "auto")
     }
 
     /// The language in which to answer a request that was `heard` as being in this one.
-    pub(crate) fn language_of<'a>(&'a self, heard: &'a str) -> &'a str {
-        self.language.as_deref().unwrap_or(if heard.is_empty() { "en" } else { heard })
+    pub(crate) fn language_of<'a>(&'a self, terms: &'a Terms, heard: &'a str) -> &'a str {
+        self.set_language(terms).unwrap_or(if heard.is_empty() { "en" } else { heard })
     }
 
     /// The languages in which to try phrases, as a short request's is often detected wrongly.
-    pub(crate) fn readings<'a>(&'a self, heard: &'a str) -> impl Iterator<Item = &'a str> {
-        let first = self.language_of(heard);
-        let others = self.languages.codes().filter(move |&code| code != first);
-        std::iter::once(first).chain(others.filter(|_| self.language.is_none()))
+    pub(crate) fn readings<'a>(
+        &'a self,
+        terms: &'a Terms,
+        heard: &'a str,
+    ) -> impl Iterator<Item = &'a str> {
+        let (first, is_open) = (self.language_of(terms, heard), self.set_language(terms).is_none());
+        std::iter::once(first)
+            .chain(self.languages.codes().filter(move |&code| is_open && code != first))
     }
 
-    pub(crate) fn prompt(&self, language: &str) -> Option<String> {
-        let usual = self.replaceable_prompt.as_ref()?;
-        Some(self.languages.system_prompt(language).unwrap_or_else(|| usual.clone()))
+    /// The system prompt for answers in `language`.
+    pub(crate) fn prompt(&self, terms: &Terms, language: &str) -> String {
+        if terms.instructions.is_none() && self.has_usual_prompt {
+            return self.languages.system_prompt(language).unwrap_or_else(|| self.prompt.clone());
+        }
+        // Somebody's own prompt is taken to be written for the configured language.
+        let own = terms.instructions.as_ref().unwrap_or(&self.prompt);
+        let configured = self.language.as_deref().unwrap_or("en");
+        let other = terms.language.as_deref().filter(|&asked| asked != configured);
+        match other.and_then(|language| self.languages.answer_in(language)) {
+            Some(addition) => format!("{own}\n\n{addition}"),
+            None => own.clone(),
+        }
     }
 }

@@ -38,6 +38,6 @@ pub use language::{LanguageError, Languages, Line, Phrase};
 pub use now::Now;
 pub use plan::{Action, Plan};
 pub use shared::SharedSkills;
-pub use skills::{Ring, Skills};
+pub use skills::{Listed, Ring, Skills};
 pub use store::StoreError;
 pub use template::{Slots, TemplateError};

@@ -1,5 +1,7 @@
 //! A reply that has been prepared, and not yet acted on.
 
+use riposte_core::ConversationId;
+
 use crate::agenda::{Change, Id};
 use crate::intent::Intent;
 use crate::template::Slots;
@@ -20,6 +22,7 @@ pub enum Action {
 /// What a skill will say and do. Dropping it has no effect; applying it uses it up.
 #[derive(Debug)]
 pub struct Plan {
+    pub(crate) conversation: ConversationId,
     pub(crate) intent: Intent,
     pub(crate) slots: Slots,
     pub(crate) outcome: Outcome,

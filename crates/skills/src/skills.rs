@@ -1,7 +1,10 @@
 //! The skills' state, and the calls that the host makes.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
+
+use riposte_core::ConversationId;
 
 use crate::agenda::{Agenda, Change, Entry, State};
 use crate::language::Languages;
@@ -22,14 +25,26 @@ pub struct Ring {
     pub language: String,
 }
 
+/// A timer or an alarm, as a screen shows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed {
+    pub name: Option<String>,
+    pub is_alarm: bool,
+    /// Zero once it is due.
+    pub left: Duration,
+    pub paused: bool,
+    /// It is due, and has not been dismissed.
+    pub ringing: bool,
+}
+
 /// The built-in skills. Calls that take `&mut self` may write and sync the timer file.
 #[derive(Debug)]
 pub struct Skills {
     languages: Languages,
     agenda: Agenda,
     store: Option<Store>,
-    /// With the uptime at which it lapses.
-    question: Option<(Question, Duration)>,
+    /// What each conversation was last asked, with the uptime at which that lapses.
+    questions: HashMap<ConversationId, (Question, Duration)>,
     /// After a failed save, the uptime at which to try again.
     retry: Option<Duration>,
     problem: Option<StoreError>,
@@ -49,7 +64,8 @@ impl Skills {
             Err(problem) => (Agenda::default(), Some(problem)),
         };
         agenda.restore(now);
-        let mut skills = Self { languages, agenda, store, question: None, retry: None, problem };
+        let questions = HashMap::new();
+        let mut skills = Self { languages, agenda, store, questions, retry: None, problem };
         if !skills.agenda.entries().is_empty() {
             skills.save(now);
         }
@@ -59,10 +75,41 @@ impl Skills {
     /// What a skill would say and do for the transcript `text`, or `None` if it is for no skill.
     /// It changes nothing, so it may be called on a turn that is not final.
     pub fn understand(&self, text: &str, language: &str, now: &Now) -> Option<Plan> {
+        self.understand_in(ConversationId::default(), text, language, now)
+    }
+
+    /// The same for one of several conversations. Each can answer only the questions put to it.
+    pub fn understand_in(
+        &self,
+        conversation: ConversationId,
+        text: &str,
+        language: &str,
+        now: &Now,
+    ) -> Option<Plan> {
         let language = self.languages.get(language)?;
         let context = Context { language, agenda: &self.agenda, now };
-        let asked = self.question.as_ref().filter(|(_, lapses)| now.uptime < *lapses);
-        language.read(text, |intent, slots| context.plan(intent, slots, asked.map(|(q, _)| q)))
+        let asked = self.questions.get(&conversation).filter(|(_, lapses)| now.uptime < *lapses);
+        let asked = asked.map(|(question, _)| question);
+        let plan = language.read(text, |intent, slots| context.plan(intent, slots, asked))?;
+        Some(Plan { conversation, ..plan })
+    }
+
+    /// The timers and alarms, the soonest first and the paused ones last.
+    pub fn listing(&self, now: &Now) -> Vec<Listed> {
+        let list = |entry: &Entry| {
+            let left_ms = if entry.is_due() { 0 } else { self.agenda.left_ms(entry, now).max(0) };
+            let paused = entry.state == State::Paused;
+            Listed {
+                name: entry.name.clone(),
+                is_alarm: entry.is_alarm(),
+                left: Duration::from_millis(left_ms as u64),
+                paused,
+                ringing: left_ms == 0 && !paused,
+            }
+        };
+        let mut listing: Vec<_> = self.agenda.entries().iter().map(list).collect();
+        listing.sort_by_key(|listed| (listed.paused, listed.left));
+        listing
     }
 
     /// The codes of the languages that it knows.
@@ -80,7 +127,11 @@ impl Skills {
         let action = plan.action();
         // "Say that again" or "louder" leaves a question open.
         if matches!(action, None | Some(Action::StartOver)) {
-            self.question = plan.outcome.question.map(|asked| (asked, now.uptime + ANSWER_WINDOW));
+            let lasts = |lapses: Duration| now.uptime < lapses;
+            self.questions.retain(|&of, (_, lapses)| of != plan.conversation && lasts(*lapses));
+            if let Some(question) = plan.outcome.question {
+                self.questions.insert(plan.conversation, (question, now.uptime + ANSWER_WINDOW));
+            }
         }
         self.commit(plan.outcome.changes, now);
         action

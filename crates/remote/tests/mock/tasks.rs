@@ -207,3 +207,23 @@ fn context_overflow_is_kept_off_by_bounds_and_met_by_dropping_the_history() {
     assert!(first.len() < 12_000 && first.contains("Be brief.") && first.contains("Reply 499."));
     assert_eq!(rig.server.request(1)["messages"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn a_call_can_be_required_and_words_in_its_place_go_to_the_local_model() {
+    let mut rig = Rig::new([says("I would rather not.")]);
+    assert_eq!(rig.ask(Task::MustCall(&lamp())), LOCAL);
+    assert_eq!(rig.server.request(0)["tool_choice"], "required");
+    assert!(rig.local_calls()[0].contains("MustCall"));
+}
+
+#[test]
+fn a_recalled_history_replaces_that_of_both_models() {
+    let mut rig = Rig::new([says("Yes.")]);
+    rig.remote.commit(ME, "Old?", "Old.");
+    rig.remote.recall(ME, &[("New?".into(), "New.".into())]);
+    rig.ask(Task::Chat);
+    let request = rig.server.request(0);
+    let said = request["messages"].as_array().unwrap().iter().map(|said| &said["content"]);
+    assert_eq!(Vec::from_iter(said), ["Be brief.", "New?", "New.", QUESTION]);
+    assert_eq!(rig.local_calls()[1..], ["forget", "commit New? New."]);
+}

@@ -1,5 +1,6 @@
 //! The router, in front of a model that says what it was asked to do.
 
+mod clients;
 mod lanes;
 mod skills;
 mod tools;
@@ -19,7 +20,7 @@ const TALK: ConversationId = ConversationId(0);
 #[derive(Default)]
 struct Model {
     prompt: Option<String>,
-    exchanges: usize,
+    exchanges: Vec<(String, String)>,
     steps: HashMap<Slot, Step>,
 }
 
@@ -43,14 +44,29 @@ impl LanguageModel for Model {
             (Task::UseTools(_), Some(("call", name))) => {
                 Step::Call(ToolCall { name: name.into(), arguments: Default::default() })
             }
+            (Task::MustCall([tool, ..]), _) => {
+                Step::Call(ToolCall { name: tool.name.clone(), arguments: Default::default() })
+            }
+            (Task::UseTools([tool, ..]), _) if message.contains(&tool.description) => {
+                Step::Call(ToolCall { name: tool.name.clone(), arguments: Default::default() })
+            }
+            (Task::UseTools(tools), Some((_, "tools"))) => {
+                Step::Text(tools.iter().map(|tool| format!("{};", tool.name)).collect())
+            }
             (Task::UseTools(_), _) if message.contains("fan") => {
                 let arguments = [("state".to_owned(), "on".into())].into_iter().collect();
                 Step::Call(ToolCall { name: "fan".into(), arguments })
             }
             (Task::Think(budget), _) => Step::Text(format!("I thought for {}.", budget.tokens)),
+            (Task::AnswerFrom(notes), Some(("Echo", _))) => {
+                Step::Text(format!("{notes:?} {message}"))
+            }
             (Task::AnswerFrom(notes), _) => Step::Text(format!("I read {}", notes.concat().trim())),
             (_, Some((_, "prompt"))) => Step::Text(self.prompt.clone().unwrap_or_default()),
-            _ => Step::Text(format!("I remember {}.", self.exchanges)),
+            _ if self.prompt.as_deref() == Some("Echo.") => {
+                Step::Text(format!("{:?} {message}", self.exchanges))
+            }
+            _ => Step::Text(format!("I remember {}.", self.exchanges.len())),
         };
         self.steps.insert(task.slot(), step);
         Ok(())
@@ -60,8 +76,8 @@ impl LanguageModel for Model {
         Ok(self.steps.remove(&slot).unwrap_or(Step::End))
     }
 
-    fn commit(&mut self, _: ConversationId, _: &str, _: &str) {
-        self.exchanges += 1;
+    fn commit(&mut self, _: ConversationId, message: &str, reply: &str) {
+        self.exchanges.push((message.into(), reply.into()));
     }
 
     fn tidy(&mut self, _: ConversationId, _: &Cancel) -> Result<(), EngineError> {
@@ -86,8 +102,8 @@ fn setup() -> Setup {
         wording: Wording {
             languages,
             language: None,
-            replaceable_prompt: Some("Be brief.".into()),
-            admits_limits: true,
+            prompt: "Be brief.".into(),
+            has_usual_prompt: true,
             fallback: None,
             decline: None,
         },
@@ -119,6 +135,7 @@ impl User {
         loop {
             match self.router.next(id, &Cancel::new()).unwrap() {
                 Piece::Text(text) => reply += &text,
+                Piece::Call(call) => reply += &format!("{}()", call.name),
                 Piece::Acting(_) if is_final => self.router.permit(id),
                 Piece::Waiting => std::thread::sleep(Duration::from_millis(2)),
                 Piece::Called { .. } | Piece::Rerouted(_) => {}

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::{TALK, User, setup};
 
-fn house() -> (User, impl Fn() -> usize) {
+pub fn house() -> (User, impl Fn() -> usize) {
     let folder = TempDir::new().unwrap();
     let marks = folder.path().join("marks");
     let mark = json!(["sh", "-c", "echo >> \"$0\"", marks]);

@@ -60,12 +60,17 @@ impl Languages {
     /// language that has none gets an English one that asks for answers in that language.
     pub fn system_prompt(&self, language: &str) -> Option<String> {
         self.get(language).and_then(|language| language.lines.system_prompt()).or_else(|| {
-            let name = names::foreign(&language.split(['-', '_']).next()?.to_ascii_lowercase())?;
+            let name = names::of(language).filter(|&name| name != "English")?;
             Some(format!(
                 "You are a helpful voice assistant. Answer in {name}, in one short sentence. \
                  If you have no way to do something, say so."
             ))
         })
+    }
+
+    /// A sentence that adds to any system prompt that answers are to be in `language`.
+    pub fn answer_in(&self, language: &str) -> Option<String> {
+        Some(format!("Answer in {}.", names::of(language)?))
     }
 
     /// The answer, if the whole of `text` is plainly a yes or a no.

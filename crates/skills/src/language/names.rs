@@ -1,9 +1,9 @@
-//! The English names of Whisper's other languages, by which a model is told to answer in one.
+//! The English names of Whisper's languages, by which a model is told to answer in one.
 
 const NAMES: &str = "\
     af:Afrikaans am:Amharic ar:Arabic as:Assamese az:Azerbaijani ba:Bashkir be:Belarusian \
     bg:Bulgarian bn:Bengali bo:Tibetan br:Breton bs:Bosnian ca:Catalan cs:Czech cy:Welsh \
-    da:Danish de:German el:Greek es:Spanish et:Estonian eu:Basque fa:Persian fi:Finnish \
+    da:Danish de:German el:Greek en:English es:Spanish et:Estonian eu:Basque fa:Persian fi:Finnish \
     fo:Faroese fr:French gl:Galician gu:Gujarati ha:Hausa haw:Hawaiian he:Hebrew hi:Hindi \
     hr:Croatian ht:Haitian hu:Hungarian hy:Armenian id:Indonesian is:Icelandic it:Italian \
     ja:Japanese jw:Javanese ka:Georgian kk:Kazakh km:Khmer kn:Kannada ko:Korean la:Latin \
@@ -15,6 +15,8 @@ const NAMES: &str = "\
     tg:Tajik th:Thai tk:Turkmen tl:Tagalog tr:Turkish tt:Tatar uk:Ukrainian ur:Urdu uz:Uzbek \
     vi:Vietnamese yi:Yiddish yo:Yoruba yue:Cantonese zh:Chinese";
 
-pub(super) fn foreign(code: &str) -> Option<&'static str> {
+/// By a code such as `pt` or `pt_BR`.
+pub(super) fn of(code: &str) -> Option<&'static str> {
+    let code = &code.split(['-', '_']).next()?.to_ascii_lowercase();
     NAMES.split(' ').find_map(|entry| entry.strip_prefix(code)?.strip_prefix(':'))
 }

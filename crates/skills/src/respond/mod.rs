@@ -54,7 +54,8 @@ impl<'a> Context<'a> {
             }
         }
         let decision = self.decide(&Request { intent, slots: &slots, among })?;
-        Some(Plan { intent, slots, outcome: decision.unwrap_or_else(|early| *early) })
+        let outcome = decision.unwrap_or_else(|early| *early);
+        Some(Plan { conversation: Default::default(), intent, slots, outcome })
     }
 
     fn decide(self, request: &Request) -> Option<Decision> {

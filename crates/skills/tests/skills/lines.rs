@@ -5,7 +5,7 @@ use riposte_skills::Line;
 use crate::languages::load;
 use crate::{Host, LANGUAGES};
 
-const LINES: [Line; 10] = [
+const LINES: [Line; 14] = [
     Line::Fallback,
     Line::LateAnswer,
     Line::NotInDocuments,
@@ -16,6 +16,10 @@ const LINES: [Line; 10] = [
     Line::ToolFailed,
     Line::ToolUnavailable,
     Line::ToolArguments,
+    Line::NoTimers,
+    Line::NoAdjusting,
+    Line::Opening,
+    Line::GoOn,
 ];
 
 #[test]

@@ -1,5 +1,7 @@
 //! Timers from setting to dismissal.
 
+use riposte_core::ConversationId;
+
 use crate::{HOUR, Host, MINUTE};
 
 #[test]
@@ -158,4 +160,37 @@ fn a_korean_timer_is_set_however_whisper_spells_and_spaces_it() {
         assert_eq!(Host::new("ko").say(heard), "3분 타이머를 맞췄어요.", "{heard}");
     }
     assert!(Host::new("ko").plan("3분 타임").is_none());
+}
+
+#[test]
+fn the_listing_has_the_soonest_first_and_the_paused_last() {
+    let mut host = Host::new("en");
+    for said in ["set an egg timer for 2 minutes", "pause the timer", "set an alarm for 4:05 pm"] {
+        host.say(said);
+    }
+    host.say("one minute timer");
+    host.wait(MINUTE + 1);
+    let listing = host.skills.listing(&host.now);
+    let rows = listing
+        .iter()
+        .map(|it| (it.name.as_deref(), it.is_alarm, it.left.as_secs(), it.paused, it.ringing));
+    assert_eq!(
+        Vec::from_iter(rows),
+        [
+            (None, false, 0, false, true),
+            (None, true, HOUR - MINUTE - 1, false, false),
+            (Some("egg"), false, 2 * MINUTE, true, false),
+        ]
+    );
+}
+
+#[test]
+fn a_question_stays_with_the_conversation_that_was_asked_it() {
+    let mut host = Host::new("en");
+    host.say("set a timer");
+    let other = |text| host.skills.understand_in(ConversationId(7), text, "en", &host.now);
+    assert!(other("five minutes").is_none());
+    let plan = other("what time is it").unwrap();
+    host.skills.apply(plan, &host.now);
+    assert_eq!(host.say("five minutes"), "Timer set for 5 minutes.");
 }

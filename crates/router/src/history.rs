@@ -1,0 +1,98 @@
+//! A history that a client keeps, as a language model takes it.
+
+use riposte_core::Said;
+
+/// A longer history loses half this many entries at once, so that its start seldom moves.
+const MAX_ENTRIES: usize = 512;
+/// Of one message, reply or output.
+const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_OUTPUTS: usize = 8;
+
+/// What has come since the last reply in words.
+#[derive(Default)]
+pub(crate) struct Tail {
+    /// The user's messages before the `latest`.
+    earlier: String,
+    pub(crate) latest: String,
+    /// What tools have given for them.
+    pub(crate) outputs: Vec<String>,
+    /// Whether a tool was called for them, so that another message is a new request.
+    is_dealt_with: bool,
+}
+
+impl Tail {
+    /// What the model is to answer, if the user goes on with `message`, which may be empty.
+    pub(crate) fn with(&self, message: &str) -> String {
+        let mut all = String::new();
+        if message.is_empty() || !self.is_dealt_with {
+            append(&mut all, &self.earlier);
+            // A client may have put the message in the history as well.
+            append(&mut all, if self.latest == message { "" } else { &self.latest });
+        }
+        append(&mut all, message);
+        all
+    }
+}
+
+pub(crate) struct History {
+    pub(crate) exchanges: Vec<(String, String)>,
+    pub(crate) tail: Tail,
+}
+
+impl History {
+    /// Chat templates want the two sides to alternate, so neighbours of one side are joined, and
+    /// `opening` stands before a first reply that nobody asked for. Calls and their outputs are
+    /// left out once they have been put into words.
+    pub(crate) fn of(entries: &[Said], opening: &str) -> Self {
+        let start = entries.len().saturating_sub(MAX_ENTRIES).next_multiple_of(MAX_ENTRIES / 2);
+        let (mut exchanges, mut tail) = (Vec::<(String, String)>::new(), Tail::default());
+        for entry in &entries[start..] {
+            match entry {
+                Said::User(text) | Said::Assistant(text) if text.trim().is_empty() => {}
+                Said::User(text) => {
+                    let earlier = if tail.is_dealt_with { String::new() } else { tail.with("") };
+                    tail = Tail { earlier, latest: bounded(text).into(), ..Tail::default() };
+                }
+                Said::Assistant(text) => {
+                    match (std::mem::take(&mut tail).with(""), &mut *exchanges) {
+                        (message, [.., (_, reply)]) if message.is_empty() => append(reply, text),
+                        (message, _) => {
+                            let message = if message.is_empty() { opening.into() } else { message };
+                            exchanges.push((message, bounded(text).into()));
+                        }
+                    }
+                }
+                Said::Call(_) | Said::Output { .. } => {
+                    // "Let me look" was not yet the answer.
+                    if tail.latest.is_empty()
+                        && let Some((message, _)) = exchanges.pop()
+                    {
+                        tail.latest = message;
+                    }
+                    tail.is_dealt_with = true;
+                    if let Said::Output { text, .. } = entry {
+                        tail.outputs.insert(0, bounded(text).into());
+                        tail.outputs.truncate(MAX_OUTPUTS);
+                    }
+                }
+            }
+        }
+        Self { exchanges, tail }
+    }
+}
+
+/// The start of `text`, if it is too long.
+fn bounded(text: &str) -> &str {
+    let text = text.trim();
+    &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]
+}
+
+/// If `all` grows too long, it loses its start.
+fn append(all: &mut String, more: &str) {
+    let more = more.trim();
+    if !all.is_empty() && !more.is_empty() {
+        all.push(' ');
+    }
+    all.push_str(more);
+    all.drain(..all.ceil_char_boundary(all.len().saturating_sub(MAX_TEXT_BYTES)));
+}

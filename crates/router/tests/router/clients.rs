@@ -1,0 +1,159 @@
+//! Clients: what they may reach, and their own instructions, tools and histories.
+
+use riposte_core::{Responder, Said, Standing, Terms, ToolCall, ToolSpec};
+use riposte_router::Setup;
+use riposte_skills::{Line, Now};
+
+use crate::tools::house;
+use crate::{TALK, User, setup};
+
+fn guest() -> Terms {
+    Terms { standing: Standing::Guest, ..Terms::default() }
+}
+
+/// The model calls it for any message that has `description` in it.
+fn with_tool(name: &str, description: &str) -> Terms {
+    let (name, description) = (name.into(), description.into());
+    Terms { tools: vec![ToolSpec { name, description, parameters: Default::default() }], ..guest() }
+}
+
+fn on(mut user: User, terms: &Terms) -> User {
+    user.router.set_terms(TALK, terms);
+    user
+}
+
+fn line(line: Line) -> String {
+    setup().wording.languages.line("en", line)
+}
+
+fn said(text: &str) -> Said {
+    let call = ToolCall { name: "look".into(), arguments: Default::default() };
+    match text.split_once(':') {
+        Some(("u", text)) => Said::User(text.into()),
+        Some(("a", text)) => Said::Assistant(text.into()),
+        Some(("o", text)) => Said::Output { tool: call.name, text: text.into() },
+        _ => Said::Call(call),
+    }
+}
+
+/// The reply to `message` after a history of entries such as `u:Hi|a:Yes?|call|o:5`.
+fn after(user: &mut User, history: &str, message: &str) -> String {
+    user.router.set_history(TALK, &Vec::from_iter(history.split_terminator('|').map(said)));
+    user.ask(message)
+}
+
+#[test]
+fn a_guest_changes_nothing_and_is_told_the_same_whatever_timers_there_are() {
+    let replies = |own: &[&str]| {
+        let setup = Setup { adjust: Box::new(|_| panic!("a guest's change")), ..setup() };
+        let (skills, now) = (setup.skills.clone().unwrap(), Now::system());
+        for said in own {
+            let plan = skills.lock().understand(said, "en", &now).unwrap();
+            skills.lock().apply(plan, &now);
+        }
+        let (before, mut user) = (skills.lock().listing(&now), on(User::of(setup), &guest()));
+        let replies = [
+            "Set a timer for 5 minutes.",
+            "Cancel the egg timer.",
+            "Louder.",
+            "What is 6 times 7?",
+            "Say that again.",
+            "How long is left?",
+            "Pause.",
+            "Ten minutes.",
+            "Start over.",
+            "Wake me at seven.",
+        ]
+        .map(|asked| user.ask(asked));
+        assert_eq!(skills.lock().listing(&now), before);
+        assert_eq!(skills.lock().understand("ten minutes", "en", &now).is_some(), !own.is_empty());
+        replies
+    };
+    let told = replies(&["set an egg timer for 9 minutes", "set a timer"]);
+    assert_eq!(told, replies(&[]));
+    assert_eq!(told[..3], [Line::NoTimers, Line::NoTimers, Line::NoAdjusting].map(line));
+    assert!(told[3].contains("42") && told[4] == told[3], "{told:?}");
+    assert_eq!(told[9], line(Line::NoTimers));
+}
+
+#[test]
+fn only_a_trusted_client_reaches_the_devices_tools() {
+    let (user, runs) = house();
+    let mut user = on(user, &guest());
+    assert!(
+        ["Lamp on.", "call lamp"].map(|it| user.ask(it)).iter().all(|it| it.contains("remember"))
+    );
+    let mut user = on(user, &with_tool("door", "zzz"));
+    assert_eq!(user.ask("Your tools"), "door;");
+    assert_eq!((user.ask("call lamp"), runs()), (line(Line::ToolUnavailable), 0));
+
+    let mut user = on(user, &Terms { standing: Standing::Trusted, ..with_tool("door", "zzz") });
+    assert_eq!(user.ask("Your tools"), "door;lamp;fan;broken;data;");
+    assert_eq!((user.ask("call door"), runs()), ("door()".into(), 0));
+    assert_eq!((user.ask("Lamp on."), runs()), ("Lit.".into(), 1));
+    assert_eq!(user.ask("Set a timer for 5 minutes."), "Timer set for 5 minutes.");
+
+    assert_eq!(user.ask("Open up."), "Sure?");
+    on(user, &guest()).ask("Yes.");
+    assert_eq!(runs(), 1);
+}
+
+#[test]
+fn a_clients_tools_come_before_the_skills_and_can_be_required() {
+    let mut user = on(User::of(setup()), &with_tool("set_timer", "timer"));
+    assert_eq!(user.ask("Set a timer for 5 minutes."), "set_timer()");
+    assert!(user.ask("What is 6 times 7?").contains("42"));
+    let mut user = on(user, &Terms { must_call: true, ..with_tool("set_timer", "timer") });
+    assert_eq!([user.ask("What is 6 times 7?"), user.ask("")], ["set_timer()"; 2]);
+}
+
+#[test]
+fn a_reply_follows_on_from_the_history() {
+    let terms = Terms { instructions: Some("Echo.".into()), ..with_tool("look", "weather") };
+    let mut user = on(User::of(setup()), &terms);
+    for (history, message, reply) in [
+        ("", "", "[] Hello."),
+        ("", "Call my mother.", "[] Call my mother."),
+        ("a:Welcome.|u:Hi.", "", r#"[("Hello.", "Welcome.")] Hi."#),
+        ("u:A.|u:B.|a:C.|a:D.|u:E.", "F.", r#"[("A. B.", "C. D.")] E. F."#),
+        ("u:A.|a:B.", "", r#"[("A.", "B.")] Go on."#),
+        ("u:A.", "A.", "[] A."),
+        ("u:Echo the weather.", "", "look()"),
+        ("u:Echo the weather.|call|o:Rain", "", r#"["Rain"] Echo the weather."#),
+        ("u:Echo it.|a:One moment.|call|call|o:1|o:2", "", r#"["2", "1"] Echo it."#),
+        ("u:Do it.|call|o:", "", "Done."),
+        ("u:The weather?|call|o:Rain|a:Wet.", "So?", r#"[("The weather?", "Wet.")] So?"#),
+        ("u:The weather?|call", "No matter.", "[] No matter."),
+    ] {
+        assert_eq!(after(&mut user, history, message), reply, "{history}");
+    }
+}
+
+#[test]
+fn a_history_is_bounded_and_counts_from_where_the_user_started_over() {
+    let mut user = on(User::of(setup()), &guest());
+    assert_eq!(after(&mut user, &"u:A.|a:B.|".repeat(5000), "Who?"), "I remember 136.");
+    after(&mut user, "u:A.|a:B.|u:Start over.", "");
+    assert_eq!(
+        after(&mut user, "u:A.|a:B.|u:Start over.|a:OK.|u:C.|a:D.", "Who?"),
+        "I remember 1."
+    );
+}
+
+#[test]
+fn the_terms_language_overrides_the_configured_one() {
+    let mut setup = setup();
+    setup.wording.language = Some("ko".into());
+    let mut user = User::of(setup);
+    for (language, instructions, prompt) in [
+        ("en", None, "Be brief."),
+        ("fr", None, "in French"),
+        ("en", Some("Rhyme."), "Rhyme.\n\nAnswer in English."),
+    ] {
+        let instructions = instructions.map(String::from);
+        user = on(user, &Terms { language: Some(language.into()), instructions, ..guest() });
+        assert!(user.ask("Your prompt").contains(prompt), "{language}");
+        assert_eq!(user.begin("Hello").1.language, language);
+    }
+    assert_eq!(user.ask("Set a timer for 5 minutes."), line(Line::NoTimers));
+}
