@@ -15,7 +15,7 @@ pub enum Captured {
         /// When the last of them reached the microphone, allowing for buffers and resampling.
         until: Instant,
     },
-    /// Nothing came in time.
+    /// Nothing came in time, as while a device is being reopened.
     Nothing,
     /// The input is over, as at the end of a file.
     Ended,
@@ -53,7 +53,8 @@ pub struct Progress {
     /// How much has been written and not yet taken.
     pub buffered: Duration,
     /// When its last sample left the speaker. Set only after that moment has passed, following
-    /// [`Playback::finish`] or [`Playback::stop`].
+    /// [`Playback::finish`] or [`Playback::stop`], or as soon as the device has been lost. What
+    /// is written to a lost reply is dropped.
     pub finished: Option<Instant>,
     /// How many times it ran dry after starting and before [`Playback::finish`].
     pub underruns: u32,

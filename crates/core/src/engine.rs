@@ -47,6 +47,10 @@ pub struct Hearing<'a> {
     pub wake: WakeCheck,
     /// How much of the audio is surely a voice, or zero if that is unknown.
     pub voiced: Duration,
+    /// Whisper's code for the language spoken, in place of the configured one.
+    pub language: Option<&'a str>,
+    /// It is a network client's, so what is kept of the local speaker's turn stays.
+    pub client: bool,
 }
 
 /// Whether a pass looks for one of the engine's wake phrases at the start of the audio. If the
@@ -73,7 +77,7 @@ pub struct Wake {
 impl<'a> Hearing<'a> {
     /// A finished stretch of speech with no draft.
     pub fn of(audio: &'a [f32]) -> Self {
-        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip, voiced: Duration::ZERO }
+        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip, voiced: Duration::ZERO, language: None, client: false }
     }
 }
 
@@ -119,6 +123,10 @@ pub trait Synthesizer: Send {
 
     /// Chooses the voice for the chunks that follow, by Whisper's code for their language.
     fn set_language(&mut self, _language: &str) {}
+
+    /// Makes the chunks that follow this many times faster than usual, for a client. With `None`
+    /// they are for the device's own speaker, at the volume and speed that its user has asked for.
+    fn set_pace(&mut self, _pace: Option<f32>) {}
 
     /// Starts on one chunk of speakable text: a few words, a clause or a sentence. Chunks played
     /// back to back sound like one text, each followed by the pause that its punctuation asks for.

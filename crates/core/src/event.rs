@@ -29,6 +29,10 @@ pub enum Event {
     /// The turn is over, and these are its words.
     #[non_exhaustive]
     Transcript { turn: TurnId, text: String },
+    /// A request was typed. It opens a turn, in place of a voice and its transcript, and that turn's
+    /// latency is no reply gap.
+    #[non_exhaustive]
+    Typed { turn: TurnId, text: String },
     /// The turn held no words, so it gets no reply.
     #[non_exhaustive]
     Ignored { turn: TurnId },
@@ -85,6 +89,10 @@ impl Event {
 
     pub fn transcript(turn: TurnId, text: String) -> Self {
         Self::Transcript { turn, text }
+    }
+
+    pub fn typed(turn: TurnId, text: String) -> Self {
+        Self::Typed { turn, text }
     }
 
     pub fn ignored(turn: TurnId) -> Self {

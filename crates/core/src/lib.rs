@@ -8,6 +8,7 @@ mod ids;
 mod latency;
 mod model;
 mod responder;
+mod terms;
 
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
@@ -20,6 +21,7 @@ pub use ids::{AttemptId, ConversationId, TurnId};
 pub use latency::Latency;
 pub use model::{Budget, Embedder, LanguageModel, Slot, Step, Task, ToolCall, ToolSpec};
 pub use responder::{Deed, Lane, Piece, ReplyId, Request, Responder, Route, Stock};
+pub use terms::{Said, Standing, Terms};
 
 use std::time::Duration;
 

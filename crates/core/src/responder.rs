@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttemptId, Cancel, ConversationId, EngineError};
+use crate::{AttemptId, Cancel, ConversationId, EngineError, Said, Terms, ToolCall};
 
 /// How a request was answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct ReplyId {
 /// What the user said.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
+    /// Empty if the reply is to follow on from a history that was set: after a tool's output, or
+    /// to open the conversation.
     pub message: String,
     /// Whisper's code for its language, or empty if that is unknown.
     pub language: String,
@@ -44,7 +46,7 @@ pub struct Route {
 }
 
 /// What one step of a reply gave.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     /// More of its text, which may be none.
     Text(String),
@@ -60,6 +62,8 @@ pub enum Piece {
         tool: String,
         ok: bool,
     },
+    /// The whole reply is a call to one of the client's own tools. [`Piece::End`] follows.
+    Call(ToolCall),
     End,
 }
 
@@ -85,6 +89,13 @@ pub enum Stock {
 /// Replies are begun before their turn is final, so nothing is stored except through
 /// [`Responder::commit`], and nothing is done before [`Responder::permit`].
 pub trait Responder: Send {
+    /// Sets the terms of the replies that follow, until the conversation is forgotten. Comes
+    /// before each of a client's replies, mostly with no change. Does no heavy work.
+    fn set_terms(&mut self, _conversation: ConversationId, _terms: &Terms) {}
+
+    /// Replaces the history, oldest first. It mostly starts as the last one did. Does no heavy work.
+    fn set_history(&mut self, _conversation: ConversationId, _history: &[Said]) {}
+
     /// Reads ahead: the user's next message will probably start with `words`.
     fn anticipate(
         &mut self,

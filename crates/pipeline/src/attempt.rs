@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use riposte_core::{AttemptId, Cancel, Latency, Request, Route};
 
 use crate::Pause;
-use crate::job::{Direction, Playhead};
+use crate::job::{Direction, Part, Playhead};
 use crate::track::Track;
 
 /// The moments between the last word and the first sound, in order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Mark {
     /// The turn could be worked on: at once, unless it was spoken over the previous reply.
     Open,
@@ -36,6 +36,7 @@ pub(crate) struct Attempt {
     pub(crate) route: Route,
     /// It waits for its turn to be final.
     pub(crate) acts: bool,
+    pub(crate) has_failed: bool,
     pub(crate) silence: Option<Duration>,
     pub(crate) track: Track,
     pub(crate) speech_ended: Instant,
@@ -52,6 +53,7 @@ impl Attempt {
             request: Request::default(),
             route: Route::default(),
             acts: false,
+            has_failed: false,
             silence: None,
             track: Track::new(rate),
             speech_ended,
@@ -62,6 +64,20 @@ impl Attempt {
     /// Records the first time that a moment is reached.
     pub(crate) fn mark(&mut self, mark: Mark, at: Instant) {
         self.marks[mark as usize].get_or_insert(at);
+    }
+
+    /// Takes note of what a part of its reply says about its route and its timing.
+    pub(crate) fn note(&mut self, part: &Part, at: Instant) {
+        match part {
+            Part::Began => self.mark(Mark::LlmBegan, at),
+            Part::Routed(route) => self.route = route.clone(),
+            Part::Acting(_) => self.acts = true,
+            Part::FirstToken => self.mark(Mark::FirstToken, at),
+            Part::Text(_) => self.mark(Mark::FirstChunk, at),
+            Part::Audio(_) => self.mark(Mark::FirstAudio, at),
+            Part::Trouble(_) => self.has_failed = true,
+            Part::Called { .. } | Part::Call(_) | Part::End => {}
+        }
     }
 
     /// Forgets a moment, which will be reached again.

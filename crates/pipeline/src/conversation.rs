@@ -8,7 +8,7 @@ use riposte_core::{Cancel, Capture, EndpointError, EngineError, Playback, VoiceD
 use riposte_turn::Echo;
 
 use crate::conductor::{Conductor, Inboxes};
-use crate::{Announcements, Controls, Engines, Notice};
+use crate::{Announcements, Compute, Controls, Engines, Intercom, Notice};
 
 /// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
 const FRAME_QUEUE: usize = 128;
@@ -50,8 +50,27 @@ pub struct Settings {
     pub anticipate: bool,
     /// Speech starts after this many words if no clause has ended sooner. 0 waits for the clause.
     pub first_words: usize,
+    /// The language to say a text in, unless another has been picked.
+    pub language: String,
     /// Called first on each thread that must keep up with audio, to raise its priority.
     pub promote_thread: fn(),
+}
+
+impl Settings {
+    /// For a microphone that cannot hear the speaker.
+    pub fn out_of_earshot(mut self) -> Self {
+        (self.echo, self.turn.first_silence) = (Echo::Impossible, Duration::ZERO);
+        self
+    }
+
+    /// An engine that cannot be stopped is given no work that may be thrown away.
+    pub(crate) fn for_engines(&self, compute: &Compute) -> Self {
+        let mut settings = self.clone();
+        if !compute.cancels_promptly() {
+            (settings.turn.speculate, settings.turn.preview_every) = (false, None);
+        }
+        settings
+    }
 }
 
 /// One user, one endpoint and one history.
@@ -61,6 +80,7 @@ pub struct Conversation<'a> {
     pub capture: &'a mut dyn Capture,
     pub playback: &'a mut dyn Playback,
     pub controls: &'a Controls,
+    pub intercom: &'a Intercom,
     pub announcements: Announcements,
     pub settings: Settings,
 }
@@ -69,7 +89,16 @@ impl Conversation<'_> {
     /// Converses until `stop` is set, or the input has ended and the last reply has been played.
     /// `observe` is called on this thread, and cannot hold up the audio.
     pub fn run(self, stop: &Cancel, observe: impl FnMut(Notice)) -> Result<(), PipelineError> {
-        let Self { engines, detector, capture, playback, controls, announcements, settings } = self;
+        let Self {
+            engines,
+            detector,
+            capture,
+            playback,
+            controls,
+            intercom,
+            announcements,
+            settings,
+        } = self;
         let (promote, release_after) = (settings.promote_thread, settings.release_after);
         let stop_listening = &Cancel::new();
         std::thread::scope(|scope| {
@@ -100,7 +129,7 @@ impl Conversation<'_> {
             })?;
             let conductor = named("conductor").spawn_scoped(scope, move || {
                 promote();
-                Conductor::new(engines, settings, reports_out, orders_out, notices_out)
+                Conductor::new(engines, intercom, &settings, reports_out, orders_out, notices_out)
                     .run(Inboxes { frames, reports, played, button, announcements }, stop)
             })?;
 

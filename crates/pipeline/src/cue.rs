@@ -20,6 +20,11 @@ pub(crate) fn working(rate: u32) -> Vec<f32> {
     tune(&[LOW, REST, LOW], Duration::from_millis(60), 0.05, rate)
 }
 
+/// Stands for an apology when the voice itself has failed: a falling pair.
+pub(crate) fn failed(rate: u32) -> Vec<f32> {
+    tune(&[HIGH, LOW], Duration::from_millis(200), 0.2, rate)
+}
+
 /// Comes before an announcement, and lasts long enough for that to be synthesised.
 pub(crate) fn chime(rate: u32) -> Vec<f32> {
     tune(&[HIGH, LOW, HIGH, LOW, REST], Duration::from_millis(160), 0.4, rate)

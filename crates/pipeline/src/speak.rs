@@ -9,8 +9,9 @@ use crate::job::Playhead;
 
 /// How often the output is fed during a reply. Between replies the thread sleeps.
 const FEED: Duration = Duration::from_millis(10);
-/// An output that takes no audio for this long, though it has some to take, is dead.
-const STUCK: Duration = Duration::from_secs(5);
+/// An output that takes no audio in this many feeds, about 10 s, though it has some to take, is
+/// dead. Feeds are counted, not seconds, as the whole process may have been suspended.
+const STUCK: u32 = 1_000;
 /// An output that was woken for a reply waits at least this long for it.
 const LONG_TURN: Duration = Duration::from_secs(30);
 
@@ -53,7 +54,7 @@ struct Playing {
     played: Duration,
     started: bool,
     stopped: bool,
-    moved: Instant,
+    idle_feeds: u32,
 }
 
 struct Speaker<'a> {
@@ -133,7 +134,7 @@ impl Speaker<'_> {
             played: Duration::ZERO,
             started: false,
             stopped: false,
-            moved: Instant::now(),
+            idle_feeds: 0,
         });
         Ok(())
     }
@@ -144,23 +145,23 @@ impl Speaker<'_> {
             playing.stopped = true;
             self.playback.stop();
         }
-        let asked = Instant::now();
-        while self.playing.is_some() {
-            if asked.elapsed() > STUCK {
-                return Err(stuck());
+        for _ in 0..STUCK {
+            if self.playing.is_none() {
+                return Ok(());
             }
             std::thread::sleep(FEED);
             self.feed()?;
         }
-        Ok(())
+        Err(stuck())
     }
 
     fn feed(&mut self) -> Result<(), EndpointError> {
         let Some(mut playing) = self.playing.take() else { return Ok(()) };
         let progress = self.playback.poll()?;
+        playing.idle_feeds += 1;
         if progress.played > playing.played || progress.buffered.is_zero() {
-            (playing.played, playing.moved) = (progress.played, Instant::now());
-        } else if playing.moved.elapsed() > STUCK {
+            (playing.played, playing.idle_feeds) = (progress.played, 0);
+        } else if playing.idle_feeds > STUCK {
             return Err(stuck());
         }
         if let Some((attempt, playhead)) = &playing.reply {

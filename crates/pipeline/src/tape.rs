@@ -19,6 +19,9 @@ const SURE: f32 = 0.9;
 const SILENT_DB: f32 = 35.0;
 const LEAD_FRAMES: usize = 10;
 
+/// Input kept while nobody speaks: the pre-roll, and the time it takes to notice speech.
+pub(crate) const IDLE_TAPE: Duration = Duration::from_secs(1);
+
 /// A stretch of the input.
 pub(crate) struct Clip {
     pub(crate) audio: Vec<f32>,

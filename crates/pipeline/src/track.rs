@@ -14,7 +14,7 @@ const SILENT: f32 = 0.005;
 const LAST_WORDS: Duration = Duration::from_millis(1200);
 const WORD_GAP: Duration = Duration::from_millis(30);
 
-pub(crate) struct Track {
+pub struct Track {
     rate: u32,
     audio: Vec<f32>,
     /// Each chunk of text, and the sample at which it starts.
@@ -24,24 +24,24 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub(crate) fn new(rate: u32) -> Self {
+    pub fn new(rate: u32) -> Self {
         Self { rate, audio: Vec::new(), chunks: Vec::new(), complete: false }
     }
 
     /// Starts a chunk, whose audio follows.
-    pub(crate) fn push_text(&mut self, text: String) {
+    pub fn push_text(&mut self, text: String) {
         self.chunks.push((self.audio.len(), text));
     }
 
-    pub(crate) fn push_audio(&mut self, audio: &[f32]) {
+    pub fn push_audio(&mut self, audio: &[f32]) {
         self.audio.extend_from_slice(audio);
     }
 
-    pub(crate) fn length(&self) -> Duration {
+    pub fn length(&self) -> Duration {
         duration_of(self.audio.len(), self.rate)
     }
 
-    pub(crate) fn chunks(&self) -> impl Iterator<Item = &str> {
+    pub fn chunks(&self) -> impl Iterator<Item = &str> {
         self.chunks.iter().map(|(_, text)| text.as_str())
     }
 
@@ -50,7 +50,7 @@ impl Track {
     }
 
     /// The words that end within `span`, taking each chunk's characters to be evenly spread.
-    pub(crate) fn words(&self, span: Range<Duration>) -> String {
+    pub fn words(&self, span: Range<Duration>) -> String {
         let ends = self.chunks.iter().skip(1).map(|&(start, _)| start).chain([self.audio.len()]);
         let parts = self.chunks.iter().zip(ends).map(|((start, text), end)| {
             let said_by = |position| {

@@ -84,6 +84,8 @@ pub enum Input {
     Announce,
     /// A slow reply that gave up the floor has its words now. The same goes for this.
     Revive { attempt: AttemptId },
+    /// Somebody wants silence: the reply and the open turn are dropped.
+    Stop,
     /// The talk button went down.
     Press,
     /// The talk button came up.

@@ -3,17 +3,15 @@
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use riposte_core::{AttemptId, Event, Lane, TurnId};
+use riposte_core::{AttemptId, Event, Lane};
 use riposte_turn::Input;
 
 use super::Conductor;
 use super::turn::Turn;
 use crate::answer::Answer;
-use crate::attempt::{Attempt, Mark};
 use crate::job::{Part, Work};
-use crate::reply::Reply;
 use crate::speak::{Order, Played};
-use crate::{Announcement, Notice, PipelineError, cue};
+use crate::{Notice, PipelineError, cue};
 
 impl Conductor<'_> {
     pub(super) fn on_reply_part(&mut self, id: AttemptId, at: Instant, part: Part) {
@@ -26,29 +24,23 @@ impl Conductor<'_> {
             }
             _ => return,
         };
+        attempt.note(&part, at);
         match part {
-            Part::Began => attempt.mark(Mark::LlmBegan, at),
-            Part::Routed(route) => {
-                if route.lane == Lane::Deep {
-                    self.inputs.push_back(Input::Slow { attempt: id, deed: None });
-                }
-                attempt.route = route;
+            Part::Routed(route) if route.lane == Lane::Deep => {
+                self.inputs.push_back(Input::Slow { attempt: id, deed: None });
             }
             Part::Acting(deed) => {
-                attempt.acts = true;
                 self.inputs.push_back(Input::Slow { attempt: id, deed: Some(deed) });
             }
             Part::Called { tool, ok } => self.out.emit(Event::tool_called(turn, tool, ok)),
-            Part::FirstToken => attempt.mark(Mark::FirstToken, at),
+            Part::Began | Part::Routed(_) | Part::Call(_) | Part::FirstToken => {}
             Part::Text(text) => {
-                attempt.mark(Mark::FirstChunk, at);
                 if audible {
                     self.out.emit(Event::reply_text(turn, text.clone()));
                 }
                 attempt.track.push_text(text);
             }
             Part::Audio(audio) => {
-                attempt.mark(Mark::FirstAudio, at);
                 if attempt.track.length().is_zero() {
                     self.inputs.push_back(Input::Ready { attempt: id });
                 }
@@ -57,6 +49,11 @@ impl Conductor<'_> {
             }
             Part::Trouble(cause) => {
                 self.out.emit(Event::error(turn, format!("the reply failed: {cause}")))
+            }
+            Part::End if attempt.has_failed && attempt.track.length().is_zero() => {
+                let sound = cue::failed(self.out.engines.sample_rate());
+                self.on_reply_part(id, at, Part::Audio(sound));
+                self.on_reply_part(id, at, Part::End);
             }
             Part::End => {
                 attempt.track.complete = true;
@@ -92,23 +89,6 @@ impl Conductor<'_> {
         if answer.is_over() {
             self.inputs.push_back(Input::Finished { attempt: answer.attempt.id });
         }
-    }
-
-    /// Plays a chime, and the announcement as it is synthesised.
-    pub(super) fn announce(&mut self, turn: TurnId, id: AttemptId) -> Result<(), PipelineError> {
-        let rate = self.out.engines.sample_rate();
-        let Announcement { text, language } = self.announcement.take().unwrap_or_default();
-        let mut attempt = Attempt::new(id, Instant::now(), rate);
-        attempt.track.push_audio(&cue::chime(rate));
-        attempt.route.language = language;
-        let reply = Reply::of_text(&attempt, None, text);
-        attempt.track.complete = !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)?;
-        let answer = self.answer.insert(Answer::new(turn, attempt));
-        // It has no reply gap to report.
-        answer.audible = true;
-        self.out.emit(Event::announcement(turn));
-        answer.play().for_each(|order| self.out.order(order));
-        Ok(())
     }
 
     pub(super) fn say_working(&mut self) {

@@ -7,9 +7,8 @@ use riposte_turn::{Edge, Input, Mode, Reading};
 
 use super::Conductor;
 use crate::listen::Frame;
+use crate::tape::IDLE_TAPE;
 
-/// Input kept while nobody speaks: the pre-roll, and the time it takes to notice speech.
-const IDLE_TAPE: Duration = Duration::from_secs(1);
 /// The breath and rustle after a request last into its reply, and must not pause it.
 const SETTLING: Duration = Duration::from_millis(650);
 
@@ -20,6 +19,7 @@ impl Conductor<'_> {
             frame.reading = Reading { score: 0.0, level: self.segmenter.floor(), ..frame.reading };
         }
         let reading = frame.reading;
+        self.level = Some(reading.level);
         self.tape.push(frame);
         if self.machine.is_idle() {
             self.tape.erase_before(reading.until - IDLE_TAPE);
@@ -40,6 +40,7 @@ impl Conductor<'_> {
     }
 
     pub(super) fn on_input_stopped(&mut self) {
+        self.level = None;
         let edge = self.segmenter.end();
         self.on_edge(edge);
     }

@@ -5,22 +5,26 @@ mod floor;
 mod frames;
 mod shelf;
 mod turn;
+mod unasked;
 mod words;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, never, select_biased};
-use riposte_core::{Cancel, ConversationId, Event};
+use riposte_core::{Cancel, ConversationId, Event, Terms};
 use riposte_turn::{Action, EchoGuard, Foreground, Input, Machine, Segmenter};
 
 use crate::answer::Answer;
-use crate::job::{Job, Report, Work};
+use crate::intercom::Command;
+use crate::job::{Brief, Job, Report, Work};
 use crate::listen::Heard;
 use crate::speak::{Order, Played};
 use crate::tape::Tape;
-use crate::{Announcement, Announcements, Engines, Notice, PipelineError, Settings};
+use crate::{Announcements, Engines, Intercom, Notice, PipelineError, Settings};
 use turn::Turn;
+use unasked::Unasked;
 
 /// The longest the conductor sleeps before it looks at the stop flag.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
@@ -49,7 +53,7 @@ impl Outboxes<'_> {
     fn submit(&self, work: Work, cancel: &Cancel) -> Result<bool, PipelineError> {
         let (conversation, cancel, reports) =
             (self.conversation, cancel.clone(), self.reports.clone());
-        self.engines.submit(Job { conversation, cancel, reports, work })
+        self.engines.compute().submit(Job { conversation, cancel, reports, ticket: None, work })
     }
 
     fn order(&self, order: Order) {
@@ -70,7 +74,13 @@ impl Outboxes<'_> {
 
 pub(crate) struct Conductor<'a> {
     settings: Settings,
+    /// The settings to change to when no turn is under way.
+    retuned: Option<Box<Settings>>,
     out: Outboxes<'a>,
+    intercom: &'a Intercom,
+    commands: Receiver<Command>,
+    /// Of the latest frame, while they come.
+    level: Option<f32>,
     echo: EchoGuard,
     foreground: Foreground,
     segmenter: Segmenter,
@@ -82,8 +92,7 @@ pub(crate) struct Conductor<'a> {
     /// The reply that has the floor, and the one before, with when that fell silent.
     answer: Option<Answer>,
     last_answer: Option<(Answer, Instant)>,
-    /// The text that the machine is being offered.
-    announcement: Option<Announcement>,
+    unasked: Option<Unasked>,
     /// Slow replies that gave up the floor before their first sound, oldest first.
     shelf: Vec<Answer>,
     passes: u64,
@@ -94,23 +103,25 @@ pub(crate) struct Conductor<'a> {
 impl<'a> Conductor<'a> {
     pub(crate) fn new(
         engines: &'a Engines,
-        mut settings: Settings,
+        intercom: &'a Intercom,
+        settings: &Settings,
         reports: Sender<Report>,
         orders: Sender<Order>,
         notices: Sender<Notice>,
     ) -> Self {
-        if !engines.cancels_promptly {
-            settings.turn.speculate = false;
-            settings.turn.preview_every = None;
-        }
+        let settings = settings.for_engines(engines.compute());
         Self {
             out: Outboxes {
-                conversation: engines.new_conversation(),
+                conversation: engines.compute().new_conversation(),
                 engines,
                 reports,
                 orders,
                 notices,
             },
+            retuned: None,
+            intercom,
+            commands: intercom.commands(),
+            level: None,
             echo: EchoGuard::new(settings.echo),
             foreground: Foreground::new(settings.faint_below),
             segmenter: Segmenter::new(settings.threshold),
@@ -120,7 +131,7 @@ impl<'a> Conductor<'a> {
             turn: None,
             answer: None,
             last_answer: None,
-            announcement: None,
+            unasked: None,
             shelf: Vec::new(),
             passes: 0,
             working_ahead: Cancel::new(),
@@ -129,17 +140,18 @@ impl<'a> Conductor<'a> {
     }
 
     pub(crate) fn run(mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
-        self.out.submit(Work::Tidy, &self.working_ahead)?;
+        self.out.submit(Work::Tidy(self.brief()), &self.working_ahead)?;
         self.out.emit(Event::Ready);
         let result = self.conduct(inboxes, stop);
         self.working_ahead.cancel();
+        self.intercom.drop_errands();
         (self.turn, self.answer, self.shelf) = (None, None, Vec::new());
         result.and(self.out.submit(Work::Forget, &Cancel::new()).map(drop))
     }
 
     fn conduct(&mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
         let Inboxes { mut frames, reports, played, button, announcements } = inboxes;
-        let mut input_open = true;
+        let (mut input_open, commands) = (true, self.commands.clone());
         while !stop.is_cancelled()
             && (input_open || !self.machine.is_idle() || !self.shelf.is_empty())
         {
@@ -165,23 +177,30 @@ impl<'a> Conductor<'a> {
                     Heard::Failed(error) => return Err(error),
                 },
                 recv(button) -> movement => movement.into_iter().for_each(|movement| self.on_button(movement)),
+                recv(commands) -> command => command.into_iter().try_for_each(|command| self.on_command(command))?,
                 recv(reports) -> report => self.on_report(report.map_err(|_| PipelineError::Crashed("compute"))?)?,
                 default(until_deadline.map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP))) => {}
             }
             if self.inputs.is_empty() {
-                self.announcement =
-                    self.machine.is_idle().then(|| announcements.withdraw()).flatten();
-                let announce = self.announcement.as_ref().map(|_| Input::Announce);
-                let unasked = announce.or_else(|| self.rearrange(announcements.is_waiting()));
-                self.inputs.push_back(unasked.unwrap_or(Input::Tick));
+                let input = self.look_around(&announcements);
+                self.inputs.push_back(input);
             }
             while let Some(input) = self.inputs.pop_front() {
-                for action in self.machine.handle(Instant::now(), input) {
-                    self.act(action)?;
-                }
+                self.tell_machine(input)?;
             }
+            self.publish_status();
         }
         Ok(())
+    }
+
+    fn tell_machine(&mut self, input: Input) -> Result<(), PipelineError> {
+        let actions = self.machine.handle(Instant::now(), input);
+        actions.into_iter().try_for_each(|action| self.act(action))
+    }
+
+    fn brief(&self) -> Brief {
+        let terms = Terms { language: self.intercom.language(), ..Terms::default() };
+        Brief { terms: Arc::new(terms), history: None }
     }
 
     fn on_button(&mut self, movement: Input) {
@@ -198,6 +217,7 @@ impl<'a> Conductor<'a> {
         match report {
             Report::Heard { pass, began, result } => self.on_heard(pass, began, result)?,
             Report::Reply { attempt, at, part } => self.on_reply_part(attempt, at, part),
+            Report::Refused(_) => {}
         }
         Ok(())
     }
@@ -213,7 +233,7 @@ impl<'a> Conductor<'a> {
             Action::Resume { paused, since } => self.resume(paused, since),
             Action::Play { .. } => self.play(),
             Action::Close { outcome } => self.close(outcome)?,
-            Action::Announce { turn, attempt } => self.announce(turn, attempt)?,
+            Action::Announce { turn, attempt } => self.take_floor(turn, attempt)?,
             Action::Revive { attempt } => self.revive(attempt)?,
             Action::Working => self.say_working(),
             Action::Hush => self.hush(),
@@ -224,12 +244,14 @@ impl<'a> Conductor<'a> {
                 self.foreground.forget_caller();
                 self.out.emit(Event::Slept);
             }
-            Action::Forget => {
-                self.last_answer = None;
-                self.amend_history(Work::Forget)?;
-            }
+            Action::Forget => self.forget()?,
         }
         Ok(())
+    }
+
+    fn forget(&mut self) -> Result<(), PipelineError> {
+        self.last_answer = None;
+        self.amend_history(Work::Forget)
     }
 
     /// Changes the history, and has the language model read it again while there is time.
@@ -239,6 +261,6 @@ impl<'a> Conductor<'a> {
                 "the history is out of date because the engines have too much work queued"
             );
         }
-        self.out.submit(Work::Tidy, &self.working_ahead).map(drop)
+        self.out.submit(Work::Tidy(self.brief()), &self.working_ahead).map(drop)
     }
 }

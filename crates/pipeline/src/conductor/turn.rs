@@ -135,7 +135,8 @@ impl Conductor<'_> {
             _ => WakeCheck::Skip,
         };
         let (partial, voiced) = (attempt.is_none(), pass.voicing.sure);
-        let work = Work::Hear { pass: id, audio, draft, partial, wake, voiced };
+        let language = self.intercom.language();
+        let work = Work::Hear { pass: id, audio, draft, partial, wake, voiced, language };
         if self.out.submit(work, &cancel)? {
             turn.hearing = Some(Hearing { id, pass, needs_phrase, attempt, cancel });
         } else if let Some(attempt) = attempt {
@@ -145,11 +146,12 @@ impl Conductor<'_> {
     }
 
     pub(super) fn respond(&mut self, silence: Duration) -> Result<(), PipelineError> {
+        let brief = self.brief();
         let Some(attempt) = self.turn.as_mut().and_then(|turn| turn.attempt.as_mut()) else {
             return Ok(());
         };
         attempt.silence = Some(silence);
-        let (id, reply) = (attempt.id, Reply::new(attempt, self.settings.first_words));
+        let (id, reply) = (attempt.id, Reply::new(attempt, brief, self.settings.first_words));
         if !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)? {
             self.refuse(id);
         }
@@ -179,9 +181,7 @@ impl Conductor<'_> {
             }
             (Outcome::Dismissed, Some(id)) => {
                 self.out.emit(Event::transcript(id, turn.dictation.words()));
-                self.out.notify(Notice::Dismissed);
-                self.clear_shelf();
-                self.out.submit(Work::Dismiss, &Cancel::new())?;
+                self.dismiss()?;
             }
             _ => {}
         }

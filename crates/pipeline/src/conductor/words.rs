@@ -133,7 +133,7 @@ impl Conductor<'_> {
             None => {}
             Some(id) => {
                 if self.settings.anticipate && !stable.is_empty() {
-                    let work = Work::Anticipate { words: stable.to_owned() };
+                    let work = Work::Anticipate { words: stable.to_owned(), brief: self.brief() };
                     self.out.submit(work, &self.working_ahead)?;
                 }
                 if words != turn.partial {

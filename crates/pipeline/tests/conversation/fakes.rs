@@ -59,6 +59,7 @@ pub struct Calls {
     pub anticipated: Vec<String>,
     pub history: Vec<(String, String)>,
     pub forgotten: usize,
+    pub spoken: usize,
     pub permitted: Vec<String>,
 }
 
@@ -172,7 +173,9 @@ impl Synthesizer for Engine {
         LISTEN_RATE
     }
 
-    fn speak(&mut self, _: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
+    fn speak(&mut self, text: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
+        assert!(!text.contains("for for"), "the voice cannot say that");
+        self.calls.lock().unwrap().spoken += 1;
         Ok(Box::new(Buzz(Some([word("assistant", REPLY_SECONDS - 0.15), quiet(0.15)].concat()))))
     }
 }

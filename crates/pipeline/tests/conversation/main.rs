@@ -2,7 +2,9 @@
 
 mod attention;
 mod barge_in;
+mod clients;
 mod fakes;
+mod intercom;
 mod script;
 mod slow;
 

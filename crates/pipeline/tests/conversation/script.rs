@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use riposte_audio::PacedOutput;
 use riposte_core::{Cancel, Capture, Captured, EndpointError, Event, LISTEN_RATE, duration_of};
 use riposte_pipeline::{
-    Announcement, Announcements, Controls, Conversation, Engines, Notice, Settings,
+    Announcement, Announcements, Controls, Conversation, Engines, Intercom, Notice, Settings,
+    Stages,
 };
 use riposte_turn::{Echo, Mode};
 
@@ -22,9 +23,10 @@ pub enum Step {
     /// The same, but the microphone delivers nothing at all.
     MuteUntil(&'static str),
     Work(fn(&Controls)),
+    Call(fn(&Intercom)),
     Announce(&'static str),
 }
-use Step::{Announce, Await, MuteUntil, Say, Work};
+use Step::{Announce, Await, Call, MuteUntil, Say, Work};
 
 fn kind(event: &Event) -> &'static str {
     match event {
@@ -42,6 +44,7 @@ fn kind(event: &Event) -> &'static str {
         Event::Working { .. } => "working",
         Event::ToolCalled { .. } => "called",
         Event::Transcript { .. } => "transcript",
+        Event::Typed { .. } => "typed",
         Event::Slept => "slept",
         Event::Muted => "muted",
         Event::Unmuted => "unmuted",
@@ -53,6 +56,7 @@ struct Script {
     steps: VecDeque<Step>,
     events: Events,
     controls: Controls,
+    intercom: Intercom,
     announcements: Announcements,
     seen: usize,
     clock: Instant,
@@ -76,6 +80,10 @@ impl Capture for Script {
             Some(Announce(text)) => {
                 self.announcements
                     .offer(Announcement { text: (*text).into(), ..Default::default() });
+                self.steps.pop_front();
+            }
+            Some(Call(call)) => {
+                call(&self.intercom);
                 self.steps.pop_front();
             }
             Some(Work(work)) => {
@@ -152,22 +160,25 @@ pub fn settings(silence_ms: u64) -> Settings {
         release_after: None,
         anticipate: true,
         first_words: 0,
+        language: "en".into(),
         promote_thread: || {},
     }
 }
 
 pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Outcome {
     let engine = Engine::default();
-    let engines = Engines::start(
-        Box::new(engine.clone()),
-        Box::new(engine.clone()),
-        Box::new(engine.clone()),
-    )
+    let engines = Engines::start(Stages {
+        transcriber: Box::new(engine.clone()),
+        responder: Box::new(engine.clone()),
+        synthesizer: Box::new(engine.clone()),
+    })
     .unwrap();
     let (events, start) = (Events::default(), Instant::now());
     let give_up = start + Duration::from_secs(60);
     let (controls, announcements) = (Controls::default(), Announcements::default());
+    let intercom = Intercom::default();
     let mut capture = Script {
+        intercom: intercom.clone(),
         steps: steps.into_iter().collect(),
         events: events.clone(),
         controls: controls.clone(),
@@ -184,6 +195,7 @@ pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Ou
         capture: &mut capture,
         playback: &mut playback,
         controls: &controls,
+        intercom: &intercom,
         announcements,
         settings,
     };

@@ -74,6 +74,12 @@ impl Machine {
         }
     }
 
+    /// Changes the settings of an idle machine. Turns and attempts go on counting up.
+    pub fn retune(&mut self, settings: Settings) {
+        let Self { turns, attempts, has_replied, .. } = *self;
+        *self = Self { turns, attempts, has_replied, ..Self::new(settings) };
+    }
+
     /// Takes one input and returns what to do, in order. Results of stale attempts change nothing.
     pub fn handle(&mut self, now: Instant, input: Input) -> Vec<Action> {
         match input {
@@ -85,6 +91,7 @@ impl Machine {
             Input::Unaddressed { until } => self.on_unaddressed(now, until),
             Input::Announce => self.announce(now),
             Input::Revive { attempt } => self.revive(now, attempt),
+            Input::Stop => self.on_stop(now),
             Input::Press => self.on_press(now),
             Input::Release => self.on_release(now),
             Input::Requesting => self.admit(now),

@@ -74,6 +74,14 @@ impl Machine {
         }
     }
 
+    pub(super) fn on_stop(&mut self, now: Instant) {
+        self.waiting = None;
+        self.end_reply(now);
+        self.close(now, Outcome::Unaddressed);
+        self.attention.release(now);
+        self.attention.dismiss(now);
+    }
+
     pub(super) fn on_press(&mut self, now: Instant) {
         self.waiting = None;
         if !self.is_awake() {

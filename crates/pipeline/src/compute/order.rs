@@ -1,0 +1,94 @@
+//! Which job takes the next step.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{LISTEN_RATE, duration_of};
+
+use crate::job::{Job, Ticket, Work};
+
+/// A reply with less audio than this in hand comes before anybody's first sound.
+const LOW_WATER: Duration = Duration::from_millis(1000);
+/// A client's is lower, or a few replies that have just begun would keep every other from starting.
+const CLIENT_LOW_WATER: Duration = Duration::from_millis(500);
+/// A client's recording gives way to later, shorter ones for this share of its length.
+const SHARE_OF_LENGTH: f32 = 0.15;
+/// While others wait, a reply that has no audio to keep up with gets a step this often.
+const WRITING_STEP: Duration = Duration::from_millis(100);
+const THINKING_STEP: Duration = Duration::from_millis(300);
+
+/// Most urgent first. Equals are served in order of arrival.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    /// Costs nothing, and later work depends on it.
+    Bookkeeping,
+    RunningDry,
+    FirstSound,
+    /// It may show that a reply is being interrupted, and so need not be finished.
+    Partial,
+    /// With this much in hand. A reply that has begun is kept whole, and new work waits.
+    ClientRunningDry(Duration),
+    /// Reading ahead shortens the next gap of the device's own user, unless there is better to do.
+    Local(Leisure),
+    /// The earliest deadline goes first. It is later for long work and never moves, so short work
+    /// overtakes long work only for a while, and none starves.
+    Client(Instant),
+    ClientPartial,
+    ClientOptional,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Leisure {
+    WellAhead,
+    /// It takes seconds anyway, and must not keep the user from being heard.
+    Thinking,
+    Optional,
+}
+
+pub(super) fn urgency(job: &Job, now: Instant) -> Urgency {
+    match (&job.work, &job.ticket) {
+        (Work::Commit { .. } | Work::Dismiss | Work::Forget, _) => Urgency::Bookkeeping,
+        (work, Some(ticket)) => of_client(work, ticket, now),
+        (Work::Hear { partial: false, .. }, None) => Urgency::FirstSound,
+        (Work::Hear { partial: true, .. }, None) => Urgency::Partial,
+        (Work::Reply(reply), None) => match reply.in_hand(now) {
+            _ if reply.is_thinking() => Urgency::Local(Leisure::Thinking),
+            None => Urgency::FirstSound,
+            Some(in_hand) if in_hand < LOW_WATER => Urgency::RunningDry,
+            Some(_) => Urgency::Local(Leisure::WellAhead),
+        },
+        (Work::Anticipate { .. } | Work::Tidy(_), None) => Urgency::Local(Leisure::Optional),
+    }
+}
+
+fn of_client(work: &Work, ticket: &Ticket, now: Instant) -> Urgency {
+    match work {
+        Work::Hear { partial: true, .. } => Urgency::ClientPartial,
+        Work::Hear { audio, .. } => Urgency::Client(
+            ticket.asked + duration_of(audio.len(), LISTEN_RATE).mul_f32(SHARE_OF_LENGTH),
+        ),
+        Work::Reply(reply) => match reply.in_hand(now) {
+            _ if reply.is_thinking() => Urgency::Client(ticket.ready_since + THINKING_STEP),
+            None if ticket.place.is_some() => Urgency::Client(ticket.asked),
+            None => Urgency::Client(ticket.ready_since + WRITING_STEP),
+            Some(in_hand) if in_hand < CLIENT_LOW_WATER => Urgency::ClientRunningDry(in_hand),
+            Some(in_hand) => Urgency::Client(now + (in_hand - CLIENT_LOW_WATER)),
+        },
+        _ => Urgency::ClientOptional,
+    }
+}
+
+/// The index of the job to step, among those that are `ready`.
+pub(super) fn next(jobs: &[Job], now: Instant, ready: impl Fn(&Job) -> bool) -> Option<usize> {
+    let ranked = || {
+        let ready = jobs.iter().enumerate().filter(|(_, job)| ready(job));
+        ready.map(|(index, job)| (urgency(job, now), index))
+    };
+    let first = ranked().min()?;
+    // Audio for many seconds ahead can wait for a client who has had nothing yet.
+    let waiting = |&(urgency, _): &(Urgency, usize)| matches!(urgency, Urgency::Client(deadline) if deadline < now + LOW_WATER);
+    let instead = match first.0 {
+        Urgency::Local(Leisure::WellAhead) => ranked().filter(waiting).min(),
+        _ => None,
+    };
+    Some(instead.unwrap_or(first).1)
+}

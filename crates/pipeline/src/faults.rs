@@ -1,0 +1,145 @@
+//! Keeps a stage's panic from ending the compute thread, and says when to load the stages afresh.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use riposte_core::EngineError;
+
+use crate::load::Tally;
+
+/// One failure may be the request's fault. This many within a minute are the stage's.
+const FAILURES: usize = 3;
+const FAILURE_MEMORY: Duration = Duration::from_secs(60);
+/// The wait between restarts doubles from the first to the second, and starts again after a calm.
+const FIRST_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
+const CALM: Duration = Duration::from_secs(1800);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    Panic,
+    /// For the device's own user. A client could cause these at will.
+    Failure,
+}
+
+/// Makes calls into the stages for one job.
+#[derive(Clone, Copy)]
+pub(crate) struct Guard<'a> {
+    /// When it is full, a restart is due anyway.
+    pub(crate) faults: &'a Sender<Fault>,
+    pub(crate) is_local: bool,
+}
+
+impl Guard<'_> {
+    /// A stage that has panicked may be in any state, and serves on only until it is replaced.
+    pub(crate) fn call<T>(
+        self,
+        stage: impl FnOnce() -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        let Ok(result) = catch_unwind(AssertUnwindSafe(stage)) else {
+            _ = self.faults.try_send(Fault::Panic);
+            return Err(EngineError::failed("a stage crashed; this is a bug in Riposte"));
+        };
+        if self.is_local && matches!(result, Err(EngineError::Failed(_))) {
+            _ = self.faults.try_send(Fault::Failure);
+        }
+        result
+    }
+}
+
+/// What has gone wrong on the compute thread.
+pub struct Faults {
+    pub(crate) reported: Receiver<Fault>,
+    pub(crate) tally: Arc<Tally>,
+}
+
+impl Faults {
+    /// Calls `restart` whenever the stages need it, until the engines stop.
+    pub fn supervise<E: std::fmt::Display>(self, mut restart: impl FnMut() -> Result<(), E>) {
+        let mut policy = Policy::default();
+        loop {
+            let fault = match policy.due {
+                Some(due) => self.reported.recv_deadline(due),
+                None => self.reported.recv().map_err(RecvTimeoutError::from),
+            };
+            match fault {
+                Ok(fault) => policy.note(Instant::now(), fault),
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    tracing::warn!(
+                        "a stage keeps failing or has crashed: loading the engines afresh"
+                    );
+                    let outcome = restart().inspect_err(|error| {
+                        tracing::error!("the engines could not be loaded afresh: {error}");
+                    });
+                    self.tally.restarts.fetch_add(outcome.is_ok().into(), Ordering::Relaxed);
+                    // Those were the old stages'.
+                    self.reported.try_iter().for_each(drop);
+                    policy.restarted(Instant::now(), outcome.is_ok());
+                }
+            }
+        }
+    }
+}
+
+/// When to restart.
+#[derive(Default)]
+struct Policy {
+    failures: Vec<Instant>,
+    due: Option<Instant>,
+    /// The last restart, and how long the next must wait after it.
+    last: Option<(Instant, Duration)>,
+}
+
+impl Policy {
+    fn note(&mut self, now: Instant, fault: Fault) {
+        self.failures.retain(|&at| now < at + FAILURE_MEMORY);
+        self.failures.truncate(FAILURES);
+        self.failures.insert(0, now);
+        if fault == Fault::Panic || self.failures.len() >= FAILURES {
+            self.due.get_or_insert(self.last.map_or(now, |(at, wait)| now.max(at + wait)));
+        }
+    }
+
+    fn restarted(&mut self, now: Instant, worked: bool) {
+        let recent = self.last.filter(|&(at, _)| now < at + CALM);
+        let wait = recent.map_or(FIRST_WAIT, |(_, wait)| LONGEST_WAIT.min(wait * 2));
+        self.failures.clear();
+        (self.last, self.due) = (Some((now, wait)), (!worked).then_some(now + wait));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The seconds at which it restarts, given a fault at each of `times` in milliseconds.
+    fn restarts(fault: Fault, worked: bool, times: impl IntoIterator<Item = u64>) -> Vec<u64> {
+        let (start, mut policy, mut restarts) = (Instant::now(), Policy::default(), Vec::new());
+        for now in times.into_iter().map(|ms| start + Duration::from_millis(ms)) {
+            policy.note(now, fault);
+            assert!(policy.failures.len() <= FAILURES + 1);
+            if policy.due.is_some_and(|due| due <= now) {
+                restarts.push((now - start).as_secs());
+                policy.restarted(now, worked);
+            }
+        }
+        restarts
+    }
+
+    #[test]
+    fn failure_retry_storm_a_stage_that_always_fails_is_restarted_ever_more_seldom() {
+        for worked in [true, false] {
+            assert_eq!(restarts(Fault::Panic, worked, 0..60_000), [0, 2, 6, 14, 30]);
+        }
+    }
+
+    #[test]
+    fn a_panic_restarts_at_once_and_a_failure_only_if_it_recurs() {
+        assert_eq!(restarts(Fault::Panic, true, [5000, 4_000_000]), [5, 4000]);
+        assert_eq!(restarts(Fault::Failure, true, [0, 50_000, 100_000, 150_000, 155_000]), [155]);
+    }
+}

@@ -1,0 +1,167 @@
+//! Works the device's own conversation from another thread, and shows how it stands.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use riposte_core::TurnId;
+
+use crate::Settings;
+
+/// Texts that wait for the floor. When it is full, more are refused.
+const TEXT_QUEUE: usize = 16;
+/// Commands, which are taken at once. When it is full, more are refused.
+const COMMAND_QUEUE: usize = 64;
+/// A typed request that has waited this long for the floor is refused.
+const STALE: Duration = Duration::from_secs(30);
+
+/// Why a text was not taken up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Declined {
+    #[error("too much is already waiting to be said: try again shortly")]
+    Full,
+    #[error("the assistant was busy for {} s: ask again", STALE.as_secs())]
+    Stale,
+    #[error("it was stopped before its turn came")]
+    Stopped,
+}
+
+/// Gives the turn that a text became, before any event of that turn, or why it did not.
+pub type Receipt = Receiver<Result<TurnId, Declined>>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    /// It awaits the wake phrase or the button.
+    #[default]
+    Asleep,
+    Listening,
+    /// Somebody is speaking to it.
+    Hearing,
+    Thinking,
+    Speaking,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    pub activity: Activity,
+    /// Of the microphone's latest frame, in dBFS.
+    pub level: Option<f32>,
+    /// When the conversation last took a step, which it does at least ten times a second.
+    pub alive: Option<Instant>,
+}
+
+pub(crate) enum Command {
+    Stop,
+    Reset,
+    Retune(Box<Settings>),
+}
+
+/// Something to say or to answer once nobody has the floor.
+pub(crate) struct Errand {
+    pub(crate) text: String,
+    pub(crate) is_request: bool,
+    pub(crate) receipt: Sender<Result<TurnId, Declined>>,
+    given: Instant,
+}
+
+/// Clones work the same conversation.
+#[derive(Clone)]
+pub struct Intercom {
+    commands: (Sender<Command>, Receiver<Command>),
+    errands: (Sender<Errand>, Receiver<Errand>),
+    status: Arc<Mutex<Status>>,
+    language: Arc<Mutex<Option<String>>>,
+}
+
+impl Default for Intercom {
+    fn default() -> Self {
+        let (commands, errands) = (bounded(COMMAND_QUEUE), bounded(TEXT_QUEUE));
+        Self { commands, errands, status: Arc::default(), language: Arc::default() }
+    }
+}
+
+impl Intercom {
+    /// Says `text` after a chime, once the user and any reply have finished.
+    pub fn say(&self, text: &str) -> Receipt {
+        self.give(text, false)
+    }
+
+    /// Answers `text` aloud as if it had been spoken, once the user and any reply have finished.
+    pub fn ask(&self, text: &str) -> Receipt {
+        self.give(text, true)
+    }
+
+    /// Silences any reply or alarm, and drops the open turn and every text that is waiting now.
+    pub fn stop(&self) {
+        self.interrupt(Command::Stop);
+    }
+
+    /// Stops, and forgets the conversation.
+    pub fn reset(&self) {
+        self.interrupt(Command::Reset);
+    }
+
+    /// Changes how turns are taken, as soon as none is under way.
+    pub fn retune(&self, settings: Settings) {
+        _ = self.commands.0.try_send(Command::Retune(Box::new(settings)));
+    }
+
+    /// Whisper's code for the language to hear and answer in, or `None` for the configured one.
+    pub fn set_language(&self, language: Option<&str>) {
+        *self.language.lock().unwrap_or_else(PoisonError::into_inner) = language.map(str::to_owned);
+    }
+
+    pub fn language(&self) -> Option<String> {
+        self.language.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn status(&self) -> Status {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Never waits, as the conductor must not.
+    pub(crate) fn publish(&self, latest: Status) {
+        if let Ok(mut status) = self.status.try_lock() {
+            *status = latest;
+        }
+    }
+
+    pub(crate) fn commands(&self) -> Receiver<Command> {
+        self.commands.1.clone()
+    }
+
+    pub(crate) fn has_errand(&self) -> bool {
+        !self.errands.1.is_empty()
+    }
+
+    /// The oldest that is still worth doing.
+    pub(crate) fn next_errand(&self) -> Option<Errand> {
+        self.errands.1.try_iter().find(|errand| {
+            let is_stale = errand.is_request && errand.given.elapsed() > STALE;
+            if is_stale {
+                _ = errand.receipt.try_send(Err(Declined::Stale));
+            }
+            !is_stale
+        })
+    }
+
+    pub(crate) fn drop_errands(&self) {
+        for errand in self.errands.1.try_iter() {
+            _ = errand.receipt.try_send(Err(Declined::Stopped));
+        }
+    }
+
+    fn interrupt(&self, command: Command) {
+        self.drop_errands();
+        _ = self.commands.0.try_send(command);
+    }
+
+    fn give(&self, text: &str, is_request: bool) -> Receipt {
+        let (receipt, outcome) = bounded(1);
+        let errand = Errand { text: text.into(), is_request, receipt, given: Instant::now() };
+        if let Err(refused) = self.errands.0.try_send(errand) {
+            _ = refused.into_inner().receipt.try_send(Err(Declined::Full));
+        }
+        outcome
+    }
+}
