@@ -2,14 +2,17 @@
 
 use std::sync::OnceLock;
 
+use llama_cpp_2::LlamaBackendDeviceType;
 use llama_cpp_2::llama_backend::LlamaBackend;
-use llama_cpp_2::{LlamaBackendDeviceType, LogOptions};
 
 /// The process's llama.cpp backend. Call this before touching ggml in any other way.
+///
+/// # Panics
+/// If [`cpu::check`](crate::cpu::check) fails.
 pub fn llama_backend() -> &'static LlamaBackend {
     static BACKEND: OnceLock<LlamaBackend> = OnceLock::new();
     BACKEND.get_or_init(|| {
-        llama_cpp_2::send_logs_to_tracing(LogOptions::default());
+        crate::cpu::check().unwrap_or_else(|error| panic!("{error}"));
         LlamaBackend::init().expect("only this function starts llama.cpp")
     })
 }

@@ -3,12 +3,14 @@
 mod affinity;
 mod backend;
 pub mod context;
+pub mod cpu;
 pub mod ggml;
 mod kernels;
 pub mod machine;
 pub mod onnx;
 mod pages;
 mod pool;
+pub mod priority;
 pub mod weights;
 
 pub use backend::{gpu_name, llama_backend};

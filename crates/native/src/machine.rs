@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use crate::affinity::allowed_cpus;
 
@@ -37,6 +38,11 @@ pub fn memory_bytes() -> u64 {
         .ok()
         .and_then(|text| text.trim().parse().ok());
     limit.map_or(installed, |limit| installed.min(limit))
+}
+
+/// The folder of the running program, where a package keeps its libraries.
+pub fn program_folder() -> Option<PathBuf> {
+    Some(std::env::current_exe().ok()?.parent()?.to_owned())
 }
 
 /// Puts the calling thread, and those that it goes on to start, ahead of ordinary programs and just
