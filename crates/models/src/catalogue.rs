@@ -1,6 +1,5 @@
 //! The models that can be fetched by id, read from the embedded `models/catalogue.toml`.
 
-use std::env::consts::{ARCH, OS};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -103,9 +102,8 @@ pub struct Wheel {
 }
 
 impl Wheel {
-    pub(crate) fn build_for_this_machine(&self) -> Option<&WheelBuild> {
-        let here = format!("{OS}-{ARCH}");
-        self.builds.iter().find(|build| build.target == here || build.target == "any")
+    pub(crate) fn build_for(&self, target: &str) -> Option<&WheelBuild> {
+        self.builds.iter().find(|build| build.target == target || build.target == "any")
     }
 }
 

@@ -61,6 +61,18 @@ pub enum ModelError {
         "{package} has no build for {target}; install it yourself and give its path in the configuration"
     )]
     NoBuild { package: String, target: String },
+    #[error("the package's own `{id}` is damaged; install the package again")]
+    DamagedPackage { id: String },
+    #[error("the bundle is damaged ({path}: {cause}); run `riposte models export` again")]
+    DamagedBundle { path: PathBuf, cause: String },
+    #[error(
+        "{path} is in bundle format {found}, and this Riposte reads up to {supported}; upgrade Riposte"
+    )]
+    NewerBundle { path: PathBuf, found: u64, supported: u64 },
+    #[error(
+        "{folder} holds another model than the bundle's of that name; delete that folder to take the bundle's"
+    )]
+    BundleConflict { folder: PathBuf },
     #[error("cannot import {path}: {cause}")]
     Import { path: PathBuf, cause: String },
     #[error("cannot use {path}: {cause}")]

@@ -17,7 +17,7 @@ pub use hub::Hub;
 pub use import::Quantization;
 pub use own_files::resolve_path;
 pub use profile::{Hardware, Profile, pick_profile, profile, profiles};
-pub use store::{Installed, Store};
+pub use store::{Bundle, Installed, Item, Store, is_bundle};
 
 /// How far one step of a pull or an import has come. A new label starts a new step.
 #[derive(Clone, Copy, Debug)]

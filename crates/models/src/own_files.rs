@@ -48,6 +48,19 @@ pub fn resolve_path(kind: Kind, path: &Path) -> Result<PathBuf, ModelError> {
     }
 }
 
+/// The other files that the engine opens beside `file`.
+pub(crate) fn companions(kind: Kind, file: &Path) -> Vec<PathBuf> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let split = name.strip_suffix(".gguf").and_then(|stem| stem.rsplit_once("-00001-of-"));
+    match (kind, split) {
+        (Kind::Voice, _) => vec![file.with_added_extension("json")],
+        (Kind::Llm, Some((stem, count))) => (2..=count.parse::<u16>().unwrap_or(0))
+            .map(|part| file.with_file_name(format!("{stem}-{part:05}-of-{count}.gguf")))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn fits(kind: Kind, name: &str) -> bool {
     match kind {
         Kind::Runtime => {

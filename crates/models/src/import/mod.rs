@@ -26,11 +26,10 @@ use crate::error::IoContext;
 use crate::{Kind, ModelError, Progress};
 
 /// How an imported model's large matrices are stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Quantization {
     /// 4.5 bits a weight, and the fastest on a CPU.
-    #[default]
     Q4_0,
     /// 5.5 bits a weight.
     Q5_0,
@@ -88,7 +87,7 @@ pub(crate) struct Conversion {
 }
 
 impl Conversion {
-    pub fn plan(folder: &Path, quantization: Quantization) -> Result<Self, ModelError> {
+    pub fn plan(folder: &Path, quantization: Option<Quantization>) -> Result<Self, ModelError> {
         #[derive(Deserialize)]
         struct Config {
             model_type: String,
@@ -100,6 +99,9 @@ impl Conversion {
             ));
         }
         let Config { model_type } = read_json(folder, "config.json")?;
+        // Q4_0 moves a small embedder's vectors noticeably.
+        let usual = if model_type == "bert" { Quantization::Q8_0 } else { Quantization::Q4_0 };
+        let quantization = quantization.unwrap_or(usual);
         match model_type.as_str() {
             "whisper" => whisper::plan(folder, quantization),
             "llama" | "mistral" => llama::plan(folder, "llama", quantization),

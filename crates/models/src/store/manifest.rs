@@ -23,7 +23,7 @@ pub(super) struct Manifest {
     pub files: Vec<FileRecord>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub(super) struct FileRecord {
     pub name: String,
     pub bytes: u64,
@@ -33,6 +33,14 @@ pub(super) struct FileRecord {
 impl FileRecord {
     pub fn new(name: &str, Checksum { bytes, sha256 }: Checksum) -> Self {
         Self { name: name.into(), bytes, sha256 }
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        Checksum { bytes: self.bytes, sha256: self.sha256.clone() }
+    }
+
+    pub fn has_plain_name(&self) -> bool {
+        Path::new(&self.name).file_name() == Some(self.name.as_ref())
     }
 }
 
@@ -68,10 +76,9 @@ impl Manifest {
                 supported: FORMAT,
             });
         }
-        let plain_name =
-            |file: &FileRecord| Path::new(&file.name).file_name() == Some(file.name.as_ref());
-        let well_formed =
-            |manifest: &Self| !manifest.files.is_empty() && manifest.files.iter().all(plain_name);
+        let well_formed = |manifest: &Self| {
+            !manifest.files.is_empty() && manifest.files.iter().all(FileRecord::has_plain_name)
+        };
         Ok(serde_json::from_slice(&json).ok().filter(well_formed))
     }
 

@@ -1,12 +1,15 @@
 //! The folder of installed models: `ROOT/ID/FILE`, with a manifest beside each model's files.
 
+mod bundle;
 mod manifest;
 mod pull;
 mod staging;
 
+use std::env::consts::{ARCH, OS};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use self::bundle::{Bundle, Item, is_bundle};
 use self::manifest::{Check, FileRecord, Manifest};
 use self::staging::Staging;
 use crate::checksum::Checksum;
@@ -29,12 +32,24 @@ pub struct Installed {
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
+    /// The `OS-ARCH` that its libraries are for.
+    target: String,
 }
 
 impl Store {
     /// A store at `root`, which is not created until something is installed.
     pub fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, target: format!("{OS}-{ARCH}") }
+    }
+
+    /// The `OS-ARCH`, as Rust names them, that its libraries are for.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// A store inside this one, for the libraries that a bundle takes to another kind of machine.
+    pub fn for_target(&self, target: &str) -> Self {
+        Self { root: self.root.join(".targets").join(target), target: target.into() }
     }
 
     /// The main file of `id`, if it is installed. Compares sizes only, so it is cheap enough for start-up.
@@ -97,11 +112,12 @@ impl Store {
     /// Converts the Whisper, Llama-family or BERT safetensors in `source`, which is only read, into the new model `id`.
     ///
     /// `id` may be a catalogue id of the same kind; profiles then use the imported model.
+    /// Without a `quantization`, an embedder gets Q8_0 and the others Q4_0.
     pub fn import(
         &self,
         source: &Path,
         id: &str,
-        quantization: Quantization,
+        quantization: Option<Quantization>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Installed, ModelError> {
         let folder = self.folder(id)?;
@@ -120,10 +136,11 @@ impl Store {
     }
 
     fn folder(&self, id: &str) -> Result<PathBuf, ModelError> {
-        let valid = id.len() <= 64
-            && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        if valid { Ok(self.root.join(id)) } else { Err(ModelError::InvalidId { id: id.into() }) }
+        if is_id(id) {
+            Ok(self.root.join(id))
+        } else {
+            Err(ModelError::InvalidId { id: id.into() })
+        }
     }
 
     fn inspect(&self, id: &str, check: Check) -> Result<Option<Installed>, ModelError> {
@@ -145,6 +162,12 @@ impl Store {
             ModelError::Damaged { id, cause }
         })
     }
+}
+
+fn is_id(text: &str) -> bool {
+    text.len() <= 64
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 fn describe(id: &str, folder: &Path, manifest: &Manifest) -> Installed {

@@ -5,7 +5,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{MANIFEST, Manifest};
-use crate::checksum::Checksum;
 use crate::error::IoContext;
 use crate::{ModelError, Progress};
 
@@ -96,9 +95,7 @@ impl Drop for Staging {
 fn keep_strangers(manifest: &Manifest, folder: &Path) -> Result<(), ModelError> {
     for file in &manifest.files {
         let path = folder.join(&file.name);
-        if path.exists()
-            && !(Checksum { bytes: file.bytes, sha256: file.sha256.clone() }).matches(&path)
-        {
+        if path.exists() && !file.checksum().matches(&path) {
             let mut kept = path.with_added_extension("replaced");
             while kept.exists() {
                 kept.add_extension("replaced");
@@ -114,7 +111,7 @@ fn keep_strangers(manifest: &Manifest, folder: &Path) -> Result<(), ModelError> 
     Ok(())
 }
 
-fn sync(path: &Path) -> Result<(), ModelError> {
+pub(super) fn sync(path: &Path) -> Result<(), ModelError> {
     File::open(path).and_then(|file| file.sync_all()).doing("write", path)
 }
 

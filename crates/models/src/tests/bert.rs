@@ -236,6 +236,15 @@ fn an_embedder_is_listed_verified_and_found_by_its_folder() {
 }
 
 #[test]
+fn an_embedder_is_q8_0_unless_told_otherwise() {
+    let sandbox = Sandbox::new();
+    let told = Bert::word_piece().import(&sandbox, Quantization::Q8_0).unwrap();
+    let untold = sandbox.store.import(&sandbox.source, "untold", None, &mut |_| ()).unwrap();
+    assert_eq!(untold.bytes, told.bytes);
+    assert!(sandbox.import("coarse", Quantization::Q4_0).unwrap().bytes < told.bytes);
+}
+
+#[test]
 fn a_model_that_would_embed_differently_is_refused() {
     let dense = json!([{ "type": "sentence_transformers.models.Dense" }]);
     let pooled = json!([{ "type": "sentence_transformers.models.Pooling" }]);

@@ -1,6 +1,7 @@
 //! The store, the downloader and the importer together, on a loopback hub and generated weights.
 
 mod bert;
+mod bundle;
 mod catalogue;
 mod checkpoints;
 mod download;
@@ -37,7 +38,7 @@ impl Sandbox {
     }
 
     fn import(&self, id: &str, quantization: Quantization) -> Result<Installed, ModelError> {
-        self.store.import(&self.source, id, quantization, &mut |progress| {
+        self.store.import(&self.source, id, Some(quantization), &mut |progress| {
             assert!(progress.done <= progress.total)
         })
     }

@@ -1,24 +1,64 @@
 //! `riposte models`.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use riposte_models::{Kind, Quantization, Store};
+use clap::Subcommand;
+use riposte_models::{Bundle, Kind, Progress, Quantization, Store};
 
-use super::args::Models;
 use super::progress::Bar;
 use crate::config::keys::Keys;
-use crate::select::Selector;
+use crate::select::{RUNTIME, Selector};
+
+#[derive(Subcommand)]
+pub(super) enum Models {
+    /// Shows the catalogue, and what is installed
+    List,
+    /// Downloads or repairs models [default: those that the profile and config need]
+    Pull {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Checks installed models against their SHA-256 [default: all]
+    Verify {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Writes a bundle of every model that the profile and config need, for a machine with no network
+    Export {
+        /// A new folder, such as one on a USB stick, or an earlier bundle to replace
+        folder: PathBuf,
+    },
+    /// Installs a bundle, or converts and installs a folder of Whisper, Llama-family or BERT safetensors
+    Import {
+        folder: PathBuf,
+        /// The id by which to use it [default: the folder's name]
+        #[arg(long)]
+        name: Option<String>,
+        /// q4_0, q5_0, q8_0 or f16 [default: q4_0, and q8_0 for BERT]
+        #[arg(long)]
+        quantization: Option<String>,
+    },
+}
 
 pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
     let mut selector = super::selector(keys)?;
     match command {
         Models::List => list(&selector),
         Models::Pull { ids } => pull(&mut selector, &ids),
-        Models::Verify { ids } => verify(selector.store(), ids),
+        Models::Verify { ids } => verify(&selector, ids),
+        Models::Export { folder } => export(&mut selector, &folder),
+        Models::Import { folder, name, quantization } if riposte_models::is_bundle(&folder) => {
+            ensure!(
+                name.is_none() && quantization.is_none(),
+                "{} is a bundle, which takes neither --name nor --quantization",
+                folder.display()
+            );
+            import_bundle(&selector, &folder)
+        }
         Models::Import { folder, name, quantization } => {
-            import(selector.store(), &folder, name, &quantization)
+            import(selector.store(), &folder, name, quantization)
         }
     }
 }
@@ -32,8 +72,12 @@ fn list(selector: &Selector<'_>) -> Result<()> {
     let megabytes = |bytes: u64| format!("{} MB", bytes.div_ceil(1_000_000));
     row("ID", "KIND", "SIZE", "STATE", "LICENCE", "SOURCE")?;
     for entry in riposte_models::catalogue() {
-        let state =
-            store.installed(&entry.id).map_or("damaged", |file| file.map_or("-", |_| "installed"));
+        let state = match store.installed(&entry.id) {
+            _ if selector.packaged(&entry.id).is_some() => "packaged",
+            Ok(Some(_)) => "installed",
+            Ok(None) => "-",
+            Err(_) => "damaged",
+        };
         let size = megabytes(entry.installed_bytes);
         row(
             &entry.id,
@@ -58,15 +102,13 @@ fn list(selector: &Selector<'_>) -> Result<()> {
 fn pull(selector: &mut Selector<'_>, ids: &[String]) -> Result<()> {
     let mut out = std::io::stdout();
     if ids.is_empty() {
-        let keys = selector.keys();
-        let kinds = [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Stt, Kind::Llm];
-        for kind in kinds.into_iter().chain(keys.needs_embedder().then_some(Kind::Embedder)) {
+        for kind in selector.stages() {
             writeln!(out, "{}", selector.refresh(kind)?.display())?;
         }
-        let voices = keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
-        for (kind, name) in voices.chain(keys.deep_model().map(|name| (Kind::Llm, name))) {
+        for (kind, name) in selector.extras() {
             writeln!(out, "{}", selector.named(kind, name)?.display())?;
         }
+        selector.store().forget_bundled_choices()?;
     }
     for id in ids {
         writeln!(out, "{}", selector.pull(id)?.display())?;
@@ -74,14 +116,17 @@ fn pull(selector: &mut Selector<'_>, ids: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn verify(store: &Store, mut ids: Vec<String>) -> Result<()> {
+fn verify(selector: &Selector<'_>, mut ids: Vec<String>) -> Result<()> {
     if ids.is_empty() {
-        ids = store.list()?.into_iter().map(|model| model.id).collect();
+        let catalogue = riposte_models::catalogue().iter().map(|entry| entry.id.clone());
+        let stored = selector.store().list()?.into_iter().map(|model| model.id);
+        ids = catalogue.filter(|id| selector.packaged(id).is_some()).collect();
+        ids.extend(stored.filter(|id| selector.packaged(id).is_none()));
         ensure!(!ids.is_empty(), "no model is installed; run `riposte models pull`");
     }
     let mut failures = 0;
     for id in &ids {
-        match store.verify(id) {
+        match selector.verify(id) {
             Ok(()) => writeln!(std::io::stdout(), "{id}: ok")?,
             Err(error) => {
                 super::complain(&error.into());
@@ -93,17 +138,58 @@ fn verify(store: &Store, mut ids: Vec<String>) -> Result<()> {
     Ok(())
 }
 
-fn import(store: &Store, folder: &Path, name: Option<String>, quantization: &str) -> Result<()> {
-    let quantization: Quantization = quantization.parse().map_err(|error| anyhow!("{error}"))?;
+fn export(selector: &mut Selector<'_>, folder: &Path) -> Result<()> {
+    let mut bundle = Bundle::at(folder)?;
+    if selector.keys().profile == "auto" {
+        tracing::warn!(
+            "this machine suggests profile {}; pass --profile to suit the other one",
+            selector.profile().name
+        );
+    }
+    selector.fill(&mut bundle)?;
+    let bytes = with_bar("bundle", |progress| bundle.write(progress))?;
+    tracing::info!(
+        "wrote {} MB; on the other machine, run `riposte models import` on that folder",
+        bytes.div_ceil(1_000_000)
+    );
+    Ok(writeln!(std::io::stdout(), "{}", folder.display())?)
+}
+
+fn import_bundle(selector: &Selector<'_>, folder: &Path) -> Result<()> {
+    let store = selector.store();
+    for model in with_bar("bundle", |progress| store.import_bundle(folder, progress))? {
+        writeln!(std::io::stdout(), "{}", model.path.display())?;
+    }
+    ensure!(
+        selector.keys().models.onnxruntime.is_some()
+            || selector.store_of(RUNTIME).installed(RUNTIME)?.is_some(),
+        "the models are installed, but the bundle has no ONNX Runtime for {}; \
+         install Riposte's package, or export again on a machine with a network",
+        store.target()
+    );
+    Ok(())
+}
+
+fn with_bar<T>(name: &str, work: impl FnOnce(&mut dyn FnMut(Progress<'_>)) -> T) -> T {
+    let mut bar = Bar::default();
+    let result = work(&mut |progress| bar.show(name, Some(progress)));
+    bar.show(name, None);
+    result
+}
+
+fn import(
+    store: &Store,
+    folder: &Path,
+    name: Option<String>,
+    quantization: Option<String>,
+) -> Result<()> {
+    let quantization = quantization.map(|name| name.parse::<Quantization>()).transpose();
+    let quantization = quantization.map_err(|error| anyhow!("{error}"))?;
     let folder_name = || Some(folder.canonicalize().ok()?.file_name()?.to_str()?.to_owned());
     let id = name
         .or_else(folder_name)
         .with_context(|| format!("there is no folder {}", folder.display()))?;
-    let mut bar = Bar::default();
-    let imported =
-        store.import(folder, &id, quantization, &mut |progress| bar.show(&id, Some(progress)));
-    bar.show(&id, None);
-    let imported = imported?;
+    let imported = with_bar(&id, |progress| store.import(folder, &id, quantization, progress))?;
     tracing::info!(
         "to use it: --set {}.model={id}",
         match imported.kind {

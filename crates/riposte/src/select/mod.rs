@@ -1,5 +1,6 @@
 //! Decides which model each stage uses, and fetches it if it is missing.
 
+mod export;
 mod trial;
 mod verdicts;
 
@@ -9,10 +10,10 @@ use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Store};
 use riposte_tts::Voices;
 use verdicts::{Verdict, Verdicts};
 
-use crate::config::keys::Keys;
+use crate::config::keys::{Keys, SttEngine};
 use crate::{Error, paths, stages};
 
-const RUNTIME: &str = "onnxruntime";
+pub(crate) const RUNTIME: &str = "onnxruntime";
 
 /// Called with a model's id as its download goes on, and with `None` when that is over.
 pub(crate) type OnProgress = Box<dyn FnMut(&str, Option<Progress<'_>>)>;
@@ -20,6 +21,8 @@ pub(crate) type OnProgress = Box<dyn FnMut(&str, Option<Progress<'_>>)>;
 pub(crate) struct Selector<'a> {
     keys: &'a Keys,
     store: Store,
+    /// What a package keeps beside the program.
+    packaged: Option<Store>,
     profile: &'static Profile,
     verdicts: Verdicts,
     on_progress: OnProgress,
@@ -29,6 +32,8 @@ pub(crate) struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub(crate) fn new(keys: &'a Keys) -> Result<Self, Error> {
+        riposte_native::cpu::check().map_err(Error::model)?;
+        tracing::debug!("CPU kernels: {}", riposte_native::cpu::kernel_features().join(" "));
         let hardware = Hardware {
             cores: stages::threads(keys),
             memory_bytes: riposte_native::machine::memory_bytes(),
@@ -39,6 +44,8 @@ impl<'a> Selector<'a> {
         Ok(Self {
             keys,
             store: Store::new(keys.models.dir.clone().map_or_else(paths::models_dir, Ok)?),
+            packaged: riposte_native::machine::program_folder()
+                .map(|folder| Store::new(folder.join("packaged"))),
             profile: riposte_models::profile(&keys.profile)
                 .unwrap_or_else(|| riposte_models::pick_profile(hardware)),
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
@@ -57,6 +64,23 @@ impl<'a> Selector<'a> {
 
     pub(crate) fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// The package's own store, if `id` is in it. Its copy comes first: it is right for this
+    /// machine and this release.
+    pub(crate) fn packaged(&self, id: &str) -> Option<&Store> {
+        self.packaged.as_ref().filter(|store| matches!(store.installed(id), Ok(Some(_))))
+    }
+
+    /// The store from which `id` would be loaded.
+    pub(crate) fn store_of(&self, id: &str) -> &Store {
+        self.packaged(id).unwrap_or(&self.store)
+    }
+
+    /// Checks every byte of `id`.
+    pub(crate) fn verify(&self, id: &str) -> Result<(), ModelError> {
+        let Some(packaged) = self.packaged(id) else { return self.store.verify(id) };
+        packaged.verify(id).map_err(|_| ModelError::DamagedPackage { id: id.into() })
     }
 
     /// The profile in use, which for `auto` is the one that it picked.
@@ -105,19 +129,29 @@ impl<'a> Selector<'a> {
 
     /// Start-up checks only sizes. So when a model fails to load, damage is the first thing to rule out.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        self.in_use.iter().find_map(|id| self.store.verify(id).err()).map_or(error, Error::model)
+        self.in_use.iter().find_map(|id| self.verify(id).err()).map_or(error, Error::model)
     }
 
     pub(crate) fn pull(&mut self, id: &str) -> Result<PathBuf, ModelError> {
+        if self.packaged(id).is_some() {
+            self.verify(id)?;
+        }
+        self.pull_into(&self.store_of(id).clone(), id)
+    }
+
+    fn pull_into(&mut self, store: &Store, id: &str) -> Result<PathBuf, ModelError> {
         let on_progress = &mut self.on_progress;
         let pulled =
-            self.store.pull(id, &Hub::from_env(), &mut |progress| on_progress(id, Some(progress)));
+            store.pull(id, &Hub::from_env(), &mut |progress| on_progress(id, Some(progress)));
         on_progress(id, None);
         pulled
     }
 
     fn choose(&mut self, kind: Kind, repair: bool) -> Result<PathBuf, Error> {
         let keys = self.keys;
+        if kind == Kind::Stt && keys.stt.engine == SttEngine::WhisperCpp {
+            check_cpu_for_helper()?;
+        }
         let (chosen, usual) = match kind {
             Kind::Runtime => match &keys.models.onnxruntime {
                 Some(library) => return Ok(library.clone()),
@@ -132,8 +166,26 @@ impl<'a> Selector<'a> {
         };
         match chosen {
             Some(name) => self.users_choice(kind, name, repair),
-            None => self.first_that_serves(kind, usual, repair),
+            None => match self.bundled_choice(kind, usual).filter(|_| !repair) {
+                Some(id) => self.obtain(&id, false).map_err(Error::model),
+                None => self.first_that_serves(kind, usual, repair),
+            },
         }
+    }
+
+    /// A machine that was set up from a bundle may have no way to fetch what its own hardware
+    /// suggests, so it runs what the bundle's maker chose.
+    fn bundled_choice(&self, kind: Kind, usual: &str) -> Option<String> {
+        let applies = match self.keys.profile.as_str() {
+            "auto" => true,
+            "reference" => false,
+            _ => matches!(self.store.installed(usual), Ok(None)),
+        };
+        let id = self.store.bundled_choice(kind).filter(|_| applies)?;
+        if id != usual {
+            tracing::info!("using the bundle's {id} instead of {usual}");
+        }
+        Some(id)
     }
 
     /// What the user names is never replaced.
@@ -207,13 +259,23 @@ impl<'a> Selector<'a> {
     }
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
-        let installed = if repair { None } else { self.store.installed(id)? };
+        let installed = if repair { None } else { self.store_of(id).installed(id)? };
         let file = installed.map_or_else(|| self.pull(id), Ok)?;
         // A damaged library would crash the system's loader instead of failing to load.
         if id == RUNTIME {
-            self.store.verify(id)?;
+            self.verify(id)?;
         }
         self.in_use.push(id.to_owned());
         Ok(file)
+    }
+}
+
+fn check_cpu_for_helper() -> Result<(), Error> {
+    match riposte_native::cpu::lacking_for_helper().join(", ") {
+        names if names.is_empty() => Ok(()),
+        names => Err(Error::Model(format!(
+            "this CPU has no {names}, which the package's whisper-cpp engine needs; \
+             set stt.engine to short-window"
+        ))),
     }
 }

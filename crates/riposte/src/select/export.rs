@@ -1,0 +1,59 @@
+//! Gathers what the config needs, for a bundle.
+
+use riposte_models::{Bundle, Item, Kind};
+
+use super::{RUNTIME, Selector};
+use crate::Error;
+
+/// A bundle has the runtime for both, as its maker seldom has the kiosk's architecture.
+const KIOSKS: [&str; 2] = ["linux-x86_64", "linux-aarch64"];
+
+impl<'a> Selector<'a> {
+    /// The stages that the config uses.
+    pub(crate) fn stages(&self) -> impl Iterator<Item = Kind> + use<> {
+        let always = [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Stt, Kind::Llm];
+        always.into_iter().chain(self.keys.needs_embedder().then_some(Kind::Embedder))
+    }
+
+    /// The models that the config names besides one for each stage.
+    pub(crate) fn extras(&self) -> impl Iterator<Item = (Kind, &'a str)> + use<'a> {
+        let voices = self.keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
+        voices.chain(self.keys.deep_model().map(|name| (Kind::Llm, name)))
+    }
+
+    /// Puts every model that the config needs in `bundle`, fetching those that are missing.
+    pub(crate) fn fill(&mut self, bundle: &mut Bundle) -> Result<(), Error> {
+        let mut files = Vec::new();
+        for kind in self.stages().filter(|&kind| kind != Kind::Runtime) {
+            files.push((kind, self.file(kind)?));
+        }
+        for (kind, name) in self.extras() {
+            files.push((kind, self.named(kind, name)?));
+        }
+        for (kind, file) in files {
+            let item = Item::of(kind, &file).map_err(Error::model)?;
+            if !self.in_use.iter().any(|id| id == item.id()) {
+                tracing::warn!(
+                    "{} travels as `{}`: on the other machine, put that in place of its path in the config",
+                    file.display(),
+                    item.id()
+                );
+            }
+            bundle.add(item);
+        }
+
+        let here = self.store.target().to_owned();
+        let runtime = self.pull(RUNTIME).and_then(|file| Item::of(Kind::Runtime, &file));
+        bundle.add(runtime.map_err(Error::model)?.only_for(&here));
+        for target in KIOSKS.into_iter().filter(|&target| target != here) {
+            let file = self.pull_into(&self.store.for_target(target), RUNTIME);
+            match file.and_then(|file| Item::of(Kind::Runtime, &file)) {
+                Ok(item) => bundle.add(item.only_for(target)),
+                Err(error) => tracing::warn!(
+                    "the bundle has no ONNX Runtime for {target}, so there it needs Riposte's package: {error}"
+                ),
+            }
+        }
+        Ok(())
+    }
+}
