@@ -19,6 +19,11 @@ pulseaudio   test     pulseaudio                   pulseaudio                  p
 pactl        test     pulseaudio-utils             pulseaudio-utils            libpulse             pulseaudio
 sox          test     sox                          sox                         sox                  sox
 sox-mp3      test     libsox-fmt-mp3               sox                         lame,libmad          sox
+ffmpeg       test     ffmpeg                       ffmpeg-free                 ffmpeg               ffmpeg
+pipewire     test     pipewire                     pipewire,pipewire-utils     pipewire             -
+pw-pulse     test     pipewire-pulse               pipewire-pulseaudio         pipewire-pulse       -
+wireplumber  test     wireplumber                  wireplumber                 wireplumber          -
+dbus-daemon  test     dbus-daemon                  dbus-daemon                 dbus                 -
 shellcheck   ci       shellcheck                   ShellCheck                  shellcheck           shellcheck
 '
 
@@ -36,6 +41,7 @@ any_exists() {
 is_present() {
     case $OSTYPE:$1 in
     darwin*:alsa-* | darwin*:certificates) true ;;
+    darwin*:pipewire | darwin*:pw-pulse | darwin*:wireplumber | darwin*:dbus-daemon) true ;;
     # Apple's tools are stubs until the command line tools are installed.
     darwin*:c++ | darwin*:make | darwin*:libclang) xcode-select -p >/dev/null 2>&1 ;;
     *:c++) have c++ || [[ -n ${CXX:-} ]] ;;
@@ -46,6 +52,7 @@ is_present() {
         ;;
     *:alsa-headers) pkg-config --exists alsa 2>/dev/null ;;
     *:alsa-plugins) any_exists /usr/lib*/{,*-linux-*/}alsa-lib/libasound_module_pcm_pulse.so ;;
+    *:pw-pulse) have pipewire-pulse ;;
     *:pip) python3 -c 'import pip' 2>/dev/null ;;
     *:certificates)
         any_exists "${SSL_CERT_FILE:-}" /etc/ssl/certs/ca-{certificates,bundle}.crt /etc/ssl/cert.pem
