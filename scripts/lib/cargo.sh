@@ -45,7 +45,7 @@ claim_target_dir() {
     local owner=$CARGO_TARGET_DIR/riposte-checkout
     if [[ $(cat "$owner" 2>/dev/null) != "$root" ]]; then
         mkdir -p "$CARGO_TARGET_DIR"
-        rm -rf "$CARGO_TARGET_DIR"/release/.fingerprint/riposte-*
+        rm -rf "$CARGO_TARGET_DIR"/{,*/}release/.fingerprint/riposte-*
         printf '%s\n' "$root" >"$owner"
     fi
 }
