@@ -108,7 +108,9 @@ impl Decoding {
         let tame = |sample: &f32| if sample.is_finite() { sample.clamp(-4.0, 4.0) } else { 0.0 };
         let audio: Vec<f32> = hearing.audio.iter().map(tame).collect();
         let mut draft = hearing.draft.map_or(&[][..], |draft| &draft.tokens);
-        let mut language = self.language;
+        let asked = hearing.language.map(|code| self.search.vocabulary.language(code));
+        let asked = asked.transpose().map_err(|error| EngineError::Failed(error.to_string()))?;
+        let mut language = asked.or(self.language);
         let mut whole = Transcript::default();
         let (mut no_speech, mut logprob) = (1f32, 0.0);
 
@@ -159,8 +161,9 @@ impl Decoding {
                 whole.tokens.extend(pass.tokens);
             }
         }
-        // A partial is too little to go by, and would sway the rest of its turn.
-        if let Some(language) = language.filter(|_| !hearing.partial) {
+        // A partial is too little to go by, and would sway the rest of its turn. Nor does a
+        // client's language say anything of the local speaker's.
+        if let Some(language) = language.filter(|_| !hearing.partial && !hearing.client) {
             self.search.last_language = language;
         }
         whole.text = self.search.vocabulary.text(&whole.tokens);

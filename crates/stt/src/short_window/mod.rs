@@ -17,6 +17,7 @@ mod reuse;
 mod weights;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use riposte_core::{Cancel, EngineError, Hearing, Transcriber, Transcript};
 
@@ -25,10 +26,17 @@ use crate::model::ModelFile;
 use crate::{Options, SttError};
 use network::Whisper;
 
+/// The local speaker's turn has a pass more often than this for as long as it goes on.
+const LOCAL_CLAIM: Duration = Duration::from_secs(2);
+
 /// Speech to text on llama.cpp's ggml, at a cost that follows the length of the speech.
 pub struct ShortWindow {
     decoding: Decoding,
     network: Whisper,
+    remembers: bool,
+    /// Until then, the encoding that is remembered is the local speaker's, and no client's takes
+    /// its place.
+    claimed_until: Option<Instant>,
 }
 
 impl ShortWindow {
@@ -37,7 +45,8 @@ impl ShortWindow {
     pub fn load(options: &Options, cache_dir: &Path) -> Result<Self, SttError> {
         let file = ModelFile::open(&options.model)?;
         let decoding = Decoding::new(file.vocabulary.clone(), options)?;
-        Ok(Self { decoding, network: Whisper::load(&file, options, cache_dir)? })
+        let network = Whisper::load(&file, options, cache_dir)?;
+        Ok(Self { decoding, network, remembers: options.reuse_encoding, claimed_until: None })
     }
 
     /// Names short commands, such as "Pause timer.", that a doubtful word or two in `language` may
@@ -53,10 +62,15 @@ impl Transcriber for ShortWindow {
         hearing: Hearing<'_>,
         cancel: &Cancel,
     ) -> Result<Transcript, EngineError> {
+        let makes_way = hearing.client && Some(Instant::now()) < self.claimed_until;
+        self.network.remembers = self.remembers && !makes_way;
         // Partials are encoded whole, so that errors do not build up from one to the next.
-        self.network.may_reuse = hearing.draft.is_some() && !hearing.partial;
+        self.network.may_reuse = hearing.draft.is_some() && !hearing.partial && !makes_way;
         let result = self.decoding.transcribe(&mut self.network, hearing, cancel);
         self.network.rest();
+        if !hearing.client {
+            self.claimed_until = Some(Instant::now() + LOCAL_CLAIM);
+        }
         result
     }
 

@@ -30,9 +30,9 @@ pub(super) struct Whisper {
     /// What was last encoded, and where to.
     window: Window,
     bank: Bank,
-    /// The last short window that was encoded to its end, if the engine `remembers` them.
+    /// The last short window that was encoded to its end, by a call that `remembers`.
     encoded: Option<Encoded>,
-    remembers: bool,
+    pub remembers: bool,
     /// Whether the call under way may build on `encoded`.
     pub may_reuse: bool,
     /// Set while the session's graph is the decoder's.

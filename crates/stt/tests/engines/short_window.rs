@@ -103,6 +103,22 @@ fn a_final_pass_encodes_only_the_tail_of_the_audio_that_it_continues() {
 }
 
 #[test]
+fn a_clients_pass_neither_takes_nor_displaces_the_local_speakers_encoding() {
+    let (audio, other) = (spoken("Where is the library?"), spoken("Tell me a story about a dog."));
+    let early = &audio[..audio.len() - 4000];
+    let mut engine = short_window(&options());
+    let clients_last_pass = |engine: &mut ShortWindow| {
+        let draft = Transcript::default();
+        let hearing = Hearing { client: true, draft: Some(&draft), ..Hearing::of(&other) };
+        engine.transcribe(hearing, &Cancel::new()).unwrap()
+    };
+    let alone = clients_last_pass(&mut engine);
+    let undisturbed = finish(&mut engine, early, |_| {}, &audio);
+    let between = |engine: &mut ShortWindow| assert_eq!(clients_last_pass(engine), alone);
+    assert_eq!(finish(&mut engine, early, between, &audio), undisturbed);
+}
+
+#[test]
 fn a_cancelled_pass_leaves_the_last_encoding_as_it_was() {
     let mut engine = short_window(&options());
     let audio = spoken("Where is the library?");

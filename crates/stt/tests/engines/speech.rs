@@ -125,3 +125,22 @@ fn expected_commands_mend_a_mishearing_and_take_nothing_else() {
     }
     assert!(engine.expect("en", &["Okoro ".repeat(200)]).is_err());
 }
+
+#[test]
+fn a_hearing_may_name_its_own_language() {
+    let audio = framed(speech_in("fr", "Bonjour, comment allez-vous aujourd'hui?"));
+    let heard = |engine: &mut dyn Transcriber, language| {
+        let hearing = Hearing { language: Some(language), ..Hearing::of(&audio) };
+        engine.transcribe(hearing, &Cancel::new()).map_err(|error| error.to_string())
+    };
+    for mut engine in engines(&options()) {
+        let french = heard(&mut *engine, "fr").unwrap();
+        assert!(french.language == "fr" && words(&french).contains("bonjour"), "{french:?}");
+        assert!(heard(&mut *engine, "klingon").unwrap_err().contains("one of: en zh de"));
+        assert_eq!(hear(&mut *engine, &silence(1.0)).language, "en");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for mut engine in engines(&generate(folder.path(), ENGLISH_ONLY, Q4_0)) {
+        assert!(heard(&mut *engine, "fr").unwrap_err().contains("knows only English"));
+    }
+}
