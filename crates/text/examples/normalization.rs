@@ -1,9 +1,7 @@
 //! Scores `speakable` on a tab-separated manifest with the columns `category`, `written` and
 //! `spoken`, after one header line. Case, hyphens, commas and the word "and" are ignored.
 //!
-//! `speakable` keeps the dot of a final "p.m." or "St.", which also ends the sentence, so a second
-//! score ignores a final full stop too. Naming categories limits the run to them, and lists their
-//! misses.
+//! Naming categories limits the run to them, and lists their misses.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -15,7 +13,6 @@ use riposte_text::speakable;
 struct Score {
     cases: u32,
     exact: u32,
-    but_for_stop: u32,
 }
 
 fn main() -> Result<()> {
@@ -41,8 +38,6 @@ fn main() -> Result<()> {
         for score in [scores.entry(category).or_default(), &mut total] {
             score.cases += 1;
             score.exact += u32::from(found == wanted);
-            score.but_for_stop +=
-                u32::from(found.trim_end_matches('.') == wanted.trim_end_matches('.'));
         }
         if found != wanted && !chosen.is_empty() {
             println!("{category}: {written:?} gave {spoken:?}, not {expected:?}");
@@ -50,13 +45,10 @@ fn main() -> Result<()> {
     }
     let each = spent.checked_div(total.cases).with_context(|| format!("no such case in {path}"))?;
 
-    println!("{:<24} {:>5} {:>13} {:>21}", "category", "cases", "right", "ignoring a final stop");
-    for (category, score) in scores.into_iter().chain([("all", total)]) {
-        let share = |right: u32| {
-            format!("{right} ({:.1}%)", 100.0 * f64::from(right) / f64::from(score.cases))
-        };
-        let (exact, but_for_stop) = (share(score.exact), share(score.but_for_stop));
-        println!("{category:<24} {:>5} {exact:>13} {but_for_stop:>21}", score.cases);
+    println!("{:<24} {:>5} {:>5}", "category", "cases", "right");
+    for (category, Score { cases, exact }) in scores.into_iter().chain([("all", total)]) {
+        let share = 100.0 * f64::from(exact) / f64::from(cases);
+        println!("{category:<24} {cases:>5} {exact:>5} ({share:.1}%)");
     }
     println!("{each:.1?} a case");
     Ok(())

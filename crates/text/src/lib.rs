@@ -13,7 +13,7 @@ mod transcript;
 pub use file::decode_file;
 pub use printable::printable;
 pub use reply::{ReplyStream, sentences};
-pub use speakable::speakable;
+pub use speakable::{for_voice, speakable};
 pub use transcript::{
     Evidence, Gist, WordErrors, gist, spoken_words, stable_prefix, unfinished, word_errors,
 };

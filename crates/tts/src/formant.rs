@@ -58,7 +58,7 @@ impl Formant {
     }
 
     pub fn speak(&self, text: &str, speed: f32) -> Box<dyn Utterance> {
-        let text = riposte_text::speakable(text, &self.language);
+        let text = riposte_text::for_voice(text, &self.language);
         Box::new(Speech {
             language: self.language.clone(),
             pause: final_pause(&text),

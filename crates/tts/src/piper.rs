@@ -128,7 +128,7 @@ impl Synthesizer for Piper {
     }
 
     fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
-        let runs = self.phonemizer.runs(&riposte_text::speakable(text, &self.language), cancel)?;
+        let runs = self.phonemizer.runs(&riposte_text::for_voice(text, &self.language), cancel)?;
         cancel.check()?;
         Ok(Box::new(Speech::start(self.renderer.clone(), runs)?))
     }

@@ -15,16 +15,27 @@ pub(super) struct Cursor<'a> {
     rest: &'a str,
     /// Set once an answer has depended on where the text ends.
     starved: &'a Cell<bool>,
+    /// What remained at the last abbreviation's dot that was left to end a sentence.
+    shared_dot: Option<usize>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, starved: &'a Cell<bool>) -> Self {
-        Self { rest: text, starved }
+        Self { rest: text, starved, shared_dot: None }
     }
 
     /// In bytes.
     pub fn remaining(&self) -> usize {
         self.rest.len()
+    }
+
+    /// Notes that the dot here belongs to an abbreviation, though it is not taken.
+    pub fn share_dot(&mut self) {
+        self.shared_dot = Some(self.remaining());
+    }
+
+    pub fn is_at_shared_dot(&self) -> bool {
+        self.shared_dot == Some(self.remaining())
     }
 
     /// What has been passed since the cursor was at `start`.

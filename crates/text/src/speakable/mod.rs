@@ -24,13 +24,28 @@ const LANGUAGES: [(&str, Language); 2] = [("en", english::read), ("ko", korean::
 ///
 /// `language` is Whisper's code, such as "en". Text in a language with no rules is returned
 /// unchanged. Time and output are linear in the length of `chunk`.
+///
+/// An abbreviation that ends the text goes with its dot: "5 p.m." is "five PM".
 pub fn speakable(chunk: &str, language: &str) -> String {
+    word(chunk, language).0
+}
+
+/// [`speakable`] for a voice, which needs to know that a sentence is over. So a last abbreviation's
+/// dot stays as the full stop: "Come at 5 p.m." is "Come at five PM.".
+pub fn for_voice(chunk: &str, language: &str) -> String {
+    let (words, stop) = word(chunk, language);
+    words + stop
+}
+
+/// The words, and apart from them the dot of an abbreviation that ends `chunk`.
+fn word<'a>(chunk: &'a str, language: &str) -> (String, &'a str) {
     let Some(&(_, language)) = LANGUAGES.iter().find(|(code, _)| *code == language) else {
-        return chunk.to_owned();
+        return (chunk.to_owned(), "");
     };
     let mut spoken = String::with_capacity(chunk.len());
     let mut copied = 0;
-    for Reading { span, words } in readings(chunk, chunk.len(), language, &Cell::default()) {
+    for reading in readings(chunk, chunk.len(), language, &Cell::default()) {
+        let Reading { span, words, shares_dot } = reading;
         spoken.push_str(&chunk[copied..span.start]);
         if spoken.ends_with('A') {
             // Before a space, espeak-ng takes the letter of "A4" for the article.
@@ -40,12 +55,15 @@ pub fn speakable(chunk: &str, language: &str) -> String {
         }
         spoken.push_str(&words);
         copied = span.end;
+        if shares_dot && chunk[copied..].trim_end() == "." {
+            return (spoken, &chunk[copied..]);
+        }
         // Korean particles, which have no case, stay attached.
         if chunk[copied..].starts_with(|c: char| c.is_lowercase() || c.is_uppercase()) {
             spoken.push(' ');
         }
     }
-    spoken + &chunk[copied..]
+    (spoken + &chunk[copied..], "")
 }
 
 /// Whether `text` can be cut at the byte `at` and be read the same, in every language and however
@@ -62,6 +80,8 @@ pub(crate) fn can_cut(text: &str, at: usize) -> bool {
 struct Reading {
     span: Range<usize>,
     words: String,
+    /// It ends in an abbreviation, whose dot comes next and may also be a full stop.
+    shares_dot: bool,
 }
 
 /// The readings that start before the byte `end`.
@@ -73,7 +93,7 @@ fn readings(text: &str, end: usize, language: Language, starved: &Cell<bool>) ->
         if let Some(words) = language(&mut cursor, text[..at].chars().next_back()) {
             let span = at..text.len() - cursor.remaining();
             at = span.end;
-            found.push(Reading { span, words });
+            found.push(Reading { span, words, shares_dot: cursor.is_at_shared_dot() });
         } else {
             at += first.len_utf8();
         }

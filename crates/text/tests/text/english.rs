@@ -1,4 +1,24 @@
+use riposte_text::{for_voice, speakable};
+
 use crate::assert_read;
+
+#[test]
+fn a_last_abbreviation_loses_its_dot_but_a_voice_still_stops() {
+    for (written, words) in [
+        ("Come at 7:15 p.m.", "Come at seven fifteen PM"),
+        ("It is 30 ft.", "It is thirty feet"),
+        ("9 Pine Ave.\n", "nine Pine Avenue"),
+        ("In 44 B.C.", "In forty-four BC"),
+    ] {
+        assert_eq!(speakable(written, "en"), words);
+        assert_eq!(for_voice(written, "en").trim_end(), format!("{words}."));
+    }
+    // These dots are no abbreviation's, or are not last.
+    for written in ["Come at 7 pm.", "It is 5 km.", "At 6 a.m. Bring tea.", "At 6 a.m..."] {
+        assert_eq!(speakable(written, "en"), for_voice(written, "en"));
+        assert!(speakable(written, "en").ends_with('.'));
+    }
+}
 
 #[test]
 fn counts_decimals_and_fractions() {

@@ -7,7 +7,7 @@ mod korean;
 mod streaming;
 mod transcripts;
 
-use riposte_text::{ReplyStream, speakable};
+use riposte_text::{ReplyStream, for_voice};
 
 fn stream<'a>(first_words: usize, pieces: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut reply = ReplyStream::new(first_words);
@@ -41,7 +41,7 @@ fn assert_read(language: &str, cases: &str) {
     let wrong: Vec<String> = (cases.lines().map(str::trim))
         .filter_map(|case| {
             let (written, expected) = case.split_once(" → ").unwrap_or((case, case));
-            let spoken = speakable(written, language);
+            let spoken = for_voice(written, language);
             (spoken != expected).then(|| format!("{written:?} gave {spoken:?}, not {expected:?}"))
         })
         .collect();

@@ -1,7 +1,7 @@
 //! Cutting a reply into chunks never changes how it is read.
 
 use fastrand::Rng;
-use riposte_text::{ReplyStream, speakable};
+use riposte_text::{ReplyStream, for_voice, speakable};
 
 use crate::{chunks, first_release};
 
@@ -43,8 +43,8 @@ fn chunks_are_read_as_the_whole_would_be() {
         text.push('.');
         let first_words = random.usize(..5);
         for found in [chunks(first_words, &text), hurried(first_words, &text)] {
-            let spoken: Vec<_> = found.iter().map(|chunk| speakable(chunk, language)).collect();
-            assert_eq!(spoken.join(" "), speakable(&text, language), "{found:?}");
+            let spoken: Vec<_> = found.iter().map(|chunk| for_voice(chunk, language)).collect();
+            assert_eq!(spoken.join(" "), for_voice(&text, language), "{found:?}");
         }
     }
 }

@@ -99,7 +99,7 @@ fn after_article(c: &mut Cursor) -> Option<String> {
 
 /// Takes the dot of an abbreviation, unless it also ends the sentence.
 fn abbreviation_dot(c: &mut Cursor) {
-    c.attempt(|c| {
+    let taken = c.attempt(|c| {
         c.expect(".")?;
         let goes_on = c.sees(|c| {
             c.one_of(",;:!?-–/").is_some()
@@ -110,4 +110,7 @@ fn abbreviation_dot(c: &mut Cursor) {
         });
         goes_on.then_some(())
     });
+    if taken.is_none() && c.at(|c| c == '.') {
+        c.share_dot();
+    }
 }
