@@ -172,6 +172,10 @@ impl Embedder for Padded {
         self.0.embed_query(text)
     }
 
+    fn embed_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EngineError> {
+        self.0.embed_queries(texts)
+    }
+
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError> {
         if !text.starts_with(FILLER) {
             return self.0.embed_passage(text);

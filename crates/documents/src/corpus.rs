@@ -88,6 +88,11 @@ impl Corpus {
             || word.terms().iter().all(|term| self.postings.contains_key(term))
     }
 
+    /// Whether `word` can stand for the whole place that the documents are about.
+    pub fn names_the_place(&self, word: &Word) -> bool {
+        self.title_stems.contains(&word.stem) || self.venue.is_none() && has(VENUES, &word.text)
+    }
+
     /// Each passage's BM25 score for `terms`, as a share of what an average passage with all of
     /// them would get.
     pub fn keyword_scores(&self, terms: Vec<String>) -> Vec<f32> {

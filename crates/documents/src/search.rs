@@ -13,7 +13,7 @@ use crate::scale::Scales;
 use crate::signs::{KeySigns, Signs};
 use crate::wanted::Wanted;
 use crate::words::{Word, is_east_asian, words};
-use crate::{Evidence, Finding};
+use crate::{Evidence, Finding, hours, opposites};
 
 const SHORTLIST: usize = 8;
 /// What a full keyword match adds to a likeness, for the shortlist.
@@ -22,7 +22,7 @@ const KEYWORD_WEIGHT: f32 = 0.4;
 const MIN_LIKENESS: f32 = 0.35;
 /// The least keyword score for which a passage with no vector yet is embedded on the spot.
 const MIN_KEYWORDS: f32 = 0.2;
-/// The most sentences and key words that one search embeds. Each takes a few milliseconds.
+/// The most sentences and key words that one search embeds. They share one pass of the model.
 const MAX_SENTENCES: usize = 2;
 const MAX_KEYS: usize = 6;
 
@@ -42,8 +42,25 @@ pub(crate) struct Search<'a> {
     question: Question,
     vector: Vector,
     /// What has been embedded for this search.
-    sentences: HashMap<String, Vector>,
-    words: HashMap<String, Vector>,
+    embedded: HashMap<String, Vector>,
+}
+
+/// A passage on the shortlist.
+struct Candidate<'a> {
+    passage: &'a Passage,
+    /// `None` until the indexer has embedded it.
+    views: Option<[&'a Vector; 2]>,
+    keywords: f32,
+    text: String,
+    words: Vec<Word>,
+    reworded: Reworded,
+}
+
+impl Candidate<'_> {
+    /// What a closer look at it needs embedded.
+    fn sentences(&self) -> impl Iterator<Item = &String> {
+        self.views.is_none().then_some(&self.text).into_iter().chain(&self.reworded.text)
+    }
 }
 
 impl<'a> Search<'a> {
@@ -55,33 +72,59 @@ impl<'a> Search<'a> {
         vector: &[f32],
     ) -> Self {
         let question = Question::new(question, &index.corpus);
-        let (sentences, words) = Default::default();
-        Self { index, embedder, scales, question, vector: vector.into(), sentences, words }
+        Self { index, embedder, scales, question, vector: vector.into(), embedded: HashMap::new() }
     }
 
     pub fn run(mut self) -> Result<Finding, EngineError> {
         if let Some(plainer) = &self.question.plainer {
             self.vector = self.embedder.embed_query(plainer)?.into();
         }
-        let mut ranked = Vec::new();
-        if !self.question.words.is_empty() {
-            let keywords = self.index.corpus.keyword_scores(self.question.terms());
-            for number in self.shortlist(&keywords) {
-                let passage = &self.index.corpus.passages[number];
-                ranked.extend(
-                    self.signs(number, keywords[number])?.map(|signs| (signs.log_odds(), passage)),
-                );
+        let candidates = self.candidates();
+        let mut sentences = Vec::new();
+        for text in candidates.iter().flat_map(Candidate::sentences) {
+            if sentences.len() < MAX_SENTENCES && !sentences.contains(&text.as_str()) {
+                sentences.push(text);
             }
         }
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        if !sentences.is_empty() {
+            self.embed_with_keys(sentences)?;
+        }
+        let mut ranked = Vec::new();
+        for candidate in &candidates {
+            if let Some((signs, views)) = self.signs(candidate) {
+                self.embed_with_keys(Vec::new())?;
+                let keys = self.key_signs(candidate, views.each_ref());
+                ranked.push((Signs { keys, ..signs }, candidate.passage));
+            }
+        }
+        ranked.sort_by(|a, b| b.0.log_odds().total_cmp(&a.0.log_odds()));
+        opposites::remove(&mut ranked, &self.question);
+        let mut ranked = Vec::from_iter(ranked.iter().map(|(signs, it)| (signs.log_odds(), *it)));
         tracing::debug!(log_odds = ranked.first().map(|best| best.0), "searched the documents");
         // A multilingual model also finds the answer in a script that the asker may not know.
-        let is_in_script =
-            |passage: &Passage| passage.text.contains(is_east_asian) == self.question.is_east_asian;
-        if ranked.iter().any(|&(log_odds, passage)| log_odds > ACCEPT && is_in_script(passage)) {
-            ranked.retain(|(_, passage)| is_in_script(passage));
+        prefer(&mut ranked, |passage| {
+            passage.text.contains(is_east_asian) == self.question.is_east_asian
+        });
+        if hours::names_no_subject(&self.question.words) {
+            prefer(&mut ranked, |passage| hours::is_of_the_place(passage, &self.index.corpus));
         }
         Ok(finding(&ranked))
+    }
+
+    fn candidates(&self) -> Vec<Candidate<'a>> {
+        let (index, question) = (self.index, &self.question);
+        if question.words.is_empty() {
+            return Vec::new();
+        }
+        let keywords = index.corpus.keyword_scores(question.terms());
+        let candidate = |number: usize| {
+            let passage = &index.corpus.passages[number];
+            let text = passage.in_context();
+            let words = words(&text);
+            let (views, reworded) = (index.views(number), question.in_words_of(&words));
+            Candidate { passage, views, keywords: keywords[number], text, words, reworded }
+        };
+        self.shortlist(&keywords).into_iter().map(candidate).collect()
     }
 
     /// Passages by their number, the likeliest first.
@@ -104,24 +147,13 @@ impl<'a> Search<'a> {
         scored.into_iter().map(|(_, number)| number).collect()
     }
 
-    /// `None` for a passage that is not worth the work.
-    fn signs(&mut self, number: usize, keywords: f32) -> Result<Option<Signs>, EngineError> {
-        let passage = &self.index.corpus.passages[number];
-        let text = passage.in_context();
-        let views = match self.index.views(number) {
-            Some(views) => views.map(Vector::clone),
-            None => match self.sentence(&text)? {
-                Some(vector) => [vector.clone(), vector],
-                None => return Ok(None),
-            },
-        };
-        let (views, words) = (views.each_ref(), words(&text));
-        let reworded = self.question.in_words_of(&words);
+    /// Its signs but for the key words, and its views. `None` if it is not worth more work.
+    fn signs(&self, candidate: &Candidate) -> Option<(Signs, [Vector; 2])> {
+        let Candidate { passage, keywords, reworded, .. } = candidate;
+        let views = candidate.views.or_else(|| Some([self.embedded.get(&candidate.text)?; 2]))?;
         let [mut in_context, mut alone] = self.likenesses(&self.vector, views);
-        if let Some(text) = &reworded.text
-            && let Some(vector) = self.sentence(text)?
-        {
-            let again = self.likenesses(&vector, views);
+        if let Some(vector) = reworded.text.as_ref().and_then(|text| self.embedded.get(text)) {
+            let again = self.likenesses(vector, views);
             (in_context, alone) = (in_context.max(again[0]), alone.max(again[1]));
         }
         if self.question.is_east_asian {
@@ -132,33 +164,27 @@ impl<'a> Search<'a> {
             || self.question.strange_names.iter().any(|&at| !reworded.replaced[at]);
         let signs =
             Signs { in_context, alone, is_faq: passage.is_faq, lacks_wanted, keys: Vec::new() };
-        if signs.likeness() < MIN_LIKENESS {
-            return Ok(None);
-        }
-        Ok(Some(Signs { keys: self.key_signs(&words, views, &reworded)?, ..signs }))
+        (signs.likeness() >= MIN_LIKENESS).then(|| (signs, views.map(Vector::clone)))
     }
 
-    fn key_signs(
-        &mut self,
-        passage: &[Word],
-        views: [&Vector; 2],
-        reworded: &Reworded,
-    ) -> Result<Vec<KeySigns>, EngineError> {
-        let index = self.index;
+    /// The question's key words, each with its place.
+    fn keys(&self) -> impl Iterator<Item = (usize, &Word)> {
+        self.question.words.iter().enumerate().filter(|(_, word)| word.is_key()).take(MAX_KEYS)
+    }
+
+    fn key_signs(&self, candidate: &Candidate, views: [&Vector; 2]) -> Vec<KeySigns> {
+        let (index, Candidate { words: passage, reworded, .. }) = (self.index, candidate);
         let compounds = passage.windows(2).map(|pair| pair[0].joined_to(&pair[1]).stem);
         let terms: HashSet<_> = passage.iter().flat_map(Word::terms).chain(compounds).collect();
         let vectors: Vec<_> = passage.iter().filter_map(|word| index.word(&word.text)).collect();
-        let keys =
-            self.question.words.iter().cloned().enumerate().filter(|(_, word)| word.is_key());
-        let keys: Vec<_> = keys.take(MAX_KEYS).collect();
-        let signs = keys.into_iter().map(|(at, word)| {
+        let signs = self.keys().filter_map(|(at, word)| {
             let vector = self.word(&word.text)?;
             let own = word.terms();
             let present = own.iter().filter(|term| terms.contains(*term)).count() as f32;
             let is_related = passage.iter().any(|other| word.is_related_to(other));
-            let near = vectors.iter().map(|other| self.scales.words.likeness(&vector, other));
-            let [in_context, alone] = self.likenesses(&vector, views);
-            Ok(KeySigns {
+            let near = vectors.iter().map(|other| self.scales.words.likeness(vector, other));
+            let [in_context, alone] = self.likenesses(vector, views);
+            Some(KeySigns {
                 present: if reworded.replaced[at] || is_related {
                     1.0
                 } else {
@@ -166,8 +192,8 @@ impl<'a> Search<'a> {
                 },
                 nearest_word: near.fold(0.0, f32::max),
                 to_passage: in_context.max(alone),
-                to_question: self.scales.sentences.likeness(&vector, &self.vector),
-                rarity: index.corpus.rarity_of(&word),
+                to_question: self.scales.sentences.likeness(vector, &self.vector),
+                rarity: index.corpus.rarity_of(word),
                 is_askers: self.question.is_askers(at),
             })
         });
@@ -178,21 +204,27 @@ impl<'a> Search<'a> {
         views.map(|view| self.scales.sentences.likeness(vector, view))
     }
 
-    /// `None` once this search has embedded its share.
-    fn sentence(&mut self, text: &str) -> Result<Option<Vector>, EngineError> {
-        if self.sentences.len() < MAX_SENTENCES && !self.sentences.contains_key(text) {
-            self.sentences.insert(text.to_owned(), self.embedder.embed_query(text)?.into());
-        }
-        Ok(self.sentences.get(text).cloned())
+    fn word(&self, text: &str) -> Option<&Vector> {
+        self.index.word(text).or_else(|| self.embedded.get(text))
     }
 
-    fn word(&mut self, text: &str) -> Result<Vector, EngineError> {
-        if let Some(vector) = self.index.word(text).or(self.words.get(text)) {
-            return Ok(vector.clone());
+    /// Embeds `sentences`, and with them the key words that have no vector yet.
+    fn embed_with_keys(&mut self, sentences: Vec<&str>) -> Result<(), EngineError> {
+        let keys = self.keys().map(|(_, word)| word.text.as_str());
+        let texts = Vec::from_iter(keys.filter(|text| self.word(text).is_none()).chain(sentences));
+        if !texts.is_empty() {
+            let vectors = self.embedder.embed_queries(&texts)?.into_iter().map(Vector::from);
+            let found: Vec<_> = texts.into_iter().map(String::from).zip(vectors).collect();
+            self.embedded.extend(found);
         }
-        let vector: Vector = self.embedder.embed_query(text)?.into();
-        self.words.insert(text.to_owned(), vector.clone());
-        Ok(vector)
+        Ok(())
+    }
+}
+
+/// Keeps only the passages that pass `test`, if one of those is good enough.
+fn prefer(ranked: &mut Vec<(f32, &Passage)>, test: impl Fn(&Passage) -> bool) {
+    if ranked.iter().any(|&(log_odds, passage)| log_odds > ACCEPT && test(passage)) {
+        ranked.retain(|(_, passage)| test(passage));
     }
 }
 

@@ -65,14 +65,31 @@ impl Bert {
             id: format!("bert{VERSION}-{}", fingerprint(&gguf.file)?),
         };
         // The longest query sizes the buffers, so that no real one has to.
-        bert.embed(&bert.queries, &"a ".repeat(QUERY_TOKENS), QUERY_TOKENS)?;
+        bert.embed(&bert.queries, &[&"a ".repeat(QUERY_TOKENS)], QUERY_TOKENS)?;
         Ok(bert)
     }
 
-    fn embed(&self, encoder: &Mutex<Encoder>, text: &str, limit: usize) -> Result<Vec<f32>, Fault> {
-        let rows = self.tables.look_up(&self.tokenizer.tokenize(text, limit.min(self.longest)))?;
+    /// Reads up to `limit` tokens of each text, and takes as many texts in a pass as fit in that.
+    fn embed(
+        &self,
+        encoder: &Mutex<Encoder>,
+        texts: &[&str],
+        limit: usize,
+    ) -> Result<Vec<Vec<f32>>, Fault> {
+        let limit = limit.min(self.longest);
+        let mut texts = texts.iter().map(|text| self.tokenizer.tokenize(text, limit)).peekable();
         // An encoder carries nothing from one text to the next, so a panic cannot have spoilt it.
-        encoder.lock().unwrap_or_else(PoisonError::into_inner).encode(&rows)
+        let mut encoder = encoder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut vectors = Vec::new();
+        while texts.peek().is_some() {
+            let (mut pass, mut room) = (Vec::new(), limit);
+            while let Some(tokens) = texts.next_if(|tokens| tokens.len() <= room) {
+                room -= tokens.len();
+                pass.push(self.tables.look_up(&tokens)?);
+            }
+            vectors.extend(encoder.encode(&pass)?);
+        }
+        Ok(vectors)
     }
 
     fn failure(&self, fault: Fault) -> EngineError {
@@ -86,11 +103,16 @@ impl Embedder for Bert {
     }
 
     fn embed_query(&self, text: &str) -> Result<Vec<f32>, EngineError> {
-        self.embed(&self.queries, text, QUERY_TOKENS).map_err(|fault| self.failure(fault))
+        Ok(self.embed_queries(&[text])?.concat())
+    }
+
+    fn embed_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EngineError> {
+        self.embed(&self.queries, texts, QUERY_TOKENS).map_err(|fault| self.failure(fault))
     }
 
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError> {
-        self.embed(&self.passages, text, PASSAGE_TOKENS).map_err(|fault| self.failure(fault))
+        let vectors = self.embed(&self.passages, &[text], PASSAGE_TOKENS);
+        Ok(vectors.map_err(|fault| self.failure(fault))?.concat())
     }
 }
 

@@ -1,5 +1,7 @@
 //! BERT's layers, as a graph on ggml.
 
+use std::iter::repeat_n;
+
 use riposte_core::Cancel;
 use riposte_native::ggml::{DataType, Graph, Input, Node, Role, Session, Store, Tensor};
 
@@ -69,15 +71,26 @@ impl Encoder {
         Ok(Self { session, network, pooling })
     }
 
-    /// The unit vector of a text, given a row for each of its tokens.
-    pub fn encode(&mut self, rows: &[f32]) -> Result<Vec<f32>, Fault> {
-        let (network, width) = (&self.network, self.network.width);
-        self.session.build(|graph| Some(network.describe(graph, rows.len() / width)))?;
+    /// The unit vector of each text, given a row for each of its tokens. The texts share one pass
+    /// over the weights, and none sees another.
+    pub fn encode(&mut self, texts: &[Vec<f32>]) -> Result<Vec<Vec<f32>>, Fault> {
+        let (network, rows) = (&self.network, texts.concat());
+        let tokens = rows.len() / network.width;
+        let walls = (texts.len() > 1).then(|| walls(texts, network.width));
+        self.session.build(|graph| Some(network.describe(graph, tokens, walls.is_some())))?;
+        let inputs = Vec::from_iter([&rows].into_iter().chain(&walls).map(|x| Input::Floats(x)));
         let mut states = Vec::new();
-        let outcome = self.session.run(&[Input::Floats(rows)], &mut states, &Cancel::default());
+        let outcome = self.session.run(&inputs, &mut states, &Cancel::default());
         self.session.rest();
         outcome?;
 
+        let mut rest = &mut states[..];
+        let own = texts.iter().map_while(|text| rest.split_off_mut(..text.len()));
+        own.map(|states| self.pool(states)).collect()
+    }
+
+    fn pool(&self, states: &mut [f32]) -> Result<Vec<f32>, Fault> {
+        let width = self.network.width;
         let (vector, others) = states.split_at_mut(width);
         if matches!(self.pooling, Pooling::Mean) {
             others.chunks(width).for_each(|state| add(vector, state));
@@ -88,6 +101,13 @@ impl Encoder {
         }
         Ok(vector.iter().map(|value| value / length).collect())
     }
+}
+
+/// The bias on attention that hides each text's tokens from those of the others.
+fn walls(texts: &[Vec<f32>], width: usize) -> Vec<f32> {
+    let owners = texts.iter().enumerate().flat_map(|(at, text)| repeat_n(at, text.len() / width));
+    let bias = |query, key| if query == key { 0.0 } else { f32::NEG_INFINITY };
+    owners.clone().flat_map(|query| owners.clone().map(move |key| bias(query, key))).collect()
 }
 
 impl Network {
@@ -121,16 +141,17 @@ impl Network {
         Ok(Self { input_norm, layers, width, head_width: width / heads, epsilon })
     }
 
-    fn describe<'g>(&self, graph: &'g Graph<'g>, tokens: usize) -> Node<'g> {
+    fn describe<'g>(&self, graph: &'g Graph<'g>, tokens: usize, has_walls: bool) -> Node<'g> {
         let linear = |x: Node<'g>, by: Affine| x.project(by.weight) + graph.get(by.bias);
         let norm = |x: Node<'g>, by: Affine| {
             x.normalize(self.epsilon) * graph.get(by.weight) + graph.get(by.bias)
         };
         let input = norm(graph.input(DataType::F32, [self.width, tokens]), self.input_norm);
+        let walls = has_walls.then(|| graph.input(DataType::F16, [tokens, tokens]));
         self.layers.iter().fold(input, |state, layer| {
             let heads = |by| linear(state, by).stack_columns(self.head_width);
             let mixed =
-                linear(state, layer.query).attend(heads(layer.key), heads(layer.value), None);
+                linear(state, layer.query).attend(heads(layer.key), heads(layer.value), walls);
             let state = norm(linear(mixed, layer.attention_output) + state, layer.attention_norm);
             norm(linear(linear(state, layer.up).gelu(), layer.down) + state, layer.output_norm)
         })

@@ -144,6 +144,21 @@ fn queries_on_two_threads_and_passages_at_the_same_time_agree() {
 }
 
 #[test]
+fn queries_that_share_a_pass_do_not_see_each_other() {
+    // The long one fills a pass, and the last two fill one exactly.
+    let (long, half) = ("day ".repeat(100), "day ".repeat(30));
+    let texts = ["cat", PASSAGES[0], "", PASSAGES[3], &long, &half, &half.replace("day", "dog")];
+    for model in [&ENGLISH, &MULTILINGUAL] {
+        let together = model.embed_queries(&texts).unwrap();
+        assert_eq!(together.len(), texts.len());
+        for (text, vector) in texts.iter().zip(together) {
+            assert!(dot(&vector, &model.embed_query(text).unwrap()) > 0.999, "{text}");
+        }
+        assert!(model.embed_queries(&[]).unwrap().is_empty());
+    }
+}
+
+#[test]
 fn the_id_follows_the_weights_and_not_the_path() {
     let folder = TempDir::new().unwrap();
     let (path, handle) = copy(&folder);

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
+pub(crate) use stem::english as english_stem;
 pub(crate) use synonyms::Phrase;
 
 /// In characters. Longer runs are cut, which bounds the cost of comparing two.

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::lists::KOREAN_ENDINGS;
 
 /// Without accents, plural, "-ing", "-ed" or a final "e".
-pub(super) fn english(word: &str) -> String {
+pub(crate) fn english(word: &str) -> String {
     let plain: String = word.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36F}')).nfc().collect();
     let mut stem = &plain[..];
     if !["ss", "us", "is"].iter().any(|ending| stem.ends_with(ending)) {

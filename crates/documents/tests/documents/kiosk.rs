@@ -87,3 +87,41 @@ fn an_english_model_leaves_korean_to_keywords() {
     assert_eq!(answer(&KIOSK, "수영장이 있나요?"), None);
     assert_eq!(answer(&KIOSK, "안녕하세요."), None);
 }
+
+#[test]
+fn hours_with_no_subject_are_those_of_the_whole_place() {
+    for question in ["What time do you close?", "When do you shut?", "When is closing time?"] {
+        let (source, said) = answer(&KIOSK, question).expect(question);
+        assert!(source.ends_with("Opening hours") && said.contains("5 pm"), "{question}: {said}");
+        assert!(!said.contains("cafe"), "{question}: {said}");
+    }
+    assert_says(&KIOSK, "What time does the cafe close?", "4:30");
+    let opening = answer(&KIOSK, "What time do you open?").unwrap().1;
+    assert!(opening.starts_with("The museum is open from 10 am"), "{opening}");
+}
+
+#[test]
+fn an_faq_row_does_not_answer_its_opposite() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = "question,answer
+        Can I leave my dog?,Yes. The kennel is behind the garage.
+        What time is check-in?,From 3 pm.
+        When does the pool close?,At 9 pm.
+        When does the gym open?,It is open from 6 am to 10 pm.
+        When is the first shuttle?,At 7 am. The last one is at 11 pm.
+        Is the sauna closed on Mondays?,Yes.";
+    std::fs::write(folder.path().join("faq.csv"), rows).unwrap();
+    let library = ready(Options::new(folder.path()), ENGLISH.clone());
+    for question in [
+        "Can I bring my dog?",
+        "What time is checkout?",
+        "When does the pool open?",
+        "Is the sauna open on Mondays?",
+    ] {
+        assert_eq!(answer(&library, question), None, "{question}");
+    }
+    assert_says(&library, "Could I leave my dog here?", "kennel");
+    assert_says(&library, "When does the gym close?", "10 pm");
+    assert_says(&library, "When is the last shuttle?", "11 pm");
+    assert_eq!(answer(&KIOSK, "Can I leave my children?"), None);
+}
