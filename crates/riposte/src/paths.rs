@@ -1,8 +1,11 @@
 //! Where files live, by the XDG base directory specification.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+
+const SOCKET: &str = "control.sock";
 
 pub(crate) fn config_file() -> Result<PathBuf, Error> {
     Ok(base("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
@@ -23,6 +26,29 @@ pub(crate) fn cache_dir() -> Result<PathBuf, Error> {
     base("XDG_CACHE_HOME", ".cache")
 }
 
+pub(crate) fn token_file() -> Result<PathBuf, Error> {
+    Ok(state_dir()?.join("tokens.json"))
+}
+
+pub(crate) fn control_socket() -> Result<PathBuf, Error> {
+    Ok(runtime_dir().map_or_else(state_dir, Ok)?.join(SOCKET))
+}
+
+/// Also where a daemon with another environment would have put it: cron and `sudo` set no
+/// `XDG_RUNTIME_DIR`, and a login does.
+pub(crate) fn likely_control_sockets() -> Result<Vec<PathBuf>, Error> {
+    let other = match runtime_dir() {
+        Some(_) => state_dir().ok(),
+        None => (std::fs::metadata("/proc/self").ok())
+            .map(|process| format!("/run/user/{}/riposte", process.uid()).into()),
+    };
+    Ok([control_socket()?].into_iter().chain(other.map(|folder| folder.join(SOCKET))).collect())
+}
+
+fn runtime_dir() -> Option<PathBuf> {
+    Some(absolute("XDG_RUNTIME_DIR")?.join("riposte"))
+}
+
 /// `path` as its writer meant it: `~` is the home folder, and a relative path starts at `folder`.
 pub(crate) fn resolve(path: &Path, folder: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
@@ -32,10 +58,13 @@ pub(crate) fn resolve(path: &Path, folder: &Path) -> PathBuf {
 }
 
 fn base(variable: &str, under_home: &str) -> Result<PathBuf, Error> {
-    // The specification has a relative value ignored.
-    let set = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = set.or_else(|| Some(std::env::home_dir()?.join(under_home)));
+    let base = absolute(variable).or_else(|| Some(std::env::home_dir()?.join(under_home)));
     let base = base
         .ok_or_else(|| Error::Config(format!("there is no home folder: set HOME or {variable}")))?;
     Ok(base.join("riposte"))
+}
+
+/// The specification has a relative value ignored.
+fn absolute(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
 }

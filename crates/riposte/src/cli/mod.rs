@@ -4,8 +4,10 @@ mod answers;
 mod args;
 mod bench;
 mod buttons;
+mod ctl;
 mod demo;
 mod devices;
+mod manual;
 mod models;
 mod progress;
 mod run;
@@ -40,22 +42,33 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             complain(&error);
-            ExitCode::FAILURE
+            ctl::exit_code(&error).unwrap_or(ExitCode::FAILURE)
         }
     }
 }
 
-fn execute(cli: Cli) -> Result<()> {
+fn execute(mut cli: Cli) -> Result<()> {
+    if let Some(Command::Ctl(args)) = &cli.command {
+        // It has to work while the config file is broken, to say so on a reload.
+        return ctl::ctl(&cli, args);
+    }
     let keys = &configure(&cli)?.keys;
     start_logging(keys.log.level);
-    let command = cli.command.unwrap_or_else(|| Command::Run(args::Run::default()));
+    let command = cli.command.take().unwrap_or_else(|| Command::Run(args::Run::default()));
     if matches!(command, Command::Run(_) | Command::Demo { .. } | Command::Bench(_)) {
         // One busy program on one core holds up every thread of a model.
         riposte_native::machine::raise_priority();
     }
     match command {
-        Command::Run(args) if args.service => run::run(&keys.with_a_wake_phrase(), &args),
-        Command::Run(args) => run::run(keys, &args),
+        Command::Run(args) => {
+            let is_service = args.service;
+            let fit = move |keys: &Keys| {
+                if is_service { keys.with_a_wake_phrase() } else { keys.clone() }
+            };
+            run::run(&fit(keys), &args, Box::new(move || Ok(fit(&configure(&cli)?.keys))))
+        }
+        Command::Ctl(_) => unreachable!("it has been run"),
+        Command::Manual(args) => manual::manual(&args),
         Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
@@ -70,7 +83,10 @@ fn execute(cli: Cli) -> Result<()> {
 }
 
 fn configure(cli: &Cli) -> Result<Config> {
-    let mut config = Config::load(cli.config.as_deref())?;
+    with_flags(Config::load(cli.config.as_deref())?, cli)
+}
+
+fn with_flags(mut config: Config, cli: &Cli) -> Result<Config> {
     if let Some(profile) = &cli.profile {
         config.set("profile", profile)?;
     }
@@ -105,15 +121,20 @@ fn start_logging(level: LogLevel) {
         .init();
 }
 
-/// Prints an error as one message, leaving out any cause that it already quotes.
 fn complain(error: &anyhow::Error) {
-    let mut message = String::from("riposte");
+    let message = format!("riposte: {}", explain(error));
+    message.lines().for_each(|line| eprintln!("{}", riposte_text::printable(line)));
+}
+
+/// An error as one message, leaving out any cause that it already quotes.
+fn explain(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
     for cause in error.chain().map(ToString::to_string) {
         if !message.contains(&cause) {
             message = format!("{message}: {cause}");
         }
     }
-    message.lines().for_each(|line| eprintln!("{}", riposte_text::printable(line)));
+    message
 }
 
 /// A selector that shows its downloads.

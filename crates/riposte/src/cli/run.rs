@@ -1,5 +1,8 @@
 //! `riposte run`: the daemon.
 
+mod daemon;
+mod servers;
+
 use std::fs::File;
 use std::io::{IsTerminal, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -10,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Microphone, PacedInput, PacedOutput, Speaker};
 use riposte_core::{Capture, EndpointError, Event, Playback};
 use riposte_pipeline::Notice;
+use riposte_server::{Desk, Parts};
 use serde::Serialize;
 
 use super::args::Run;
@@ -21,8 +25,10 @@ use crate::assistant::Endpoint;
 use crate::config::keys::{Keys, Mode};
 use crate::latency_log::{self, Recorder};
 use crate::settings::device_options;
+use daemon::{Reread, Running};
+use servers::Servers;
 
-pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
+pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     let (signals, buttons) = (Signals::watch()?, Buttons::watch()?);
     for written in [&args.output, &args.events].into_iter().flatten() {
         let is_input = args.input.as_deref().is_some_and(|input| same_file(input, written));
@@ -32,6 +38,7 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
             written.display()
         );
     }
+    let servers = Servers::open(&keys.server, args.input.is_some())?;
     let mut events = args.events.as_deref().map(EventFile::open).transpose()?;
     if let (Some(output), Some(events)) = (&args.output, &args.events) {
         ensure!(!same_file(output, events), "--output and --events need a file each");
@@ -43,16 +50,29 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
     buttons.attach(&assistant.controls(), keys.mode)?;
 
     let devices = device_options(keys);
-    let mut speaker = args.output.is_none().then(|| Speaker::open(&devices)).transpose()?;
+    let mut speaker = args.output.is_none().then(|| Speaker::await_device(&devices)).transpose()?;
     let played = speaker.as_mut().filter(|_| recording.is_none()).map(Speaker::played);
     let start = Instant::now();
+    let mut microphone_health = None;
     let capture: Box<dyn Capture> = match recording {
         Some(mut file) => Box::new(PacedInput::new(
             move |into| file.read(into).map_err(|error| EndpointError(error.to_string())),
             start,
         )),
-        None => Box::new(Microphone::open(&devices)?),
+        None => {
+            let microphone = Microphone::await_device(&devices)?;
+            microphone_health = Some(microphone.health());
+            Box::new(microphone)
+        }
     };
+    let desk = Desk::new(Parts {
+        intercom: assistant.intercom(),
+        controls: assistant.controls(),
+        board: assistant.switchboard(),
+        microphone: microphone_health,
+        speaker: speaker.as_ref().map(Speaker::health),
+        daemon: Box::new(Running::new(&assistant, keys, reread)?),
+    });
     let mut playback: Box<dyn Playback> = match speaker {
         Some(speaker) => Box::new(speaker),
         None => Box::new(PacedOutput::new(args.output.as_deref(), assistant.sample_rate(), start)?),
@@ -64,12 +84,14 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
 
     assistant.converse(Endpoint { capture, playback: &mut *playback, played }, stop, |notice| {
         let Notice::Event(at, event) = notice else { return };
+        let time_ms = at.saturating_duration_since(start).as_millis() as u64;
+        desk.observe(time_ms, &event);
         match &event {
-            Event::Ready => tracing::info!(
-                "listening, with profile {}; {}; Ctrl-C stops",
-                selector.profile().name,
-                how_to_talk(keys)
-            ),
+            Event::Ready => {
+                servers.attach(&desk);
+                let (profile, how) = (selector.profile().name, how_to_talk(keys));
+                tracing::info!("listening, with profile {profile}; {how}; Ctrl-C stops");
+            }
             Event::Muted => tracing::info!("muted: the microphone is closed"),
             Event::Unmuted => tracing::info!("unmuted"),
             Event::Error { message, .. } => tracing::error!("{message}"),
@@ -81,14 +103,13 @@ pub(super) fn run(keys: &Keys, args: &Run) -> Result<()> {
         if let Some(recorder) = &mut recorder {
             recorder.observe(&event);
         }
-        if let Some(Err(error)) = events
-            .as_mut()
-            .map(|file| file.write(at.saturating_duration_since(start).as_millis(), &event))
-        {
+        if let Some(Err(error)) = events.as_mut().map(|file| file.write(time_ms, &event)) {
             tracing::warn!("no more events will be written: {error}");
             events = None;
         }
     })?;
+    // Before the engines, which their clients are using.
+    drop(servers);
     Ok(())
 }
 
@@ -127,12 +148,12 @@ impl EventFile {
         if self.0.metadata()?.is_file() { self.0.set_len(0) } else { Ok(()) }
     }
 
-    fn write(&mut self, time_ms: u128, event: &Event) -> std::io::Result<()> {
+    fn write(&mut self, time_ms: u64, event: &Event) -> std::io::Result<()> {
         #[derive(Serialize)]
         struct Line<'a> {
             #[serde(flatten)]
             event: &'a Event,
-            time_ms: u128,
+            time_ms: u64,
         }
         self.0
             .write_all(format!("{}\n", serde_json::to_string(&Line { event, time_ms })?).as_bytes())

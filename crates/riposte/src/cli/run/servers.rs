@@ -1,0 +1,106 @@
+//! Opens the ways in for other programs: the control socket, HTTP and Wyoming.
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use riposte_server::{Claim, ClaimError, Control, Desk, Host, Http, Look};
+
+use crate::config::server::{Listen, Server, USUAL_PORT};
+use crate::paths;
+
+/// They stop when this is dropped.
+pub(super) struct Servers {
+    http: Option<Http>,
+    /// Last, so that a daemon which takes the socket finds the ports free.
+    control: Option<Control>,
+    look: Look,
+}
+
+impl Servers {
+    /// Needs no model, so that a second daemon is refused at once. What was configured must work;
+    /// what is only usual is done without if need be, and is left to the daemon by a run on files.
+    pub(super) fn open(server: &Server, is_on_files: bool) -> Result<Self> {
+        let listen = match server.listen().map_err(anyhow::Error::msg)? {
+            Listen::Usual if is_on_files => Listen::Off,
+            other => other,
+        };
+        let claim = match &server.socket {
+            Some(path) => Some(Claim::take(path)?),
+            None if is_on_files && listen == Listen::Off => None,
+            None => usual_claim(is_on_files)?,
+        };
+        at_ordinary_priority(|| {
+            let http = bind(listen)?.map(|listener| serve(listener, server)).transpose()?;
+            let control = claim.map(|claim| Control::start(claim, http.as_ref())).transpose();
+            let control = control.context("cannot serve the control socket")?;
+            Ok(Self { http, control, look: server.look() })
+        })
+    }
+
+    /// Until now they have said that the daemon is starting.
+    pub(super) fn attach(&self, desk: &Arc<Desk>) {
+        if let Some(control) = &self.control {
+            control.attach(desk);
+        }
+        if let Some(http) = &self.http {
+            http.attach(desk, self.look.clone());
+            tracing::info!("serving {}; `riposte ctl page` prints the page's links", http.url());
+        }
+    }
+}
+
+fn usual_claim(is_on_files: bool) -> Result<Option<Claim>> {
+    let Ok(path) = paths::control_socket() else { return Ok(None) };
+    match Claim::take(&path) {
+        Ok(claim) => Ok(Some(claim)),
+        Err(taken @ ClaimError::Taken { .. }) if !is_on_files => Err(taken.into()),
+        Err(error) => {
+            tracing::warn!("`riposte ctl` will not reach this run: {error}");
+            Ok(None)
+        }
+    }
+}
+
+fn bind(listen: Listen) -> Result<Option<TcpListener>> {
+    let bind = |address: SocketAddr| {
+        TcpListener::bind(address).map_err(|error| {
+            anyhow!("cannot listen on {address}: {error}; set server.listen to another, or to off")
+        })
+    };
+    match listen {
+        Listen::Off => Ok(None),
+        Listen::At(address) => bind(address).map(Some),
+        Listen::Usual => Ok(bind((Ipv4Addr::LOCALHOST, USUAL_PORT).into())
+            .inspect_err(|error| tracing::warn!("there will be no page and no API: {error}"))
+            .ok()),
+    }
+}
+
+fn serve(listener: TcpListener, server: &Server) -> Result<Http> {
+    let mut access = server.access().map_err(anyhow::Error::msg)?;
+    if !listener.local_addr()?.ip().is_loopback() {
+        access.hosts.extend(own_names());
+        tracing::info!("other machines can connect: they need a token, and nothing is encrypted");
+    }
+    Http::start(listener, access, paths::token_file()?).context("cannot serve HTTP")
+}
+
+/// What the local network calls this machine.
+fn own_names() -> Vec<Host> {
+    let Ok(name) = std::fs::read_to_string("/proc/sys/kernel/hostname") else { return Vec::new() };
+    let names = [name.trim().to_owned(), format!("{}.local", name.trim())];
+    names.iter().filter_map(|name| name.parse().ok()).collect()
+}
+
+/// Threads inherit their starter's priority, and no network traffic may compete with the models.
+fn at_ordinary_priority<T: Send>(start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let starter = std::thread::Builder::new().spawn_scoped(scope, || {
+            riposte_native::priority::lower_current_thread();
+            start()
+        });
+        let started = starter.context("cannot start a thread")?.join();
+        started.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,115 @@
+//! The `server` settings.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use riposte_server::{Access, Look};
+use serde::{Deserialize, Serialize};
+
+use super::keys::{table, within};
+
+pub(crate) const USUAL_PORT: u16 = 17478;
+
+table!(Server {
+    socket: Option<PathBuf> = None,
+    listen: Option<String> = None,
+    hosts: Vec<String> = Vec::new(),
+    origins: Vec<String> = Vec::new(),
+    allow_tools: bool = false,
+    max_connections: usize = 128,
+    max_requests_per_s: u32 = 50,
+    title: String = "Riposte".into(),
+    greeting: Option<String> = None,
+    accent: Option<String> = None,
+    background: Option<String> = None,
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Listen {
+    Usual,
+    Off,
+    At(SocketAddr),
+}
+
+impl Server {
+    pub(crate) fn listen(&self) -> Result<Listen, String> {
+        let address = match self.listen.as_deref() {
+            None => return Ok(Listen::Usual),
+            Some("off") => return Ok(Listen::Off),
+            Some(text) => match text.strip_prefix("localhost:") {
+                Some(port) => port.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()).ok(),
+                None => text.parse().ok(),
+            },
+        };
+        address.map(Listen::At).ok_or_else(|| {
+            format!(
+                "it takes ADDRESS:PORT, such as 127.0.0.1:{USUAL_PORT} or [::]:{USUAL_PORT}, or off"
+            )
+        })
+    }
+
+    pub(crate) fn access(&self) -> Result<Access, String> {
+        fn each<T: FromStr>(texts: &[String]) -> Result<Vec<T>, T::Err> {
+            texts.iter().map(|text| text.trim_end_matches('/').parse()).collect()
+        }
+        Ok(Access {
+            hosts: each(&self.hosts)?,
+            origins: each(&self.origins)?,
+            allow_tools: self.allow_tools,
+            max_connections: self.max_connections,
+            max_requests_per_s: self.max_requests_per_s,
+        })
+    }
+
+    pub(crate) fn look(&self) -> Look {
+        let Self { title, greeting, accent, background, .. } = self.clone();
+        Look { title, greeting, accent, background }
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        self.listen()?;
+        self.access()?;
+        within(self.max_connections, 2..=1024)?;
+        within(self.max_requests_per_s, 1..=10_000)?;
+        let mut texts = self.greeting.iter().chain([&self.title]);
+        if texts.any(|text| text.chars().count() > 300) {
+            return Err("keep it to 300 characters".into());
+        }
+        if !self.accent.iter().chain(&self.background).all(|colour| is_hex_colour(colour)) {
+            return Err("it takes a colour such as \"#1f6feb\"".into());
+        }
+        Ok(())
+    }
+}
+
+fn is_hex_colour(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|digits| {
+        [3, 6].contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Config;
+
+    #[test]
+    fn each_value_is_checked_and_the_error_gives_the_form() {
+        for (key, good, bad, form) in [
+            ("listen", "0.0.0.0:0", "8080", "text in quotes"),
+            ("listen", "[::1]:80", "127.0.0.1", "ADDRESS:PORT"),
+            ("listen", "localhost:80", "localhost:65536", "ADDRESS:PORT"),
+            ("listen", "off", "example.org:80", "ADDRESS:PORT"),
+            ("hosts", "Kitchen.example", "http://kitchen.example", "bare name"),
+            ("origins", "https://app.example/", "*", "no path"),
+            ("origins", "http://[::1]:3000", "null", "no path"),
+            ("accent", "#1F6feb", "red;x:y", "colour"),
+            ("max_requests_per_s", "1", "0", "from 1"),
+        ] {
+            let (mut config, key) = (Config::default(), format!("server.{key}"));
+            config.set(&key, good).unwrap();
+            let error = config.set(&key, bad).unwrap_err().to_string();
+            assert!(error.contains(&key) && error.contains(form), "{error}");
+        }
+    }
+}

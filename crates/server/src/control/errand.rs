@@ -1,0 +1,80 @@
+//! Follows a text from the queue to the end of what is said for it.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{Event, TurnId};
+use riposte_pipeline::{Activity, Receipt};
+use serde_json::{Value, json};
+
+use crate::feed::Subscription;
+use crate::{Desk, Reason, Refused};
+
+/// A receipt cannot wake a task, so it is looked at this often.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// A shelved answer that is dropped leaves no event: the conversation just falls idle.
+const DROPPED_AFTER: Duration = Duration::from_secs(3);
+
+pub(super) struct Errand {
+    receipt: Receipt,
+    events: Subscription,
+    turn: Option<TurnId>,
+}
+
+impl Errand {
+    /// `events` is from before the text was given. Fails if it was refused at once.
+    pub(super) fn new(receipt: Receipt, events: Subscription) -> Result<Self, Refused> {
+        let mut errand = Self { receipt, events, turn: None };
+        errand.read_receipt().map(|()| errand)
+    }
+
+    /// The message that says how it ended.
+    pub(super) async fn outcome(mut self, desk: &Desk) -> Result<Value, Refused> {
+        let (mut interrupted, mut error, mut sources) = (false, None, Vec::new());
+        let mut busy_at = Instant::now();
+        loop {
+            let item =
+                tokio::time::timeout(LOOK_EVERY, self.events.next()).await.ok().transpose()?;
+            // It comes before any event of its turn.
+            self.read_receipt()?;
+            let activity = desk.parts.intercom.status().activity;
+            let is_idle = matches!(activity, Activity::Asleep | Activity::Listening);
+            if self.turn.is_none() || item.is_some() || !is_idle {
+                busy_at = Instant::now();
+            } else if busy_at.elapsed() > DROPPED_AFTER {
+                return Err(unanswered(error));
+            }
+            let is_ours = |json: &Value| self.turn.is_some_and(|turn| json["turn"] == turn.0);
+            let Some(item) = item.filter(|item| is_ours(&item.json)) else { continue };
+            match &item.event {
+                Event::Interrupted { .. } => interrupted = true,
+                Event::Error { message, .. } => error = Some(message.clone()),
+                Event::ReplyStarted { sources: found, .. } => sources.clone_from(found),
+                Event::Ignored { .. } | Event::CutOff { .. } => return Err(unanswered(error)),
+                Event::ReplyFinished { text, .. } => {
+                    return Ok(json!({
+                        "type": "done",
+                        "text": text,
+                        "sources": sources,
+                        "interrupted": interrupted,
+                        "error": error,
+                    }));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_receipt(&mut self) -> Result<(), Refused> {
+        if let Ok(receipt) = self.receipt.try_recv() {
+            self.turn = Some(receipt?);
+        }
+        Ok(())
+    }
+}
+
+fn unanswered(error: Option<String>) -> Refused {
+    match error {
+        Some(message) => Reason::Failed.because(message),
+        None => Reason::Stopped.because("it was stopped before anything was said"),
+    }
+}

@@ -1,0 +1,86 @@
+//! A connection that holds its place until it closes, even as a WebSocket, and that gives up on a
+//! peer that has stopped reading or sending.
+
+use std::io::{self, ErrorKind};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use axum::body::Body;
+use futures_util::{StreamExt, stream};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, Sleep, sleep, timeout_at};
+
+use super::places::Ticket;
+
+const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+const BODY_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(super) struct Wire {
+    stream: TcpStream,
+    ticket: Arc<Ticket>,
+    /// Runs while a write cannot go on.
+    blocked: Option<Pin<Box<Sleep>>>,
+}
+
+impl Wire {
+    pub(super) fn new(stream: TcpStream, ticket: Arc<Ticket>) -> Self {
+        // Or a reply's first audio could wait 40 ms for an acknowledgement.
+        drop(stream.set_nodelay(true));
+        Self { stream, ticket, blocked: None }
+    }
+}
+
+impl AsyncRead for Wire {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        into: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if self.ticket.is_void(Some(context.waker())) {
+            return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
+        }
+        Pin::new(&mut self.stream).poll_read(context, into)
+    }
+}
+
+impl AsyncWrite for Wire {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        if self.ticket.is_void(None) {
+            return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
+        }
+        let written = Pin::new(&mut self.stream).poll_write(context, bytes);
+        if written.is_ready() {
+            self.blocked = None;
+            return written;
+        }
+        let blocked = self.blocked.get_or_insert_with(|| Box::pin(sleep(WRITE_PATIENCE)));
+        ready!(blocked.as_mut().poll(context));
+        Poll::Ready(Err(ErrorKind::TimedOut.into()))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}
+
+/// `body`, which fails if it has not all come in time.
+pub(super) fn punctual(body: Body) -> Body {
+    let deadline = Instant::now() + BODY_PATIENCE;
+    let chunks = stream::try_unfold(body.into_data_stream(), move |mut rest| async move {
+        let late = |_| axum::Error::new(format!("it took over {} s", BODY_PATIENCE.as_secs()));
+        let chunk = timeout_at(deadline, rest.next()).await.map_err(late)?.transpose()?;
+        Ok::<_, axum::Error>(chunk.map(|chunk| (chunk, rest)))
+    });
+    Body::from_stream(chunks)
+}

@@ -1,0 +1,119 @@
+//! How the assistant stands: what it is doing, and what is wrong with it.
+
+use std::time::Duration;
+
+use riposte_audio::Health;
+use riposte_pipeline::Activity;
+use serde_json::{Value, json};
+
+use crate::{Desk, Role};
+
+/// The conversation takes a step ten times a second.
+const STALLED: Duration = Duration::from_secs(5);
+/// The longest true step is a large Whisper's encoder on a small CPU.
+const HUNG: Duration = Duration::from_secs(60);
+
+/// What health is judged from.
+#[derive(Clone, Copy, Debug, Default)]
+struct Signs {
+    microphone_lost: bool,
+    speaker_lost: bool,
+    since_conversation_stepped: Duration,
+    in_engine_step: Duration,
+}
+
+impl Signs {
+    fn problems(self) -> Vec<String> {
+        let (stalled, hung) = (self.since_conversation_stepped, self.in_engine_step);
+        [
+            self.microphone_lost.then(|| "no audio is coming from the microphone".into()),
+            self.speaker_lost.then(|| "no audio is reaching the speaker".into()),
+            (stalled > STALLED)
+                .then(|| format!("the conversation has stood still for {} s", stalled.as_secs())),
+            (hung > HUNG).then(|| format!("a model has been in one step for {} s", hung.as_secs())),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+}
+
+fn is_lost(device: &Option<Health>) -> bool {
+    device.as_ref().is_some_and(|health| !health.is_flowing())
+}
+
+impl Desk {
+    /// Empty when it is healthy.
+    pub fn problems(&self) -> Vec<String> {
+        let stepped = self.parts.intercom.status().alive.unwrap_or(self.opened);
+        let signs = Signs {
+            microphone_lost: is_lost(&self.parts.microphone),
+            speaker_lost: is_lost(&self.parts.speaker),
+            since_conversation_stepped: stepped.elapsed(),
+            in_engine_step: self.parts.board.load().step,
+        };
+        signs.problems()
+    }
+
+    pub(crate) fn status(&self, role: Role) -> Value {
+        let status = self.parts.intercom.status();
+        let (is_muted, is_deaf) = (self.parts.controls.is_muted(), is_lost(&self.parts.microphone));
+        let state = match status.activity {
+            Activity::Speaking => "speaking",
+            Activity::Thinking => "thinking",
+            _ if is_muted => "muted",
+            _ if is_deaf => "no_microphone",
+            Activity::Hearing => "hearing",
+            Activity::Listening => "listening",
+            Activity::Asleep => "asleep",
+        };
+        let level = status.level.filter(|_| !is_muted && !is_deaf);
+        let mut message = json!({
+            "type": "status",
+            "state": state,
+            "muted": is_muted,
+            "level_db": level.map(|level| (f64::from(level) * 10.0).round() / 10.0),
+            "language": self.language(),
+            "timers": self.parts.daemon.timers(),
+        });
+        if role == Role::Owner {
+            message["queue"] = self.queue();
+        }
+        message
+    }
+
+    fn queue(&self) -> Value {
+        let (load, limits) = (self.parts.board.load(), self.parts.board.limits());
+        json!({
+            "clients": load.clients,
+            "max_clients": limits.clients,
+            "depth": load.depth,
+            "max_depth": limits.depth,
+            "wait_ms": load.wait.as_millis() as u64,
+            "max_wait_ms": limits.wait.as_millis() as u64,
+            "served": load.served,
+            "refused": load.refused,
+            "stale": load.stale,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_fault_is_named_and_a_slow_step_is_none() {
+        let well = Signs { in_engine_step: HUNG / 2, ..Signs::default() };
+        assert!(well.problems().is_empty());
+        for (signs, word) in [
+            (Signs { microphone_lost: true, ..well }, "microphone"),
+            (Signs { speaker_lost: true, ..well }, "speaker"),
+            (Signs { since_conversation_stepped: 2 * STALLED, ..well }, "still for 10 s"),
+            (Signs { in_engine_step: 2 * HUNG, ..well }, "one step for 120 s"),
+        ] {
+            let problems = signs.problems();
+            assert!(problems.len() == 1 && problems[0].contains(word), "{problems:?}");
+        }
+    }
+}
