@@ -1,0 +1,92 @@
+//! How a session finds the end of a turn.
+
+use std::time::Duration;
+
+use riposte_pipeline::Listening;
+use serde::{Deserialize, Serialize};
+
+use crate::fault::Fault;
+use crate::limits::check_range;
+
+/// The silences that the turn-taking machine is built for, in milliseconds.
+const SILENCE_MS: (u64, u64) = (50, 10_000);
+/// At 0 everything would be speech, and at 1 nothing.
+const THRESHOLDS: (f64, f64) = (0.2, 0.95);
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TurnDetection {
+    r#type: Detection,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    threshold: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prefix_padding_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    silence_duration_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    eagerness: Option<Eagerness>,
+    idle_timeout_ms: Option<u64>,
+    create_response: Option<bool>,
+    interrupt_response: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Detection {
+    #[default]
+    ServerVad,
+    SemanticVad,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Eagerness {
+    Low,
+    Medium,
+    High,
+    Auto,
+}
+
+impl TurnDetection {
+    pub fn check(&self) -> Result<(), Fault> {
+        check_range("threshold", self.threshold, (0.0, 1.0))?;
+        check_range("silence_duration_ms", self.silence_duration_ms, (0, SILENCE_MS.1))?;
+        check_range("idle_timeout_ms", self.idle_timeout_ms, (1000, 600_000))
+    }
+
+    /// With the defaults spelt out, as the client is shown it.
+    pub fn shown(&self) -> Self {
+        let (create_response, interrupt_response) =
+            (Some(self.responds()), Some(self.interrupts()));
+        Self { create_response, interrupt_response, ..self.clone() }
+    }
+
+    pub fn responds(&self) -> bool {
+        self.create_response != Some(false)
+    }
+
+    pub fn interrupts(&self) -> bool {
+        self.interrupt_response != Some(false)
+    }
+
+    pub fn idle_timeout(&self) -> Option<Duration> {
+        self.idle_timeout_ms.map(Duration::from_millis)
+    }
+
+    pub fn listening(&self) -> Listening {
+        let fixed = self.silence_duration_ms.map(|ms| ms.max(SILENCE_MS.0)).map(|ms| (ms, ms));
+        // The daemon's own `fast`, `balanced` and `patient`.
+        let silence = fixed.or(match self.eagerness {
+            Some(Eagerness::High) => Some((150, 800)),
+            Some(Eagerness::Medium) => Some((360, 1400)),
+            Some(Eagerness::Low) => Some((600, 2200)),
+            Some(Eagerness::Auto) | None => None,
+        });
+        let ms = Duration::from_millis;
+        Listening {
+            threshold: self.threshold.map(|score| score.clamp(THRESHOLDS.0, THRESHOLDS.1) as f32),
+            silence: silence.map(|(least, most)| (ms(least), ms(most))),
+            ..Listening::default()
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The HTTP side of each API.
+
+mod models;
+mod socket;
+mod speech;
+mod transcriptions;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, FromRequestParts};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode, Uri};
+use axum::routing::{any, get, post};
+use riposte_core::Standing;
+use riposte_pipeline::{Line, Switchboard};
+
+use crate::fault::Fault;
+use crate::limits::{TEXT_BYTES, UPLOAD_BYTES};
+
+/// Everything under `/v1`. The caller's [`Standing`] is read from the request's extensions.
+pub fn routes(board: Switchboard) -> Router {
+    // The form's other fields come on top of the file.
+    let upload_limit = DefaultBodyLimit::max(UPLOAD_BYTES + TEXT_BYTES);
+    Router::new()
+        .route("/v1/realtime", get(socket::connect))
+        .route("/v1/audio/transcriptions", post(transcriptions::create).layer(upload_limit))
+        .route("/v1/audio/speech", post(speech::create).layer(DefaultBodyLimit::max(TEXT_BYTES)))
+        .route("/v1/models", get(models::list))
+        .route("/v1/models/{*id}", get(models::retrieve))
+        .method_not_allowed_fallback(not_served)
+        .route("/v1/{*rest}", any(not_served))
+        .with_state(board)
+}
+
+async fn not_served(method: Method, uri: Uri) -> Fault {
+    let message = format!(
+        "Riposte serves GET /v1/realtime (a WebSocket), POST /v1/audio/transcriptions, \
+         POST /v1/audio/speech and GET /v1/models, but not {method} {}",
+        uri.path()
+    );
+    Fault::new(StatusCode::NOT_FOUND, "unknown_url", message)
+}
+
+/// Who is asking.
+struct Caller {
+    board: Switchboard,
+    standing: Standing,
+}
+
+impl FromRequestParts<Switchboard> for Caller {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        board: &Switchboard,
+    ) -> Result<Self, Self::Rejection> {
+        let standing = parts.extensions.get().copied().unwrap_or(Standing::Guest);
+        Ok(Self { board: board.clone(), standing })
+    }
+}
+
+impl Caller {
+    fn line(&self) -> Result<Line, Fault> {
+        Ok(self.board.open(self.standing)?)
+    }
+}
+
+/// Waiting for the engines is done on a plain thread. There are no more of them than lines.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Fault> {
+    let spawned = std::thread::Builder::new().name(name.into()).spawn(work);
+    spawned.map(drop).map_err(|cause| Fault::internal(format!("cannot start a thread: {cause}")))
+}
