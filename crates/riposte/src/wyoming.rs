@@ -1,0 +1,42 @@
+//! Starts the Wyoming services, if they are enabled.
+
+use std::time::Duration;
+
+use riposte_core::{Standing, WHISPER_LANGUAGES};
+use riposte_pipeline::Switchboard;
+use riposte_wyoming::{Options, Service};
+
+use crate::Error;
+use crate::config::keys::Keys;
+
+const IDLE: Duration = Duration::from_secs(60);
+
+pub(crate) fn start(keys: &Keys, board: Switchboard) -> Result<Option<Service>, Error> {
+    let wyoming = &keys.wyoming;
+    if !wyoming.enabled {
+        return Ok(None);
+    }
+    let listen = wyoming.address().map_err(Error::Config)?;
+    let options = Options {
+        listen,
+        announce: wyoming.announce,
+        standing: if wyoming.allow_tools { Standing::Trusted } else { Standing::Guest },
+        languages_heard: WHISPER_LANGUAGES.split(' ').map(String::from).collect(),
+        forget_after: Some(Duration::from_secs(keys.llm.forget_after_s))
+            .filter(|after| !after.is_zero()),
+        idle: IDLE,
+    };
+    let service = Service::start(options, board).map_err(|error| {
+        Error::Config(format!(
+            "cannot listen for Wyoming clients on {listen} ({error}): set wyoming.listen to a free \
+             port on an address of this machine"
+        ))
+    })?;
+    let who = match (listen.ip().is_loopback(), wyoming.allow_tools) {
+        (true, _) => "for this machine alone; set wyoming.listen to let others in",
+        (false, false) => "for anybody who can reach that port",
+        (false, true) => "and anybody who can reach that port can run this device's tools",
+    };
+    tracing::info!("serving Wyoming on {}, {who}", service.address());
+    Ok(Some(service))
+}

@@ -1,0 +1,165 @@
+//! Listens, and gives each connection a thread.
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Weak};
+use std::thread::{Builder, JoinHandle};
+use std::time::Duration;
+
+use riposte_core::{Cancel, Standing};
+use riposte_pipeline::{Line, Refusal, Switchboard};
+
+use crate::announce::Announcement;
+use crate::conversations::Conversations;
+use crate::converse::converse;
+use crate::fault::Fault;
+use crate::hear::hear;
+use crate::peer::Peer;
+use crate::request::{Request, Transcribe};
+use crate::speak::{speak_stream, speak_whole};
+
+const MAX_CONNECTIONS: usize = 32;
+/// This many more are given time to read their refusal.
+const MAX_REFUSING: usize = 8;
+/// How long to stand back when `accept` fails, as it does with no file descriptor left.
+const AFTER_FAILURE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub listen: SocketAddr,
+    /// Whether to be found by mDNS, which is never so on loopback.
+    pub announce: bool,
+    pub standing: Standing,
+    /// Whisper's codes for the languages that can be transcribed.
+    pub languages_heard: Vec<String>,
+    /// How long after its last request a conversation is forgotten.
+    pub forget_after: Option<Duration>,
+    /// How long a client may take over its next event, or leave its answer unread.
+    pub idle: Duration,
+}
+
+pub(crate) struct Shared {
+    pub(crate) board: Switchboard,
+    pub(crate) options: Options,
+    pub(crate) conversations: Conversations,
+    pub(crate) stop: Cancel,
+}
+
+impl Shared {
+    /// A request comes before a conversation that may never be taken up again.
+    pub(crate) fn open_line(&self) -> Result<Line, Refusal> {
+        if self.board.load().clients >= self.board.limits().clients {
+            self.conversations.give_up_one();
+        }
+        self.board.open(self.options.standing)
+    }
+}
+
+/// The three services, on one port. Dropping it closes the port and every connection.
+pub struct Service {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    accepting: Option<JoinHandle<()>>,
+    _announcement: Option<Announcement>,
+}
+
+impl Service {
+    pub fn start(options: Options, board: Switchboard) -> io::Result<Self> {
+        let listener = TcpListener::bind(options.listen)?;
+        let address = listener.local_addr()?;
+        let is_announced = options.announce && !address.ip().to_canonical().is_loopback();
+        let conversations = Conversations::new(board.clone());
+        let shared = Arc::new(Shared { board, options, conversations, stop: Cancel::new() });
+        let (for_accepting, for_expiry) = (shared.clone(), shared.clone());
+        let accepting = Builder::new()
+            .name("wyoming".into())
+            .spawn(move || accept(&listener, &for_accepting))?;
+        let announcement = is_announced.then(|| Announcement::start(address)).flatten();
+        let service =
+            Self { address, shared, accepting: Some(accepting), _announcement: announcement };
+        if let Some(lifetime) = for_expiry.options.forget_after {
+            let expire = move || for_expiry.conversations.expire(lifetime, &for_expiry.stop);
+            Builder::new().name("wyoming-expire".into()).spawn(expire)?;
+        }
+        Ok(service)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.shared.stop.cancel();
+        self.shared.conversations.clear();
+        // Only a connection ends the wait in `accept`.
+        let own = match self.address.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            own => own,
+        };
+        let own = SocketAddr::new(own, self.address.port());
+        let woken = TcpStream::connect_timeout(&own, Duration::from_secs(1));
+        if let (Ok(_), Some(accepting)) = (woken, self.accepting.take()) {
+            _ = accepting.join();
+        }
+    }
+}
+
+fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
+    let (mut served, mut refusing) = (Vec::<Weak<TcpStream>>::new(), Vec::new());
+    for socket in listener.incoming().take_while(|_| !shared.stop.is_cancelled()) {
+        let Ok(socket) = socket.map(Arc::new) else {
+            std::thread::sleep(AFTER_FAILURE);
+            continue;
+        };
+        for open in [&mut served, &mut refusing] {
+            open.retain(|socket| socket.strong_count() > 0);
+        }
+        let has_room = served.len() < MAX_CONNECTIONS;
+        if !has_room && refusing.len() == MAX_REFUSING {
+            _ = (&*socket).write_all(&Fault::Crowded(MAX_CONNECTIONS).event().to_bytes());
+            continue;
+        }
+        if has_room { &mut served } else { &mut refusing }.push(Arc::downgrade(&socket));
+        let shared = shared.clone();
+        let attend = move || attend(&shared, &socket, has_room);
+        if let Err(error) = Builder::new().name("wyoming-client".into()).spawn(attend) {
+            tracing::warn!("cannot start a thread for a Wyoming client: {error}");
+        }
+    }
+    for socket in served.iter().chain(&refusing).filter_map(Weak::upgrade) {
+        _ = socket.shutdown(Shutdown::Both);
+    }
+}
+
+fn attend(shared: &Shared, socket: &TcpStream, has_room: bool) {
+    let Ok(mut peer) = Peer::new(shared, socket) else { return };
+    let Err(fault) = if has_room { serve(&mut peer) } else { Err(Fault::Crowded(MAX_CONNECTIONS)) };
+    if let Fault::Refused(Refusal::Failed(_)) = fault {
+        tracing::warn!("a Wyoming request from {} failed: {fault}", peer.address);
+    } else {
+        // Anybody can cause these, as often as they like.
+        tracing::debug!("Wyoming client {}: {fault}", peer.address);
+    }
+    peer.close(&fault);
+}
+
+/// Answers one request after another.
+fn serve(peer: &mut Peer) -> Result<Infallible, Fault> {
+    loop {
+        match peer.request(None)? {
+            Some(Request::Transcribe(asked)) => hear(peer, asked, None)?,
+            first @ Some(Request::AudioStart | Request::AudioChunk(..) | Request::AudioStop) => {
+                hear(peer, Transcribe::default(), first)?;
+            }
+            Some(Request::Synthesize(manner, text)) => speak_whole(peer, manner, &text)?,
+            Some(Request::SynthesizeStart(manner)) => speak_stream(peer, manner)?,
+            Some(Request::Transcript(transcript)) => converse(peer, transcript)?,
+            Some(_) => return Err(Fault::out_of_turn()),
+            None => {}
+        }
+    }
+}
