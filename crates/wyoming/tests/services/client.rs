@@ -1,0 +1,160 @@
+//! A service on the fake engines, and a client of it.
+
+use std::io::{BufReader, Write};
+use std::net::TcpStream;
+use std::sync::MutexGuard;
+use std::time::{Duration, Instant};
+
+use riposte_core::Standing;
+use riposte_pipeline::{Engines, Limits, Settings, Stages, Switchboard};
+use riposte_turn::{Echo, Mode};
+use riposte_wyoming::{Event, Options, Service};
+use serde_json::{Value, json};
+
+use crate::fakes::{Calls, Detector, Engine};
+
+/// It only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Rig {
+    pub service: Service,
+    pub board: Switchboard,
+    pub engine: Engine,
+    _engines: Engines,
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        Self::with(|_, _| {})
+    }
+
+    pub fn with(change: impl FnOnce(&mut Options, &mut Limits)) -> Self {
+        let mut options = Options {
+            listen: "127.0.0.1:0".parse().unwrap(),
+            announce: false,
+            standing: Standing::Guest,
+            languages_heard: ["en", "de", "ko"].map(String::from).into(),
+            forget_after: None,
+            idle: PATIENCE * 2,
+        };
+        let mut limits = Limits { clients: 32, depth: 8, wait: PATIENCE };
+        change(&mut options, &mut limits);
+        let engine = Engine::default();
+        let stages = Stages {
+            transcriber: Box::new(engine.clone()),
+            responder: Box::new(engine.clone()),
+            synthesizer: Box::new(engine.clone()),
+        };
+        let engines = Engines::start(stages).unwrap();
+        let languages = vec!["en".into(), "ko".into()];
+        let offer = riposte_pipeline::Service { limits, settings: settings(), languages };
+        let board =
+            Switchboard::new(engines.compute().clone(), offer, Box::new(|| Ok(Box::new(Detector))));
+        let service = Service::start(options, board.clone()).unwrap();
+        Self { service, board, engine, _engines: engines }
+    }
+
+    pub fn connect(&self) -> Client {
+        let socket = TcpStream::connect(self.service.address()).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        socket.set_nodelay(true).unwrap();
+        Client(BufReader::new(socket))
+    }
+
+    /// A new connection, on which one event has been sent.
+    pub fn send(&self, kind: &str, data: Value) -> Client {
+        let mut client = self.connect();
+        client.send(kind, data);
+        client
+    }
+
+    /// The reply to `text`, asked as Home Assistant does.
+    pub fn ask(&self, id: &str, text: &str) -> Value {
+        let request = json!({ "text": text, "context": { "conversation_id": id } });
+        self.send("transcript", request).expect("handled")["text"].clone()
+    }
+
+    pub fn calls(&self) -> MutexGuard<'_, Calls> {
+        self.engine.calls.lock().unwrap()
+    }
+}
+
+fn settings() -> Settings {
+    let turn = riposte_turn::Settings {
+        mode: Mode::Open,
+        min_silence: Duration::from_millis(360),
+        first_silence: Duration::ZERO,
+        max_silence: Duration::from_millis(1400),
+        min_gap: Duration::ZERO,
+        max_turn: Duration::from_secs(10),
+        resume_window: Duration::ZERO,
+        working_after: None,
+        barge_in: true,
+        speculate: true,
+        preview_every: Some(Duration::from_millis(250)),
+        listen_window: Duration::from_secs(5),
+        forget_after: None,
+    };
+    Settings {
+        turn,
+        threshold: 0.5,
+        echo: Echo::Impossible,
+        faint_below: 9.0,
+        cue: false,
+        release_after: None,
+        anticipate: true,
+        first_words: 0,
+        language: "en".into(),
+        promote_thread: || {},
+    }
+}
+
+pub struct Client(pub BufReader<TcpStream>);
+
+impl Client {
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.0.get_mut().write_all(bytes).unwrap();
+    }
+
+    pub fn send(&mut self, kind: &str, data: Value) {
+        self.write(&Event::new(kind, data).to_bytes());
+    }
+
+    pub fn send_chunk(&mut self, (rate, width, channels): (u32, usize, usize), bytes: &[u8]) {
+        let format = json!({ "rate": rate, "width": width, "channels": channels });
+        let chunk = Event { payload: bytes.into(), ..Event::new("audio-chunk", format) };
+        self.write(&chunk.to_bytes());
+    }
+
+    pub fn read(&mut self) -> Option<Event> {
+        Event::read(&mut self.0).unwrap()
+    }
+
+    /// The data of the next event, which must be of this type.
+    #[track_caller]
+    pub fn expect(&mut self, kind: &str) -> Value {
+        let event = self.read().expect("the connection is open");
+        assert_eq!(event.kind, kind, "{:?}", event.data);
+        event.data.into()
+    }
+
+    /// Checks for an error with this code and these words, and then the end of the connection.
+    #[track_caller]
+    pub fn is_refused(&mut self, code: &str, words: &str) {
+        let error = self.expect("error");
+        assert!(
+            error["code"] == code && error["text"].as_str().unwrap().contains(words),
+            "{error}"
+        );
+        assert_eq!(self.read(), None);
+    }
+}
+
+#[track_caller]
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < PATIENCE, "still waiting");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,89 @@
+use std::time::Duration;
+
+use riposte_core::Standing;
+use serde_json::json;
+
+use crate::client::{Rig, wait_until};
+
+#[test]
+fn each_id_has_a_history_that_outlasts_its_connection() {
+    let rig = Rig::new();
+    assert_eq!(rig.ask("a", "One."), "One.");
+    assert_eq!(rig.ask("b", "Two."), "Two.");
+    assert_eq!(rig.ask("a", "Three."), "One. Three.");
+    assert_eq!(rig.ask("b", "Four."), "Two. Four.");
+    assert_eq!([rig.ask("", "Five."), rig.ask("", "Six.")], ["Five.", "Six."]);
+}
+
+#[test]
+fn requests_with_one_id_are_answered_one_after_another() {
+    let rig = Rig::new();
+    let replies = std::thread::scope(|scope| {
+        [(); 6].map(|()| scope.spawn(|| rig.ask("a", "Go."))).map(|reply| reply.join().unwrap())
+    });
+    let mut counts = replies.map(|reply| reply.as_str().unwrap().matches("Go.").count());
+    counts.sort();
+    assert_eq!(counts, [1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn the_standing_and_language_reach_the_responder_and_the_context_comes_back() {
+    for standing in [Standing::Guest, Standing::Trusted] {
+        let rig = Rig::with(|options, _| options.standing = standing);
+        let context = json!({ "conversation_id": "a", "device_id": "hall" });
+        let request = json!({ "text": "Why?", "language": "ko-KR", "context": context });
+        assert_eq!(
+            rig.send("transcript", request).expect("handled"),
+            json!({ "text": "Why?", "context": context, "continue_conversation": true })
+        );
+        let terms = rig.calls().terms.clone();
+        assert_eq!((terms.standing, terms.language.as_deref()), (standing, Some("ko")));
+        assert_eq!(rig.ask("b", "act"), "act");
+    }
+}
+
+#[test]
+fn a_failure_or_no_words_is_not_handled() {
+    let rig = Rig::new();
+    for (request, reply) in [("crash", "No idea."), (" ", "")] {
+        let mut client = rig.send("transcript", json!({ "text": request }));
+        assert_eq!(client.expect("not-handled")["text"], reply);
+    }
+}
+
+#[test]
+fn only_the_latest_conversations_are_kept() {
+    let rig = Rig::with(|_, limits| limits.clients = 8);
+    for id in ["a", "b", "a", "c"] {
+        rig.ask(id, "Hi.");
+    }
+    assert_eq!(rig.board.load().clients, 2);
+    assert_eq!([rig.ask("a", "So."), rig.ask("b", "So.")], ["Hi. Hi. So.", "So."]);
+}
+
+#[test]
+fn a_kept_conversation_gives_its_place_to_a_request() {
+    let rig = Rig::with(|_, limits| limits.clients = 1);
+    rig.ask("a", "Hi.");
+    assert_eq!(rig.ask("a", "So."), "Hi. So.");
+    rig.send("synthesize", json!({ "text": "Hello." })).expect("audio-start");
+    assert_eq!(rig.board.load().refused, 0);
+}
+
+#[test]
+fn a_conversation_expires_with_no_further_request() {
+    let rig = Rig::with(|options, _| options.forget_after = Some(Duration::from_millis(50)));
+    rig.ask("a", "Hi.");
+    wait_until(|| rig.board.load().clients == 0 && rig.calls().histories.is_empty());
+    assert_eq!(rig.ask("a", "So."), "So.");
+}
+
+#[test]
+fn long_requests_and_ids_are_refused() {
+    let rig = Rig::new();
+    rig.send("transcript", json!({ "text": "a".repeat(2001) })).is_refused("too-long", "2000");
+    for id in [json!("a".repeat(257)), json!(7)] {
+        let request = json!({ "text": "Hi", "context": { "conversation_id": id } });
+        rig.send("transcript", request).is_refused("invalid", "`conversation_id`");
+    }
+}

@@ -1,0 +1,104 @@
+use serde_json::{Value, json};
+
+use crate::client::{Client, Rig, wait_until};
+use crate::fakes::hum;
+
+const USUAL: (u32, usize, usize) = (16_000, 2, 1);
+
+fn send_audio(
+    client: &mut Client,
+    format @ (_, width, channels): (u32, usize, usize),
+    audio: &[f32],
+) {
+    let frame = |sample: &f32| {
+        let mut bytes = ((sample * i32::MAX as f32) as i32).to_le_bytes();
+        bytes[3] ^= if width == 1 { 0x80 } else { 0 };
+        bytes[4 - width..].repeat(channels)
+    };
+    for chunk in Vec::from_iter(audio.iter().flat_map(frame)).chunks(2047) {
+        client.send_chunk(format, chunk);
+    }
+}
+
+fn transcribe(client: &mut Client, format: (u32, usize, usize), audio: &[f32]) -> Value {
+    client.send("audio-start", json!({}));
+    send_audio(client, format, audio);
+    client.send("audio-stop", json!({}));
+    client.expect("transcript")
+}
+
+#[test]
+fn any_format_is_heard_and_one_connection_serves_many_requests() {
+    let rig = Rig::new();
+    let mut client = rig.connect();
+    for format in [USUAL, (8_000, 1, 1), (22_050, 3, 2), (48_000, 4, 3)] {
+        let heard = transcribe(&mut client, format, &hum("red blue", 0.1, format.0));
+        assert_eq!(heard["text"], "red blue", "{format:?}");
+    }
+    assert_eq!((rig.calls().anticipated, rig.board.load().clients), (0, 0));
+}
+
+#[test]
+fn the_language_is_the_one_asked_for_and_the_context_comes_back() {
+    let rig = Rig::new();
+    let mut client = rig.send("transcribe", json!({ "language": "de-CH", "context": { "a": 1 } }));
+    let heard = transcribe(&mut client, USUAL, &hum("green", 0.0, 16_000));
+    assert_eq!(heard, json!({ "text": "green", "language": "de", "context": { "a": 1 } }));
+    rig.send("transcribe", json!({ "language": "tlh" })).is_refused("invalid", "en, de, ko");
+}
+
+#[test]
+fn no_word_is_lost_to_a_pause_or_to_the_longest_turn() {
+    let rig = Rig::new();
+    let words = "red green blue pink gold grey green pink grey blue gold red pink red gold blue \
+                 red grey gold green grey pink blue green gold pink green";
+    for pause in [0.1, 0.5, 1.9, 2.1, 3.0] {
+        let heard = transcribe(&mut rig.connect(), USUAL, &hum(words, pause, 16_000));
+        assert_eq!(heard["text"], words, "{pause}");
+    }
+}
+
+#[test]
+fn the_words_are_worked_out_before_the_audio_stops() {
+    let rig = Rig::new();
+    let mut client = rig.connect();
+    send_audio(&mut client, USUAL, &[hum("red green", 0.1, 16_000), vec![0.0; 11_200]].concat());
+    wait_until(|| rig.calls().heard.contains(&"red green".into()));
+    client.send("ping", json!({ "text": "still there?" }));
+    assert_eq!(client.expect("pong")["text"], "still there?");
+    client.send("audio-stop", json!({}));
+    assert_eq!(client.expect("transcript")["text"], "red green");
+}
+
+#[test]
+fn silence_and_no_audio_have_no_words() {
+    let rig = Rig::new();
+    for samples in [0, 16_000] {
+        let heard = transcribe(&mut rig.connect(), USUAL, &vec![0.0; samples]);
+        assert_eq!(heard, json!({ "text": "" }));
+    }
+}
+
+#[test]
+fn a_failed_engine_is_an_error_and_not_silence() {
+    let rig = Rig::new();
+    let mut client = rig.connect();
+    send_audio(&mut client, USUAL, &hum("crash", 0.0, 16_000));
+    client.send("audio-stop", json!({}));
+    client.is_refused("failed", "out of order");
+}
+
+#[test]
+fn audio_that_cannot_be_used_is_refused() {
+    let rig = Rig::new();
+    let refused = |chunks: &[((u32, usize, usize), usize)], code, words| {
+        let mut client = rig.connect();
+        chunks.iter().for_each(|&(format, length)| client.send_chunk(format, &vec![0; length]));
+        client.is_refused(code, words);
+    };
+    refused(&[((0, 2, 1), 2)], "invalid", "0");
+    refused(&[((16_000, 0, 1), 2)], "invalid", "`width`");
+    refused(&[((16_000, 2, usize::MAX), 2)], "invalid", "`channels`");
+    refused(&[(USUAL, 2), ((8_000, 2, 1), 2)], "invalid", "one format");
+    refused(&[((1_000, 2, 1), 2), ((1_000, 2, 1), 600_000)], "too-long", "300 s");
+}
