@@ -31,6 +31,13 @@ pub const LISTEN_RATE: u32 = 16_000;
 /// Samples in one voice-detector frame: 32 ms.
 pub const FRAME: usize = 512;
 
+/// Whisper's codes, in the order of their tokens. Only large-v3 and its descendants have the last.
+pub const WHISPER_LANGUAGES: &str = "\
+    en zh de es ru ko fr ja pt tr pl ca nl ar sv it id hi fi vi he uk el ms \
+    cs ro da hu ta no th ur hr bg lt la mi ml cy sk te fa lv bn sr az sl kn et mk br eu is hy ne \
+    mn bs kk sq sw gl mr pa si km sn yo so af oc ka be tg sd gu am yi lo uz fo ht ps tk nn mt sa \
+    lb my bo tl mg as tt haw ln ha ba jw su yue";
+
 /// How long `samples` last at `rate` hertz.
 pub fn duration_of(samples: usize, rate: u32) -> Duration {
     Duration::from_nanos(samples as u64 * 1_000_000_000 / u64::from(rate))

@@ -1,26 +1,28 @@
 //! The loaded models, wired into a conversation.
 
+use std::sync::{Arc, Mutex};
+
 use riposte_audio::{Conditioned, Microphone, Played, Speaker};
-use riposte_core::{Cancel, Capture, Event, Playback};
-use riposte_models::Kind;
-use riposte_pipeline::{Announcements, Controls, Conversation, Engines, Notice, PipelineError};
+use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
+use riposte_pipeline::{
+    Announcements, Controls, Conversation, Engines, Intercom, Notice, PipelineError, Switchboard,
+};
 use riposte_skills::SharedSkills;
 use riposte_tts::Voices;
 use riposte_vad::Silero;
 
-use crate::answering::Answering;
-use crate::config::keys::{Echo, Keys, Mode};
-use crate::manner::Manner;
+use crate::config::keys::{Echo, Mode};
+use crate::loading::{self, Lasting, Loaded};
+use crate::reload::Reloader;
 use crate::select::Selector;
-use crate::{Config, Error, bell, settings, stages};
+use crate::{Config, Error, bell, engine, settings, stages};
 
 /// A voice assistant with its models in memory.
 pub struct Assistant {
-    keys: Keys,
     engines: Engines,
     detector: Silero,
     controls: Controls,
-    skills: Option<SharedSkills>,
+    shared: Reloader,
 }
 
 /// Where a conversation's sound comes from and goes.
@@ -34,8 +36,12 @@ pub(crate) struct Endpoint<'a> {
 impl Assistant {
     /// Loads the models, first downloading any that are missing.
     pub fn load(config: &Config) -> Result<Self, Error> {
-        Self::load_with(&mut Selector::new(&config.keys)?, |_| Ok(()))
-            .map(|(assistant, ())| assistant)
+        Self::load_with_engines(config, engine::Engines::new())
+    }
+
+    /// The same with engines of your own, in place of the models that they stand for.
+    pub fn load_with_engines(config: &Config, engines: engine::Engines) -> Result<Self, Error> {
+        Self::start(&mut Selector::new(&config.keys)?, Lasting::with(engines), |_| Ok(()))
     }
 
     /// Its talk button and mute switch.
@@ -46,7 +52,7 @@ impl Assistant {
     /// Converses on the configured microphone and speaker until `stop` is cancelled. Each call
     /// starts with an empty history. `on_event` runs on this thread and cannot hold up the audio.
     pub fn listen(&mut self, stop: &Cancel, mut on_event: impl FnMut(&Event)) -> Result<(), Error> {
-        let options = settings::device_options(&self.keys);
+        let options = settings::device_options(&self.shared.keys());
         let mut speaker = Speaker::open(&options).map_err(Error::audio)?;
         let capture = Box::new(Microphone::open(&options).map_err(Error::audio)?);
         let played = Some(speaker.played());
@@ -57,37 +63,63 @@ impl Assistant {
         })
     }
 
-    /// Loads the models side by side. `use_voice` may borrow the voice before the engines start.
+    /// `use_voice` may borrow the voice before the engines start.
     pub(crate) fn load_with<T>(
         selector: &mut Selector<'_>,
         use_voice: impl FnOnce(&mut Voices) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
+        let mut made = None;
+        let assistant = Self::start(selector, Lasting::default(), |voice| {
+            made = Some(use_voice(voice)?);
+            Ok(())
+        })?;
+        Ok((assistant, made.ok_or_else(|| Error::engine("there is no built-in voice"))?))
+    }
+
+    fn start(
+        selector: &mut Selector<'_>,
+        lasting: Lasting,
+        use_voice: impl FnOnce(&mut Voices) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let keys = selector.keys();
-        let answering = Answering::choose(selector)?;
-        selector.load(Kind::Runtime, stages::runtime)?;
-        let (vad, stt) = (selector.file(Kind::Vad)?, selector.file(Kind::Stt)?);
-        let (voices, manner) = (selector.voice_files()?, Manner::default());
-        let loaded = std::thread::scope(|scope| {
-            let voices = scope.spawn(|| stages::voices(keys, &voices));
-            let (detector, router) =
-                (stages::detector(&vad)?, answering.load(keys, manner.clone())?);
-            let voices = voices.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            let skills = keys.skills.enabled.then_some(&answering.languages);
-            let expected = stages::Expected { voiced: &voices.languages(), skills };
-            Ok((detector, router, stages::transcriber(keys, &stt, expected)?, voices))
-        });
-        let (detector, router, transcriber, mut voices) =
-            loaded.map_err(|error| selector.explain(error))?;
-        let made = use_voice(&mut voices)?;
-        let voice = Box::new(manner.of(voices, keys.tts.speed));
-        let engines =
-            Engines::start(transcriber, Box::new(router), voice).map_err(Error::engine)?;
-        let controls = Controls::default();
+        let Loaded { stages, vad, languages, lasting } =
+            loading::load(selector, lasting, use_voice)?;
+        let detector = stages::detector(&vad).map_err(|error| selector.explain(error))?;
+        let engines = Engines::start(stages).map_err(Error::engine)?;
+        let (compute, controls) = (engines.compute().clone(), Controls::default());
         controls.set_muted(keys.mode == Mode::Muted);
-        Ok((
-            Self { keys: keys.clone(), engines, detector, controls, skills: answering.skills },
-            made,
-        ))
+        let switchboard = Switchboard::new(
+            compute.clone(),
+            settings::service(keys, languages),
+            Box::new(move || Ok(Box::new(stages::detector(&vad).map_err(EngineError::failed)?))),
+        );
+        let (keys, intercom) = (Arc::new(Mutex::new(keys.clone())), Intercom::default());
+        let shared = Reloader { keys, lasting, compute, intercom, switchboard };
+        let (faults, reloader) = (engines.faults(), shared.clone());
+        let supervise = move || faults.supervise(|| reloader.reload(&reloader.keys()).map(drop));
+        std::thread::Builder::new()
+            .name("supervisor".into())
+            .spawn(supervise)
+            .map_err(Error::engine)?;
+        Ok(Self { engines, detector, controls, shared })
+    }
+
+    /// The way to its conversation from other threads.
+    pub(crate) fn intercom(&self) -> Intercom {
+        self.shared.intercom.clone()
+    }
+
+    /// The way to its engines for network clients.
+    pub(crate) fn switchboard(&self) -> Switchboard {
+        self.shared.switchboard.clone()
+    }
+
+    pub(crate) fn skills(&self) -> Option<SharedSkills> {
+        self.shared.lasting.skills.clone()
+    }
+
+    pub(crate) fn reloader(&self) -> Reloader {
+        self.shared.clone()
     }
 
     pub(crate) fn converse(
@@ -97,9 +129,11 @@ impl Assistant {
         mut observe: impl FnMut(Notice),
     ) -> Result<(), Error> {
         let Endpoint { capture, playback, played } = endpoint;
-        let settings = settings::conversation(&self.keys, played.is_some());
-        let cancelled = played.filter(|_| self.keys.audio.echo() == Echo::Cancel);
-        let mut capture = Conditioned::new(capture, cancelled, settings::conditioning(&self.keys))
+        let (keys, skills) = (self.shared.keys(), self.skills());
+        let settings = settings::conversation(&keys, self.shared.switchboard.languages().remove(0));
+        let settings = if played.is_some() { settings } else { settings.out_of_earshot() };
+        let cancelled = played.filter(|_| keys.audio.echo() == Echo::Cancel);
+        let mut capture = Conditioned::new(capture, cancelled, settings::conditioning(&keys))
             .map_err(Error::audio)?;
         let announcements = Announcements::default();
         let conversation = Conversation {
@@ -108,13 +142,14 @@ impl Assistant {
             capture: &mut capture,
             playback,
             controls: &self.controls,
+            intercom: &self.shared.intercom,
             announcements: announcements.clone(),
             settings,
         };
         let ended = std::thread::scope(|scope| {
             // One dismissal that has not been seen says as much as two.
             let (dismiss, dismissals) = std::sync::mpsc::sync_channel(1);
-            if let Some(skills) = &self.skills {
+            if let Some(skills) = &skills {
                 let ring = move || bell::ring(skills, &announcements, &dismissals);
                 std::thread::Builder::new().name("bell".into()).spawn_scoped(scope, ring)?;
             }

@@ -60,12 +60,14 @@ pub(crate) struct Recorder {
     playing: Option<(Latency, Lane, Option<u64>)>,
     /// The turns that have had that sound and no reply yet: at most a deep one and a quick one.
     working: Vec<(TurnId, u64)>,
+    /// The latest turns that were typed, and so have no reply gap.
+    typed: Vec<TurnId>,
     failing: bool,
 }
 
 impl Recorder {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, playing: None, working: Vec::new(), failing: false }
+        Self { path, playing: None, working: Vec::new(), typed: Vec::new(), failing: false }
     }
 
     pub(crate) fn observe(&mut self, event: &Event) {
@@ -75,7 +77,11 @@ impl Recorder {
                 self.working.insert(0, (*turn, *after_ms));
                 self.working.truncate(2);
             }
-            Event::ReplyStarted { turn, latency, lane, .. } => {
+            Event::Typed { turn, .. } => {
+                self.typed.insert(0, *turn);
+                self.typed.truncate(8);
+            }
+            Event::ReplyStarted { turn, latency, lane, .. } if !self.typed.contains(turn) => {
                 let working = self.working.iter().find(|(other, _)| other == turn);
                 self.playing = Some((*latency, *lane, working.map(|&(_, after_ms)| after_ms)));
             }

@@ -20,14 +20,18 @@ mod bell;
 #[doc(hidden)]
 pub mod cli;
 mod config;
+pub mod engine;
 mod error;
 mod latency_log;
+mod loading;
 mod manner;
 mod paths;
 mod recital;
+mod reload;
 mod select;
 mod settings;
 mod stages;
+mod wyoming;
 
 pub use assistant::Assistant;
 pub use config::Config;

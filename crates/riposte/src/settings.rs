@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use riposte_audio::{Conditioning, DeviceOptions};
-use riposte_pipeline::Settings;
+use riposte_pipeline::{Limits, Service, Settings};
 use riposte_turn::{Echo, Mode};
 
 use crate::config::keys::{self, Keys};
@@ -41,8 +41,22 @@ pub(crate) fn mode(keys: &Keys) -> Mode {
     }
 }
 
-/// `in_a_room` if the microphone may hear the speaker.
-pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
+/// `languages` can be spoken, the usual one first.
+pub(crate) fn service(keys: &Keys, languages: Vec<String>) -> Service {
+    let limits = Limits {
+        clients: keys.queue.max_clients,
+        depth: keys.queue.max_depth,
+        wait: Duration::from_millis(keys.queue.max_wait_ms),
+    };
+    Service {
+        limits,
+        settings: conversation(keys, languages[0].clone()).out_of_earshot(),
+        languages,
+    }
+}
+
+/// For a microphone that may hear the speaker. `language` is the usual one.
+pub(crate) fn conversation(keys: &Keys, language: String) -> Settings {
     let (least, most) = keys.turn.silence_ms();
     let has_cues = keys.profile != "reference";
     let unless_zero = |seconds: u64| (seconds > 0).then(|| Duration::from_secs(seconds));
@@ -50,7 +64,7 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
         turn: riposte_turn::Settings {
             mode: mode(keys),
             min_silence: Duration::from_millis(least),
-            first_silence: match in_a_room && keys.audio.echo() == keys::Echo::Cancel {
+            first_silence: match keys.audio.echo() == keys::Echo::Cancel {
                 true => Duration::from_millis(FIRST_SILENCE_MS.min(most)),
                 false => Duration::ZERO,
             },
@@ -71,7 +85,6 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
         },
         threshold: keys.vad.threshold,
         echo: match keys.audio.echo() {
-            _ if !in_a_room => Echo::Impossible,
             keys::Echo::Cancel | keys::Echo::Off => Echo::Cancelled,
             keys::Echo::HalfDuplex => Echo::HalfDuplex,
         },
@@ -80,6 +93,7 @@ pub(crate) fn conversation(keys: &Keys, in_a_room: bool) -> Settings {
         release_after: unless_zero(keys.audio.release_after_s),
         anticipate: keys.llm.read_ahead,
         first_words: keys.tts.first_words,
+        language,
         promote_thread: || {
             if !riposte_audio::promote_current_thread() {
                 tracing::debug!("real-time priority is not allowed here");

@@ -29,6 +29,8 @@ pub struct Listening {
     pub silence: Option<(Duration, Duration)>,
     /// Whisper's code for the language spoken.
     pub language: Option<String>,
+    /// No reply will be asked for, so the language model need not read along.
+    pub words_only: bool,
 }
 
 /// Times count from the first sample pushed.
@@ -125,7 +127,7 @@ impl Ears {
         let origin = Instant::now() + IDLE_TAPE;
         Ok(Self {
             language: listening.language,
-            anticipate: settings.anticipate,
+            anticipate: settings.anticipate && !listening.words_only,
             min_silence,
             detector: wire.board.detector()?,
             segmenter: Segmenter::new(listening.threshold.unwrap_or(settings.threshold)),

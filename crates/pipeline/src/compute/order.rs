@@ -92,3 +92,64 @@ pub(super) fn next(jobs: &[Job], now: Instant, ready: impl Fn(&Job) -> bool) -> 
     };
     Some(instead.unwrap_or(first).1)
 }
+
+#[cfg(test)]
+mod tests {
+    use crossbeam_channel::unbounded;
+    use riposte_core::{Cancel, ConversationId};
+
+    use super::*;
+    use crate::job::{Brief, PassId};
+
+    fn hear(seconds: usize, partial: bool) -> Work {
+        Work::Hear {
+            pass: PassId(0),
+            audio: vec![0.0; seconds * LISTEN_RATE as usize],
+            draft: None,
+            partial,
+            wake: Default::default(),
+            voiced: Duration::ZERO,
+            language: None,
+        }
+    }
+
+    /// The order in which these are served. A client's has the millisecond at which it was asked for.
+    fn served(work: impl IntoIterator<Item = (Work, Option<u64>)>) -> Vec<u64> {
+        let start = Instant::now();
+        let ticket =
+            |ms| Ticket::new(None, start + Duration::from_millis(ms), Duration::MAX, unbounded().0);
+        let job = |((work, asked), id): ((Work, Option<u64>), u64)| Job {
+            conversation: ConversationId(id),
+            cancel: Cancel::new(),
+            reports: unbounded().0,
+            ticket: asked.map(ticket),
+            work,
+        };
+        let mut jobs: Vec<Job> = work.into_iter().zip(0..).map(job).collect();
+        let take = || next(&jobs, start, |_| true).map(|index| jobs.remove(index).conversation.0);
+        std::iter::from_fn(take).collect()
+    }
+
+    #[test]
+    fn short_work_overtakes_long_work_but_not_once_that_has_aged() {
+        let asked = |seconds, ms| (hear(seconds, false), Some(ms));
+        assert_eq!(
+            served([asked(20, 0), asked(2, 100), asked(2, 2600), asked(2, 2800)]),
+            [1, 2, 0, 3]
+        );
+    }
+
+    #[test]
+    fn the_local_user_comes_before_every_client_and_a_clients_guesses_come_last() {
+        let tidy = || Work::Tidy(Brief::default());
+        let jobs = [
+            (tidy(), Some(0)),
+            (hear(1, true), Some(0)),
+            (hear(1, false), Some(0)),
+            (tidy(), None),
+            (hear(9, true), None),
+            (hear(9, false), None),
+        ];
+        assert_eq!(served(jobs), [5, 4, 3, 2, 1, 0]);
+    }
+}

@@ -64,11 +64,11 @@ fn turns(line: &Line, ears: &mut Ears) -> Vec<String> {
 }
 
 /// Holds the compute thread in each pass until it is let go.
-struct Gate(Engine, mpsc::Sender<usize>, mpsc::Receiver<()>);
+struct Gate(Engine, mpsc::Sender<()>, mpsc::Receiver<()>);
 
 impl Transcriber for Gate {
     fn transcribe(&mut self, heard: Hearing<'_>, stop: &Cancel) -> Result<Transcript, EngineError> {
-        self.1.send(heard.audio.len() / 16_000).unwrap();
+        self.1.send(()).unwrap();
         _ = self.2.recv();
         self.0.transcribe(heard, stop)
     }
@@ -78,19 +78,16 @@ impl Transcriber for Gate {
     }
 }
 
-fn gated(limits: Limits) -> (Engines, Switchboard, mpsc::Receiver<usize>, mpsc::Sender<()>) {
+fn gated(limits: Limits) -> (Engines, Switchboard, mpsc::Receiver<()>, mpsc::Sender<()>) {
     let (engine, (entered, passes), (open, gate)) =
         (Engine::default(), mpsc::channel(), mpsc::channel());
     let (engines, board) = start(limits, &engine, Gate(engine.clone(), entered, gate));
     (engines, board, passes, open)
 }
 
-fn transcribe(
-    board: &Switchboard,
-    seconds: f32,
-) -> std::thread::JoinHandle<Result<Words, Refusal>> {
+fn transcribe(board: &Switchboard) -> std::thread::JoinHandle<Result<Words, Refusal>> {
     let (line, depth) = (board.open(Standing::Guest).unwrap(), board.load().depth);
-    let thread = std::thread::spawn(move || line.transcribe([word("ten", seconds)], None));
+    let thread = std::thread::spawn(move || line.transcribe([word("ten", 1.0)], None));
     while board.load().depth == depth {
         std::thread::yield_now();
     }
@@ -154,7 +151,7 @@ fn a_client_that_reads_nothing_holds_up_nobody_and_is_not_buffered_for() {
 #[test]
 fn past_capacity_the_refusal_is_immediate_and_places_come_back() {
     let (_engines, board, passes, open) = gated(Limits { clients: 2, depth: 1, wait: LONG });
-    let first = transcribe(&board, 1.0);
+    let first = transcribe(&board);
     passes.recv().unwrap();
     let mut second = board.open(Standing::Guest).unwrap();
     assert_eq!(board.open(Standing::Guest).err(), Some(Refusal::Clients(2)));
@@ -173,7 +170,7 @@ fn past_capacity_the_refusal_is_immediate_and_places_come_back() {
 fn a_stale_request_is_refused_and_never_answered() {
     let wait = Duration::from_millis(1500);
     let (_engines, board, passes, open) = gated(Limits { wait, ..ROOMY });
-    let first = transcribe(&board, 1.0);
+    let first = transcribe(&board);
     passes.recv().unwrap();
     let mut line = board.open(Standing::Guest).unwrap();
     let stream = line.answer(&Words::typed("what"), None).unwrap();
@@ -182,17 +179,4 @@ fn a_stale_request_is_refused_and_never_answered() {
     let outputs: Vec<Output> = stream.collect();
     assert!(matches!(outputs[..], [Output::End(Err(Refusal::Stale(_)))]), "{outputs:?}");
     assert_eq!((first.join().unwrap().is_ok(), board.load().stale), (true, 1));
-}
-
-#[test]
-fn short_work_overtakes_long_work_but_not_once_that_has_aged() {
-    let (_engines, board, passes, open) = gated(ROOMY);
-    let mut threads = vec![transcribe(&board, 1.2)];
-    passes.recv().unwrap();
-    threads.push(transcribe(&board, 4.2));
-    std::thread::sleep(Duration::from_millis(700));
-    threads.extend([100.2, 2.2].map(|seconds| transcribe(&board, seconds)));
-    drop(open);
-    threads.into_iter().for_each(|thread| drop(thread.join().unwrap().unwrap()));
-    assert_eq!(passes.try_iter().collect::<Vec<_>>(), [4, 2, 100]);
 }

@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::models::Models;
+use super::{ctl, manual};
+
 /// A real-time voice assistant that runs wholly on the device.
 #[derive(Parser)]
 #[command(name = "riposte", version)]
@@ -25,6 +28,8 @@ pub(super) struct Cli {
 pub(super) enum Command {
     /// Listens and answers (the default)
     Run(Run),
+    /// Works the running daemon: for hotkeys, buttons and scripts
+    Ctl(ctl::Ctl),
     /// Asks itself a spoken question, plays or saves the answer, and prints the stage times
     Demo {
         /// Saves the answer as a WAV file instead of playing it
@@ -33,7 +38,7 @@ pub(super) enum Command {
     },
     /// Prints one line of text for each recording (empty for no speech)
     Transcribe {
-        /// WAV, FLAC, MP3 or Ogg Vorbis
+        /// WAV, FLAC, MP3, Ogg Vorbis or M4A
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
@@ -69,6 +74,9 @@ pub(super) enum Command {
     },
     /// Plays requests through the real pipeline at real-time pace, and times the replies
     Bench(Bench),
+    /// Writes the man pages and shell completions
+    #[command(hide = true)]
+    Manual(manual::Manual),
 }
 
 #[derive(Args, Default)]
@@ -85,32 +93,6 @@ pub(super) struct Run {
     /// Runs unattended: waits for "computer" unless the config sets a wake phrase or a mode
     #[arg(long)]
     pub service: bool,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Models {
-    /// Shows the catalogue, and what is installed
-    List,
-    /// Downloads or repairs models [default: those that the profile and config need]
-    Pull {
-        #[arg(value_name = "ID")]
-        ids: Vec<String>,
-    },
-    /// Checks installed models against their SHA-256 [default: all]
-    Verify {
-        #[arg(value_name = "ID")]
-        ids: Vec<String>,
-    },
-    /// Converts a folder of Whisper, Llama-family or BERT safetensors, and installs it
-    Import {
-        folder: PathBuf,
-        /// The id by which to use it [default: the folder's name]
-        #[arg(long)]
-        name: Option<String>,
-        /// q4_0, q8_0 or f16
-        #[arg(long, default_value = "q4_0")]
-        quantization: String,
-    },
 }
 
 #[derive(Args)]

@@ -47,7 +47,7 @@ impl<W: Write> View<W> {
                 writeln!(out, " {dim}(no answer){plain}")
             }
             Event::Ignored { .. } => write!(out, "{clear}"),
-            Event::Transcript { text, .. } => {
+            Event::Transcript { text, .. } | Event::Typed { text, .. } => {
                 self.awaiting_reply = true;
                 write!(out, "{clear}    you: {}\nriposte:", printable(text))
             }

@@ -8,6 +8,9 @@ use riposte_router::Offer;
 use riposte_tools::{CommandConfig, McpConfig};
 use serde::{Deserialize, Serialize};
 
+use super::server::Server;
+use super::wyoming::Wyoming;
+
 /// The version of the file format that this release reads and documents.
 pub(crate) const VERSION: u32 = 1;
 
@@ -26,6 +29,7 @@ macro_rules! table {
         }
     };
 }
+pub(super) use table;
 
 table!(Keys {
     version: u32 = VERSION,
@@ -49,6 +53,9 @@ table!(Keys {
     tts: Tts = Tts::default(),
     models: Models = Models::default(),
     log: Log = Log::default(),
+    queue: Queue = Queue::default(),
+    server: Server = Server::default(),
+    wyoming: Wyoming = Wyoming::default(),
 });
 
 table!(Audio {
@@ -153,6 +160,13 @@ table!(Tts {
 table!(Models {
     dir: Option<PathBuf> = None,
     onnxruntime: Option<PathBuf> = None,
+});
+
+table!(Queue {
+    max_clients: usize = 32,
+    max_depth: usize = 8,
+    max_wait_ms: u64 = 3000,
+    batch: usize = 4,
 });
 
 table!(Log { level: LogLevel = LogLevel::Info, latency: bool = true });
@@ -324,12 +338,18 @@ impl Keys {
         within(self.deep.max_tokens, 16..=4096)?;
         within(self.deep.max_s, 1..=300)?;
         within(self.remote.timeout_ms, 100..=600_000)?;
+        within(self.queue.max_clients, 1..=256)?;
+        within(self.queue.max_depth, 1..=256)?;
+        within(self.queue.max_wait_ms, 100..=600_000)?;
+        within(self.queue.batch, 1..=16)?;
+        self.server.check()?;
+        self.wyoming.check()?;
         within(self.tts.speed, 0.5..=2.0)?;
         within(self.tts.first_words, 0..=20)
     }
 }
 
-fn within<T: PartialOrd + Display>(value: T, limits: RangeInclusive<T>) -> Result<(), String> {
+pub(super) fn within<T: PartialOrd + Display>(value: T, limits: RangeInclusive<T>) -> Result<(), String> {
     match limits.contains(&value) {
         true => Ok(()),
         false => Err(format!("it must be from {} to {}", limits.start(), limits.end())),

@@ -2,9 +2,11 @@
 
 mod file;
 pub(crate) mod keys;
+pub(crate) mod server;
 #[cfg(test)]
 mod tests;
 mod tools;
+pub(crate) mod wyoming;
 
 use std::path::Path;
 
@@ -14,7 +16,8 @@ use serde_json::Value;
 use crate::{Error, paths};
 
 /// Keys whose value is a path, and keys whose value is either a path or a model's name.
-const PATH_KEYS: [&str; 5] = [
+const PATH_KEYS: [&str; 6] = [
+    "server.socket",
     "models.dir",
     "models.onnxruntime",
     "skills.languages_dir",

@@ -6,19 +6,13 @@ use crate::SttError;
 
 pub(crate) type Token = i32;
 
-/// In the order of their tokens. Only large-v3 and its descendants have the last.
-const LANGUAGES: &str = "en zh de es ru ko fr ja pt tr pl ca nl ar sv it id hi fi vi he uk el ms \
-    cs ro da hu ta no th ur hr bg lt la mi ml cy sk te fa lv bn sr az sl kn et mk br eu is hy ne \
-    mn bs kk sq sw gl mr pa si km sn yo so af oc ka be tg sd gu am yi lo uz fo ht ps tk nn mt sa \
-    lb my bo tl mg as tt haw ln ha ba jw su yue";
-
 /// A place in the list of languages. The default is English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Language(pub usize);
 
 impl Language {
     pub fn code(self) -> &'static str {
-        LANGUAGES.split(' ').nth(self.0).unwrap_or_default()
+        riposte_core::WHISPER_LANGUAGES.split(' ').nth(self.0).unwrap_or_default()
     }
 }
 
@@ -68,7 +62,8 @@ impl Vocabulary {
     }
 
     pub fn language(&self, code: &str) -> Result<Language, SttError> {
-        let known: Vec<_> = LANGUAGES.split(' ').take(self.languages).collect();
+        let known: Vec<_> =
+            riposte_core::WHISPER_LANGUAGES.split(' ').take(self.languages).collect();
         match known.iter().position(|known| known.eq_ignore_ascii_case(code)) {
             Some(index) if index == 0 || self.multilingual => Ok(Language(index)),
             _ if !self.multilingual => Err(SttError::EnglishOnly { code: code.into() }),

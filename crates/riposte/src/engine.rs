@@ -1,0 +1,58 @@
+//! Engines of your own, in place of Whisper or Piper. Riposte still finds the turns, cancels the
+//! echo, chunks the reply and plays it. Another language model attaches through the `remote` keys.
+//!
+//! All engines share one thread, so the time that a call takes is added to the reply gap.
+
+mod adapters;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex};
+
+pub(crate) use adapters::Shared;
+
+/// Why an engine gave no result. The user hears an apology, and the message becomes an
+/// [`crate::Event::Error`].
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Turns speech into text.
+pub trait SpeechToText: Send + 'static {
+    /// The words in one turn of mono `audio` at 16 kHz, or none if it holds no speech.
+    fn transcribe(&mut self, audio: &[f32]) -> Result<String, Failure>;
+}
+
+/// Turns text into speech.
+pub trait TextToSpeech: Send + 'static {
+    /// The rate of its audio, from 8,000 to 192,000 hertz. It must never change.
+    fn sample_rate(&self) -> u32;
+
+    /// Mono audio, from -1 to 1, for a few words, a clause or a sentence. `language` is a code
+    /// such as `en`.
+    fn speak(&mut self, text: &str, language: &str) -> Result<Vec<f32>, Failure>;
+}
+
+/// The engines to give [`crate::Assistant::load_with_engines`]. The built-in ones do the rest.
+#[derive(Clone, Default)]
+pub struct Engines {
+    pub(crate) ears: Option<Shared<dyn SpeechToText>>,
+    pub(crate) voice: Option<Shared<dyn TextToSpeech>>,
+}
+
+impl Engines {
+    /// None of your own yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Hears with `engine`, once at each clear pause. Wake phrases need the built-in engine.
+    #[must_use]
+    pub fn speech_to_text(self, engine: impl SpeechToText) -> Self {
+        Self { ears: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
+    }
+
+    /// Speaks with `engine`, at its own volume and speed.
+    #[must_use]
+    pub fn text_to_speech(self, engine: impl TextToSpeech) -> Self {
+        Self { voice: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
+    }
+}
