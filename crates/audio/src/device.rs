@@ -2,24 +2,43 @@
 
 mod catalogue;
 mod health;
+mod hosts;
+mod keeper;
+mod link;
 mod microphone;
+mod names;
+mod outlet;
+mod signs;
 mod speaker;
 mod stream;
 
 use std::fmt;
-use std::time::Duration;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use catalogue::{DeviceInfo, list_devices};
+pub use health::Health;
 pub use microphone::Microphone;
 pub use speaker::Speaker;
 
+use crate::AudioError;
+use keeper::{Keeper, Opened};
+use link::Link;
+
 /// Silence played on opening, as USB speakerphones swallow up to 400 ms while they wake.
 pub(crate) const LEAD_IN: Duration = Duration::from_millis(500);
+const BUFFERS: RangeInclusive<Duration> = Duration::from_millis(2)..=Duration::from_millis(500);
+/// The longest that a thread with other work waits for a device to open.
+const WAKING: Duration = Duration::from_secs(2);
+/// The same at the start, when there is none.
+const STARTING: Duration = Duration::from_secs(5);
 
 /// Which devices to open, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeviceOptions {
-    /// A name from [`list_devices`], or a unique part of a name or description. `None` is the default.
+    /// A name from [`list_devices`], or a unique part of a name or description. `None` is the default,
+    /// and the name `none` means to do without.
     pub input: Option<String>,
     /// Likewise for the speaker.
     pub output: Option<String>,
@@ -40,11 +59,61 @@ impl Default for DeviceOptions {
     }
 }
 
+impl DeviceOptions {
+    /// The device's name, unless the default is meant.
+    fn name(&self, direction: Direction) -> Option<&str> {
+        let name = match direction {
+            Direction::Input => &self.input,
+            Direction::Output => &self.output,
+        };
+        name.as_deref().filter(|&name| !matches!(name, "" | "default"))
+    }
+}
+
+enum IfMissing {
+    Fail,
+    KeepTrying,
+}
+
+/// Starts a keeper, which calls `open` as often as it takes. The device named `none` needs none.
+fn connect<Half: Send + 'static>(
+    direction: Direction,
+    options: &DeviceOptions,
+    if_missing: IfMissing,
+    open: fn(&DeviceOptions, &Health) -> Opened<Half>,
+) -> Result<Option<Link<Half>>, AudioError> {
+    if !BUFFERS.contains(&options.buffer) {
+        return Err(AudioError::Buffer(options.buffer.as_millis()));
+    }
+    if options.name(direction) == Some("none") {
+        return Ok(None);
+    }
+    let options = options.clone();
+    let open = Arc::new(move |health: &Health| open(&options, health));
+    let (mut keeper, link, bell) = Keeper::new(direction, open, Instant::now());
+    if let IfMissing::Fail = if_missing {
+        keeper.open_now()?;
+    }
+    keeper.run(bell);
+    link.settle(STARTING);
+    Ok(Some(link))
+}
+
 /// Which way a device carries sound. Displays as "microphone" or "speaker".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Input,
     Output,
+}
+
+impl Direction {
+    /// The configuration key that names the device.
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Input => "audio.input",
+            Self::Output => "audio.output",
+        }
+    }
 }
 
 impl fmt::Display for Direction {

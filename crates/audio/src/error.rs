@@ -11,6 +11,13 @@ use crate::Direction;
 pub enum AudioError {
     #[error("no {0} found: connect one, or start PipeWire or PulseAudio")]
     NoDevice(Direction),
+    #[error(
+        "no {0} found, and without XDG_RUNTIME_DIR no sound server can be reached: connect one and set {key} to its name in `riposte devices`, or run Riposte as a user service",
+        key = .0.key()
+    )]
+    NoSession(Direction),
+    #[error("the {0}'s driver does not answer: plug it in again, or restart the sound server")]
+    Unanswered(Direction),
     #[error("no {direction} matches \"{wanted}\": choose one of {}", .known.join(", "))]
     UnknownDevice { direction: Direction, wanted: String, known: Vec<String> },
     #[error("\"{wanted}\" matches more than one {direction}: choose one of {}", .matches.join(", "))]
@@ -29,12 +36,16 @@ pub enum AudioError {
     Read { path: PathBuf, cause: std::io::Error },
     #[error("{} is empty: it holds no audio, so record or copy it again", .0.display())]
     Empty(PathBuf),
-    #[error("{} is truncated: it ends after {seconds:.2} s, before its audio does, so copy it again", .path.display())]
+    #[error("{} is truncated: only {seconds:.2} s of its audio can be read, so copy it again", .path.display())]
     Truncated { path: PathBuf, seconds: f64 },
     #[error("{} is damaged ({cause}): copy or convert it again", .path.display())]
     Damaged { path: PathBuf, cause: String },
-    #[error("{} is in an unsupported format ({cause}): convert it to WAV, FLAC, MP3 or Ogg Vorbis", .path.display())]
+    #[error("{} is in an unsupported format ({cause}): convert it to WAV, FLAC, MP3, Ogg Vorbis or M4A, as with `ffmpeg -i FILE out.flac`", .path.display())]
     Unsupported { path: PathBuf, cause: String },
+    #[error("{} is not audio but {kind}: choose a recording in WAV, FLAC, MP3, Ogg Vorbis or M4A", .path.display())]
+    NotAudio { path: PathBuf, kind: &'static str },
+    #[error("{} is too large ({excess}): split it, as with `ffmpeg -i FILE -f segment -segment_time 3600 part%03d.flac`", .path.display())]
+    TooLarge { path: PathBuf, excess: String },
     #[error("cannot write {}: audio is written as WAV only, so use a name ending in .wav", .0.display())]
     NotWav(PathBuf),
     #[error("cannot write {}: {cause}", .path.display())]
@@ -42,9 +53,19 @@ pub enum AudioError {
 }
 
 impl AudioError {
+    /// That there is no device, and why if that can be told.
+    pub(crate) fn missing(direction: Direction) -> Self {
+        let is_unset = |name| std::env::var_os(name).is_none();
+        if cfg!(target_os = "linux") && is_unset("XDG_RUNTIME_DIR") && is_unset("PULSE_SERVER") {
+            Self::NoSession(direction)
+        } else {
+            Self::NoDevice(direction)
+        }
+    }
+
     /// Whether the machine simply has no microphone, or no speaker.
     pub fn is_no_device(&self) -> bool {
-        matches!(self, Self::NoDevice(_))
+        matches!(self, Self::NoDevice(_) | Self::NoSession(_))
     }
 }
 

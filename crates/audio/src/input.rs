@@ -126,8 +126,9 @@ impl Reader {
         }
     }
 
-    pub fn overruns(&self) -> u64 {
-        self.shared.overruns.load(Ordering::Relaxed)
+    /// The overruns since the last call.
+    pub fn take_overruns(&mut self) -> u64 {
+        self.shared.overruns.swap(0, Ordering::Relaxed)
     }
 }
 
@@ -207,7 +208,7 @@ mod tests {
         reader.read(&mut heard, Duration::ZERO).unwrap();
         recorder.record(&[0.5f32], Instant::now());
         reader.read(&mut heard, Duration::ZERO).unwrap();
-        assert_eq!(reader.overruns(), 1);
+        assert_eq!(reader.take_overruns(), 1);
         assert_eq!(heard, [vec![0.0; 64_000], vec![0.5]].concat());
     }
 
@@ -216,6 +217,6 @@ mod tests {
         let (mut recorder, mut reader) = pair(16_000, 1, &[]).unwrap();
         (0..7).for_each(|_| recorder.record(&[0.5f32; 16_000], Instant::now()));
         assert_eq!(reader.read(&mut Vec::new(), Duration::ZERO).unwrap(), Captured::Nothing);
-        assert_eq!(reader.overruns(), 0);
+        assert_eq!(reader.take_overruns(), 0);
     }
 }

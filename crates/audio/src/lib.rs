@@ -3,7 +3,7 @@
 //!
 //! Each direction is a pair joined by a ring: `Recorder` and `Reader` in, `Player` and `Renderer`
 //! out. They know nothing of cpal and take time as an argument. `device` drives them from a sound
-//! card, and `paced` from the clock. The renderer also keeps what it `played`, from which `echo`
+//! card, which it keeps open, and `paced` from the clock. The renderer also keeps what it `played`, from which `echo`
 //! cleans the microphone and `room` simulates one.
 
 mod clock;
@@ -25,12 +25,12 @@ mod track;
 mod wav;
 
 pub use conditioned::{Conditioned, Conditioning};
-pub use device::{DeviceInfo, DeviceOptions, Direction, Microphone, Speaker, list_devices};
+pub use device::{DeviceInfo, DeviceOptions, Direction, Health, Microphone, Speaker, list_devices};
 pub use error::AudioError;
 pub use file::AudioFile;
 pub use paced::{PacedInput, PacedOutput};
 pub use played::Played;
-pub use resample::resample;
+pub use resample::{Resampler, resample};
 pub use room::{Acoustics, Room, RoomMicrophone};
 pub use system::promote_current_thread;
 pub use wav::write_wav;

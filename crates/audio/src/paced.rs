@@ -85,6 +85,8 @@ pub struct PacedOutput {
     rate: u32,
     start: Instant,
     rendered: u64,
+    /// Whether a file or a canceller takes what is played, silence included.
+    is_heard: bool,
     /// A failure in `stop`, which cannot report it, kept for the next call.
     failure: Option<AudioError>,
 }
@@ -95,11 +97,13 @@ impl PacedOutput {
         check_rate(rate)?;
         let file = file.map(|path| WavFile::create(path, rate)).transpose()?;
         let (player, renderer) = player::pair(rate, 1, Duration::ZERO);
-        Ok(Self { player, renderer, file, rate, start, rendered: 0, failure: None })
+        let is_heard = file.is_some();
+        Ok(Self { player, renderer, file, rate, start, rendered: 0, is_heard, failure: None })
     }
 
     /// What it plays, for an echo canceller.
     pub fn played(&mut self) -> Played {
+        self.is_heard = true;
         Deck::new(self.renderer.tape()).played()
     }
 
@@ -109,6 +113,11 @@ impl PacedOutput {
         let due = samples_in(now.saturating_duration_since(self.start), self.rate) as u64;
         let mut block = [0.0f32; OUTPUT_BLOCK];
         while self.rendered < due {
+            // Days may have passed since the last reply.
+            if !self.is_heard && self.player.is_idle() {
+                self.rendered = due;
+                break;
+            }
             let block = &mut block[..(due - self.rendered).min(OUTPUT_BLOCK as u64) as usize];
             self.player.feed();
             self.renderer.render(block, self.start + span(self.rendered, self.rate));

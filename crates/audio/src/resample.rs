@@ -24,12 +24,12 @@ pub fn resample(samples: &[f32], from: u32, to: u32) -> Result<Vec<f32>, AudioEr
     Ok(output)
 }
 
-pub(crate) fn check_rate(rate: u32) -> Result<(), AudioError> {
+pub fn check_rate(rate: u32) -> Result<(), AudioError> {
     if RATES.contains(&rate) { Ok(()) } else { Err(AudioError::Rate(rate)) }
 }
 
 /// Converts a stream. Output sample `n` belongs to time `n / to`, to within half a sample.
-pub(crate) struct Resampler {
+pub struct Resampler {
     from: u32,
     ratio: f64,
     /// Absent when the rates are equal.

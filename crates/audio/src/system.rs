@@ -15,9 +15,16 @@ pub fn promote_current_thread() -> bool {
     set_policy(policy, PRIORITY)
 }
 
-/// Like [`promote_current_thread`], but the threads that it goes on to start inherit the priority.
-pub(crate) fn promote_with_descendants() -> bool {
-    set_policy(libc::SCHED_RR, PRIORITY)
+/// Audio passes through threads that cpal and the sound libraries start for themselves, not only
+/// the callback's. Opening from a real-time thread is the one way to pass its priority to them all.
+pub(crate) fn with_real_time_descendants<T: Send>(open: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let opener = scope.spawn(|| {
+            set_policy(libc::SCHED_RR, PRIORITY);
+            open()
+        });
+        opener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// Makes the calling thread, and those that it goes on to start, ordinary again.

@@ -214,22 +214,85 @@ fn a_released_speaker_is_closed_until_it_is_needed() {
     }
 }
 
+/// Reads until the microphone is, or is not, delivering.
+fn await_flow(microphone: &mut Microphone, flowing: bool) {
+    eventually(|| {
+        let captured = microphone.read(&mut Vec::new(), 300 * MS).unwrap();
+        [captured != Captured::Nothing, microphone.health().is_flowing()] == [flowing; 2]
+    });
+}
+
 #[test]
-fn a_lost_device_is_an_error() {
+fn devices_are_awaited_and_come_back_with_their_server() {
     for route in ROUTES {
         with_server(MONO, route, |server| {
-            let options = options(None);
-            let (mut microphone, mut speaker) =
-                (Microphone::open(&options).unwrap(), Speaker::open(&options).unwrap());
             server.kill();
-            let mut failed = [false; 2];
-            eventually(|| {
-                failed = [microphone.read(&mut Vec::new(), MS).is_err(), speaker.poll().is_err()];
-                failed == [true; 2]
-            });
-            assert!(speaker.close().is_ok());
+            let mut microphone = Microphone::await_device(&options(None)).unwrap();
+            let mut speaker = Speaker::await_device(&options(None)).unwrap();
+            for _ in 0..2 {
+                await_flow(&mut microphone, false);
+                eventually(|| !speaker.health().is_flowing());
+                server.restart();
+                await_flow(&mut microphone, true);
+                eventually(|| speaker.health().is_flowing());
+                speaker.begin(16_000).unwrap();
+                speaker.write(&[0.5; 16_000 * 100]).unwrap();
+                eventually(|| count_at(0.5, &server.recording()) > 1_000);
+                server.kill();
+                eventually(|| speaker.poll().unwrap().finished.is_some());
+            }
+            assert!(microphone.health().reopenings() > 0 && speaker.health().reopenings() > 0);
         });
     }
+}
+
+#[test]
+fn a_new_default_is_followed_and_a_named_device_is_awaited() {
+    const HEADSET: &str = "load-module module-null-sink sink_name=headset norewinds=1 rate=16000";
+    for route in ROUTES {
+        with_server(MONO, route, |server| {
+            let module = server.pactl(HEADSET);
+            let named = Speaker::open(&options(Some("headset"))).unwrap();
+            let mut microphone = Microphone::open(&options(None)).unwrap();
+            server.pactl("set-default-source speaker.monitor");
+            eventually(|| microphone.health().reopenings() > 0);
+            let (mut speaker, mut heard) = (Speaker::open(&options(None)).unwrap(), Vec::new());
+            speaker.begin(16_000).unwrap();
+            speaker.write(&[0.5; 32_000]).unwrap();
+            eventually(|| {
+                microphone.read(&mut heard, 100 * MS).unwrap();
+                count_at(0.5, &heard) > 1_000
+            });
+
+            server.pactl(&format!("unload-module {}", module.trim()));
+            eventually(|| !named.health().is_flowing() && server.playing_streams() == 1);
+            server.pactl(HEADSET);
+            eventually(|| named.health().is_flowing() && server.playing_streams() == 2);
+        });
+    }
+}
+
+#[test]
+fn opening_again_and_again_uses_up_none_of_the_servers_connections() {
+    with_server(MONO, Route::Plugin, |server| {
+        for _ in 0..70 {
+            assert!(Speaker::open(&options(Some("yeti"))).is_err());
+        }
+        assert!(server.pactl("list short clients").lines().count() < 6);
+    });
+}
+
+#[test]
+fn the_device_named_none_is_silent_and_keeps_time() {
+    let mut microphone = Microphone::open(&options(Some("none"))).unwrap();
+    assert_eq!(microphone.read(&mut Vec::new(), MS).unwrap(), Captured::Nothing);
+    let (mut speaker, began) = (Speaker::open(&options(Some("none"))).unwrap(), Instant::now());
+    speaker.begin(22_050).unwrap();
+    speaker.write(&[0.5; 4_410]).unwrap();
+    speaker.finish().unwrap();
+    eventually(|| speaker.poll().unwrap().finished.is_some());
+    assert!(began.elapsed() >= 199 * MS && speaker.poll().unwrap().played == 200 * MS);
+    assert!(microphone.health().is_flowing() && speaker.health().is_flowing());
 }
 
 /// Runs itself again as a child, whose stderr can be read.

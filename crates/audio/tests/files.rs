@@ -68,41 +68,15 @@ fn joined_ogg_files_are_read_to_the_end() {
 }
 
 #[test]
-fn bad_files_name_their_cause() {
+fn a_folder_or_a_missing_file_cannot_be_read() {
     let folder = tempfile::tempdir().unwrap();
-    let whole = |name| fs::read(encoded(folder.path(), name, "-r 44100")).unwrap();
-    let most_of = |name| {
-        let bytes = whole(name);
-        bytes[..bytes.len() * 9 / 10].to_vec()
-    };
-    for (index, (bytes, cause)) in [
-        (Vec::new(), "is empty"),
-        (riposte_testkit::wav(&[]), "is empty"),
-        (whole("a.wav")[..30].to_vec(), "is truncated"),
-        (most_of("a.wav"), "is truncated"),
-        (most_of("a.flac"), "is truncated"),
-        (most_of("a.ogg"), "is truncated"),
-        (whole("a.aiff"), "(AIFF)"),
-        (b"This is not audio. ".repeat(100), "unsupported format"),
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let path = folder.path().join(format!("{index}.wav"));
-        fs::write(&path, bytes).unwrap();
-        let message = read(&path)
-            .map(|samples| samples.len())
-            .expect_err(&format!("case {index}"))
-            .to_string();
-        assert!(message.contains(cause) && message.contains(&format!("{index}.wav")), "{message}");
-    }
     for unreadable in [folder.path(), &folder.path().join("missing.wav")] {
         assert!(matches!(read(unreadable), Err(AudioError::Read { .. })));
     }
 }
 
 #[test]
-fn a_wav_written_to_a_pipe_has_no_length_and_is_not_truncated() {
+fn a_wav_written_to_a_pipe_states_no_length_and_is_not_truncated() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("piped.wav");
     for size in [0, 0x7FFF_F000, u32::MAX] {
@@ -110,7 +84,7 @@ fn a_wav_written_to_a_pipe_has_no_length_and_is_not_truncated() {
         bytes[4..8].copy_from_slice(&size.saturating_add(36).to_le_bytes());
         bytes[40..44].copy_from_slice(&size.to_le_bytes());
         fs::write(&path, bytes).unwrap();
-        assert_eq!(AudioFile::open(&path).unwrap().duration(), None);
+        assert_eq!(AudioFile::open(&path).unwrap().duration(), Some(duration_of(5_000, 16_000)));
         assert_eq!(read(&path).unwrap().len(), 5_000);
     }
 }

@@ -3,7 +3,7 @@
 pub mod pulse;
 
 use std::io::{Cursor, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The rate of all audio made here, in hertz.
@@ -115,6 +115,13 @@ pub fn wav(samples: &[f32]) -> Vec<u8> {
     }
     writer.finalize().expect("writing to memory");
     bytes.into_inner()
+}
+
+/// Converts `input` to `output` with ffmpeg's `options`, which have a space between each.
+pub fn ffmpeg(input: &Path, options: &str, output: &Path) {
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-nostdin", "-v", "error", "-y", "-i"]).arg(input);
+    pipe(ffmpeg.args(options.split(' ')).arg(output), &[]);
 }
 
 fn floats(raw: &[u8]) -> Vec<f32> {

@@ -1,6 +1,7 @@
-//! A private PulseAudio server with a virtual microphone and speaker.
+//! A private PulseAudio or PipeWire server with a virtual microphone and speaker.
 
 use std::fs::{self, File};
+use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -10,69 +11,131 @@ use tempfile::TempDir;
 /// How `pacat` plays and records here.
 const RAW: [&str; 4] = ["--raw", "--format=float32ne", "--rate=16000", "--channels=1"];
 
+const MONO: &str = "format=float32le rate=48000 channels=1";
+const REMAP: &str = "module-remap-source source_name=microphone master=mouth.monitor remix=no";
+
+/// Keeps WirePlumber 0.4 (Lua) and 0.5 from the machine's real devices, and from D-Bus.
+const WIREPLUMBER: [(&str, &str); 3] = [
+    (
+        "main.lua.d/90-enable-all.lua",
+        "load_module('metadata') device_defaults.enable() stream_defaults.enable()",
+    ),
+    ("bluetooth.lua.d/90-enable-all.lua", ""),
+    (
+        "wireplumber.conf.d/private.conf",
+        "wireplumber.profiles = { main = { hardware.audio = disabled \
+         hardware.bluetooth = disabled hardware.video-capture = disabled } }",
+    ),
+];
+
 /// The server, stopped on drop. Its default source is named `microphone` and its default sink `speaker`.
 pub struct PulseServer {
     /// The server first, then its clients.
     children: Vec<Child>,
     home: TempDir,
+    format: String,
+    is_pipewire: bool,
 }
 
 impl PulseServer {
     /// Starts a server whose devices are mono floats at 48 kHz.
     pub fn start() -> Self {
-        Self::with_format("format=float32le rate=48000 channels=1")
+        Self::with_format(MONO)
     }
 
     /// Starts a server whose devices have `format`, such as `format=s32le rate=48000 channels=4`.
     pub fn with_format(format: &str) -> Self {
-        let mut server =
-            Self { children: Vec::new(), home: tempfile::tempdir().expect("a temporary folder") };
+        Self::new(format, false)
+    }
+
+    /// Starts PipeWire, with WirePlumber and its PulseAudio protocol, in place of PulseAudio.
+    pub fn pipewire() -> Self {
+        Self::new(MONO, true)
+    }
+
+    fn new(format: &str, is_pipewire: bool) -> Self {
+        let home = tempfile::tempdir().expect("a temporary folder");
+        let mut server = Self { children: Vec::new(), home, format: format.into(), is_pipewire };
+        server.write("alsa.conf", "pcm.default { type pulse }\n");
+        server.restart();
+        server
+    }
+
+    /// Kills the server if it is running, and starts it again with an empty recording. Returns when
+    /// it was first there to be used.
+    pub fn restart(&mut self) -> Instant {
+        self.kill();
+        fs::create_dir_all(self.path("run")).expect("creating the server's folder");
+        for stale in ["run/native", "tape"] {
+            _ = fs::remove_file(self.path(stale));
+        }
+        if self.is_pipewire {
+            self.launch_pipewire()
+        } else {
+            self.launch_pulseaudio()
+        }
+        let returned = Instant::now();
+
+        let mut recorder = self.command("pacat");
+        recorder.args(RAW).args(["--record", "--device=speaker.monitor", "--latency-msec=50"]);
+        let mut heard =
+            self.spawn(recorder.stdout(Stdio::piped())).stdout.take().expect("stdout is piped");
+        let mut tape = File::create(self.path("tape")).expect("creating the recording");
+        thread::spawn(move || std::io::copy(&mut heard, &mut tape));
+        self.wait_until("record", || !self.recording().is_empty());
+        returned
+    }
+
+    fn launch_pulseaudio(&mut self) {
+        let (format, socket) = (&self.format, self.path("run/native"));
         // Without `norewinds`, an idle null sink renders 2 s ahead and new streams wait for that.
         let script = format!(
             "load-module module-null-sink sink_name=mouth norewinds=1 {format}\n\
              load-module module-null-sink sink_name=speaker norewinds=1 {format}\n\
-             load-module module-remap-source source_name=microphone master=mouth.monitor remix=no\n\
+             load-module {REMAP}\n\
              set-default-source microphone\n\
              set-default-sink speaker\n\
-             load-module module-native-protocol-unix auth-anonymous=1 socket={}\n",
-            server.path("socket"),
+             load-module module-native-protocol-unix auth-anonymous=1 socket={socket}\n",
         );
-        fs::write(server.path("server.pa"), script).expect("writing the server's script");
-        fs::write(server.path("alsa.conf"), "pcm.default { type pulse }\n")
-            .expect("writing ALSA's configuration");
+        self.write("server.pa", &script);
+        let mut daemon = self.logged("pulseaudio");
+        daemon.args(["-n", "--daemonize=no", "--use-pid-file=no", "--disable-shm"]);
+        // Should the test be killed, the server leaves once the recorder has lost its reader.
+        daemon.args(["-F", &self.path("server.pa"), "--exit-idle-time=20"]);
+        self.spawn(&mut daemon);
+        self.await_socket("run/native");
+    }
 
-        let mut daemon = server.command("pulseaudio");
-        daemon.args([
-            "-n",
-            "--daemonize=no",
-            "--use-pid-file=no",
-            "--disable-shm",
-            "-F",
-            &server.path("server.pa"),
-        ]);
-        // Should the test be killed, the server leaves once the recorder below has lost its reader.
-        daemon
-            .arg("--exit-idle-time=20")
-            .stderr(File::create(server.path("log")).expect("creating the log"));
-        server.spawn(&mut daemon);
-        server.wait_until("start", || {
-            server.command("pactl").arg("info").output().is_ok_and(|output| output.status.success())
-        });
+    fn launch_pipewire(&mut self) {
+        for (name, text) in WIREPLUMBER {
+            self.write(&format!(".config/wireplumber/{name}"), text);
+        }
+        self.spawn(&mut self.logged("pipewire"));
+        self.await_socket("pipewire-0");
+        self.spawn(&mut self.logged("wireplumber"));
+        self.spawn(&mut self.logged("pipewire-pulse"));
+        self.await_socket("run/native");
+        for sink in ["speaker", "mouth"] {
+            self.pactl(&format!("load-module module-null-sink sink_name={sink} {}", self.format));
+        }
+        self.pactl(&format!("load-module {REMAP} channels=1"));
+        for (kind, name) in [("source", "microphone"), ("sink", "speaker")] {
+            // It refuses until WirePlumber has started.
+            self.wait_until("take a default", || {
+                _ = self.command("pactl").args([&format!("set-default-{kind}"), name]).output();
+                self.pactl(&format!("get-default-{kind}")).trim() == name
+            });
+        }
+    }
 
-        let mut recorder = server.command("pacat");
-        recorder.args(RAW).args(["--record", "--device=speaker.monitor", "--latency-msec=50"]);
-        let mut heard =
-            server.spawn(recorder.stdout(Stdio::piped())).stdout.take().expect("stdout is piped");
-        let mut tape = File::create(server.path("tape")).expect("creating the recording");
-        thread::spawn(move || std::io::copy(&mut heard, &mut tape));
-        server.wait_until("record", || !server.recording().is_empty());
-        server
+    fn await_socket(&self, name: &str) {
+        self.wait_until("start", || UnixStream::connect(self.path(name)).is_ok());
     }
 
     /// The variables that point a process at this server alone, directly or through ALSA.
     pub fn env(&self) -> Vec<(&'static str, String)> {
         vec![
-            ("PULSE_SERVER", format!("unix:{}", self.path("socket"))),
+            ("PULSE_SERVER", format!("unix:{}", self.path("run/native"))),
             ("PULSE_RUNTIME_PATH", self.path("run")),
             ("PULSE_COOKIE", self.path("cookie")),
             ("ALSA_CONFIG_PATH", self.path("alsa.conf")),
@@ -107,15 +170,38 @@ impl PulseServer {
 
     /// Kills the server, as if the devices had been unplugged.
     pub fn kill(&mut self) {
-        for mut child in self.children.drain(..).rev() {
-            _ = child.kill();
-            _ = child.wait();
-        }
+        self.children.iter_mut().rev().for_each(|child| _ = child.kill());
+        self.children.drain(..).for_each(|mut child| _ = child.wait());
+    }
+
+    /// Stops the server where it is, with its connections open, or lets it go on.
+    pub fn set_frozen(&self, frozen: bool) {
+        let (signal, id) =
+            (if frozen { "STOP" } else { "CONT" }, self.children[0].id().to_string());
+        crate::pipe(Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, signal, &id]), &[]);
+    }
+
+    /// What `pactl` prints, given `arguments` with a space between each.
+    pub fn pactl(&self, arguments: &str) -> String {
+        let output = crate::pipe(self.command("pactl").args(arguments.split(' ')), &[]);
+        String::from_utf8_lossy(&output).into()
     }
 
     fn count(&self, kind: &str) -> usize {
-        let list = crate::pipe(self.command("pactl").args(["list", "short", kind]), &[]);
-        list.iter().filter(|&&byte| byte == b'\n').count()
+        self.pactl(&format!("list short {kind}")).lines().count()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.home.path().join(name);
+        fs::create_dir_all(path.parent().expect("it is in a folder")).expect("creating a folder");
+        fs::write(path, text).expect("writing the server's configuration");
+    }
+
+    fn logged(&self, program: &str) -> Command {
+        let log = File::options().create(true).append(true).open(self.path("log"));
+        let mut command = self.command(program);
+        command.stderr(log.expect("opening the log"));
+        command
     }
 
     fn path(&self, name: &str) -> String {
@@ -129,9 +215,10 @@ impl PulseServer {
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .envs(self.env());
-        command
-            .env("HOME", self.home.path())
-            .env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path("bus")));
+        command.env("HOME", self.home.path()).env("XDG_RUNTIME_DIR", self.home.path());
+        for bus in ["DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"] {
+            command.env(bus, format!("unix:path={}", self.path("bus")));
+        }
         command
     }
 
@@ -148,8 +235,8 @@ impl PulseServer {
         let deadline = Instant::now() + Duration::from_secs(60);
         while !ready() {
             let log = || fs::read_to_string(self.path("log")).unwrap_or_default();
-            assert!(Instant::now() < deadline, "PulseAudio did not {what}:\n{}", log());
-            thread::sleep(Duration::from_millis(50));
+            assert!(Instant::now() < deadline, "the sound server did not {what}:\n{}", log());
+            thread::sleep(Duration::from_millis(20));
         }
     }
 }

@@ -238,3 +238,52 @@ fn words_that_start_with_a_reply_are_kept_for_transcription() {
         assert!(rms(&errors) < 0.3 * rms(first_word), "{}", rms(&errors) / rms(first_word));
     }
 }
+
+/// A microphone that hears `heard` and, as time passes, records `played` on a tape, which breaks
+/// off during `gap` and is then replaced.
+struct Interrupted {
+    heard: Vec<f32>,
+    played: Vec<f32>,
+    gap: std::ops::Range<usize>,
+    deck: Deck,
+    tape: std::sync::Arc<Tape>,
+    start: Instant,
+    read: usize,
+}
+
+impl Capture for Interrupted {
+    fn read(&mut self, into: &mut Vec<f32>, _: Duration) -> Result<Captured, EndpointError> {
+        let block = self.read..self.read + FRAME;
+        let Some(played) = self.played.get(block.clone()) else { return Ok(Captured::Ended) };
+        if block.start == self.gap.end {
+            self.tape = Tape::new(LISTEN_RATE);
+            self.deck.load(self.tape.clone());
+        }
+        let at = |sample| self.start + duration_of(sample, LISTEN_RATE);
+        if !self.gap.contains(&block.start) {
+            self.tape.record(played.iter().copied(), at(block.start), true);
+        }
+        into.extend_from_slice(&self.heard[block.clone()]);
+        let until = at(block.end);
+        self.read = block.end;
+        Ok(Captured::Audio { until })
+    }
+
+    fn overruns(&self) -> u64 {
+        0
+    }
+}
+
+#[test]
+fn cancelling_survives_a_speaker_that_is_lost_mid_reply_and_reopened() {
+    let gap = 128 * FRAME..200 * FRAME;
+    let played = [&reply(8)[..gap.start], &vec![0.0; gap.len()], &reply(6)].concat();
+    let near_end = [silence(12.0), speech_in("en-gb+f3", "Wait a moment")].concat();
+    let heard = drain(Room::new(reverberant(60)).offline(near_end, played.clone()).0);
+    let tape = Tape::new(LISTEN_RATE);
+    let (deck, start) = (Deck::new(tape.clone()), Instant::now());
+    let reference = deck.played();
+    let microphone = Interrupted { heard, played, gap, deck, tape, start, read: 0 };
+    let sounds = sounds(&drain(cancelling(microphone, reference)));
+    assert!(sounds.first().is_some_and(|first| (first - 12.0).abs() < 0.1), "{sounds:?}");
+}

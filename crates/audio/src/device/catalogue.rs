@@ -1,28 +1,14 @@
-//! Which devices there are, and which one a name means.
+//! Which devices there are, and how each is reached.
+
+use std::sync::Arc;
 
 use cpal::traits::{DeviceTrait, HostTrait};
 use cpal::{ErrorKind, Host, SupportedStreamConfig};
 
-use super::Direction;
+use super::names::{is_listed, select};
+use super::{Direction, hosts};
 use crate::AudioError;
-use crate::system::{alsa_default_is_pulse, silence_alsa};
-
-/// ALSA names that are filters or channel layouts rather than devices. Some print when opened.
-const ALSA_PLUMBING: [&str; 13] = [
-    "a52",
-    "front",
-    "iec958",
-    "jack",
-    "lavrate",
-    "null",
-    "oss",
-    "samplerate",
-    "speex",
-    "speexrate",
-    "upmix",
-    "usbstream",
-    "vdownmix",
-];
+use crate::system::alsa_default_is_pulse;
 
 /// A microphone or a speaker.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +25,7 @@ pub struct DeviceInfo {
 
 /// The sound server's devices, then the system's own; microphones first. Empty if there are none.
 pub fn list_devices() -> Result<Vec<DeviceInfo>, AudioError> {
-    let hosts = hosts();
+    let hosts = hosts::all();
     let mut list = Vec::new();
     for direction in [Direction::Input, Direction::Output] {
         let default = default_device(&hosts, direction).map(|device| device.name);
@@ -90,13 +76,18 @@ impl Device {
     /// unreported; it also clears a megabyte for each packet. With both directions on one sink it
     /// idled at half a core, against under 3% through the plugin.
     pub fn find(direction: Direction, wanted: Option<&str>) -> Result<Self, AudioError> {
-        let hosts = hosts();
+        let hosts = hosts::all();
         let default = default_device(&hosts, direction);
         let default_name = default.as_ref().map(|device| device.name.clone());
-        let mut device = match wanted.filter(|&wanted| !matches!(wanted, "" | "default")) {
+        let mut device = match wanted {
             Some(wanted) => Self::named(&hosts, direction, wanted)?,
-            None => default.ok_or(AudioError::NoDevice(direction))?,
+            None => default.ok_or_else(|| AudioError::missing(direction))?,
         };
+        let is_exact = wanted.is_some_and(|wanted| device.name.ends_with(wanted));
+        // A server that finds its card taken when it comes back does without it from then on.
+        if !is_exact && !device.is_on_server() && hosts.len() == 1 && hosts::had_server_of_late() {
+            return Err(AudioError::missing(direction));
+        }
         if device.is_on_server()
             && default_name.as_ref() == Some(&device.name)
             && alsa_default_is_pulse()
@@ -104,10 +95,16 @@ impl Device {
             let alsa = hosts.get(1).and_then(|alsa| default_of(alsa, direction));
             device.plugin = alsa.filter(Self::is_present).map(|alsa| alsa.handle);
         }
+        if direction == Direction::Output && device.is_on_server() && device.plugin.is_none() {
+            let own = hosts::server_for(&device.name);
+            let mut offered = devices(own.as_slice(), direction).into_iter();
+            let same = offered.find(|offered| offered.name == device.name);
+            device = same.ok_or_else(|| AudioError::missing(direction))?;
+        }
         Ok(device)
     }
 
-    fn named(hosts: &[Host], direction: Direction, wanted: &str) -> Result<Self, AudioError> {
+    fn named(hosts: &[Arc<Host>], direction: Direction, wanted: &str) -> Result<Self, AudioError> {
         let mut devices = devices(hosts, direction);
         devices.retain(|device| {
             device.name == wanted || (is_listed(&device.name) && device.is_present())
@@ -116,6 +113,22 @@ impl Device {
             devices.iter().map(|device| (&device.name[..], &device.description[..])).collect();
         let index = select(&labels, wanted, direction)?;
         Ok(devices.swap_remove(index))
+    }
+
+    /// A question to ask from time to time: whether a stream on this device should be opened anew.
+    /// A sound server moves a stream without a word when its device goes, as it does the plugin's
+    /// when the default changes.
+    pub fn survey(&self, is_default: bool) -> impl Fn() -> bool + Send + Sync + use<> {
+        let (direction, name) = (self.direction, self.name.clone());
+        let (is_default, is_alsa) =
+            (is_default || self.plugin.is_some(), name.starts_with("alsa:"));
+        move || {
+            let Some(host) = hosts::manager() else { return false };
+            match is_default {
+                true => default_of(&host, direction).map_or(!is_alsa, |now| now.name != name),
+                false => !is_alsa && devices(&[host], direction).iter().all(|now| now.name != name),
+            }
+        }
     }
 
     pub fn is_on_server(&self) -> bool {
@@ -175,14 +188,6 @@ impl Device {
     }
 }
 
-/// The hosts that answer: a sound server, if there is one, before ALSA.
-fn hosts() -> Vec<Host> {
-    silence_alsa();
-    let mut ids = cpal::available_hosts();
-    ids.sort_by_key(|id| id.name().eq_ignore_ascii_case("alsa"));
-    ids.into_iter().filter_map(|id| cpal::host_from_id(id).ok()).collect()
-}
-
 fn default_of(host: &Host, direction: Direction) -> Option<Device> {
     let handle = match direction {
         Direction::Input => host.default_input_device(),
@@ -192,11 +197,11 @@ fn default_of(host: &Host, direction: Direction) -> Option<Device> {
 }
 
 /// Only the first host is asked: behind a sound server, ALSA's default is that server again.
-fn default_device(hosts: &[Host], direction: Direction) -> Option<Device> {
+fn default_device(hosts: &[Arc<Host>], direction: Direction) -> Option<Device> {
     default_of(hosts.first()?, direction).filter(Device::is_present)
 }
 
-fn devices(hosts: &[Host], direction: Direction) -> Vec<Device> {
+fn devices(hosts: &[Arc<Host>], direction: Direction) -> Vec<Device> {
     let mut found: Vec<Device> = Vec::new();
     for host in hosts {
         let handles = match direction {
@@ -213,83 +218,4 @@ fn devices(hosts: &[Host], direction: Direction) -> Vec<Device> {
         }
     }
     found
-}
-
-/// Leaves out ALSA's plumbing, and card numbers, which change between boots. Both still open by exact name.
-fn is_listed(name: &str) -> bool {
-    let Some(pcm) = name.strip_prefix("alsa:") else { return true };
-    let (plugin, arguments) = pcm.split_once(':').unwrap_or((pcm, ""));
-    let card = arguments.split(',').find_map(|argument| argument.strip_prefix("CARD="));
-    let numbered = card.is_some_and(|card| card.parse::<u8>().is_ok());
-    !(numbered || plugin.starts_with("surround") || ALSA_PLUMBING.contains(&plugin))
-}
-
-/// The index of the (name, description) that `wanted` means: the closest kind of match must be unique.
-fn select(
-    labels: &[(&str, &str)],
-    wanted: &str,
-    direction: Direction,
-) -> Result<usize, AudioError> {
-    let part = wanted.to_lowercase();
-    let distance = |&(name, description): &(&str, &str)| {
-        let exact = name == wanted || name.split_once(':').is_some_and(|(_, bare)| bare == wanted);
-        let partial =
-            name.to_lowercase().contains(&part) || description.to_lowercase().contains(&part);
-        // Every speaker has a monitor among the inputs, named much like the microphone beside it.
-        [exact, partial && !name.ends_with(".monitor"), partial].iter().position(|&matched| matched)
-    };
-    let names =
-        |indices: Vec<usize>| indices.into_iter().map(|index| labels[index].0.into()).collect();
-    let (wanted, all) = (wanted.to_owned(), 0..labels.len());
-    let Some(closest) = labels.iter().filter_map(distance).min() else {
-        return Err(match labels {
-            [] => AudioError::NoDevice(direction),
-            _ => AudioError::UnknownDevice { direction, wanted, known: names(all.collect()) },
-        });
-    };
-    let matches: Vec<usize> =
-        all.filter(|&index| distance(&labels[index]) == Some(closest)).collect();
-    match matches[..] {
-        [only] => Ok(only),
-        _ => Err(AudioError::AmbiguousDevice { direction, wanted, matches: names(matches) }),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_or_a_unique_part_selects() {
-        let labels = [
-            ("pulseaudio:usb", "Jabra Speak"),
-            ("pulseaudio:usb2", "Webcam"),
-            ("pulseaudio:out.monitor", "Monitor of Jabra Speak"),
-        ];
-        let choose = |wanted| select(&labels, wanted, Direction::Input);
-        for (wanted, index) in
-            [("pulseaudio:usb", 0), ("usb", 0), ("jabra", 0), ("WEBCAM", 1), ("monitor", 2)]
-        {
-            assert_eq!(choose(wanted).unwrap(), index, "{wanted}");
-        }
-        assert!(
-            matches!(choose("us"), Err(AudioError::AmbiguousDevice { matches, .. }) if matches.len() == 2)
-        );
-        assert!(choose("yeti").unwrap_err().to_string().contains("pulseaudio:usb2"));
-        assert!(select(&[], "yeti", Direction::Input).unwrap_err().is_no_device());
-    }
-
-    #[test]
-    fn only_names_that_survive_a_reboot_are_listed() {
-        assert!(
-            ["alsa:default", "alsa:hw:CARD=Array,DEV=0", "alsa:ac108", "pulseaudio:null"]
-                .into_iter()
-                .all(is_listed)
-        );
-        assert!(
-            !["alsa:hw:CARD=1,DEV=0", "alsa:null", "alsa:surround51:CARD=PCH"]
-                .into_iter()
-                .any(is_listed)
-        );
-    }
 }

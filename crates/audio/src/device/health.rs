@@ -1,97 +1,45 @@
-//! Noticing that a stream has failed, whether or not the backend says so.
+//! How a device is doing, for other threads to read.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use cpal::ErrorKind;
-use riposte_core::EndpointError;
+/// A view of one microphone or speaker, through all its reopenings. Clones share their figures.
+#[derive(Clone, Debug, Default)]
+pub struct Health(Arc<Figures>);
 
-/// A stream with no callback for this long is dead. Bluetooth can take 3 s to change profile.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// The most that the time between two checks counts, since the whole process may have been suspended.
-const LONGEST_STEP: Duration = Duration::from_secs(1);
-/// cpal's ALSA thread retries at once after an error, and would spin at real-time priority.
-const RETRY_PAUSE: Duration = Duration::from_millis(10);
-
-/// What the backend's threads have to tell.
-#[derive(Default)]
-pub(super) struct Signs {
-    callbacks: AtomicU64,
+#[derive(Debug, Default)]
+struct Figures {
+    lost: AtomicBool,
+    reopenings: AtomicU64,
     xruns: AtomicU64,
-    failure: OnceLock<cpal::Error>,
-}
-
-impl Signs {
-    pub fn called_back(&self) {
-        self.callbacks.fetch_add(1, Ordering::Relaxed);
-    }
-
-    pub fn report(&self, error: cpal::Error) {
-        match error.kind() {
-            ErrorKind::Xrun => _ = self.xruns.fetch_add(1, Ordering::Relaxed),
-            ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied => {}
-            ErrorKind::DeviceNotAvailable | ErrorKind::StreamInvalidated => {
-                _ = self.failure.set(error)
-            }
-            // It may pass. If it does not, the callbacks stop.
-            _ => thread::sleep(RETRY_PAUSE),
-        }
-    }
-}
-
-/// The owner's view of a stream's [`Signs`].
-pub(super) struct Health {
-    /// Such as "microphone alsa:default".
-    device: String,
-    signs: Arc<Signs>,
-    callbacks: u64,
-    checked: Instant,
-    quiet: Duration,
 }
 
 impl Health {
-    pub fn new(device: String, signs: Arc<Signs>) -> Self {
-        Self { device, signs, callbacks: 0, checked: Instant::now(), quiet: Duration::ZERO }
+    /// False while the device is wanted and passes no audio. One that is muted, released or named
+    /// `none` is doing all that is asked of it, and counts as flowing.
+    pub fn is_flowing(&self) -> bool {
+        !self.0.lost.load(Ordering::Relaxed)
     }
 
-    /// How many times the device itself has run over or dry, where the backend tells.
+    /// How many times it has been opened again after a fault, or to follow the default device.
+    pub fn reopenings(&self) -> u64 {
+        self.0.reopenings.load(Ordering::Relaxed)
+    }
+
+    /// How many times audio has been lost because it was not read, or written, in time.
     pub fn xruns(&self) -> u64 {
-        self.signs.xruns.load(Ordering::Relaxed)
+        self.0.xruns.load(Ordering::Relaxed)
     }
 
-    pub fn check(&mut self, now: Instant) -> Result<(), EndpointError> {
-        let callbacks = self.signs.callbacks.load(Ordering::Relaxed);
-        let step = now.saturating_duration_since(self.checked).min(LONGEST_STEP);
-        self.quiet = if callbacks == self.callbacks { self.quiet + step } else { Duration::ZERO };
-        (self.callbacks, self.checked) = (callbacks, now);
-        let cause = match self.signs.failure.get() {
-            Some(error) => error.to_string(),
-            None if self.quiet >= PATIENCE => format!("no response for {} s", PATIENCE.as_secs()),
-            None => return Ok(()),
-        };
-        let (device, cause) = (&self.device, cause.trim_end_matches('.'));
-        Err(EndpointError(format!(
-            "the {device} stopped ({cause}): check its cable and the sound server, then restart"
-        )))
+    pub(super) fn set_flowing(&self, flowing: bool) {
+        self.0.lost.store(!flowing, Ordering::Relaxed);
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub(super) fn count_reopening(&self) {
+        self.0.reopenings.fetch_add(1, Ordering::Relaxed);
+    }
 
-    #[test]
-    fn a_stall_fails_but_an_xrun_or_a_suspended_process_does_not() {
-        let signs = Arc::new(Signs::default());
-        let mut health = Health::new("speaker".into(), signs.clone());
-        let resumed = Instant::now() + Duration::from_secs(3_600);
-        signs.report(ErrorKind::Xrun.into());
-        assert!(health.check(resumed).is_ok());
-        signs.called_back();
-        let failed_after =
-            (0..10).find(|&seconds| health.check(resumed + Duration::from_secs(seconds)).is_err());
-        assert_eq!((failed_after, health.xruns()), (Some(5), 1));
+    pub(super) fn count_xruns(&self, xruns: u64) {
+        self.0.xruns.fetch_add(xruns, Ordering::Relaxed);
     }
 }

@@ -1,40 +1,49 @@
 //! A playback device as the speaking half of an endpoint.
 
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cpal::traits::DeviceTrait;
 use cpal::{FromSample, OutputCallbackInfo, SizedSample};
-use riposte_core::{EndpointError, Playback, Progress};
+use riposte_core::{EndpointError, LISTEN_RATE, Playback, Progress};
 
-use super::stream::{self, Attempt, OPEN_TIMEOUT, Running, with_sample_type};
-use super::{DeviceOptions, Direction, LEAD_IN};
-use crate::AudioError;
+use super::keeper::Opened;
+use super::outlet::{Half, Outlet};
+use super::stream::{self, Attempt, OPEN_TIMEOUT, with_sample_type};
+use super::{DeviceOptions, Direction, Health, IfMissing, LEAD_IN, connect};
 use crate::clock::StreamClock;
 use crate::played::{Deck, Played, Tape};
-use crate::player::{self, Player};
 use crate::renderer::Renderer;
-
-/// The longest that closing waits for a fade to be heard.
-const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
+use crate::{AudioError, PacedOutput, player};
 
 /// A speaker. It plays silence between replies, so the device never sleeps unless it is released.
+/// While its device is lost it is being reopened, and a reply finishes at once, unheard.
 pub struct Speaker {
-    options: DeviceOptions,
-    /// Absent while it is released.
-    stream: Option<Running>,
-    player: Player,
+    output: Box<dyn Playback>,
     deck: Deck,
-    /// The device's xruns from before the current reply was first heard.
-    earlier_xruns: u64,
+    health: Health,
 }
 
 impl Speaker {
+    /// Fails if the device cannot be opened now.
     pub fn open(options: &DeviceOptions) -> Result<Self, AudioError> {
-        let ((player, tape), stream) = start(options)?;
-        let (options, deck) = (options.clone(), Deck::new(tape));
-        Ok(Self { options, stream: Some(stream), player, deck, earlier_xruns: 0 })
+        Self::new(options, IfMissing::Fail)
+    }
+
+    /// Starts without the device if it cannot be opened now, and keeps trying.
+    pub fn await_device(options: &DeviceOptions) -> Result<Self, AudioError> {
+        Self::new(options, IfMissing::KeepTrying)
+    }
+
+    fn new(options: &DeviceOptions, if_missing: IfMissing) -> Result<Self, AudioError> {
+        let link = connect(Direction::Output, options, if_missing, start)?;
+        let health = link.as_ref().map(|link| link.health().clone()).unwrap_or_default();
+        let deck = Deck::new(Tape::new(LISTEN_RATE));
+        let output: Box<dyn Playback> = match link {
+            Some(link) => Box::new(Outlet::new(link, deck.clone())),
+            None => Box::new(PacedOutput::new(None, LISTEN_RATE, Instant::now())?),
+        };
+        Ok(Self { output, deck, health })
     }
 
     /// What it plays, for an echo canceller.
@@ -42,13 +51,13 @@ impl Speaker {
         self.deck.played()
     }
 
-    fn xruns(&self) -> u64 {
-        self.stream.as_ref().map_or(self.earlier_xruns, |stream| stream.health.xruns())
+    pub fn health(&self) -> Health {
+        self.health.clone()
     }
 }
 
-fn start(options: &DeviceOptions) -> Result<((Player, Arc<Tape>), Running), AudioError> {
-    stream::start(Direction::Output, options.output.as_deref(), 1, options.buffer, |attempt| {
+fn start(options: &DeviceOptions, health: &Health) -> Opened<Half> {
+    stream::start(Direction::Output, options, 1, health, |attempt| {
         let (player, renderer) =
             player::pair(attempt.config.sample_rate, attempt.config.channels, LEAD_IN);
         Ok(((player, renderer.tape()), with_sample_type!(attempt.format, build(attempt, renderer))))
@@ -61,73 +70,47 @@ where
     f32: FromSample<T>,
 {
     let Attempt { device, config, signs, .. } = attempt;
-    let (mut clock, errors) = (StreamClock::new(config.sample_rate), signs.clone());
+    let (mut clock, on_error) =
+        (StreamClock::new(config.sample_rate), stream::error_callback(Arc::clone(&signs)));
     let callback = move |block: &mut [T], info: &OutputCallbackInfo| {
+        let (frames, now) = (block.len() / usize::from(config.channels), Instant::now());
         let latency = info.timestamp().playback - info.timestamp().callback;
-        let heard_at =
-            clock.playing(block.len() / usize::from(config.channels), Instant::now(), latency);
-        renderer.render(block, heard_at);
-        signs.called_back();
+        renderer.render(block, clock.playing(frames, now, latency));
+        signs.called_back(frames, now);
     };
-    device.build_output_stream(config, callback, move |error| errors.report(error), OPEN_TIMEOUT)
+    device.build_output_stream(config, callback, on_error, OPEN_TIMEOUT)
 }
 
 impl Playback for Speaker {
     fn begin(&mut self, rate: u32) -> Result<(), EndpointError> {
-        self.prepare()?;
-        self.earlier_xruns = self.xruns();
-        self.player.begin(rate)
+        self.output.begin(rate)
     }
 
     fn write(&mut self, samples: &[f32]) -> Result<(), EndpointError> {
-        self.player.write(samples)
+        self.output.write(samples)
     }
 
     fn finish(&mut self) -> Result<(), EndpointError> {
-        self.player.finish()
+        self.output.finish()
     }
 
     fn stop(&mut self) {
-        self.player.stop();
+        self.output.stop();
     }
 
     fn poll(&mut self) -> Result<Progress, EndpointError> {
-        let now = Instant::now();
-        if let Some(stream) = &mut self.stream {
-            stream.health.check(now)?;
-        }
-        self.player.feed();
-        let (mut progress, xruns) = (self.player.progress(now), self.xruns());
-        if progress.started.is_none() {
-            self.earlier_xruns = xruns;
-        }
-        progress.underruns += (xruns - self.earlier_xruns) as u32;
-        Ok(progress)
+        self.output.poll()
     }
 
-    /// Does nothing while a reply is playing.
     fn release(&mut self) {
-        if self.player.is_idle() {
-            self.stream = None;
-        }
+        self.output.release();
     }
 
     fn prepare(&mut self) -> Result<(), EndpointError> {
-        if self.stream.is_none() {
-            let ((player, tape), stream) = start(&self.options)?;
-            self.deck.load(tape);
-            (self.player, self.stream) = (player, Some(stream));
-        }
-        Ok(())
+        self.output.prepare()
     }
 
-    /// Fades out whatever is still playing, so that the stream does not end on a click.
     fn close(&mut self) -> Result<(), EndpointError> {
-        self.player.stop();
-        let deadline = Instant::now() + CLOSE_TIMEOUT;
-        while self.player.progress(Instant::now()).finished.is_none() && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(5));
-        }
-        Ok(())
+        self.output.close()
     }
 }

@@ -11,14 +11,15 @@ use cpal::{BufferSize, ErrorKind, SampleFormat, StreamConfig};
 use cpal::{SupportedBufferSize, SupportedStreamConfig, SupportedStreamConfigRange};
 use riposte_core::samples_in;
 
-use super::Direction;
 use super::catalogue::Device;
-use super::health::{Health, Signs};
+use super::signs::Signs;
+use super::{DeviceOptions, Direction, Health};
 use crate::AudioError;
-use crate::system::{demote, promote_with_descendants};
+use crate::system::{demote, with_real_time_descendants};
 
-const BUFFERS: RangeInclusive<Duration> = Duration::from_millis(2)..=Duration::from_millis(500);
 const RATES: RangeInclusive<u32> = 8_000..=192_000;
+/// cpal's ALSA thread retries at once after an error, and would spin at real-time priority.
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
 /// How long a sound server may take to create a stream.
 pub(super) const OPEN_TIMEOUT: Option<Duration> = Some(Duration::from_secs(5));
 
@@ -44,10 +45,21 @@ macro_rules! with_sample_type {
 }
 pub(super) use with_sample_type;
 
-/// A stream that runs until it is dropped.
+/// A stream that runs until its `handle` is dropped, which may block.
 pub(super) struct Running {
-    _stream: cpal::Stream,
-    pub health: Health,
+    pub stream: Stream,
+    pub handle: Box<dyn Send>,
+}
+
+/// What is known of a stream.
+pub(super) struct Stream {
+    pub signs: Arc<Signs>,
+    /// Its device's.
+    pub name: String,
+    /// Whether a sound server keeps its rate the same, whatever the device does.
+    pub is_converted: bool,
+    /// Asks whether it should move to another device. It may block.
+    pub is_superseded: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
 /// One way of opening a device.
@@ -58,20 +70,18 @@ pub(super) struct Attempt<'a> {
     pub signs: Arc<Signs>,
 }
 
-/// Starts a stream of at least `channels` channels on the device that `name` means. `build` is
+/// Starts a stream of at least `channels` channels on the device that `options` name. `build` is
 /// called for each attempt, and returns the owner's half of a ring with the stream that has the other.
 pub(super) fn start<Half: Send>(
     direction: Direction,
-    name: Option<&str>,
+    options: &DeviceOptions,
     channels: u16,
-    buffer: Duration,
+    health: &Health,
     build: impl Fn(Attempt) -> Result<(Half, Result<cpal::Stream, cpal::Error>), AudioError> + Sync,
 ) -> Result<(Half, Running), AudioError> {
-    if !BUFFERS.contains(&buffer) {
-        return Err(AudioError::Buffer(buffer.as_millis()));
-    }
+    let wanted = options.name(direction);
     with_real_time_descendants(|| {
-        let device = Device::find(direction, name)?;
+        let device = Device::find(direction, wanted)?;
         if direction == Direction::Input && device.uses_plugin() {
             // The plugin reports input as ready a little before it is, and cpal spins until it is.
             // At real-time priority that starves the threads that would deliver it. Nothing is lost
@@ -82,9 +92,9 @@ pub(super) fn start<Half: Send>(
         let chosen =
             negotiate(&device, handle, channels).map_err(|error| device.refused(&error))?;
         let mut refusal = ErrorKind::UnsupportedConfig.into();
-        for buffer_size in buffer_sizes(&chosen, buffer) {
-            let (config, signs) =
-                (StreamConfig { buffer_size, ..chosen.config() }, Arc::new(Signs::default()));
+        for buffer_size in buffer_sizes(&chosen, options.buffer) {
+            let config = StreamConfig { buffer_size, ..chosen.config() };
+            let signs = Arc::new(Signs::new(config.sample_rate, health.clone()));
             let attempt = Attempt {
                 device: handle,
                 config,
@@ -93,9 +103,14 @@ pub(super) fn start<Half: Send>(
             };
             let (half, stream) = build(attempt)?;
             match stream.and_then(|stream| stream.play().map(|()| stream)) {
-                Ok(stream) => {
-                    let health = Health::new(format!("{direction} {}", device.name), signs);
-                    return Ok((half, Running { _stream: stream, health }));
+                Ok(handle) => {
+                    let stream = Stream {
+                        signs,
+                        name: device.name.clone(),
+                        is_converted: device.is_on_server() || device.uses_plugin(),
+                        is_superseded: Arc::new(device.survey(wanted.is_none())),
+                    };
+                    return Ok((half, Running { stream, handle: Box::new(handle) }));
                 }
                 Err(error) => refusal = error,
             }
@@ -104,16 +119,13 @@ pub(super) fn start<Half: Send>(
     })
 }
 
-/// Audio passes through threads that cpal and the sound libraries start for themselves, not only
-/// the callback's. Opening from a real-time thread is the one way to pass its priority to them all.
-fn with_real_time_descendants<T: Send>(open: impl FnOnce() -> T + Send) -> T {
-    thread::scope(|scope| {
-        let opener = scope.spawn(|| {
-            promote_with_descendants();
-            open()
-        });
-        opener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+/// Tells `signs` of the backend's errors.
+pub(super) fn error_callback(signs: Arc<Signs>) -> impl FnMut(cpal::Error) + Send + 'static {
+    move |error| {
+        if signs.report(error) {
+            thread::sleep(RETRY_PAUSE);
+        }
+    }
 }
 
 fn negotiate(

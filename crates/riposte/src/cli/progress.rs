@@ -1,7 +1,15 @@
 //! Progress on stderr: a bar on a terminal, and a line for each step elsewhere.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use riposte_core::{LISTEN_RATE, samples_in};
 use riposte_models::Progress;
+use riposte_text::printable;
+
+/// A shorter recording is transcribed before a bar could be read.
+const LONG_RECORDING: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Bar {
@@ -21,6 +29,19 @@ impl Bar {
         bar.set_length(progress.total);
         bar.set_position(progress.done);
     }
+}
+
+/// A bar that counts samples at the listening rate. It is cleared when it is dropped.
+pub(super) fn of_recording(path: &Path, length: Option<Duration>) -> ProgressBar {
+    let Some(length) = length.filter(|&length| length >= LONG_RECORDING) else {
+        return ProgressBar::hidden();
+    };
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ProgressBar::new(samples_in(length, LISTEN_RATE) as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_message(printable(&name))
+        .with_finish(ProgressFinish::AndClear)
 }
 
 fn start(name: String, measured: bool) -> ProgressBar {

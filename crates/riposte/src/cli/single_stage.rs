@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Speaker};
-use riposte_core::{Playback, Synthesizer};
+use riposte_core::{Playback, Synthesizer, Transcriber, VoiceDetector};
 use riposte_models::Kind;
 use riposte_pipeline::Scribe;
 use riposte_text::printable;
 
+use super::progress;
 use crate::config::keys::Keys;
 use crate::recital::recite;
 use crate::settings::device_options;
@@ -22,17 +23,22 @@ const FEED: Duration = Duration::from_millis(10);
 
 /// A file that cannot be read gets an empty line, so that lines and files stay paired.
 pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
-    let mut selector = super::selector(keys)?;
-    selector.load(Kind::Runtime, stages::runtime)?;
-    let mut detector = selector.load(Kind::Vad, stages::detector)?;
-    let mut transcriber =
-        selector.load(Kind::Stt, |file| stages::transcriber(keys, file, Default::default()))?;
+    let mut engines = None;
     let mut failures = 0;
     for path in files {
-        let text = match transcribe_file(
-            path,
-            Scribe::new(&mut detector, &mut *transcriber, keys.vad.threshold),
-        ) {
+        // The file is checked first, so that a refusal waits for no model.
+        let transcribed = match AudioFile::open(path) {
+            Ok(file) => {
+                let (detector, transcriber) = match &mut engines {
+                    Some(engines) => engines,
+                    None => engines.insert(listening_engines(keys)?),
+                };
+                let scribe = Scribe::new(&mut **detector, &mut **transcriber, keys.vad.threshold);
+                transcribe_file(path, file, scribe)
+            }
+            Err(error) => Err(error.into()),
+        };
+        let text = match transcribed {
             Ok(text) => text,
             Err(error) if files.len() == 1 => return Err(error),
             Err(error) => {
@@ -47,14 +53,24 @@ pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn transcribe_file(path: &Path, mut scribe: Scribe<'_>) -> Result<String> {
+fn listening_engines(keys: &Keys) -> Result<(Box<dyn VoiceDetector>, Box<dyn Transcriber>)> {
+    let mut selector = super::selector(keys)?;
+    selector.load(Kind::Runtime, stages::runtime)?;
+    let detector = selector.load(Kind::Vad, stages::detector)?;
+    let transcriber =
+        selector.load(Kind::Stt, |file| stages::transcriber(keys, file, Default::default()))?;
+    Ok((Box::new(detector), transcriber))
+}
+
+fn transcribe_file(path: &Path, mut file: AudioFile, mut scribe: Scribe<'_>) -> Result<String> {
     let failed = || format!("cannot transcribe {}", path.display());
-    let mut file = AudioFile::open(path)?;
+    let bar = progress::of_recording(path, file.duration());
     let (mut samples, mut more) = (Vec::new(), true);
     while more {
         samples.clear();
         more = file.read(&mut samples)?;
         scribe.push(&samples).with_context(failed)?;
+        bar.inc(samples.len() as u64);
     }
     scribe.finish().with_context(failed)
 }
@@ -74,6 +90,7 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
     } else if let Some(mut speaker) = speaker {
         let mut spoke = false;
         speaker.begin(rate)?;
+        let reopenings = speaker.health().reopenings();
         recite(&mut voice, text, keys.tts.first_words, |audio| {
             spoke = true;
             speaker.write(audio).map_err(Error::audio)?;
@@ -87,7 +104,10 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
         while speaker.poll()?.finished.is_none() {
             std::thread::sleep(FEED);
         }
+        let health = speaker.health();
+        let was_lost = !health.is_flowing() || health.reopenings() > reopenings;
         speaker.close()?;
+        ensure!(!was_lost, "the speaker was lost before the end: check its cable and try again");
     }
     Ok(())
 }
