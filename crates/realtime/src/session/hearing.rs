@@ -1,6 +1,6 @@
 //! From the user's audio to items with words.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use riposte_core::LISTEN_RATE;
 use riposte_pipeline::{Noticed, Words};
@@ -78,6 +78,8 @@ impl Session {
         self.owes_response = responds && (self.owes_response || is_request);
         if let Some(stream) = stream {
             self.begin_usual(stream);
+        } else if !is_request && self.in_band().is_none() {
+            self.idle_since = Some(Instant::now());
         }
     }
 

@@ -1,0 +1,10 @@
+//! The routes over real sockets, in front of fake engines.
+
+mod audio_routes;
+mod client;
+mod fakes;
+mod fuzz;
+mod items;
+mod limits;
+mod responses;
+mod turns;
