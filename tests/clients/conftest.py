@@ -1,6 +1,7 @@
 """Runs the real program for the clients' tests, in a private home and on loopback."""
 
 import contextlib
+import http.client
 import os
 import socket
 import subprocess
@@ -73,14 +74,27 @@ class Daemon(Home):
                 command, env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         try:
-            while not (is_open(self.port) and is_open(self.wyoming_port)):
+            while not (is_healthy(self.port) and is_open(self.wyoming_port)):
                 assert self.process.poll() is None, self.log.read_text()
                 time.sleep(0.05)
             yield self
-            assert self.process.poll() is None, self.log.read_text()
+            self.stop()
         finally:
             self.process.kill()
             self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(timeout=60) == 0, self.log.read_text()
+
+
+def is_healthy(port):
+    with contextlib.closing(http.client.HTTPConnection(HOST, port)) as connection:
+        try:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+        except ConnectionError:
+            return False
 
 
 def is_open(port):
