@@ -32,7 +32,7 @@ pub struct Stages {
 }
 
 enum Message {
-    Job(Job),
+    Job(Box<Job>),
     /// The sender is dropped once they are in use.
     Replace(Stages, Sender<()>),
     Stop,
@@ -146,7 +146,7 @@ impl Compute {
             return Ok(false);
         }
         let is_urgent = is_local && matches!(job.work, Work::Hear { .. } | Work::Reply(_));
-        match self.messages.try_send(Message::Job(job)) {
+        match self.messages.try_send(Message::Job(Box::new(job))) {
             Ok(()) => {}
             Err(TrySendError::Full(_)) => return Ok(false),
             Err(TrySendError::Disconnected(_)) => return Err(PipelineError::Crashed("compute")),

@@ -45,7 +45,7 @@ impl Worker {
             let interrupts = self.arm();
             for message in woken_by.take().into_iter().chain(inbox.try_iter()) {
                 match message {
-                    Message::Job(job) => self.jobs.push(job),
+                    Message::Job(job) => self.jobs.push(*job),
                     Message::Replace(stages, done) => {
                         self.replacement = Some((stages, done, Instant::now()));
                     }

@@ -121,6 +121,12 @@ pub(super) struct Bench {
     /// The impulse response of the room in which that happens [default: a 300 ms tail]
     #[arg(long, value_name = "FILE", requires = "echo")]
     pub room: Option<PathBuf>,
+    /// Has this many Realtime clients converse at the same time, over loopback
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub clients: Option<u16>,
+    /// Leaves the local user out; each client then plays all the turns
+    #[arg(long, requires = "clients", conflicts_with_all = ["noise", "echo", "svg"])]
+    pub only_clients: bool,
     /// Prints JSON instead of a table
     #[arg(long)]
     pub json: bool,

@@ -1,32 +1,52 @@
 //! `riposte bench`: a simulated user who asks, hears the answer out, and asks again.
 
+mod caller;
 mod chart;
 mod clips;
+mod crowd;
 mod score;
 mod user;
+mod venue;
 
 use std::io::Write;
+use std::panic::resume_unwind;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use riposte_audio::{Acoustics, PacedInput, PacedOutput, Room};
-use riposte_core::{Capture, Event};
+use riposte_core::{Cancel, Capture, Event};
 use riposte_pipeline::Notice;
+use serde::Serialize;
 
 use super::args::Bench;
 use super::signals::Signals;
 use crate::Assistant;
 use crate::assistant::Endpoint;
 use crate::config::keys::Keys;
+use caller::Request;
+use clips::Clip;
+use crowd::Crowd;
+use venue::Venue;
+
+const CLIENTS_CLIPS: usize = 100;
+
+#[derive(Serialize)]
+struct Reports {
+    #[serde(flatten)]
+    local: Option<score::Report>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clients: Option<crowd::Report>,
+}
 
 pub(super) fn bench(keys: &Keys, args: &Bench) -> Result<()> {
     let signals = Signals::watch()?;
-    let turns = args.turns as usize;
+    // Clients go through the clips each at their own pace.
+    let wanted = if args.clients.is_some() { CLIENTS_CLIPS } else { 0 }.max(args.turns as usize);
     let listed = args
         .manifest
         .as_deref()
-        .map(|manifest| clips::from_manifest(manifest, turns))
+        .map(|manifest| clips::from_manifest(manifest, wanted))
         .transpose()?;
     let noise = args.noise.as_deref().map(clips::read_audio).transpose()?;
     let acoustics = acoustics(args)?;
@@ -35,12 +55,51 @@ pub(super) fn bench(keys: &Keys, args: &Bench) -> Result<()> {
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }
     let (mut assistant, clips) = Assistant::load_with(&mut super::selector(keys)?, |voice| {
-        listed.map_or_else(|| clips::synthesised(voice, turns), Ok)
+        listed.map_or_else(|| clips::synthesised(voice, wanted), Ok)
     })?;
     let stop = signals.defer();
 
-    let background = user::Background::new(noise, args.snr, &clips);
-    let start = Instant::now();
+    let venue = args.clients.map(|_| Venue::open(keys, &assistant)).transpose()?;
+    let crowd = |(venue, clients): (&Venue, u16)| -> Result<Crowd> {
+        let requests = clips.iter().map(Request::of).collect::<Result<_>>()?;
+        let turns = if args.only_clients { args.turns as usize } else { usize::MAX };
+        Ok(Crowd { server: venue.address, clients: clients.into(), requests, turns })
+    };
+    let crowd = venue.as_ref().zip(args.clients).map(crowd).transpose()?;
+    let reports = std::thread::scope(|scope| -> Result<Reports> {
+        let done = if args.only_clients { stop.clone() } else { Cancel::new() };
+        let crowd = crowd.map(|crowd| (crowd, done.clone()));
+        let calling = crowd.map(|(crowd, done)| scope.spawn(move || crowd.run(&done)));
+        let local = (!args.only_clients).then(|| {
+            let background = user::Background::new(noise, args.snr, &clips);
+            let report = converse(&mut assistant, clips, background, acoustics, args, stop);
+            done.cancel();
+            report
+        });
+        let called =
+            calling.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        Ok(Reports { local: local.transpose()?, clients: called.transpose()? })
+    })?;
+    let tables = reports.local.iter().map(ToString::to_string);
+    let text = match args.json {
+        true => serde_json::to_string(&reports)?,
+        false => {
+            Vec::from_iter(tables.chain(reports.clients.iter().map(ToString::to_string))).join("\n")
+        }
+    };
+    Ok(writeln!(std::io::stdout(), "{text}")?)
+}
+
+/// Plays the local user's part.
+fn converse(
+    assistant: &mut Assistant,
+    clips: Vec<Clip>,
+    background: user::Background,
+    acoustics: Option<Acoustics>,
+    args: &Bench,
+    stop: &Cancel,
+) -> Result<score::Report> {
+    let (turns, start) = (args.turns as usize, Instant::now());
     let (mut user, record) = user::User::new(clips, turns, background, start);
     let mut capture: Box<dyn Capture> =
         Box::new(PacedInput::new(move |into| Ok(user.next_block(into)), start));
@@ -73,8 +132,7 @@ pub(super) fn bench(keys: &Keys, args: &Bench) -> Result<()> {
                 .with_context(|| format!("cannot write {name} in {}", folder.display()))?;
         }
     }
-    let text = if args.json { serde_json::to_string(&report)? } else { report.to_string() };
-    Ok(writeln!(std::io::stdout(), "{text}")?)
+    Ok(report)
 }
 
 /// The way from the speaker back to the microphone, if there is one.

@@ -11,11 +11,11 @@ use super::clips::Clip;
 /// 10 ms.
 const BLOCK: usize = 160;
 /// The user's pause between the end of a reply and the next request.
-const BREATHER: Duration = Duration::from_millis(800);
+pub(super) const BREATHER: Duration = Duration::from_millis(800);
 /// The user gives up on a turn after this long with no news of it.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub(super) const PATIENCE: Duration = Duration::from_secs(90);
 /// The RMS of a quiet room, -66 dBFS. No real microphone delivers digital silence.
-const ROOM_TONE: f32 = 0.0005;
+pub(super) const ROOM_TONE: f32 = 0.0005;
 
 /// One request, and everything that followed it.
 pub(super) struct Trial {

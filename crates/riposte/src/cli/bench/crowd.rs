@@ -1,0 +1,113 @@
+//! Many simulated clients at once, and how they fared.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use riposte_core::Cancel;
+use serde::Serialize;
+
+use super::caller::{self, Fate, Request};
+use crate::cli::stats::Spread;
+
+/// The clients join at even steps over this time.
+const ARRIVAL: Duration = Duration::from_secs(5);
+
+pub(super) struct Crowd {
+    pub server: SocketAddr,
+    pub clients: usize,
+    pub requests: Vec<Request>,
+    /// How many each makes at most.
+    pub turns: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Report {
+    clients: usize,
+    answered: usize,
+    cut_offs: usize,
+    refused: usize,
+    unheard: usize,
+    out_of_order: usize,
+    lost: usize,
+    /// Times that a reply ran dry at the client.
+    stalls: u32,
+    gap: Option<Spread>,
+    replies_a_minute: f64,
+    /// Seconds of speech made in each second.
+    speech_rate: f64,
+    /// The whole process's, with the simulated clients, where the system tells it.
+    peak_memory_mb: Option<u64>,
+}
+
+impl Crowd {
+    pub(super) fn run(&self, stop: &Cancel) -> Result<Report> {
+        let start = Instant::now();
+        let client = |index: usize| {
+            riposte_native::priority::lower_current_thread();
+            std::thread::sleep(ARRIVAL * index as u32 / self.clients as u32);
+            let requests = self.requests.iter().cycle().skip(index * 5).take(self.turns);
+            caller::call(self.server, requests, stop)
+        };
+        let fates = std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                (0..self.clients).map(|at| scope.spawn(move || client(at))).collect();
+            let fates = threads.into_iter().map(|thread| thread.join());
+            fates
+                .map(|fates| fates.map_err(|_| anyhow!("a client crashed"))?)
+                .collect::<Result<Vec<_>>>()
+        })?;
+        Ok(Report::new(self.clients, &fates.concat(), start.elapsed()))
+    }
+}
+
+impl Report {
+    fn new(clients: usize, fates: &[Fate], took: Duration) -> Self {
+        let mut report = Self { clients, peak_memory_mb: peak_memory_mb(), ..Self::default() };
+        let (mut gaps, mut spoken) = (Vec::new(), Duration::ZERO);
+        for &fate in fates {
+            *match fate {
+                Fate::Answered { gap, speech, stalls } => {
+                    gaps.push(gap.as_secs_f64() * 1000.0);
+                    spoken += speech;
+                    report.stalls += stalls;
+                    &mut report.answered
+                }
+                Fate::CutOff => &mut report.cut_offs,
+                Fate::Refused => &mut report.refused,
+                Fate::Unheard => &mut report.unheard,
+                Fate::OutOfOrder => &mut report.out_of_order,
+                Fate::Lost => &mut report.lost,
+            } += 1;
+        }
+        let a_second = |amount: f64| (10.0 * amount / took.as_secs_f64()).round() / 10.0;
+        report.replies_a_minute = a_second(60.0 * report.answered as f64);
+        report.speech_rate = a_second(spoken.as_secs_f64());
+        Self { gap: Spread::of(gaps), ..report }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { clients, answered, cut_offs, refused, unheard, out_of_order, lost, .. } = self;
+        write!(out, "clients: {clients}, answered: {answered}, cut off: {cut_offs}, ")?;
+        writeln!(
+            out,
+            "refused: {refused}, unheard: {unheard}, out of order: {out_of_order}, lost: {lost}"
+        )?;
+        if let Some(Spread { p50_ms, p95_ms }) = self.gap {
+            write!(out, "their gap: p50 {p50_ms} ms, p95 {p95_ms} ms, ")?;
+        }
+        let Self { stalls, replies_a_minute, speech_rate, .. } = self;
+        write!(out, "stalls: {stalls}, replies a minute: {replies_a_minute}, ")?;
+        write!(out, "seconds of speech a second: {speech_rate}")?;
+        self.peak_memory_mb.map_or(Ok(()), |peak| write!(out, ", peak memory: {peak} MB"))
+    }
+}
+
+fn peak_memory_mb() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(peak.trim().strip_suffix(" kB")?.parse::<u64>().ok()? / 1024)
+}
