@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use llama_cpp_sys_2::{self as sys, ggml_tensor as Tensor};
 
 use super::attention::{self, Head, Query, Rows, SPAN, TILE};
-use super::product::{self, BLOCK, ByteWeights, PANEL, Weights};
+use super::product::{self, BLOCK, ByteWeights, PANEL, Weights, byte_panels};
 
 type Kernel = unsafe extern "C" fn(*mut Tensor, c_int, c_int, *mut c_void);
 type Parameters = [i32; 16];
@@ -26,9 +26,10 @@ const TILED_QUERIES: i64 = 64;
 static PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| {
     // With these instructions, ggml's own product needs no sign changes.
     let vnni = is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni");
-    custom(run_product).filter(|_| !vnni)
+    custom(run_product::<false>).filter(|_| !vnni)
 });
 static BYTE_PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_byte_product));
+static BYTE_PANELS: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_product::<true>));
 static ATTENTION: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_attention));
 
 /// The parameters that make a custom operation run `kernel`. Only ggml knows their layout.
@@ -68,7 +69,10 @@ pub(super) unsafe extern "C" fn visit(node: *mut Tensor, _asking: bool, _: *mut 
         let node = &mut *node;
         let parameters = match node.op {
             sys::GGML_OP_MUL_MAT if fits_product(node) => *PRODUCT,
-            sys::GGML_OP_MUL_MAT if fits_byte_product(node) => *BYTE_PRODUCT,
+            sys::GGML_OP_MUL_MAT if fits_byte_product(node) => match node.ne {
+                [_, 1, ..] => *BYTE_PRODUCT,
+                [outputs, ..] => BYTE_PANELS.filter(|_| (outputs as usize).is_multiple_of(PANEL)),
+            },
             sys::GGML_OP_FLASH_ATTN_EXT if fits_attention(node) => *ATTENTION,
             _ => None,
         };
@@ -112,7 +116,7 @@ unsafe fn fits_byte_product(node: &Tensor) -> bool {
     unsafe {
         let (weights, inputs) = (&*node.src[0], &*node.src[1]);
         is_plain(weights, sys::GGML_TYPE_Q8_0, 2)
-            && is_plain(inputs, sys::GGML_TYPE_F32, 1)
+            && is_plain(inputs, sys::GGML_TYPE_F32, 2)
             && sys::ggml_is_contiguous(weights)
             // A buffer that rearranges its tensors does not count as the host's.
             && !weights.buffer.is_null()
@@ -154,23 +158,36 @@ fn address<T>(tensor: &Tensor, row: usize, matrix: usize) -> *mut T {
     tensor.data.wrapping_byte_add(row * tensor.nb[1] + matrix * tensor.nb[2]).cast()
 }
 
-unsafe extern "C" fn run_product(node: *mut Tensor, thread: c_int, threads: c_int, _: *mut c_void) {
+/// For repacked Q4_0 weights, or with `BYTES` for Q8_0 ones.
+unsafe extern "C" fn run_product<const BYTES: bool>(
+    node: *mut Tensor,
+    thread: c_int,
+    threads: c_int,
+    _: *mut c_void,
+) {
     // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
     unsafe {
         let node = &*node;
         let (weights, inputs) = (&*node.src[0], &*node.src[1]);
         let (width, rows) = (inputs.ne[0] as usize, inputs.ne[1] as usize);
         let (blocks, panels) = (width / BLOCK, weights.ne[1] as usize / PANEL);
-        let weights = slice::from_raw_parts(weights.data.cast::<Weights>(), blocks * panels);
+        let (data, count) = (weights.data, blocks * panels);
         let (panels, rows) = if rows >= ROWS_TO_DIVIDE * threads as usize {
             (0..panels, share(rows, thread, threads))
         } else {
             (share(panels, thread, threads), 0..rows)
         };
         let row = |row| slice::from_raw_parts(address(inputs, row, 0), width);
-        product::multiply(weights, blocks, panels, rows, row, |row, panel, outputs| {
+        let emit = |row, panel, outputs| {
             address::<[f32; PANEL]>(node, row, 0).add(panel).write(outputs);
-        });
+        };
+        if BYTES {
+            let weights = slice::from_raw_parts(data.cast::<ByteWeights>(), count * PANEL);
+            byte_panels::multiply(weights, blocks, panels, rows, row, emit);
+        } else {
+            let weights = slice::from_raw_parts(data.cast::<Weights>(), count);
+            product::multiply(weights, blocks, panels, rows, row, emit);
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 //! overflow. That needs one multiplication for 32 products, where ggml's signed form needs two and
 //! a pair of sign changes. And each block is unpacked once for all the rows, however many they are.
 
+pub(super) mod byte_panels;
+
 use std::arch::x86_64::*;
 use std::cell::RefCell;
 use std::ops::Range;
@@ -53,6 +55,22 @@ pub(super) fn multiply<'a>(
     row: impl Fn(usize) -> &'a [f32],
     emit: impl Fn(usize, usize, [f32; PANEL]),
 ) {
+    multiply_by(blocks, panels, rows, row, emit, |panel, block, inputs, totals| {
+        accumulate(&weights[panel * blocks + block], inputs, totals);
+    });
+}
+
+/// [`multiply`] for any weights. `add` is [`accumulate`] for a panel and a block, by their numbers.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+fn multiply_by<'a>(
+    blocks: usize,
+    panels: Range<usize>,
+    rows: Range<usize>,
+    row: impl Fn(usize) -> &'a [f32],
+    emit: impl Fn(usize, usize, [f32; PANEL]),
+    add: impl Fn(usize, usize, &[Inputs], &mut [__m256]),
+) {
     let mut inputs = INPUTS.take();
     let mut totals = [_mm256_setzero_ps(); MAX_ROWS];
     let step = rows.len().div_ceil(rows.len().div_ceil(MAX_ROWS).max(1)).max(1);
@@ -67,8 +85,8 @@ pub(super) fn multiply<'a>(
         for panel in panels.clone() {
             let totals = &mut totals[..count];
             totals.fill(_mm256_setzero_ps());
-            for (block, weights) in weights[panel * blocks..][..blocks].iter().enumerate() {
-                accumulate(weights, &inputs[block * count..][..count], totals);
+            for block in 0..blocks {
+                add(panel, block, &inputs[block * count..][..count], totals);
             }
             for (index, &total) in totals.iter().enumerate() {
                 emit(first + index, panel, floats(swap_middle_pairs(total)));
