@@ -8,6 +8,8 @@ mod http;
 mod metrics;
 mod page;
 mod status;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod worker;
 

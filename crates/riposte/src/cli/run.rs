@@ -1,7 +1,7 @@
 //! `riposte run`: the daemon.
 
 mod daemon;
-mod servers;
+pub(super) mod servers;
 
 use std::fs::File;
 use std::io::{IsTerminal, Write};
@@ -38,7 +38,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             written.display()
         );
     }
-    let servers = Servers::open(&keys.server, args.input.is_some())?;
+    let mut servers = Servers::open(&keys.server, args.input.is_some())?;
     let mut events = args.events.as_deref().map(EventFile::open).transpose()?;
     if let (Some(output), Some(events)) = (&args.output, &args.events) {
         ensure!(!same_file(output, events), "--output and --events need a file each");
@@ -47,10 +47,13 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     let mut selector = super::selector(keys)?;
     let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
     let stop = signals.defer();
+    servers.open_wyoming(keys, assistant.switchboard())?;
     buttons.attach(&assistant.controls(), keys.mode)?;
 
     let devices = device_options(keys);
-    let mut speaker = args.output.is_none().then(|| Speaker::await_device(&devices)).transpose()?;
+    // A daemon waits for a missing device, but a recording would be over before it came.
+    let open_speaker = if recording.is_some() { Speaker::open } else { Speaker::await_device };
+    let mut speaker = args.output.is_none().then(|| open_speaker(&devices)).transpose()?;
     let played = speaker.as_mut().filter(|_| recording.is_none()).map(Speaker::played);
     let start = Instant::now();
     let mut microphone_health = None;

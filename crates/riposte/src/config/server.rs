@@ -1,19 +1,21 @@
 //! The `server` settings.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use riposte_server::{Access, Look};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::keys::{table, within};
 
-pub(crate) const USUAL_PORT: u16 = 17478;
+pub(crate) const USUAL_ADDRESS: SocketAddr =
+    SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 17478);
 
 table!(Server {
     socket: Option<PathBuf> = None,
-    listen: Option<String> = None,
+    listen: Option<Listen> = None,
     hosts: Vec<String> = Vec::new(),
     origins: Vec<String> = Vec::new(),
     allow_tools: bool = false,
@@ -25,30 +27,35 @@ table!(Server {
     background: Option<String> = None,
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
 pub(crate) enum Listen {
-    Usual,
     Off,
     At(SocketAddr),
 }
 
-impl Server {
-    pub(crate) fn listen(&self) -> Result<Listen, String> {
-        let address = match self.listen.as_deref() {
-            None => return Ok(Listen::Usual),
-            Some("off") => return Ok(Listen::Off),
-            Some(text) => match text.strip_prefix("localhost:") {
-                Some(port) => port.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()).ok(),
-                None => text.parse().ok(),
-            },
-        };
-        address.map(Listen::At).ok_or_else(|| {
-            format!(
-                "it takes ADDRESS:PORT, such as 127.0.0.1:{USUAL_PORT} or [::]:{USUAL_PORT}, or off"
-            )
-        })
-    }
+impl TryFrom<Value> for Listen {
+    type Error = String;
 
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value.as_str().unwrap_or_default() {
+            "off" => Ok(Self::Off),
+            text => (text.replace("localhost:", "127.0.0.1:").parse().map(Self::At))
+                .map_err(|_| format!("ADDRESS:PORT, such as {USUAL_ADDRESS}, or off")),
+        }
+    }
+}
+
+impl From<Listen> for String {
+    fn from(listen: Listen) -> Self {
+        match listen {
+            Listen::Off => "off".into(),
+            Listen::At(address) => address.to_string(),
+        }
+    }
+}
+
+impl Server {
     pub(crate) fn access(&self) -> Result<Access, String> {
         fn each<T: FromStr>(texts: &[String]) -> Result<Vec<T>, T::Err> {
             texts.iter().map(|text| text.trim_end_matches('/').parse()).collect()
@@ -68,7 +75,6 @@ impl Server {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        self.listen()?;
         self.access()?;
         within(self.max_connections, 2..=1024)?;
         within(self.max_requests_per_s, 1..=10_000)?;
@@ -96,7 +102,7 @@ mod tests {
     #[test]
     fn each_value_is_checked_and_the_error_gives_the_form() {
         for (key, good, bad, form) in [
-            ("listen", "0.0.0.0:0", "8080", "text in quotes"),
+            ("listen", "0.0.0.0:0", "8080", "ADDRESS:PORT"),
             ("listen", "[::1]:80", "127.0.0.1", "ADDRESS:PORT"),
             ("listen", "localhost:80", "localhost:65536", "ADDRESS:PORT"),
             ("listen", "off", "example.org:80", "ADDRESS:PORT"),

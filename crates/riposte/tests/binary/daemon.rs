@@ -17,6 +17,7 @@ impl Daemon {
         let (home, room) = (Home::new(), PulseServer::start());
         // Buffers that a busy test machine can keep filled.
         let args = ["run", "--events", "events.jsonl", "--set", "audio.buffer_ms=100"];
+        let more = &[&["--set", "server.listen=off"], more].concat()[..];
         let child = home
             .command(&[&args, more].concat())
             .envs(room.env())

@@ -82,6 +82,7 @@ impl Page {
         look: &Look,
     ) -> Result<Option<Refused>, axum::Error> {
         let (turns, mut events) = self.desk.feed.catch_up();
+        let mut offer = self.offer();
         send(socket, &self.hello(look, turns)).await?;
         let [mut statuses, mut pings] = [STATUS_EVERY, PING_EVERY].map(interval);
         statuses.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -97,6 +98,9 @@ impl Page {
                 _ = statuses.tick() => {
                     for refused in self.declined() {
                         send(socket, &json!(refused)).await?;
+                    }
+                    if std::mem::replace(&mut offer, self.offer()) != offer {
+                        send(socket, &self.hello(look, self.desk.feed.catch_up().0)).await?;
                     }
                     send(socket, &self.desk.status(self.role)).await?;
                 }
@@ -121,13 +125,18 @@ impl Page {
         }
     }
 
+    /// The languages and wake phrases. A reload that changes them is followed by another `hello`.
+    fn offer(&self) -> (Vec<String>, Vec<String>) {
+        (self.desk.parts.board.languages(), self.desk.parts.daemon.manner().wake_phrases)
+    }
+
     fn hello(&self, look: &Look, turns: Vec<Value>) -> Value {
-        let mut hello = json!(look);
+        let (mut hello, (languages, wake_phrases)) = (json!(look), self.offer());
         hello["type"] = "hello".into();
         hello["role"] = json!(self.role);
-        hello["languages"] = self.desk.parts.board.languages().into();
+        hello["languages"] = languages.into();
         hello["language"] = self.desk.language().into();
-        hello["wake_phrases"] = self.desk.parts.daemon.manner().wake_phrases.into();
+        hello["wake_phrases"] = wake_phrases.into();
         if self.role == Role::Owner {
             hello["turns"] = turns.into();
         }

@@ -8,6 +8,8 @@ mod names;
 mod places;
 mod rate;
 mod site;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::convert::Infallible;

@@ -17,19 +17,22 @@ use super::places::Ticket;
 
 const WRITE_PATIENCE: Duration = Duration::from_secs(30);
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const LINGER: Duration = Duration::from_secs(5);
 
 pub(super) struct Wire {
     stream: TcpStream,
     ticket: Arc<Ticket>,
     /// Runs while a write cannot go on.
     blocked: Option<Pin<Box<Sleep>>>,
+    /// Runs once our half has been closed.
+    lingering: Option<Pin<Box<Sleep>>>,
 }
 
 impl Wire {
     pub(super) fn new(stream: TcpStream, ticket: Arc<Ticket>) -> Self {
         // Or a reply's first audio could wait 40 ms for an acknowledgement.
         drop(stream.set_nodelay(true));
-        Self { stream, ticket, blocked: None }
+        Self { stream, ticket, blocked: None, lingering: None }
     }
 }
 
@@ -69,8 +72,24 @@ impl AsyncWrite for Wire {
         Pin::new(&mut self.stream).poll_flush(context)
     }
 
+    /// Closing with an upload unread would reset the connection, and its sender would never see why
+    /// it was refused. So the rest is read and thrown away, for a while.
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
+        if self.lingering.is_none() {
+            ready!(Pin::new(&mut self.stream).poll_shutdown(context))?;
+        }
+        let lingering = self.lingering.get_or_insert_with(|| Box::pin(sleep(LINGER)));
+        if lingering.as_mut().poll(context).is_pending() {
+            let mut bytes = [0; 16 * 1024];
+            loop {
+                let mut unread = ReadBuf::new(&mut bytes);
+                ready!(self.as_mut().poll_read(context, &mut unread))?;
+                if unread.filled().is_empty() {
+                    break;
+                }
+            }
+        }
+        Poll::Ready(Ok(()))
     }
 }
 

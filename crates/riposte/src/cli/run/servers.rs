@@ -1,17 +1,20 @@
 //! Opens the ways in for other programs: the control socket, HTTP and Wyoming.
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
+use riposte_pipeline::Switchboard;
 use riposte_server::{Claim, ClaimError, Control, Desk, Host, Http, Look};
 
-use crate::config::server::{Listen, Server, USUAL_PORT};
+use crate::config::keys::Keys;
+use crate::config::server::{Listen, Server, USUAL_ADDRESS};
 use crate::paths;
 
 /// They stop when this is dropped.
 pub(super) struct Servers {
     http: Option<Http>,
+    wyoming: Option<riposte_wyoming::Service>,
     /// Last, so that a daemon which takes the socket finds the ports free.
     control: Option<Control>,
     look: Look,
@@ -21,21 +24,24 @@ impl Servers {
     /// Needs no model, so that a second daemon is refused at once. What was configured must work;
     /// what is only usual is done without if need be, and is left to the daemon by a run on files.
     pub(super) fn open(server: &Server, is_on_files: bool) -> Result<Self> {
-        let listen = match server.listen().map_err(anyhow::Error::msg)? {
-            Listen::Usual if is_on_files => Listen::Off,
-            other => other,
-        };
+        let listen = server.listen.or(is_on_files.then_some(Listen::Off));
         let claim = match &server.socket {
             Some(path) => Some(Claim::take(path)?),
-            None if is_on_files && listen == Listen::Off => None,
+            None if is_on_files && listen == Some(Listen::Off) => None,
             None => usual_claim(is_on_files)?,
         };
         at_ordinary_priority(|| {
             let http = bind(listen)?.map(|listener| serve(listener, server)).transpose()?;
             let control = claim.map(|claim| Control::start(claim, http.as_ref())).transpose();
             let control = control.context("cannot serve the control socket")?;
-            Ok(Self { http, control, look: server.look() })
+            Ok(Self { http, wyoming: None, control, look: server.look() })
         })
+    }
+
+    /// Its protocol has no way to say that the daemon is starting, so it waits for the engines.
+    pub(super) fn open_wyoming(&mut self, keys: &Keys, board: Switchboard) -> Result<()> {
+        self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, board)?))?;
+        Ok(())
     }
 
     /// Until now they have said that the daemon is starting.
@@ -62,16 +68,16 @@ fn usual_claim(is_on_files: bool) -> Result<Option<Claim>> {
     }
 }
 
-fn bind(listen: Listen) -> Result<Option<TcpListener>> {
+fn bind(listen: Option<Listen>) -> Result<Option<TcpListener>> {
     let bind = |address: SocketAddr| {
         TcpListener::bind(address).map_err(|error| {
             anyhow!("cannot listen on {address}: {error}; set server.listen to another, or to off")
         })
     };
     match listen {
-        Listen::Off => Ok(None),
-        Listen::At(address) => bind(address).map(Some),
-        Listen::Usual => Ok(bind((Ipv4Addr::LOCALHOST, USUAL_PORT).into())
+        Some(Listen::Off) => Ok(None),
+        Some(Listen::At(address)) => bind(address).map(Some),
+        None => Ok(bind(USUAL_ADDRESS)
             .inspect_err(|error| tracing::warn!("there will be no page and no API: {error}"))
             .ok()),
     }
@@ -94,7 +100,9 @@ fn own_names() -> Vec<Host> {
 }
 
 /// Threads inherit their starter's priority, and no network traffic may compete with the models.
-fn at_ordinary_priority<T: Send>(start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub(in crate::cli) fn at_ordinary_priority<T: Send>(
+    start: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
     std::thread::scope(|scope| {
         let starter = std::thread::Builder::new().spawn_scoped(scope, || {
             riposte_native::priority::lower_current_thread();

@@ -1,0 +1,124 @@
+//! A daemon on a port of its own, with no sound card unless a test gives it one.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Output, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::harness::{Home, succeeded, wait_until};
+
+pub const CONFIG_FILE: &str = "config/riposte/config.toml";
+const CONFIG: &str = r#"profile = "reference"
+audio = { input = "none", output = "none" }
+server.listen = "127.0.0.1:0"
+"#;
+
+pub struct Served {
+    pub home: Home,
+    pub child: Child,
+    pub address: String,
+}
+
+impl Served {
+    /// `lines` of TOML are added to the config file, and `flags` to `riposte run`.
+    pub fn start(lines: &str, flags: &[&str]) -> Self {
+        let home = Home::new();
+        configure(&home, lines);
+        Self::start_in(home, flags)
+    }
+
+    pub fn start_in(home: Home, flags: &[&str]) -> Self {
+        let mut served = Self { child: spawn(&home, flags), home, address: String::new() };
+        served.await_ready();
+        served
+    }
+
+    /// Kills it, which leaves its socket behind, and starts another.
+    pub fn restart(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+        assert_eq!(self.try_ctl(&["status"]).status.code(), Some(3));
+        self.child = spawn(&self.home, &[]);
+        self.await_ready();
+    }
+
+    fn await_ready(&mut self) {
+        wait_until("the daemon", || {
+            assert!(self.child.try_wait().unwrap().is_none(), "{}", self.log());
+            self.try_ctl(&["status"]).status.success()
+        });
+        self.address = self.status()["listen"].as_str().unwrap_or_default().into();
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.home.path("log")).unwrap()
+    }
+
+    pub fn try_ctl(&self, args: &[&str]) -> Output {
+        self.home.command(&["ctl"]).args(args).output().unwrap()
+    }
+
+    pub fn ctl(&self, args: &[&str]) -> String {
+        succeeded(self.try_ctl(args)).0.trim_end().into()
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::from_str(&self.ctl(&["status", "--json"])).unwrap()
+    }
+
+    pub fn await_state(&self, state: &str) {
+        wait_until(state, || self.status()["state"] == state);
+    }
+
+    pub fn connect(&self) -> TcpStream {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
+        stream
+    }
+
+    /// The status, and the whole response in lower case. `start` is a method and a path.
+    pub fn request(&self, start: &str, headers: &[&str], body: &[u8]) -> (u16, String) {
+        let mut head = format!("{start} HTTP/1.1\r\nConnection: close\r\n");
+        if !headers.iter().any(|header| header.starts_with("Host:")) {
+            head += &format!("Host: {}\r\n", self.address);
+        }
+        head.extend(headers.iter().map(|header| format!("{header}\r\n")));
+        head += &format!("Content-Length: {}\r\n\r\n", body.len());
+        let (mut stream, mut response) = (self.connect(), Vec::new());
+        stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+        stream.read_to_end(&mut response).unwrap();
+        let response = String::from_utf8_lossy(&response).to_lowercase();
+        (response[9..12].parse().unwrap(), response)
+    }
+
+    pub fn get(&self, path: &str, headers: &[&str]) -> (u16, String) {
+        self.request(&format!("GET {path}"), headers, b"")
+    }
+
+    /// The value of the series that is written as `series`, after the common prefix.
+    pub fn metric(&self, series: &str) -> f64 {
+        let (metrics, start) = (self.get("/metrics", &[]).1, format!("riposte_{series} "));
+        let value = metrics.lines().find_map(|line| line.strip_prefix(&start));
+        value.unwrap_or_else(|| panic!("no {series} in {metrics}")).parse().unwrap()
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+pub fn configure(home: &Home, lines: &str) {
+    home.write(CONFIG_FILE, format!("{CONFIG}{lines}\n").as_bytes());
+}
+
+fn spawn(home: &Home, flags: &[&str]) -> Child {
+    let mut command = home.command(&["run", "--events", "events.jsonl"]);
+    let log = File::create(home.path("log")).unwrap();
+    command.args(flags).stdout(Stdio::null()).stderr(log).spawn().unwrap()
+}
