@@ -9,12 +9,12 @@ use riposte_core::{Cancel, ConversationId, EngineError};
 use riposte_native::context::{Context, Extent, State};
 
 /// The CPU's repacked kernels take this many rows at once, and any left over one by one.
-const ROWS: usize = 4;
+pub const ROWS: usize = 4;
 /// Tokens per batch while reading ahead on a CPU. Something urgent may be waiting for the cores.
 const IDLE_BATCH: usize = 2 * ROWS;
 /// Tokens per batch on a CPU while a reply is awaited.
 const URGENT_BATCH: usize = 4 * ROWS;
-const GPU_BATCH: usize = 128;
+pub const GPU_BATCH: usize = 128;
 /// How many conversations besides the current one keep their state in memory.
 const MAX_PARKED: usize = 3;
 

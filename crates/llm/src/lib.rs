@@ -3,10 +3,13 @@
 //! A conversation is kept as text. Every call renders it through the model's own chat template and
 //! asks for those tokens to be in the KV cache, which evaluates only what differs from what it
 //! holds. Reading ahead, abandoning a reply and dropping old turns are all that one operation.
-//! Tools and thinking have caches of their own, so that chat never pays for them.
+//! Tools and thinking have caches of their own, so that chat never pays for them. Clients
+//! share one more, in which each has its own sequence.
 
 mod answer;
 mod cache;
+mod clients;
+mod dialogues;
 mod echo;
 mod error;
 mod generation;
@@ -16,6 +19,7 @@ mod llama;
 mod markers;
 mod notes;
 mod options;
+mod phase;
 mod prompt;
 mod repetition;
 mod reply;

@@ -5,46 +5,33 @@ use std::sync::Arc;
 
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::model::params::LlamaModelParams;
-use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task};
+use riposte_core::{
+    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+};
 
 use crate::cache::Landmark;
-use crate::generation::{Engine, Generation};
-use crate::lanes::Lanes;
+use crate::clients::{Clients, MAX_BATCH, Shareable};
+use crate::dialogues::{Dialogues, MAX_SPARE_TOKENS};
+use crate::generation::Engine;
+use crate::lanes::{Lane, Lanes};
+use crate::phase::{Generation, Phase};
 use crate::prompt::{MESSAGE_ROOM, Prompter};
 use crate::sampler::Sampler;
-use crate::template::{CHATML, Dialogue, Exchange, Template};
-use crate::tools::Syntax;
+use crate::template::{CHATML, Dialogue, Template};
+use crate::tools::{Offer, Syntax};
 use crate::vocabulary::Vocabulary;
 use crate::{LlmError, Options, header};
 
-/// Bounds a history that is never tidied, and the template's work however large the context.
-const MAX_EXCHANGES: usize = 256;
+/// Kept free behind the lesson on tools, so that the first offer need not move to a larger context.
+const OFFER_ROOM: usize = 512;
 
 /// A chat model on llama.cpp.
 pub struct Llama {
     pub(crate) engine: Engine,
     pub(crate) dialogues: Dialogues,
+    pub(crate) clients: Clients,
+    /// Those of conversations that are not clients'.
     generations: HashMap<(ConversationId, Slot), Generation>,
-}
-
-/// What has been said in each conversation.
-#[derive(Default)]
-pub(crate) struct Dialogues {
-    configured_prompt: String,
-    system_prompts: HashMap<ConversationId, String>,
-    histories: HashMap<ConversationId, Vec<Exchange>>,
-}
-
-impl Dialogues {
-    pub(crate) fn of(&self, conversation: ConversationId) -> Dialogue<'_> {
-        Dialogue {
-            system_prompt: self
-                .system_prompts
-                .get(&conversation)
-                .unwrap_or(&self.configured_prompt),
-            history: self.histories.get(&conversation).map_or(&[], Vec::as_slice),
-        }
-    }
 }
 
 impl Llama {
@@ -91,12 +78,19 @@ impl Llama {
             });
         }
 
+        let most_spare = MAX_SPARE_TOKENS.min(model.n_ctx_train() as usize - context_tokens);
+        let dialogues = Dialogues::new(configured_prompt, most_spare);
+        let mut clients = Clients::new(model.clone(), context_tokens, options.threads, gpu);
         let lanes = Lanes::new(model, context_tokens, options.threads, gpu)
             .ok_or_else(|| cannot_start("llama.cpp could not make its context".into()))?;
         let (sampler, syntax) = (Sampler::new(options.temperature), Syntax::of(&prompter));
+        let fresh = dialogues.fresh();
+        let common = [prompter.opening(fresh, ""), Offer::lesson(&prompter, syntax, fresh)];
+        clients.common = common.into_iter().flatten().collect();
         let mut llama = Self {
             engine: Engine { lanes, prompter, sampler, syntax, max_reply_tokens },
-            dialogues: Dialogues { configured_prompt, ..Dialogues::default() },
+            dialogues,
+            clients,
             generations: HashMap::new(),
         };
         let logits = llama.warm_up().map_err(|error| cannot_start(error.to_string()))?;
@@ -106,10 +100,16 @@ impl Llama {
         Ok(llama)
     }
 
+    /// Lets one pass over the weights advance this many clients' generations, from 1 to 16. More
+    /// get more done, and make each step longer.
+    pub fn set_batch(&mut self, generations: usize) {
+        self.clients.batch = generations.clamp(1, MAX_BATCH);
+    }
+
     /// Caches the system prompt, then goes on to a first token's logits so that every weight is used.
     fn warm_up(&mut self) -> Result<&[f32], EngineError> {
         let (Engine { lanes, prompter, .. }, never) = (&mut self.engine, Cancel::new());
-        let dialogue = self.dialogues.of(ConversationId::default());
+        let dialogue = self.dialogues.fresh();
         lanes.chat.prefill(&prompter.opening(dialogue, "")?, Landmark::SystemPrompt, &never)?;
         lanes.chat.logits(&prompter.ask(dialogue, "Hello")?, &never)
     }
@@ -123,15 +123,60 @@ impl Llama {
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         let Engine { lanes, prompter, .. } = &mut self.engine;
-        let opening = prompter.opening(self.dialogues.of(conversation), &prompter.clean(words))?;
+        let dialogue = self.dialogues.of(conversation);
+        let opening = prompter.opening(dialogue, &prompter.clean(words))?;
+        if self.dialogues.is_client(conversation) {
+            let shareable = prompter.opening(Dialogue { history: &[], ..dialogue }, "")?.len();
+            return self.clients.read_ahead((conversation, Lane::Chat), &opening, shareable);
+        }
         lanes.chat.switch_to(conversation);
         lanes.chat.prefill(&opening, landmark, cancel)
+    }
+
+    /// Starts a client's `task`, whose prompt is read in its steps.
+    fn begin_for_client(
+        &mut self,
+        conversation: ConversationId,
+        message: &str,
+        task: Task<'_>,
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        let Engine { lanes, prompter, syntax, .. } = &self.engine;
+        let tools =
+            if let Task::UseTools(tools) | Task::MustCall(tools) = task { tools } else { &[] };
+        self.clients.check_size(tools)?;
+        // A busy machine never gets to tidy, and a history that is cut anew each turn is read anew.
+        let dialogue = self.dialogues.of(conversation);
+        if prompter.fit(dialogue, message)?.dialogue.history.len() < dialogue.history.len() {
+            self.dialogues.trim(conversation, prompter.surplus(dialogue)?);
+        }
+        let dialogue = self.dialogues.of(conversation).before(message);
+        // Thinking leaves room for others.
+        let share = if task.slot() == Slot::Deep { 2 } else { 1 };
+        let largest = lanes.largest().min(self.clients.cells / share);
+        let mut generation = self.engine.plan(dialogue, message, task, largest)?;
+        if let Phase::Calling { call, .. } = &mut generation.phase {
+            call.doubt_unless_mentioned(message);
+        }
+        let shareable = Shareable {
+            chat: prompter.opening(Dialogue { history: &[], ..dialogue }, "")?.len(),
+            tools: match tools {
+                [] => 0,
+                _ => Offer::new(prompter, *syntax, dialogue, tools).opening()?.len(),
+            },
+        };
+        self.clients.begin((conversation, task.slot()), generation, shareable, cancel);
+        Ok(())
     }
 }
 
 impl LanguageModel for Llama {
+    fn admit(&mut self, conversation: ConversationId) {
+        self.dialogues.admit(conversation);
+    }
+
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
-        self.dialogues.system_prompts.insert(conversation, system_prompt.trim().into());
+        self.dialogues.instruct(conversation, system_prompt, &self.engine.prompter);
     }
 
     fn anticipate(
@@ -144,6 +189,35 @@ impl LanguageModel for Llama {
         self.read_ahead(conversation, words, Landmark::Words, cancel)
     }
 
+    fn anticipate_offer(
+        &mut self,
+        conversation: ConversationId,
+        words: &str,
+        tools: &[ToolSpec],
+        cancel: &Cancel,
+    ) -> Result<(), EngineError> {
+        cancel.check()?;
+        let is_client = self.dialogues.is_client(conversation);
+        if is_client && self.clients.check_size(tools).is_err() {
+            return Ok(());
+        }
+        let Engine { lanes, prompter, syntax, .. } = &mut self.engine;
+        let dialogue = self.dialogues.of(conversation);
+        let offer = Offer::new(prompter, *syntax, dialogue, tools);
+        let (prefix, landmark) = match tools {
+            [] => (Offer::lesson(prompter, *syntax, dialogue)?, Landmark::SystemPrompt),
+            _ => (offer.reading(&prompter.clean(words))?, Landmark::Words),
+        };
+        if prefix.len() + OFFER_ROOM > lanes.largest() {
+            Ok(())
+        } else if is_client {
+            self.clients.read_ahead((conversation, Lane::Tools), &prefix, offer.opening()?.len())
+        } else {
+            let cache = lanes.open(Lane::Tools, conversation, prefix.len() + OFFER_ROOM)?;
+            cache.prefill(&prefix, landmark, cancel)
+        }
+    }
+
     fn begin(
         &mut self,
         conversation: ConversationId,
@@ -153,14 +227,13 @@ impl LanguageModel for Llama {
     ) -> Result<(), EngineError> {
         let key = (conversation, task.slot());
         self.generations.remove(&key);
+        self.clients.abandon(key);
         cancel.check()?;
-        let (mut dialogue, message) =
-            (self.dialogues.of(conversation), self.engine.prompter.clean(message));
-        if let [earlier @ .., last] = dialogue.history
-            && last.is_retried_by(&message)
-        {
-            dialogue.history = earlier;
+        let message = self.engine.prompter.clean(message);
+        if self.dialogues.is_client(conversation) {
+            return self.begin_for_client(conversation, &message, task, cancel);
         }
+        let dialogue = self.dialogues.of(conversation).before(&message);
         let generation = self.engine.begin(conversation, dialogue, &message, task, cancel)?;
         self.generations.insert(key, generation);
         Ok(())
@@ -174,7 +247,7 @@ impl LanguageModel for Llama {
     ) -> Result<Step, EngineError> {
         cancel.check()?;
         let Some(generation) = self.generations.get_mut(&(conversation, slot)) else {
-            return Ok(Step::End);
+            return self.clients.next((conversation, slot), &mut self.engine);
         };
         let step = self.engine.step(conversation, generation, cancel);
         if matches!(step, Ok(Step::End) | Err(EngineError::Failed(_))) {
@@ -184,32 +257,24 @@ impl LanguageModel for Llama {
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
-        let prompter = &self.engine.prompter;
-        let exchange = Exchange { message: prompter.clean(message), reply: prompter.clean(reply) };
-        if exchange.is_fragment() {
-            return;
-        }
-        let history = self.dialogues.histories.entry(conversation).or_default();
-        history.pop_if(|last| last.is_retried_by(&exchange.message));
-        if history.len() == MAX_EXCHANGES {
-            history.drain(..MAX_EXCHANGES / 2);
-        }
-        history.push(exchange);
+        self.dialogues.commit(conversation, message, reply, &self.engine.prompter);
+    }
+
+    fn recall(&mut self, conversation: ConversationId, exchanges: &[(String, String)]) {
+        self.dialogues.recall(conversation, exchanges, &self.engine.prompter);
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
         cancel.check()?;
         let surplus = self.engine.prompter.surplus(self.dialogues.of(conversation))?;
-        if let Some(history) = self.dialogues.histories.get_mut(&conversation) {
-            history.drain(..surplus);
-        }
+        self.dialogues.trim(conversation, surplus);
         self.read_ahead(conversation, "", Landmark::History, cancel)
     }
 
     fn forget(&mut self, conversation: ConversationId) {
-        self.dialogues.histories.remove(&conversation);
-        self.dialogues.system_prompts.remove(&conversation);
+        self.dialogues.forget(conversation);
         self.generations.retain(|(owner, _), _| *owner != conversation);
         self.engine.lanes.forget(conversation);
+        self.clients.forget(conversation);
     }
 }

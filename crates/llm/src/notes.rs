@@ -5,6 +5,7 @@ use riposte_core::EngineError;
 use serde_json::Value;
 
 use crate::prompt::{MAX_BYTES_PER_TOKEN, Prompter};
+use crate::template::Dialogue;
 use crate::vocabulary::Vocabulary;
 
 /// The user waits while every token of the notes is read.
@@ -19,13 +20,14 @@ fn compose(notes: &str, question: &str) -> String {
 /// The message for a cleaned `question`, with as many of the first notes as are worth reading.
 pub fn message(
     prompter: &Prompter,
-    system_prompt: &str,
+    dialogue: Dialogue,
     question: &str,
     notes: &[String],
 ) -> Result<String, EngineError> {
     let length = |text: &str| prompter.vocabulary.tokenize_fragment(text).len();
-    let taken = prompter.bare_length(system_prompt)? + length(&compose("", question));
-    let budget = prompter.room.saturating_sub(taken).clamp(MIN_TOKENS, MAX_TOKENS);
+    let taken = prompter.bare_length(dialogue.system_prompt)? + length(&compose("", question));
+    let budget =
+        (prompter.room + dialogue.spare).saturating_sub(taken).clamp(MIN_TOKENS, MAX_TOKENS);
     let (mut kept, mut left) = (Vec::new(), budget);
     for note in notes {
         let note = readable(note);

@@ -31,7 +31,11 @@ pub struct Fitted<'a> {
 impl Prompter {
     /// `text` as it may enter a prompt: of bounded length, and holding nothing but text.
     pub fn clean(&self, text: &str) -> String {
-        let text = shorten(text.trim(), self.room * MAX_BYTES_PER_TOKEN);
+        self.clean_within(text, self.room * MAX_BYTES_PER_TOKEN)
+    }
+
+    pub fn clean_within(&self, text: &str, bytes: usize) -> String {
+        let text = shorten(text.trim(), bytes);
         let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
         self.vocabulary.markers.defuse(&text).trim().into()
     }
@@ -47,15 +51,15 @@ impl Prompter {
         mut dialogue: Dialogue<'a>,
         message: &str,
     ) -> Result<Fitted<'a>, EngineError> {
-        let mut message = message.to_owned();
+        let (mut message, room) = (message.to_owned(), self.room + dialogue.spare);
         loop {
             let tokens = self.tokens(dialogue, &message, Mode::Plain)?;
-            if tokens.len() <= self.room {
+            if tokens.len() <= room {
                 return Ok(Fitted { dialogue, message, tokens });
             } else if !dialogue.history.is_empty() {
                 dialogue.history = &dialogue.history[dialogue.history.len().div_ceil(4)..];
             } else if message.len() > MESSAGE_ROOM / 2 {
-                let bytes = message.len() * self.room / tokens.len() * 9 / 10;
+                let bytes = message.len() * room / tokens.len() * 9 / 10;
                 message = self.clean(&shorten(&message, bytes));
             } else {
                 return Err(EngineError::failed(
@@ -67,12 +71,7 @@ impl Prompter {
 
     /// The tokens shared by the prompts of all messages that start with the cleaned `words`.
     pub fn opening(&self, dialogue: Dialogue, words: &str) -> Result<Vec<LlamaToken>, EngineError> {
-        // Only the template knows what surrounds a message, so see where two of them part.
-        let (one, other) =
-            if words.is_empty() { ("A", "z".into()) } else { (words, format!("{words} z")) };
-        let mut tokens = self.ask(dialogue, one)?;
-        tokens.truncate(shared_length(&tokens, &self.ask(dialogue, &other)?));
-        Ok(tokens)
+        common_start(words, |message| self.ask(dialogue, message))
     }
 
     /// How many of the oldest exchanges to drop. They go in blocks, because all that follows a
@@ -84,7 +83,7 @@ impl Prompter {
             self.tokens(Dialogue { history: &history[from..], ..dialogue }, "", Mode::Plain)
                 .map(|all| all.len().saturating_sub(bare))
         };
-        let limit = self.room.saturating_sub(bare + MESSAGE_ROOM);
+        let limit = (self.room + dialogue.spare).saturating_sub(bare + MESSAGE_ROOM);
         let budget = self.history_budget.min(limit);
         if cost(0)? <= budget {
             return Ok(0);
@@ -99,7 +98,7 @@ impl Prompter {
 
     /// How many tokens a prompt takes with no history and an empty message.
     pub fn bare_length(&self, system_prompt: &str) -> Result<usize, EngineError> {
-        Ok(self.tokens(Dialogue { system_prompt, history: &[] }, "", Mode::Plain)?.len())
+        Ok(self.tokens(Dialogue { system_prompt, ..Dialogue::default() }, "", Mode::Plain)?.len())
     }
 
     /// The prompt as it comes, whether or not it fits.
@@ -123,6 +122,19 @@ impl Prompter {
             EngineError::Failed(format!("the chat template failed: {}", error.kind()))
         })
     }
+}
+
+/// The tokens that `prompt` gives for every text that starts with `words`.
+pub fn common_start(
+    words: &str,
+    prompt: impl Fn(&str) -> Result<Vec<LlamaToken>, EngineError>,
+) -> Result<Vec<LlamaToken>, EngineError> {
+    // Only the template knows what surrounds a message, so see where two of them part.
+    let (one, other) =
+        if words.is_empty() { ("A", "z".into()) } else { (words, format!("{words} z")) };
+    let mut tokens = prompt(one)?;
+    tokens.truncate(shared_length(&tokens, &prompt(&other)?));
+    Ok(tokens)
 }
 
 /// `text` in at most `bytes`. A long request says what it wants at its start or, more often, its end.

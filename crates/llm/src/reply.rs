@@ -41,6 +41,10 @@ impl Reply {
         Self { source: source.to_lowercase(), ..self }
     }
 
+    pub fn max_tokens(&self) -> usize {
+        self.max_tokens
+    }
+
     pub fn has_ended(&self) -> bool {
         self.ended
     }

@@ -47,10 +47,22 @@ impl Exchange {
 }
 
 /// All that comes before a message.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Dialogue<'a> {
     pub system_prompt: &'a str,
     pub history: &'a [Exchange],
+    /// How many tokens its prompts may have beyond the usual room.
+    pub spare: usize,
+}
+
+impl Dialogue<'_> {
+    /// Without a last exchange that `message` is another try at.
+    pub fn before(self, message: &str) -> Self {
+        match self.history {
+            [history @ .., last] if last.is_retried_by(message) => Self { history, ..self },
+            _ => self,
+        }
+    }
 }
 
 /// What the template is asked to allow.
@@ -88,7 +100,7 @@ impl Template {
         // Some templates raise an error at a system message, and some leave it out in silence.
         let mut template = Self { environment, has_system_role: true };
         let history = [Exchange { message: "Hello.".into(), reply: "Hello.".into() }];
-        let probe = Dialogue { system_prompt: "SYSTEM-PROBE", history: &history };
+        let probe = Dialogue { system_prompt: "SYSTEM-PROBE", history: &history, spare: 0 };
         template.has_system_role = template
             .render(probe, "Hello.", Mode::Plain)
             .is_ok_and(|text| text.contains("SYSTEM-PROBE"));
@@ -103,7 +115,7 @@ impl Template {
 
     /// The prompt up to the first word of the answer to `message`.
     pub fn render(&self, dialogue: Dialogue, message: &str, mode: Mode) -> Result<String, Error> {
-        let Dialogue { system_prompt, history } = dialogue;
+        let Dialogue { system_prompt, history, .. } = dialogue;
         let mut turns = Vec::with_capacity(2 * history.len() + 2);
         for exchange in history {
             turns.extend([
@@ -173,7 +185,7 @@ mod tests {
 
     fn render(source: &str, message: &str) -> Result<String, Error> {
         let history = [Exchange { message: "Hi".into(), reply: "Yes?".into() }];
-        let dialogue = Dialogue { system_prompt: "Be brief.", history: &history };
+        let dialogue = Dialogue { system_prompt: "Be brief.", history: &history, spare: 0 };
         Template::new(source, ["<s>".into(), "</s>".into()])?.render(dialogue, message, Mode::Plain)
     }
 

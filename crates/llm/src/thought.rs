@@ -102,7 +102,7 @@ impl Thought {
 
 /// Whether the template writes a think block that the vocabulary has no token for.
 fn has_think_block(prompter: &Prompter) -> Result<bool, EngineError> {
-    let render = |mode| prompter.text(Dialogue { system_prompt: "", history: &[] }, "Hello.", mode);
+    let render = |mode| prompter.text(Dialogue::default(), "Hello.", mode);
     Ok(render(Mode::Plain)?.contains(THINK_OPEN) || render(Mode::Thinking)?.contains(THINK_OPEN))
 }
 
@@ -110,8 +110,11 @@ fn has_think_block(prompter: &Prompter) -> Result<bool, EngineError> {
 fn turn_to_conclude(prompter: &Prompter) -> Result<String, EngineError> {
     const PROBE: &str = "REPLY-PROBE";
     let history = [Exchange { message: "Hello.".into(), reply: PROBE.into() }];
-    let text =
-        prompter.text(Dialogue { system_prompt: "", history: &history }, CONCLUDE, Mode::Plain)?;
+    let text = prompter.text(
+        Dialogue { history: &history, ..Dialogue::default() },
+        CONCLUDE,
+        Mode::Plain,
+    )?;
     let (_, turn) = text.split_once(PROBE).ok_or_else(|| {
         EngineError::failed("the chat template leaves out earlier replies; choose another model")
     })?;

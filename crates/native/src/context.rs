@@ -1,6 +1,8 @@
 //! A llama.cpp context for one sequence. llama-cpp-2's own cannot be given a thread pool.
 #![allow(unsafe_code)]
 
+mod sequences;
+
 use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
 use std::sync::{Arc, Mutex};
@@ -11,6 +13,7 @@ use llama_cpp_sys_2 as sys;
 
 use crate::pool::{Between, Pool};
 use crate::{kernels, pages};
+pub use sequences::{Row, Sequences};
 
 const SEQUENCE: i32 = 0;
 
@@ -31,6 +34,21 @@ pub struct State {
 #[derive(Debug, thiserror::Error)]
 #[error("llama.cpp's decoder returned status {0}")]
 pub struct DecodeError(i32);
+
+impl DecodeError {
+    /// There were too few free cells, and nothing has changed.
+    pub fn is_lack_of_room(&self) -> bool {
+        self.0 == 1
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    /// For all sequences together.
+    pub tokens: usize,
+    pub sequences: usize,
+    pub largest_batch: usize,
+}
 
 pub struct Context {
     raw: NonNull<sys::llama_context>,
@@ -79,6 +97,11 @@ impl Context {
         threads: usize,
         gpu: bool,
     ) -> Option<Self> {
+        Self::of_size(model, Size { tokens, sequences: 1, largest_batch }, threads, gpu)
+    }
+
+    fn of_size(model: Arc<LlamaModel>, size: Size, threads: usize, gpu: bool) -> Option<Self> {
+        let Size { tokens, sequences, largest_batch } = size;
         let pool = Pool::new(threads, Between::Sleep)?;
         let advised = Arc::<Advised>::default();
         // SAFETY: `LlamaModel` is a transparent wrapper of its pointer in the pinned version of
@@ -87,6 +110,8 @@ impl Context {
             let weights = *Arc::as_ptr(&model).cast::<*mut sys::llama_model>();
             let parameters = sys::llama_context_params {
                 n_ctx: tokens as u32,
+                n_seq_max: sequences as u32,
+                kv_unified: sequences > 1,
                 n_batch: largest_batch as u32,
                 n_ubatch: largest_batch as u32,
                 n_threads: pool.threads,
@@ -107,10 +132,6 @@ impl Context {
 
     /// Evaluates `tokens` after those that it holds. Panics on an empty or oversized batch.
     pub fn append(&mut self, tokens: &[LlamaToken], wants_logits: bool) -> Result<(), DecodeError> {
-        assert!(
-            (1..=self.largest_batch).contains(&tokens.len()),
-            "llama.cpp would abort on this batch"
-        );
         let mut ids: Vec<sys::llama_token> = tokens.iter().map(|token| token.0).collect();
         let mut outputs = vec![0; ids.len()];
         outputs[ids.len() - 1] = i8::from(wants_logits);
@@ -124,10 +145,22 @@ impl Context {
             n_seq_id: null_mut(),
             seq_id: null_mut(),
         };
-        // SAFETY: both arrays have `n_tokens` items and outlive the call, which checks the ids.
+        // SAFETY: both arrays have `n_tokens` items and outlive the call.
+        let outcome = unsafe { self.decode(batch) };
+        self.has_logits = wants_logits && outcome.is_ok();
+        outcome
+    }
+
+    /// # Safety
+    /// Each of the batch's arrays must be null or have `n_tokens` items.
+    unsafe fn decode(&mut self, batch: sys::llama_batch) -> Result<(), DecodeError> {
+        assert!(
+            (1..=self.largest_batch).contains(&(batch.n_tokens as usize)),
+            "llama.cpp would abort on this batch"
+        );
+        // SAFETY: the caller vouches for the arrays, and llama.cpp checks the ids in them.
         let status =
             self.pool.on_own_core(|| unsafe { sys::llama_decode(self.raw.as_ptr(), batch) });
-        self.has_logits = wants_logits && status == 0;
         if status == 0 { Ok(()) } else { Err(DecodeError(status)) }
     }
 
@@ -138,36 +171,39 @@ impl Context {
 
     /// The scores of the next token, if the last change was an `append` that asked for them.
     pub fn logits(&mut self) -> Option<&[f32]> {
-        // SAFETY: the last batch had one output, of one score a token. It lasts until the next
-        // change, which the borrow rules out.
+        // SAFETY: the last batch's last row was then an output.
+        if self.has_logits { unsafe { self.logits_of(-1) } } else { None }
+    }
+
+    /// # Safety
+    /// `row` of the last batch must have been an output.
+    unsafe fn logits_of(&mut self, row: i32) -> Option<&[f32]> {
+        // SAFETY: an output has one score a token. It lasts until the next change, which the
+        // borrow rules out.
         unsafe {
-            let row = self.has_logits.then(|| sys::llama_get_logits_ith(self.raw.as_ptr(), -1));
-            Some(std::slice::from_raw_parts(
-                row.filter(|row| !row.is_null())?,
-                self.model.n_vocab() as usize,
-            ))
+            let scores = NonNull::new(sys::llama_get_logits_ith(self.raw.as_ptr(), row))?;
+            Some(std::slice::from_raw_parts(scores.as_ptr(), self.model.n_vocab() as usize))
         }
+    }
+
+    /// It may be null, which llama.cpp accepts.
+    fn memory(&self) -> sys::llama_memory_t {
+        // SAFETY: the context is alive.
+        unsafe { sys::llama_get_memory(self.raw.as_ptr()) }
     }
 
     /// Keeps the first `length` tokens. A recurrent model may refuse.
     #[must_use]
     pub fn truncate(&mut self, length: usize) -> bool {
         self.has_logits = false;
-        // SAFETY: the context is alive, and llama.cpp accepts a null memory.
-        unsafe {
-            sys::llama_memory_seq_rm(
-                sys::llama_get_memory(self.raw.as_ptr()),
-                SEQUENCE,
-                length as i32,
-                -1,
-            )
-        }
+        // SAFETY: the context is alive.
+        unsafe { sys::llama_memory_seq_rm(self.memory(), SEQUENCE, length as i32, -1) }
     }
 
     pub fn clear(&mut self) {
         self.has_logits = false;
-        // SAFETY: the context is alive, and llama.cpp accepts a null memory.
-        unsafe { sys::llama_memory_clear(sys::llama_get_memory(self.raw.as_ptr()), true) }
+        // SAFETY: the context is alive.
+        unsafe { sys::llama_memory_clear(self.memory(), true) }
     }
 
     pub fn save(&mut self, extent: Extent) -> Option<State> {

@@ -93,7 +93,9 @@ pub(crate) fn language_model(keys: &Keys, model: &Path, prompt: &str) -> Result<
         temperature: keys.llm.temperature,
         system_prompt: prompt.into(),
     };
-    Llama::load(&options).map_err(Error::model)
+    let mut llama = Llama::load(&options).map_err(Error::model)?;
+    llama.set_batch(keys.queue.batch);
+    Ok(llama)
 }
 
 /// The main voice is the first of `files`, and the only one that `tts.speaker` applies to.

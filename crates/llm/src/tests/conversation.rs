@@ -39,9 +39,10 @@ fn anticipated_words_are_not_evaluated_again() {
     let mut llama = smollm();
     turn(&mut llama, "Hello.");
     llama.anticipate(ONE, "What is the capital", &Cancel::new()).unwrap();
-    // " of", " Spain", "?", and `<|im_end|>\n<|im_start|>assistant\n` in six tokens.
-    assert_eq!(cost_of_beginning(&mut llama, ONE, "What is the capital of Spain?"), 3 + 6);
-    assert!(rest(&mut llama, ONE).contains("Madrid"));
+    // " of", " France", "?", and `<|im_end|>\n<|im_start|>assistant\n` in six tokens.
+    assert_eq!(cost_of_beginning(&mut llama, ONE, "What is the capital of France?"), 3 + 6);
+    let reply = rest(&mut llama, ONE);
+    assert!(reply.contains("Paris"), "{reply}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests on whole models. They are inside the crate so that they can read logits and count tokens.
 
+mod clients;
 mod conversation;
 mod files;
 mod generated;

@@ -21,7 +21,7 @@ fn logits(llama: &mut Llama, conversation: ConversationId, message: &str) -> Vec
     llama.engine.lanes.chat.logits(&prompt, &Cancel::new()).unwrap().to_vec()
 }
 
-fn distance(a: &[f32], b: &[f32]) -> f32 {
+pub fn distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 

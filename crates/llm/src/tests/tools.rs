@@ -8,7 +8,7 @@ use super::{ONE, ask, cost_of_beginning, perform, smollm, text_of};
 use crate::Llama;
 use crate::tools::{Offer, Syntax};
 
-fn tool(name: &str, description: &str, properties: Value) -> ToolSpec {
+pub fn tool(name: &str, description: &str, properties: Value) -> ToolSpec {
     let required: Vec<_> = properties.as_object().unwrap().keys().collect();
     let parameters = json!({"type": "object", "properties": properties, "required": required});
     ToolSpec { name: name.into(), description: description.into(), parameters }
@@ -21,7 +21,7 @@ fn scripted(template: &str, script: &[usize]) -> Llama {
 }
 
 /// The call that ends `steps`, which must have no text.
-fn call_in(steps: &[Step]) -> ToolCall {
+pub fn call_in(steps: &[Step]) -> ToolCall {
     assert_eq!(text_of(steps), "");
     let Some(Step::Call(call)) = steps.last() else { panic!("{steps:?}") };
     call.clone()
@@ -72,19 +72,13 @@ fn a_model_may_answer_in_words_and_the_chats_cache_is_left_alone() {
 }
 
 #[test]
-fn endless_calls_impossible_schemas_and_too_many_tools_are_errors() {
+fn endless_calls_and_too_many_tools_are_errors() {
     let (mut llama, never) = (scripted(QWEN3_TEMPLATE, &[token("<tool_call>")]), Cancel::new());
-    for (schema, cause) in [
-        (json!({"type": "string"}), "did not finish"),
-        (json!({"type": "integer", "minimum": 2, "maximum": 1}), "schema"),
-    ] {
-        llama
-            .begin(ONE, "Go.", Task::UseTools(&[tool("f", "Does.", json!({"a": schema}))]), &never)
-            .unwrap();
-        let error = (0..999).find_map(|_| llama.next(ONE, Slot::Quick, &never).err()).unwrap();
-        assert!(error.to_string().contains(cause), "{error}");
-        assert_eq!(llama.next(ONE, Slot::Quick, &never).unwrap(), Step::End);
-    }
+    let tools = [tool("f", "Does.", json!({"a": {"type": "string"}}))];
+    llama.begin(ONE, "Go.", Task::UseTools(&tools), &never).unwrap();
+    let error = (0..999).find_map(|_| llama.next(ONE, Slot::Quick, &never).err()).unwrap();
+    assert!(error.to_string().contains("did not finish"), "{error}");
+    assert_eq!(llama.next(ONE, Slot::Quick, &never).unwrap(), Step::End);
     let many = vec![tool("f", "Does.", json!({})); 99];
     let error = llama.begin(ONE, "Go.", Task::UseTools(&many), &never).unwrap_err();
     assert!(error.to_string().contains("offer fewer"), "{error}");
@@ -114,4 +108,30 @@ fn a_model_that_knows_no_tools_is_taught_to_call_one_or_to_chat() {
         text_of(&perform(&mut llama, question, Task::UseTools(&tools))),
         ask(&mut llama, question)
     );
+}
+
+#[test]
+fn a_model_that_would_rather_talk_can_be_made_to_call() {
+    let tools = [tool("f", "Does.", json!({"a": {"type": "boolean"}}))];
+    for template in [QWEN3_TEMPLATE, QWEN35_TEMPLATE, crate::template::CHATML] {
+        let mut llama = scripted(template, &[usize::from(b'c'), token("<|im_end|>")]);
+        let call = call_in(&perform(&mut llama, "Sing.", Task::MustCall(&tools)));
+        assert!(call.name == "f" && call.arguments["a"].is_boolean(), "{call:?}");
+    }
+}
+
+#[test]
+fn the_lesson_is_read_in_idle_time_and_only_once() {
+    let tools = [tool("f", "Does.", json!({}))];
+    for model in [Model::qwen3(), Model::qwen35()] {
+        let evaluated = |llama: &Llama| llama.engine.lanes.tools.as_ref().unwrap().evaluated();
+        let [mut cold, mut warm] = [model.load(), model.load()];
+        let warm_up = |llama: &mut Llama| llama.anticipate_offer(ONE, "", &[], &Cancel::new());
+        warm_up(&mut warm).unwrap();
+        let lesson = evaluated(&warm);
+        let [a, b] = [&mut cold, &mut warm].map(|it| perform(it, "Go.", Task::UseTools(&tools)));
+        warm_up(&mut warm).unwrap();
+        assert!(lesson > 20 && a == b, "{lesson} {a:?} {b:?}");
+        assert_eq!(evaluated(&warm), evaluated(&cold));
+    }
 }

@@ -1,5 +1,7 @@
 //! Writes one call. The model chooses only where the grammar leaves a choice.
 
+use std::collections::HashSet;
+
 use llama_cpp_2::token::LlamaToken;
 use riposte_core::{EngineError, ToolCall, ToolSpec};
 
@@ -13,12 +15,16 @@ use crate::vocabulary::Vocabulary;
 pub const MAX_CALL_TOKENS: usize = 128;
 /// The most text that is added at once with no choice by the model.
 const MAX_FORCED_BYTES: usize = 256;
+/// How much likelier than declining a doubted call must be, in logits. SmolLM2-135M is seldom
+/// this sure of a call that has nothing to do with the request.
+const DOUBT: f32 = 2.0;
 
 pub struct Call {
     syntax: Syntax,
     tools: Vec<ToolSpec>,
     rule: Rule,
     text: Vec<u8>,
+    is_doubted: bool,
     /// Arguments are never left to chance, whatever the temperature.
     greedy: Sampler,
 }
@@ -31,11 +37,22 @@ pub enum Progress {
 }
 
 impl Call {
-    pub fn new(syntax: Syntax, tools: &[ToolSpec]) -> Self {
-        let decline = (syntax == Syntax::Generic).then(|| Rule::literal(NO_CALL));
+    pub fn new(syntax: Syntax, tools: &[ToolSpec], may_decline: bool) -> Self {
+        let decline = (may_decline && syntax == Syntax::Generic).then(|| Rule::literal(NO_CALL));
         let rule =
             Rule::Choice(tools.iter().map(|tool| syntax.rule(tool)).chain(decline).collect());
-        Self { syntax, tools: tools.into(), rule, text: Vec::new(), greedy: Sampler::new(0.0) }
+        let greedy = Sampler::new(0.0);
+        Self { syntax, tools: tools.into(), rule, text: Vec::new(), is_doubted: false, greedy }
+    }
+
+    /// For tools that were not chosen for their likeness to `message`. A model that is taught by
+    /// example calls one for most requests, so it leans toward declining unless they share a word.
+    pub fn doubt_unless_mentioned(&mut self, message: &str) {
+        let asked = stems(message);
+        let is_mentioned = |tool: &ToolSpec| {
+            [&tool.name, &tool.description].iter().any(|text| !stems(text).is_disjoint(&asked))
+        };
+        self.is_doubted = !self.tools.iter().any(is_mentioned);
     }
 
     /// Adds the likeliest token that the grammar allows.
@@ -55,6 +72,12 @@ impl Call {
             .ok_or_else(|| {
                 EngineError::failed("no arguments fit the tool's schema; correct its limits")
             })?;
+        let logit = |token: &LlamaToken| logits[token.0 as usize];
+        let decline = (self.is_doubted && self.text.is_empty())
+            .then(|| vocabulary.tokenize_fragment(NO_CALL))
+            .and_then(|tokens| tokens.first().copied());
+        let token =
+            decline.filter(|it| fits(it) && logit(it) + DOUBT > logit(&token)).unwrap_or(token);
         self.text.extend(vocabulary.bytes(token));
         tokens.push(token);
         Ok(())
@@ -111,6 +134,12 @@ impl Call {
         candidates.sort_by(|a, b| logits[b.0 as usize].total_cmp(&logits[a.0 as usize]));
         candidates
     }
+}
+
+/// The first five letters of each word that has at least four.
+fn stems(text: &str) -> HashSet<String> {
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().count() >= 4);
+    words.map(|word| word.to_lowercase().chars().take(5).collect()).collect()
 }
 
 /// Ordinary tokens for as much of `forced` as the model would not have joined to what follows.

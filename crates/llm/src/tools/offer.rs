@@ -11,8 +11,7 @@ use serde_json::{Value as Json, json};
 use super::grammar::Rule;
 use super::schema;
 use super::syntax::{NO_CALL, Syntax};
-use crate::cache::shared_length;
-use crate::prompt::{Prompter, shorten};
+use crate::prompt::{Prompter, common_start, shorten};
 use crate::template::{Dialogue, Exchange, Mode};
 
 /// A small model learns from turns, and not from a list. So each tool is shown as a turn that asks
@@ -86,16 +85,33 @@ impl<'a> Offer<'a> {
     /// What the prompts for these tools all start with, whatever has been said.
     pub fn opening(&self) -> Result<Vec<LlamaToken>, EngineError> {
         let dialogue = Dialogue { history: &[], ..self.dialogue };
-        let mut tokens = self.render(dialogue, "A")?;
-        tokens.truncate(shared_length(&tokens, &self.render(dialogue, "z")?));
-        Ok(tokens)
+        common_start("", |message| self.render(dialogue, message))
+    }
+
+    /// What the prompts for all messages that start with the cleaned `words` start with.
+    pub fn reading(&self, words: &str) -> Result<Vec<LlamaToken>, EngineError> {
+        common_start(words, |message| self.prompt(message))
+    }
+
+    /// What the prompts for any tools all start with.
+    pub fn lesson(
+        prompter: &'a Prompter,
+        syntax: Syntax,
+        dialogue: Dialogue<'a>,
+    ) -> Result<Vec<LlamaToken>, EngineError> {
+        let dialogue = Dialogue { history: &[], ..dialogue };
+        common_start("", |name| {
+            let tool =
+                ToolSpec { name: name.into(), description: name.into(), parameters: json!({}) };
+            Self::new(prompter, syntax, dialogue, &[tool]).render(dialogue, "A")
+        })
     }
 
     fn render(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
         match &self.listing {
             Listing::Declared(tools) => self.prompter.tokens(dialogue, message, Mode::Tools(tools)),
             Listing::Taught(history) => self.prompter.tokens(
-                Dialogue { system_prompt: LESSON, history },
+                Dialogue { system_prompt: LESSON, history, spare: 0 },
                 message,
                 Mode::Plain,
             ),

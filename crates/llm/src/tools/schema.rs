@@ -1,10 +1,11 @@
-//! Turns a JSON Schema into a rule. What it does not understand, such as a pattern, it leaves open.
+//! Turns a JSON Schema into a rule. What it does not understand, such as a pattern, it leaves open,
+//! and so too limits that nothing could meet.
 
 use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::grammar::Rule;
+use super::grammar::{ANY_COUNT, Rule};
 use super::number::Bounds;
 
 /// A schema may refer to itself. Past this depth, or this many parts, any JSON is allowed.
@@ -118,7 +119,7 @@ impl Converter<'_> {
             .map(|name| (name, true))
             .chain(declared.map(|(name, _)| (name.as_str(), false)));
         let mut properties = Vec::<Property>::new();
-        for (name, required) in names {
+        for (name, required) in names.take(MAX_PARTS) {
             if properties.iter().all(|property| property.name != name) {
                 let value = self.value(&schema["properties"][name], depth + 1);
                 properties.push(Property { name: name.into(), value, required });
@@ -130,7 +131,8 @@ impl Converter<'_> {
 
 fn count(schema: &Value, least: &str, most: &str) -> RangeInclusive<usize> {
     let get = |key: &str| schema[key].as_u64().and_then(|count| count.try_into().ok());
-    get(least).unwrap_or(0)..=get(most).unwrap_or(usize::MAX)
+    let count = get(least).unwrap_or(0)..=get(most).unwrap_or(usize::MAX);
+    if count.is_empty() { ANY_COUNT } else { count }
 }
 
 fn bounds(schema: &Value, whole: bool) -> Bounds {
@@ -141,11 +143,8 @@ fn bounds(schema: &Value, whole: bool) -> Bounds {
     let below = get("exclusiveMaximum").map(|bound| bound - margin(bound));
     let low = get("minimum").into_iter().chain(above).fold(f64::MIN, f64::max);
     let high = get("maximum").into_iter().chain(below).fold(f64::MAX, f64::min);
-    if whole {
-        Bounds { whole, low: low.ceil(), high: high.floor() }
-    } else {
-        Bounds { whole, low, high }
-    }
+    let (low, high) = if whole { (low.ceil(), high.floor()) } else { (low, high) };
+    if low <= high { Bounds { whole, low, high } } else { Bounds { whole, ..Bounds::NONE } }
 }
 
 #[cfg(test)]
@@ -241,6 +240,13 @@ mod tests {
                 &["nope", "[1,]", "{1: 2}"],
             );
         }
+    }
+
+    #[test]
+    fn limits_that_cannot_be_met_or_expressed_are_left_open() {
+        check(json!({"type": "integer", "minimum": 2, "maximum": 1}), &["7"], &["1.5"]);
+        check(json!({"type": "string", "minLength": 2, "maxLength": 1}), &[r#""abc""#], &["1"]);
+        check(json!({"type": "string", "pattern": "^x$", "format": "date"}), &[r#""a""#], &["1"]);
     }
 
     #[test]

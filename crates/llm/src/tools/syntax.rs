@@ -29,8 +29,7 @@ impl Syntax {
         let parameters = json!({"type": "object", "properties": {}});
         let probe =
             ToolSpec { name: "tool_probe".into(), description: "Probes.".into(), parameters };
-        let (dialogue, tools) =
-            (Dialogue { system_prompt: "", history: &[] }, declare(prompter, &[probe]));
+        let (dialogue, tools) = (Dialogue::default(), declare(prompter, &[probe]));
         let text = prompter.text(dialogue, "Hello.", Mode::Tools(&tools)).unwrap_or_default();
         if prompter.vocabulary.call.is_none()
             || !text.contains("tool_probe")

@@ -1,7 +1,8 @@
 //! Attention over F16 keys and values.
 //!
 //! With under 64 queries, ggml takes one query and one key at a time. Ours nearly always number
-//! less, so this takes four queries together, and the softmax of a whole row.
+//! less, so this takes four queries together, and the softmax of a whole row. Where
+//! sequences share a cache, most keys are hidden from any one query, and those are passed over.
 
 use std::arch::x86_64::*;
 use std::cell::RefCell;
@@ -15,6 +16,8 @@ pub(super) const TILE: usize = 4;
 pub(super) const SPAN: usize = 64;
 /// Negative infinity: the bias of a key that is not to be seen.
 const HIDDEN: Half = 0xFC00;
+/// How many biases are looked at together for any that is not that.
+const RUN: usize = 32;
 
 pub(super) struct Query<'a> {
     pub vector: &'a [f32],
@@ -39,6 +42,8 @@ pub(super) struct Head<'a> {
 
 thread_local! {
     static SCORES: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
+    /// The numbers of the keys that a tile can see, and each query's biases for them.
+    static VISIBLE: RefCell<(Vec<usize>, Vec<Half>)> = const { RefCell::new((Vec::new(), Vec::new())) };
 }
 
 /// Attends with `QUERIES` at once. `OTHER` is 8 divided by that, and so fills eight registers.
@@ -49,12 +54,53 @@ pub(super) fn attend<const QUERIES: usize, const OTHER: usize>(
     queries: [Query<'_>; QUERIES],
     emit: impl Fn(usize, usize, [f32; 8]),
 ) {
-    let size = queries[0].vector.len();
-    let seen = |query: &Query| match query.bias {
-        Some(bias) => bias.iter().rposition(|&bias| bias != HIDDEN).map_or(0, |last| last + 1),
-        None => head.count,
-    };
-    let count = queries.iter().map(seen).fold(1, usize::max);
+    let spans = queries.each_ref().map(|query| query.bias.map(up_to_last_seen));
+    let lengths = spans.iter().map(|span| span.map_or(head.count, <[_]>::len));
+    let count = lengths.fold(1, usize::max);
+    if !spans.iter().flatten().any(|span| span.contains(&HIDDEN)) {
+        return attend_to::<QUERIES, OTHER>(Head { count, ..head }, |key| key, queries, emit);
+    }
+    // The queries of one node all have a bias, or none has.
+    let biases = queries.each_ref().map(|query| query.bias.unwrap_or_default());
+    let (mut keys, mut gathered) = VISIBLE.take();
+    keys.clear();
+    for start in (0..count).step_by(RUN) {
+        let run = start..count.min(start + RUN);
+        if !biases.iter().all(|bias| is_hidden(&bias[run.clone()])) {
+            keys.extend(run.filter(|&key| biases.iter().any(|bias| bias[key] != HIDDEN)));
+        }
+    }
+    gathered.clear();
+    gathered.extend(biases.iter().flat_map(|bias| keys.iter().map(|&key| bias[key])));
+    let mut rows = gathered.chunks_exact(keys.len());
+    let queries = queries.map(|query| Query { bias: rows.next(), ..query });
+    attend_to::<QUERIES, OTHER>(Head { count: keys.len(), ..head }, |key| keys[key], queries, emit);
+    VISIBLE.set((keys, gathered));
+}
+
+#[inline]
+fn is_hidden(biases: &[Half]) -> bool {
+    // With no early exit, this is done in vectors.
+    biases.iter().fold(0, |differs, bias| differs | (bias ^ HIDDEN)) == 0
+}
+
+#[inline]
+fn up_to_last_seen(bias: &[Half]) -> &[Half] {
+    let hidden_runs = bias.as_rchunks::<RUN>().1.iter().rev().take_while(|run| is_hidden(*run));
+    let bias = &bias[..bias.len() - RUN * hidden_runs.count()];
+    &bias[..bias.iter().rposition(|&bias| bias != HIDDEN).map_or(0, |last| last + 1)]
+}
+
+/// The same over `head.count` keys, each of which is in the row that `row_of` gives.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+fn attend_to<const QUERIES: usize, const OTHER: usize>(
+    head: Head<'_>,
+    row_of: impl Fn(usize) -> usize,
+    queries: [Query<'_>; QUERIES],
+    emit: impl Fn(usize, usize, [f32; 8]),
+) {
+    let (size, count) = (queries[0].vector.len(), head.count);
     let padded = count.next_multiple_of(8);
     let mut buffer = SCORES.take();
     buffer.resize(buffer.len().max(QUERIES * padded), 0.0);
@@ -64,7 +110,7 @@ pub(super) fn attend<const QUERIES: usize, const OTHER: usize>(
     let vectors = queries.each_ref().map(|query| &query.vector.as_chunks().0[..size / 8]);
     for first in (0..count).step_by(OTHER) {
         let keys: [_; OTHER] = std::array::from_fn(|key| {
-            let start = (first + key).min(count - 1) * head.keys.stride;
+            let start = row_of((first + key).min(count - 1)) * head.keys.stride;
             &head.keys.data[start..].as_chunks().0[..size / 8]
         });
         let mut products = [_mm256_setzero_ps(); 8];
@@ -87,7 +133,7 @@ pub(super) fn attend<const QUERIES: usize, const OTHER: usize>(
     let weights = scores.map(|row| &row[..count]);
     for offset in (0..size).step_by(8 * OTHER) {
         let mut totals = [_mm256_setzero_ps(); 8];
-        for (key, start) in (0..count).map(|key| (key, key * head.values.stride + offset)) {
+        for (key, start) in (0..count).map(|key| (key, row_of(key) * head.values.stride + offset)) {
             let values = head.values.data[start..start + 8 * OTHER].as_chunks().0;
             for (index, total) in totals.iter_mut().enumerate() {
                 let weight = _mm256_set1_ps(weights[index / OTHER][key]);

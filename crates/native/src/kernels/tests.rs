@@ -85,7 +85,8 @@ fn a_product_of_one_row_with_8_bit_weights_is_right() {
 fn attention_is_right_for_any_number_of_queries_and_keys() {
     const HEADS: usize = 2;
     let mut session = Session::new(3, false, 32).unwrap();
-    for (size, queries, count) in [(64, 1, 1), (64, 1, 37), (64, 5, 19), (128, 7, 8), (64, 70, 91)]
+    let shapes = [(64, 1, 1), (64, 1, 37), (64, 5, 19), (128, 7, 8), (64, 70, 91), (64, 6, 400)];
+    for ((size, queries, count), sequences) in shapes.into_iter().flat_map(|it| [(it, 1), (it, 3)])
     {
         let width = HEADS * size;
         let [q, k, v] =
@@ -94,6 +95,11 @@ fn attention_is_right_for_any_number_of_queries_and_keys() {
         let mut bias = numbers(count * queries, 6);
         for (query, row) in bias.chunks_mut(count).enumerate() {
             row[count.min(count / 2 + query + 1)..].fill(f32::NEG_INFINITY);
+            // Sequences share the first key, take turns at the others, and leave a stretch unused.
+            let is_others = |key| key % sequences != query % sequences || (50..150).contains(&key);
+            for key in (1..count).filter(|&key| sequences > 1 && is_others(key)) {
+                row[key] = f32::NEG_INFINITY;
+            }
         }
         let built = session.build(|graph| {
             let q = graph.input(DataType::F32, [width, queries]);
