@@ -1,6 +1,7 @@
 //! A history that a client keeps, as a language model takes it.
 
 use riposte_core::Said;
+use serde_json::Value;
 
 /// A longer history loses half this many entries at once, so that its start seldom moves.
 const MAX_ENTRIES: usize = 512;
@@ -78,6 +79,22 @@ impl History {
             }
         }
         Self { exchanges, tail }
+    }
+}
+
+/// Whether a tool's output says only that it worked, which leaves a model nothing to word.
+pub(crate) fn is_mere_receipt(output: &str) -> bool {
+    let is_good = |word: &str| {
+        let word = word.trim_end_matches('.');
+        ["", "ok", "done", "success"].iter().any(|good| word.eq_ignore_ascii_case(good))
+    };
+    match serde_json::from_str(output) {
+        Ok(Value::Object(fields)) => fields.iter().all(|(key, value)| match value {
+            Value::String(word) => ["status", "result"].contains(&key.as_str()) && is_good(word),
+            _ => is_good(key) && value == true,
+        }),
+        Ok(Value::String(word)) => is_good(&word),
+        _ => is_good(output),
     }
 }
 

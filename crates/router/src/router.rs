@@ -9,9 +9,9 @@ use riposte_core::{
 };
 use riposte_skills::{Action, Line, Now};
 
-use crate::Setup;
 use crate::draft::Effect;
 use crate::talk::{Offer, Talk};
+use crate::{Setup, Tools};
 
 /// How long a tool's question waits for its yes.
 const OFFER_LASTS: Duration = Duration::from_secs(30);
@@ -156,12 +156,15 @@ impl Responder for Router {
         model.tidy(conversation, cancel)?;
         let terms = self.talks.get(&conversation).map(|talk| &talk.terms);
         let own = terms.map_or(&[][..], |terms| &terms.tools);
-        let has_device_tools = terms.is_none_or(|terms| terms.standing != Standing::Guest)
-            && tools.as_ref().is_some_and(|tools| tools.offer != crate::Offer::None);
-        if has_device_tools || !own.is_empty() {
-            model.anticipate_offer(conversation, "", own, cancel)?;
-        }
-        Ok(())
+        let is_guest = terms.is_some_and(|terms| terms.standing == Standing::Guest);
+        let offered = match tools.as_ref().filter(|_| !is_guest) {
+            _ if !own.is_empty() => own,
+            Some(Tools { toolbox, offer: crate::Offer::All, .. }) => &toolbox.all(),
+            // Which are likely is not known yet.
+            Some(Tools { offer: crate::Offer::Likely, .. }) => &[],
+            Some(_) | None => return Ok(()),
+        };
+        model.anticipate_offer(conversation, "", offered, cancel)
     }
 
     fn forget(&mut self, conversation: ConversationId) {

@@ -122,6 +122,9 @@ fn a_reply_follows_on_from_the_history() {
         ("u:Echo the weather.|call|o:Rain", "", r#"["Rain"] Echo the weather."#),
         ("u:Echo it.|a:One moment.|call|call|o:1|o:2", "", r#"["2", "1"] Echo it."#),
         ("u:Do it.|call|o:", "", "Done."),
+        (r#"u:Do it.|call|o:{"success": true, "status": "OK"}"#, "", "Done."),
+        (r#"u:Do it.|call|o:{"ok": false}"#, "", r#"I read {"ok": false}"#),
+        (r#"u:Locked?|call|o:{"locked": true}"#, "", r#"I read {"locked": true}"#),
         ("u:The weather?|call|o:Rain|a:Wet.", "So?", r#"[("The weather?", "Wet.")] So?"#),
         ("u:The weather?|call", "No matter.", "[] No matter."),
     ] {

@@ -128,14 +128,15 @@ fn expected_commands_mend_a_mishearing_and_take_nothing_else() {
 
 #[test]
 fn a_hearing_may_name_its_own_language() {
-    let audio = framed(speech_in("fr", "Bonjour, comment allez-vous aujourd'hui?"));
+    let audio =
+        framed(speech_in("es", "Buenos días, ¿dónde está la biblioteca de la universidad?"));
     let heard = |engine: &mut dyn Transcriber, language| {
         let hearing = Hearing { language: Some(language), ..Hearing::of(&audio) };
         engine.transcribe(hearing, &Cancel::new()).map_err(|error| error.to_string())
     };
     for mut engine in engines(&options()) {
-        let french = heard(&mut *engine, "fr").unwrap();
-        assert!(french.language == "fr" && words(&french).contains("bonjour"), "{french:?}");
+        let spanish = heard(&mut *engine, "es").unwrap();
+        assert!(spanish.language == "es" && words(&spanish).contains("universidad"), "{spanish:?}");
         assert!(heard(&mut *engine, "klingon").unwrap_err().contains("one of: en zh de"));
         assert_eq!(hear(&mut *engine, &silence(1.0)).language, "en");
     }
