@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use riposte_core::TurnId;
+use riposte_text::{Gist, gist};
 
 use crate::Settings;
 
@@ -87,7 +88,11 @@ impl Intercom {
     }
 
     /// Answers `text` aloud as if it had been spoken, once the user and any reply have finished.
+    /// "Stop" does not wait, and its answer is empty.
     pub fn ask(&self, text: &str) -> Receipt {
+        if gist(text) == Gist::Dismissal {
+            self.stop();
+        }
         self.give(text, true)
     }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use riposte_core::{AttemptId, Cancel, Event, TurnId};
+use riposte_text::{Gist, gist};
 use riposte_turn::{Echo, Foreground, Input, Segmenter};
 
 use super::Conductor;
@@ -75,9 +76,14 @@ impl Conductor<'_> {
             std::mem::take(&mut self.working_ahead).cancel();
             self.out.emit(Event::typed(turn, text.clone()));
             self.out.order(Order::Prepare);
-            attempt.request.message = text;
+            if gist(&text) != Gist::Dismissal {
+                attempt.request.message = text;
+            }
             attempt.direction.permitted.store(true, Ordering::Release);
-            Reply::new(&attempt, self.brief(), self.settings.first_words)
+            match attempt.request.message.is_empty() {
+                true => Reply::of_text(&attempt, None, String::new()),
+                false => Reply::new(&attempt, self.brief(), self.settings.first_words),
+            }
         } else {
             self.out.emit(Event::announcement(turn));
             attempt.track.push_audio(&cue::chime(rate));

@@ -87,3 +87,12 @@ fn a_voice_that_crashes_apologises_and_the_next_turn_works() {
     assert!(finished(&outcome)[0].ends_with("No idea."));
     assert_eq!(finished(&outcome)[1], "Heard time.");
 }
+
+#[test]
+fn a_typed_stop_is_a_stop_and_reaches_no_model() {
+    let stop = |intercom: &Intercom| drop(intercom.ask("Stop!"));
+    let steps = [Say(word("story", 0.4)), Await("started"), Call(stop), Await("typed")];
+    let outcome = converse(200, steps);
+    assert_eq!((outcome.counts(["interrupted"]), finished(&outcome)[1]), ([1], ""));
+    assert_eq!(outcome.messages(), ["story"]);
+}
