@@ -1,6 +1,7 @@
 //! The passages and their keyword index.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -31,6 +32,8 @@ pub(crate) struct Corpus {
     title_stems: HashSet<String>,
     /// For each term, the passages that have it and how often.
     postings: HashMap<String, Vec<(usize, f32)>>,
+    /// Each passage's words and phrases, since reading them again would slow every search.
+    readings: Vec<(Vec<Arc<Word>>, Vec<Phrase>)>,
     /// Each passage's count of terms, over the mean.
     lengths: Vec<f32>,
     /// Each word with its stem in single letters (for Hangul, jamo), by the first of those.
@@ -41,8 +44,15 @@ impl Corpus {
     pub fn new(passages: Vec<Passage>) -> Self {
         let texts = passages.iter().flat_map(Passage::views).collect();
         let mut corpus = Self { texts, ..Self::default() };
+        let mut shared = HashMap::new();
         for (number, passage) in passages.iter().enumerate() {
-            corpus.add(number, passage);
+            let words = words(&passage.in_context());
+            let phrases = Phrase::all_in(&words);
+            let share = |word: &Word| {
+                Arc::clone(shared.entry(word.clone()).or_insert_with(|| Arc::new(word.clone())))
+            };
+            corpus.readings.push((words.iter().map(share).collect(), phrases.clone()));
+            corpus.add(number, words, &phrases);
         }
         let mean = corpus.lengths.iter().sum::<f32>().max(1.0) / passages.len().max(1) as f32;
         corpus.lengths.iter_mut().for_each(|length| *length /= mean);
@@ -57,9 +67,7 @@ impl Corpus {
         Self { passages, venue, title_stems, ..corpus }
     }
 
-    fn add(&mut self, number: usize, passage: &Passage) {
-        let mut words = words(&passage.in_context());
-        let phrases = Phrase::all_in(&words);
+    fn add(&mut self, number: usize, mut words: Vec<Word>, phrases: &[Phrase]) {
         words.retain(Word::is_searched);
         let mut length = 0.0;
         for term in words.iter().flat_map(Word::terms).chain(phrases.iter().map(Phrase::term)) {
@@ -81,6 +89,12 @@ impl Corpus {
             }
         }
         self.lengths.push(length);
+    }
+
+    /// The words of a passage in its context, and the phrases among them.
+    pub fn reading(&self, number: usize) -> (Vec<Word>, &[Phrase]) {
+        let (words, phrases) = &self.readings[number];
+        (words.iter().map(|word| Word::clone(word)).collect(), phrases)
     }
 
     pub fn has(&self, word: &Word) -> bool {

@@ -87,10 +87,9 @@ impl Question {
         at > 0 && has(ASKER, &self.words[at - 1].text)
     }
 
-    pub fn in_words_of(&self, passage: &[Word]) -> Reworded {
+    pub fn in_words_of(&self, passage: &[Word], theirs: &[Phrase]) -> Reworded {
         let mut parts: Vec<_> = self.words.iter().map(|word| vec![&word.text[..]]).collect();
         let mut replaced = vec![false; parts.len()];
-        let theirs = Phrase::all_in(passage);
         let is_there = |word: &Word| passage.iter().any(|other| other.stem == word.stem);
         for Phrase { span, set } in &self.phrases {
             let Some(other) = theirs.iter().find(|other| other.set == *set) else { continue };

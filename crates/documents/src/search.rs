@@ -120,8 +120,8 @@ impl<'a> Search<'a> {
         let candidate = |number: usize| {
             let passage = &index.corpus.passages[number];
             let text = passage.in_context();
-            let words = words(&text);
-            let (views, reworded) = (index.views(number), question.in_words_of(&words));
+            let (words, phrases) = index.corpus.reading(number);
+            let (views, reworded) = (index.views(number), question.in_words_of(&words, phrases));
             Candidate { passage, views, keywords: keywords[number], text, words, reworded }
         };
         self.shortlist(&keywords).into_iter().map(candidate).collect()
@@ -160,11 +160,14 @@ impl<'a> Search<'a> {
             // Small models are weak on compounds, and one misheard syllable changes all the tokens.
             in_context = in_context.max(keywords.min(1.0));
         }
+        if in_context.max(alone) < MIN_LIKENESS {
+            return None;
+        }
         let lacks_wanted = self.question.wanted.is_some_and(|wanted| !gives(passage, wanted))
             || self.question.strange_names.iter().any(|&at| !reworded.replaced[at]);
         let signs =
             Signs { in_context, alone, is_faq: passage.is_faq, lacks_wanted, keys: Vec::new() };
-        (signs.likeness() >= MIN_LIKENESS).then(|| (signs, views.map(Vector::clone)))
+        Some((signs, views.map(Vector::clone)))
     }
 
     /// The question's key words, each with its place.

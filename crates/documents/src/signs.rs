@@ -29,7 +29,7 @@ pub(crate) struct KeySigns {
 }
 
 impl Signs {
-    pub fn likeness(&self) -> f32 {
+    fn likeness(&self) -> f32 {
         self.in_context.max(self.alone)
     }
 

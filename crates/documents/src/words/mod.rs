@@ -4,7 +4,7 @@ mod lists;
 mod stem;
 mod synonyms;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
@@ -15,7 +15,7 @@ pub(crate) use synonyms::Phrase;
 /// In characters. Longer runs are cut, which bounds the cost of comparing two.
 const MAX_WORD: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     /// "The", "please".
     Grammar,
@@ -28,7 +28,7 @@ pub(crate) enum Kind {
     Key,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Word {
     /// In lower case, and in Korean without its particle.
     pub text: String,
@@ -46,7 +46,7 @@ static ENGLISH: LazyLock<HashMap<&str, Kind>> = LazyLock::new(|| {
     lists.iter().flat_map(|&(list, kind)| list.split(' ').map(move |word| (word, kind))).collect()
 });
 
-static LIGHT_STEMS: LazyLock<Vec<String>> =
+static LIGHT_STEMS: LazyLock<HashSet<String>> =
     LazyLock::new(|| lists::LIGHT.split(' ').map(stem::english).collect());
 
 impl Word {
@@ -117,9 +117,10 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
 
 /// Runs of letters of one script, in lower case, with numbers spelled out.
 pub(crate) fn tokens(text: &str) -> Vec<String> {
-    let text: String = text.nfc().collect();
+    let text: String = if text.is_ascii() { text.into() } else { text.nfc().collect() };
     let language = if text.contains(is_hangul) { "ko" } else { "en" };
-    let spelled: String = riposte_text::speakable(&text, language).nfkc().collect();
+    let spelled = riposte_text::speakable(&text, language);
+    let spelled = if spelled.is_ascii() { spelled } else { spelled.nfkc().collect() };
     let characters: Vec<char> = without_apostrophes(&spelled.to_lowercase()).chars().collect();
     let script = |c: char| is_letter(c).then(|| (is_hangul(c), is_east_asian(c)));
     let runs = characters.chunk_by(|&a, &b| script(a) == script(b)).filter(|run| is_letter(run[0]));
@@ -140,7 +141,8 @@ pub(crate) fn leans_on_previous(sentence: &str) -> bool {
 
 /// Whether `word` is in a list that is separated by spaces.
 pub(crate) fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    // Nearly all words fail the first test, which is many times quicker.
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 fn other_grammar(tokens: &[String]) -> Option<&'static str> {

@@ -6,7 +6,10 @@ use super::lists::KOREAN_ENDINGS;
 
 /// Without accents, plural, "-ing", "-ed" or a final "e".
 pub(crate) fn english(word: &str) -> String {
-    let plain: String = word.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36F}')).nfc().collect();
+    let plain: String = match word.is_ascii() {
+        true => word.into(),
+        false => word.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36F}')).nfc().collect(),
+    };
     let mut stem = &plain[..];
     if !["ss", "us", "is"].iter().any(|ending| stem.ends_with(ending)) {
         stem = without(stem, "s");

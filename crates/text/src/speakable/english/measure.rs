@@ -115,7 +115,10 @@ fn fluid_ounce(c: &mut Cursor, first_word: &str) -> Option<Unit> {
 
 /// Case matters: "5 g" is a weight, and "5G" is not.
 fn find(units: &[Unit], symbol: &str) -> Option<Unit> {
-    units.iter().find(|(symbols, ..)| symbols.split(' ').any(|known| known == symbol)).copied()
+    units
+        .iter()
+        .find(|(symbols, ..)| symbols.split_ascii_whitespace().any(|known| known == symbol))
+        .copied()
 }
 
 /// "/h" or "/person", as " per hour".

@@ -59,13 +59,15 @@ fn currency(c: &mut Cursor) -> Option<&'static Currency> {
     c.run(|c| c.is_ascii_uppercase());
     c.one_of("$€£¥₩₹₽¢");
     let written = Some(c.since(start)).filter(|written| !written.is_empty())?;
-    let found = CURRENCIES.iter().find(|known| known.signs.split(' ').any(|sign| sign == written));
+    let found = CURRENCIES
+        .iter()
+        .find(|known| known.signs.split_ascii_whitespace().any(|sign| sign == written));
     found.filter(|_| !c.at(char::is_lowercase))
 }
 
 /// "$5 USD" and "$5 million dollars" name the currency twice.
 fn repeats(currency: &Currency, word: &str) -> bool {
-    let is_code = currency.signs.split(' ').any(|sign| sign == word);
+    let is_code = currency.signs.split_ascii_whitespace().any(|sign| sign == word);
     is_code || word == currency.many || (word == "USD" && currency.one == "dollar")
 }
 
