@@ -2,21 +2,17 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use riposte_native::ggml::DataType;
+use riposte_native::weights::GgufReader as Reader;
 
 use crate::error::Fault;
 
-/// Ten times the header of a model with 250,000 words. It bounds what a damaged one allocates.
-const MAX_HEADER_BYTES: u64 = 64 << 20;
 const DEFAULT_ALIGNMENT: usize = 32;
-
-const STRING: u64 = 8;
-const ARRAY: u64 = 9;
 
 /// Strings laid end to end, which takes far less memory than allocating each.
 #[derive(Clone, Default)]
@@ -77,17 +73,17 @@ impl Gguf {
             return Err(Fault::WrongKind("it is not a file"));
         }
         let file = File::open(path)?;
-        let mut reader = Reader(BufReader::new(&file).take(MAX_HEADER_BYTES));
+        let mut reader = Reader::new(&file);
         if reader.bytes(4)? != b"GGUF" || !matches!(reader.number(4)?, 2 | 3) {
             return Err(Fault::WrongKind("it is not in version 2 or 3 of the GGUF format"));
         }
         let (tensors, keys) = (reader.number(8)?, reader.number(8)?);
         let values: io::Result<_> =
-            (0..keys).map(|_| Ok((reader.string()?, reader.value()?))).collect();
+            (0..keys).map(|_| Ok((reader.string()?, value(&mut reader)?))).collect();
         let values = values?;
         let tensors: io::Result<_> =
-            (0..tensors).map(|_| Ok((reader.string()?, reader.description()?))).collect();
-        let data = reader.0.into_inner().stream_position()?..metadata.len();
+            (0..tensors).map(|_| Ok((reader.string()?, description(&mut reader)?))).collect();
+        let data = reader.position()?..metadata.len();
 
         let mut gguf = Self { file, values, tensors: tensors?, data };
         let alignment = gguf.number("general.alignment").unwrap_or(DEFAULT_ALIGNMENT);
@@ -151,65 +147,28 @@ impl Gguf {
     }
 }
 
-struct Reader<'a>(io::Take<BufReader<&'a File>>);
-
-impl Reader<'_> {
-    fn value(&mut self) -> io::Result<Value> {
-        Ok(match self.number(4)? {
-            STRING => Value::Bytes(self.string()?),
-            ARRAY => match (self.number(4)?, self.number(8)?) {
-                (STRING, count) => Value::Strings(self.strings(count)?),
-                (scalar, count) => {
-                    Value::Bytes(self.bytes(count.saturating_mul(width(scalar)? as u64))?)
-                }
-            },
-            scalar => Value::Scalar(self.number(width(scalar)?)?),
-        })
-    }
-
-    fn description(&mut self) -> io::Result<Description> {
-        let shape = (0..self.number(4)?).map(|_| self.number(8)).collect::<io::Result<_>>()?;
-        Ok(Description { shape, data_type: self.number(4)? as u32, offset: self.number(8)? })
-    }
-
-    fn strings(&mut self, count: u64) -> io::Result<Strings> {
-        let mut strings = Strings::default();
-        for _ in 0..count {
-            let start = strings.bytes.len() as u32;
-            strings.bytes.extend(self.string()?);
-            strings.spans.push(start..strings.bytes.len() as u32);
-        }
-        Ok(strings)
-    }
-
-    fn string(&mut self) -> io::Result<Vec<u8>> {
-        let length = self.number(8)?;
-        self.bytes(length)
-    }
-
-    fn bytes(&mut self, count: u64) -> io::Result<Vec<u8>> {
-        if count > self.0.limit() {
-            return Err(ErrorKind::InvalidData.into());
-        }
-        let mut bytes = vec![0; count as usize];
-        self.0.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn number(&mut self, width: usize) -> io::Result<u64> {
-        let mut bytes = [0; 8];
-        self.0.read_exact(&mut bytes[..width])?;
-        Ok(u64::from_le_bytes(bytes))
-    }
+fn value(reader: &mut Reader) -> io::Result<Value> {
+    Ok(match reader.number(4)? {
+        Reader::STRING => Value::Bytes(reader.string()?),
+        Reader::ARRAY => match (reader.number(4)?, reader.number(8)?) {
+            (Reader::STRING, count) => Value::Strings(strings(reader, count)?),
+            (scalar, count) => Value::Bytes(reader.scalars(scalar, count)?),
+        },
+        scalar => Value::Scalar(reader.scalar(scalar)?),
+    })
 }
 
-/// The size in bytes of one of GGUF's scalar types.
-fn width(scalar: u64) -> io::Result<usize> {
-    match scalar {
-        0 | 1 | 7 => Ok(1),
-        2 | 3 => Ok(2),
-        4..=6 => Ok(4),
-        10..=12 => Ok(8),
-        _ => Err(ErrorKind::InvalidData.into()),
+fn description(reader: &mut Reader) -> io::Result<Description> {
+    let shape = (0..reader.number(4)?).map(|_| reader.number(8)).collect::<io::Result<_>>()?;
+    Ok(Description { shape, data_type: reader.number(4)? as u32, offset: reader.number(8)? })
+}
+
+fn strings(reader: &mut Reader, count: u64) -> io::Result<Strings> {
+    let mut strings = Strings::default();
+    for _ in 0..count {
+        let start = strings.bytes.len() as u32;
+        strings.bytes.extend(reader.string()?);
+        strings.spans.push(start..strings.bytes.len() as u32);
     }
+    Ok(strings)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use riposte_skills::Line;
 use serde_json::{Map, Value};
 
 use crate::catalogue::{Runner, Tool};
@@ -22,8 +23,25 @@ pub enum Refusal {
     #[error("`{parameter}` cannot take that value")]
     Invalid { parameter: String },
     /// A number outside its bounds, of which at least one is given.
-    #[error("`{parameter}` is out of range")]
+    #[error(
+        "`{parameter}` must be from {} to {}",
+        minimum.unwrap_or(f64::NEG_INFINITY),
+        maximum.unwrap_or(f64::INFINITY)
+    )]
     OutOfRange { parameter: String, minimum: Option<f64>, maximum: Option<f64> },
+}
+
+impl Refusal {
+    /// What the user is told.
+    pub fn line(&self) -> Line<'static> {
+        let Self::OutOfRange { minimum, maximum, .. } = *self else { return Line::ToolArguments };
+        match (minimum, maximum) {
+            (Some(least), Some(most)) => Line::ToolBetween(least, most),
+            (Some(least), None) => Line::ToolAtLeast(least),
+            (None, Some(most)) => Line::ToolAtMost(most),
+            (None, None) => Line::ToolArguments,
+        }
+    }
 }
 
 /// A call that may be started, once.

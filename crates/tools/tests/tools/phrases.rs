@@ -95,7 +95,11 @@ fn only_a_whole_and_unambiguous_sentence_matches() {
 fn a_phrase_is_checked_and_answered_like_any_call() {
     let bench = Bench::new(HOME);
     let checked = |text| bench.toolbox.check(bench.toolbox.by_phrase(text, "en").unwrap());
-    assert!(matches!(checked("set the freezer to ninety"), Err(Refusal::OutOfRange { .. })));
+    let refusal: Refusal = checked("set the freezer to ninety").unwrap_err();
+    let languages = riposte_skills::Languages::load(None).unwrap();
+    assert_eq!(languages.line("en", refusal.line()), "Sorry, that must be between -25 and 25.");
+    assert!(languages.line("ko", refusal.line()).contains("-25 이상 25 이하"));
+    assert_eq!(refusal.to_string(), "`degrees` must be from -25 to 25");
     let mut running = bench.toolbox.start(checked("turn on the lights").unwrap());
     assert_eq!(eventually(|| running.poll()), say("The living room light is on."));
 }
