@@ -87,3 +87,14 @@ fn long_requests_and_ids_are_refused() {
         rig.send("transcript", request).is_refused("invalid", "`conversation_id`");
     }
 }
+
+/// The engines pause for their reader many times in each, and nothing else would wake them.
+#[test]
+fn long_replies_all_come_to_their_end() {
+    let (rig, text) = (Rig::new(), ["Go on."; 200].join(" "));
+    let mut client = rig.connect();
+    for _ in 0..20 {
+        client.send("transcript", json!({ "text": text }));
+        assert_eq!(client.expect("handled")["text"], text);
+    }
+}
