@@ -136,7 +136,7 @@ fn a_hearing_may_name_its_own_language() {
     };
     for mut engine in engines(&options()) {
         let spanish = heard(&mut *engine, "es").unwrap();
-        assert!(spanish.language == "es" && words(&spanish).contains("universidad"), "{spanish:?}");
+        assert!(spanish.language == "es" && spanish.text.starts_with("Buenos"), "{spanish:?}");
         assert!(heard(&mut *engine, "klingon").unwrap_err().contains("one of: en zh de"));
         assert_eq!(hear(&mut *engine, &silence(1.0)).language, "en");
     }
