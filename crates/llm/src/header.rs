@@ -5,17 +5,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind};
 use std::path::Path;
+
+use riposte_native::weights::GgufReader as Reader;
 
 use crate::LlmError;
 
 /// `LLAMA_MAX_LAYERS`, which llama.cpp asserts.
 const MAX_LAYERS: u64 = 512;
-/// Far above the longest chat templates, so that a damaged length allocates little.
-const MAX_STRING_BYTES: u64 = 1 << 26;
-const STRING: u64 = 8;
-const ARRAY: u64 = 9;
 
 /// Checks that `path` holds a whole text-generating model, and returns its architecture's name.
 pub fn inspect(path: &Path) -> Result<String, LlmError> {
@@ -33,7 +31,8 @@ pub fn inspect(path: &Path) -> Result<String, LlmError> {
             "it is not a file (`riposte models import` converts a safetensors folder)",
         ));
     }
-    let mut reader = Reader(BufReader::new(File::open(path).map_err(failed)?));
+    let file = File::open(path).map_err(failed)?;
+    let mut reader = Reader::new(&file);
     match &reader.bytes(4).map_err(failed)?[..] {
         b"GGUF" => {}
         b"lmgg" => return Err(wrong_kind("it is a ggml file, such as a Whisper model")),
@@ -42,7 +41,7 @@ pub fn inspect(path: &Path) -> Result<String, LlmError> {
     if !matches!(reader.number(4).map_err(failed)?, 2 | 3) {
         return Err(wrong_kind("its GGUF version is neither 2 nor 3"));
     }
-    let header = reader.header().map_err(failed)?;
+    let header = Header::read(&mut reader).map_err(failed)?;
     if header.last_tensor_start > metadata.len() {
         return Err(damaged("it is cut short"));
     }
@@ -85,75 +84,39 @@ struct Header {
     last_tensor_start: u64,
 }
 
-struct Reader(BufReader<File>);
-
-impl Reader {
-    fn header(&mut self) -> io::Result<Header> {
-        let mut header = Header::default();
-        let (tensors, keys) = (self.number(8)?, self.number(8)?);
+impl Header {
+    fn read(reader: &mut Reader) -> io::Result<Self> {
+        let mut header = Self::default();
+        let (tensors, keys) = (reader.number(8)?, reader.number(8)?);
         for _ in 0..keys {
-            let key = String::from_utf8(self.string()?).map_err(|_| ErrorKind::InvalidData)?;
-            match self.number(4)? {
-                STRING => {
-                    _ = header.texts.insert(key, String::from_utf8_lossy(&self.string()?).into())
+            let key = String::from_utf8(reader.string()?).map_err(|_| ErrorKind::InvalidData)?;
+            match reader.number(4)? {
+                Reader::STRING => {
+                    _ = header.texts.insert(key, String::from_utf8_lossy(&reader.string()?).into())
                 }
-                ARRAY if key == "tokenizer.ggml.tokens" => {
-                    self.array(|token| header.tokens.push(token))?
+                Reader::ARRAY if key == "tokenizer.ggml.tokens" => {
+                    array(reader, |token| header.tokens.push(token))?
                 }
-                ARRAY => self.array(drop)?,
-                scalar => _ = header.numbers.insert(key, self.number(width(scalar)?)?),
+                Reader::ARRAY => array(reader, drop)?,
+                scalar => _ = header.numbers.insert(key, reader.scalar(scalar)?),
             }
         }
         let mut last_offset = 0;
         for _ in 0..tensors {
-            let (_name, dimensions) = (self.string()?, self.number(4)?);
-            self.skip(dimensions * 8 + 4)?; // Its shape and type.
-            last_offset = self.number(8)?.max(last_offset);
+            let (_name, dimensions) = (reader.string()?, reader.number(4)?);
+            reader.bytes(dimensions * 8 + 4)?; // Its shape and type.
+            last_offset = reader.number(8)?.max(last_offset);
         }
-        header.last_tensor_start = self.0.stream_position()?.saturating_add(last_offset);
+        header.last_tensor_start = reader.position()?.saturating_add(last_offset);
         Ok(header)
-    }
-
-    fn array(&mut self, mut each_string: impl FnMut(Vec<u8>)) -> io::Result<()> {
-        match (self.number(4)?, self.number(8)?) {
-            (STRING, count) if count < MAX_STRING_BYTES => {
-                (0..count).try_for_each(|_| self.string().map(&mut each_string))
-            }
-            (scalar, count) => self.skip(count.saturating_mul(width(scalar)? as u64)),
-        }
-    }
-
-    fn string(&mut self) -> io::Result<Vec<u8>> {
-        match self.number(8)? {
-            length @ ..MAX_STRING_BYTES => self.bytes(length as usize),
-            _ => Err(ErrorKind::InvalidData.into()),
-        }
-    }
-
-    fn bytes(&mut self, count: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; count];
-        self.0.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn number(&mut self, width: usize) -> io::Result<u64> {
-        let mut bytes = [0; 8];
-        self.0.read_exact(&mut bytes[..width])?;
-        Ok(u64::from_le_bytes(bytes))
-    }
-
-    fn skip(&mut self, bytes: u64) -> io::Result<()> {
-        self.0.seek_relative(u32::try_from(bytes).map_err(|_| ErrorKind::InvalidData)?.into())
     }
 }
 
-/// The size in bytes of one of GGUF's scalar types.
-fn width(scalar: u64) -> io::Result<usize> {
-    match scalar {
-        0 | 1 | 7 => Ok(1),
-        2 | 3 => Ok(2),
-        4..=6 => Ok(4),
-        10..=12 => Ok(8),
-        _ => Err(ErrorKind::InvalidData.into()),
+fn array(reader: &mut Reader, mut each_string: impl FnMut(Vec<u8>)) -> io::Result<()> {
+    match (reader.number(4)?, reader.number(8)?) {
+        (Reader::STRING, count) => {
+            (0..count).try_for_each(|_| reader.string().map(&mut each_string))
+        }
+        (scalar, count) => reader.scalars(scalar, count).map(drop),
     }
 }

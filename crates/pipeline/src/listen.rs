@@ -14,6 +14,8 @@ use crate::{Controls, PipelineError};
 const STALL: Duration = Duration::from_millis(300);
 /// How long unmuting may take to be noticed.
 const MUTED_WAIT: Duration = Duration::from_millis(50);
+/// The least time between two warnings of lost input.
+const WARNING_GAP: Duration = Duration::from_secs(60);
 
 pub(crate) struct Frame {
     /// What is transcribed, and its level. It may hold more than the `reading` was taken from.
@@ -65,6 +67,7 @@ fn relay(
 ) -> Result<(), PipelineError> {
     let (mut pending, mut unscreened) = (Vec::new(), Vec::new());
     let mut latest: Option<Instant> = None;
+    let mut warned: Option<Instant> = None;
     let (mut overruns, mut muted) = (0, false);
     while !stop.is_cancelled() {
         if controls.is_muted() != muted {
@@ -91,7 +94,8 @@ fn relay(
             }
             Captured::Nothing | Captured::Ended => break,
         };
-        if std::mem::replace(&mut overruns, capture.overruns()) < overruns {
+        if capture.overruns() > overruns && warned.is_none_or(|at| at.elapsed() >= WARNING_GAP) {
+            (overruns, warned) = (capture.overruns(), Some(Instant::now()));
             tracing::warn!(
                 "microphone audio was lost because the machine is too busy ({overruns} times so far)"
             );

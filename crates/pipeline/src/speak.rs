@@ -12,6 +12,8 @@ const FEED: Duration = Duration::from_millis(10);
 /// An output that takes no audio in this many feeds, about 10 s, though it has some to take, is
 /// dead. Feeds are counted, not seconds, as the whole process may have been suspended.
 const STUCK: u32 = 1_000;
+/// Feeds that the end of a conversation waits for a fade, so that a dead output cannot hold it up.
+const LAST_FADE: u32 = 10;
 /// An output that was woken for a reply waits at least this long for it.
 const LONG_TURN: Duration = Duration::from_secs(30);
 
@@ -114,7 +116,7 @@ impl Speaker<'_> {
                 Ok(Order::Prepare) => self.playback.prepare()?,
                 Err(RecvTimeoutError::Timeout) if released => self.playback.release(),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return self.silence(),
+                Err(RecvTimeoutError::Disconnected) => return self.fade(LAST_FADE),
             }
             self.feed()?;
         }
@@ -141,18 +143,23 @@ impl Speaker<'_> {
 
     /// Stops any reply, and waits out its fade.
     fn silence(&mut self) -> Result<(), EndpointError> {
+        self.fade(STUCK)?;
+        if self.playing.is_some() { Err(stuck()) } else { Ok(()) }
+    }
+
+    fn fade(&mut self, most_feeds: u32) -> Result<(), EndpointError> {
         if let Some(playing) = &mut self.playing {
             playing.stopped = true;
             self.playback.stop();
         }
-        for _ in 0..STUCK {
+        for _ in 0..most_feeds {
             if self.playing.is_none() {
-                return Ok(());
+                break;
             }
             std::thread::sleep(FEED);
             self.feed()?;
         }
-        Err(stuck())
+        Ok(())
     }
 
     fn feed(&mut self) -> Result<(), EndpointError> {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use riposte_core::{AttemptId, Cancel, ConversationId, Request, Said, Standing, Terms};
 
+use super::words::Spoken;
 use super::{Ears, Listening, Stream, Switchboard, Words};
 use crate::Refusal;
 use crate::attempt::Attempt;
@@ -53,8 +54,8 @@ pub(super) struct Wire {
 pub(super) enum Entry {
     /// If there is room.
     New,
-    /// It carries on work that was let in at this moment, which would otherwise be wasted.
-    Onward(Instant),
+    /// It carries on work that was let in, which would otherwise be wasted.
+    Onward { asked: Instant, waited: Duration },
     /// The same for a long recording, whose client is in less of a hurry.
     Patient,
     /// It is bookkeeping or optional, so it is not counted, and is never stale.
@@ -77,12 +78,15 @@ impl Wire {
         let too_deep = || tally.refused(Refusal::Depth(tally.load().depth));
         let (room, asked, patience) = match entry {
             Entry::New => (Some(limits.depth), now, limits.wait),
-            Entry::Onward(asked) => (Some(usize::MAX), asked, limits.wait),
+            Entry::Onward { asked, .. } => (Some(usize::MAX), asked, limits.wait),
             Entry::Patient => (Some(usize::MAX), now, limits.wait * 10),
             Entry::Aside => (None, now, Duration::MAX),
         };
         let place = room.map(|room| Place::among(&tally.depth, room).ok_or_else(too_deep));
-        let ticket = Ticket::new(place.transpose()?, asked, patience, self.bell.clone());
+        let mut ticket = Ticket::new(place.transpose()?, asked, patience, self.bell.clone());
+        if let Entry::Onward { waited, .. } = entry {
+            ticket.waited = waited;
+        }
         // The compute thread leaves a job alone while its client has results unread.
         let (reports, results) = unbounded();
         let (conversation, cancel) = (self.conversation, cancel.clone());
@@ -157,7 +161,11 @@ impl Line {
         let delivery = voice.map_or(Delivery::Text, |Voice { pace }| Delivery::Client { pace });
         let reply =
             Reply::new(&attempt, self.wire.brief().clone(), first_words).delivered(delivery);
-        let entry = words.spoken.map_or(Entry::New, |spoken| Entry::Onward(spoken.ended));
+        let onward = |Spoken { ended, marks: [(_, queued), (_, began), _] }| Entry::Onward {
+            asked: ended,
+            waited: began.saturating_duration_since(queued),
+        };
+        let entry = words.spoken.map_or(Entry::New, onward);
         self.start(attempt, reply, entry, words.spoken.is_some())
     }
 

@@ -12,7 +12,7 @@ pub struct Words {
     pub(super) spoken: Option<Spoken>,
 }
 
-/// When the speech ended, and the moments since.
+/// When the speech ended, and when its last pass was queued, began and ended.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Spoken {
     pub(super) ended: Instant,
