@@ -66,8 +66,9 @@ impl Worker {
                 self.advance(index, now, &interrupts);
                 continue;
             }
-            let message = match self.jobs.iter().filter_map(|job| self.rests_until(job, now)).min()
-            {
+            // A client may have caught up with its reading since then.
+            let wakes = self.jobs.iter().map(|job| self.rests_until(job, now).unwrap_or(now));
+            let message = match wakes.min() {
                 Some(until) => inbox.recv_deadline(until),
                 None => inbox.recv().map_err(RecvTimeoutError::from),
             };
