@@ -24,6 +24,8 @@ pipewire     test     pipewire                     pipewire,pipewire-utils     p
 pw-pulse     test     pipewire-pulse               pipewire-pulseaudio         pipewire-pulse       -
 wireplumber  test     wireplumber                  wireplumber                 wireplumber          -
 dbus-daemon  test     dbus-daemon                  dbus-daemon                 dbus                 -
+ip           test     iproute2                     iproute                     iproute2             -
+strace       test     strace                       strace                      strace               -
 shellcheck   ci       shellcheck                   ShellCheck                  shellcheck           shellcheck
 '
 
@@ -42,6 +44,7 @@ is_present() {
     case $OSTYPE:$1 in
     darwin*:alsa-* | darwin*:certificates) true ;;
     darwin*:pipewire | darwin*:pw-pulse | darwin*:wireplumber | darwin*:dbus-daemon) true ;;
+    darwin*:ip | darwin*:strace) true ;;
     # Apple's tools are stubs until the command line tools are installed.
     darwin*:c++ | darwin*:make | darwin*:libclang) xcode-select -p >/dev/null 2>&1 ;;
     *:c++) have c++ || [[ -n ${CXX:-} ]] ;;
