@@ -64,10 +64,10 @@ export class Daemon {
       "audio.output=none",
     ];
     return [
+      ...words,
       "--profile",
       "reference",
       ...settings.flatMap((setting) => ["--set", setting]),
-      ...words,
     ];
   }
 

@@ -6,6 +6,7 @@ import { expect } from "@playwright/test";
 
 import { ask, button, test, watchStates } from "./fixtures.js";
 
+const IDLE = "Listening";
 const HEARD = /capital|France/i;
 
 test("a link's token leaves the address bar, and outlasts a reload and a wrong link", async ({
@@ -22,13 +23,13 @@ test("a link's token leaves the address bar, and outlasts a reload and a wrong l
   await expect(page.getByRole("alert")).toContainText("riposte ctl page");
 
   await page.goto(daemon.kioskLink);
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page.locator("#state")).toHaveText(IDLE);
   await expect(page).toHaveURL(bare);
 
   await page.goto(`${bare}#token=wrong`);
   await expect(page.getByRole("alert")).toContainText("riposte ctl page");
   await page.reload();
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page.locator("#state")).toHaveText(IDLE);
 });
 
 test("the kiosk's token does not open the operator view", async ({ page, daemon }) => {
@@ -46,7 +47,7 @@ test("a typed request is answered, and the operator can announce, stop and mute"
   await operator.goto(daemon.operatorLink);
   await expect(operator.locator("#clients")).toContainText(/\d of \d/);
   await page.goto(daemon.kioskLink);
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page.locator("#state")).toHaveText(IDLE);
 
   await ask(page, "Set a pasta timer for ten minutes");
   await expect(page.locator("#heard")).toHaveText("Set a pasta timer for ten minutes");
@@ -63,13 +64,13 @@ test("a typed request is answered, and the operator can announce, stop and mute"
   await expect(page.locator("#reply")).toContainText("The museum");
   await expect(page.locator("#state")).toHaveText("Speaking");
   await button(operator, "Stop").click();
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page.locator("#state")).toHaveText(IDLE);
   expect((await page.locator("#reply").textContent())?.length).toBeLessThan(900);
 
   for (const isMuted of [true, false]) {
     await button(operator, "Mute").click();
     await expect(button(operator, "Mute")).toHaveAttribute("aria-pressed", String(isMuted));
-    await expect(page.locator("#state")).toHaveText(isMuted ? "Microphone off" : "No microphone");
+    await expect(page.locator("#state")).toHaveText(isMuted ? "Microphone off" : IDLE);
   }
 });
 
@@ -79,13 +80,14 @@ test("the browser's microphone holds a spoken conversation of its own", async ({
   daemon,
 }) => {
   await page.goto(daemon.kioskLink);
-  await expect(page.locator("#state")).toHaveText("No microphone");
-  await button(page, "Talk").click();
+  await expect(page.locator("#state")).toHaveText(IDLE);
+  const microphone = button(page, "Use this device’s microphone");
+  await microphone.click();
   await expect(page.getByRole("alert")).toContainText("The browser refused the microphone");
 
   await context.grantPermissions(["microphone"]);
   const states = await watchStates(page);
-  await button(page, "Use this device’s microphone").click();
+  await microphone.click();
   await expect(page.locator("#heard")).toContainText(HEARD);
   await expect(page.locator("#reply")).toContainText(/\w+/);
   await expect.poll(states).toEqual(expect.arrayContaining(["listening", "hearing", "speaking"]));
@@ -96,9 +98,9 @@ test("the browser's microphone holds a spoken conversation of its own", async ({
   await expect(page.getByRole("alert")).toBeEmpty();
 
   await page.reload();
-  await expect(page.locator("#state")).toContainText("Listening");
-  await button(page, "Use this device’s microphone").click();
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(microphone).toHaveAttribute("aria-pressed", "true");
+  await microphone.click();
+  await expect(microphone).toHaveAttribute("aria-pressed", "false");
 });
 
 test("both views outlast a restart, and then show a turn from the daemon's microphone", async ({
@@ -111,7 +113,7 @@ test("both views outlast a restart, and then show a turn from the daemon's micro
   await operator.goto(daemon.operatorLink);
   await expect(button(operator, "Mute")).toBeEnabled();
   await page.goto(daemon.kioskLink);
-  await expect(page.locator("#state")).toHaveText("No microphone");
+  await expect(page.locator("#state")).toHaveText(IDLE);
   const states = await watchStates(page);
 
   await daemon.stop();
@@ -120,7 +122,7 @@ test("both views outlast a restart, and then show a turn from the daemon's micro
   const look = ["title=Sea Museum", "greeting=Ask about the whales", "background=#1b2a5c"];
   await daemon.start(
     ...["--input", recording, "--output", join(daemon.folder, "replies.wav")],
-    ...look.flatMap((setting) => ["--set", `page.${setting}`]),
+    ...look.flatMap((setting) => ["--set", `server.${setting}`]),
   );
 
   await expect(page.getByRole("heading")).toHaveText("Sea Museum");

@@ -102,6 +102,11 @@ test("every control works by keyboard, and the talk button also by pointer and s
   await page.mouse.up();
   await sends(release);
 
+  peer.send(status({ state: "muted", muted: true }));
+  await expect(page.locator("#state")).toHaveText("Microphone off");
+  await talk.click();
+  await sends(stop);
+
   await ask(page, "  ");
   await ask(page, "Hello");
   await sends(stop, { type: "ask", text: "Hello" });
@@ -242,7 +247,9 @@ test("speech over the browser's reply stops it, and the history keeps what was p
 
   /** @param {string} type */
   const last = (type) => realtime.received.findLast((event) => event.type === type);
-  await button(page, "Use this device’s microphone").click();
+  local.send(status({ state: "no_microphone" }));
+  await expect(page.locator("#hint")).toHaveText("Tap to use this device’s microphone");
+  await button(page, "Talk").click();
   await expect.poll(() => last("input_audio_buffer.append")).toBeDefined();
   expect(Buffer.from(last("input_audio_buffer.append").audio, "base64")).toHaveLength(960);
 

@@ -45,6 +45,7 @@ export function status(fields = {}) {
   return {
     type: "status",
     state: "listening",
+    muted: false,
     level_db: -70,
     language: "en",
     timers: [],

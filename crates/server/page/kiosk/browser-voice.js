@@ -119,7 +119,8 @@ export class BrowserVoice {
   }
 
   stop() {
-    if (this.#reply && !this.#reply.isWhole) this.#send({ type: "response.cancel" });
+    // A response may have begun that the page has not heard of yet.
+    if (!this.#reply?.isWhole) this.#send({ type: "response.cancel" });
     this.#dropReply();
   }
 
@@ -221,7 +222,7 @@ export class BrowserVoice {
         this.#finishReply();
         break;
       case "error":
-        // A cancel may cross the end of its response.
+        // A cancel may find no response under way.
         if (event.error.code !== "response_cancel_not_active") onFailure();
         break;
     }

@@ -29,6 +29,7 @@ let fault = null;
 /** @type {BrowserVoice | null} */
 let voice = null;
 let isOpeningVoice = false;
+let isPressed = false;
 let notice = { text: "", until: 0 };
 let shownLanguage = "";
 let draftTimeout = 0;
@@ -40,22 +41,33 @@ const link = new Link(token, take, (newFault) => {
   render();
 });
 const captions = new Captions(() => ["thinking", "speaking"].includes(state()));
-const dial = new Dial((isHeld) => {
-  if (voice) {
-    if (isHeld) voice.stop();
-  } else if (state() === "no_microphone" && !isRinging()) {
-    if (isHeld) void useBrowserMicrophone(true);
-  } else {
-    link.send({ type: isHeld ? "press" : "release" });
-  }
-  if (isHeld && voice && isRinging()) link.send({ type: "stop" });
-});
+const dial = new Dial((isHeld) => (isHeld ? press() : release()));
 
 const isRinging = () => status?.timers.some((timer) => timer.ringing) ?? false;
 
 /** @returns {State | Fault} */
 function state() {
   return fault ?? voice?.state ?? status?.state ?? "offline";
+}
+
+function press() {
+  // The daemon's talk button is of no use without its microphone, but a tap still silences it.
+  const isDeaf = status?.muted || status?.state === "no_microphone";
+  if (voice) {
+    voice.stop();
+    if (isRinging()) link.send({ type: "stop" });
+  } else if (state() === "no_microphone" && !isRinging()) {
+    void useBrowserMicrophone(true);
+  } else if (isDeaf) {
+    link.send({ type: "stop" });
+  } else {
+    isPressed = link.send({ type: "press" });
+  }
+}
+
+function release() {
+  if (isPressed) link.send({ type: "release" });
+  isPressed = false;
 }
 
 /** @param {Message} message */

@@ -46,14 +46,13 @@ function take(message) {
   if (controls.disabled) return;
   switch (message.type) {
     case "status":
+      isMuted = message.muted;
+      setAttribute(part("mute"), "aria-pressed", isMuted);
       showState(message.state);
       setLevel(part("level"), message.level_db);
       showQueue(message.queue);
       break;
-    case "muted":
-    case "unmuted":
-      isMuted = message.type === "muted";
-      break;
+
     case "transcript":
     case "typed":
       turns.hear(message.turn, message.text);
@@ -100,9 +99,6 @@ function fail(fault) {
 
 /** @param {State | Fault} state */
 function showState(state) {
-  // A muted assistant can still think and speak, and those states hide that it is muted.
-  if (state !== "thinking" && state !== "speaking") isMuted = state === "muted";
-  setAttribute(part("mute"), "aria-pressed", isMuted);
   setAttribute(part("live"), "data-state", state);
   setText(part("state"), STATES[state]);
 }

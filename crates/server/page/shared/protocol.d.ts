@@ -39,6 +39,7 @@ export interface Queue {
 export interface Status {
   type: "status";
   state: State;
+  muted: boolean;
   level_db: number | null;
   language: string;
   timers: Timer[];
@@ -74,12 +75,7 @@ export type Caption =
   | { type: "announcement" | "ignored" | "cut_off"; turn: number | string };
 
 export type Message =
-  | Hello
-  | Status
-  | ReplyStarted
-  | Caption
-  | { type: "muted" | "unmuted" }
-  | { type: "refused" | "error"; message: string };
+  Hello | Status | ReplyStarted | Caption | { type: "refused" | "error"; message: string };
 
 export type Command =
   | { type: "press" | "release" | "stop" | "reset" | "mute" | "unmute" }
