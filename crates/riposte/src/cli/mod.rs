@@ -7,10 +7,12 @@ mod buttons;
 mod ctl;
 mod demo;
 mod devices;
+mod doctor;
 mod manual;
 mod models;
 mod progress;
 mod run;
+mod service;
 mod signals;
 mod single_stage;
 mod stats;
@@ -73,6 +75,8 @@ fn execute(mut cli: Cli) -> Result<()> {
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
         Command::Ask { text } => answers::ask(keys, &text),
+        Command::Doctor(args) => doctor::doctor(keys, &args),
+        Command::Service(args) => service::service(keys, &args),
         Command::Unanswered => answers::unanswered(keys),
         Command::Models(command) => models::models(keys, command),
         Command::Devices { check: true } => devices::check(keys),

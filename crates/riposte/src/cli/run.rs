@@ -1,6 +1,7 @@
 //! `riposte run`: the daemon.
 
 mod daemon;
+mod reloads;
 pub(super) mod servers;
 
 use std::fs::File;
@@ -25,7 +26,8 @@ use crate::assistant::Endpoint;
 use crate::config::keys::{Keys, Mode};
 use crate::latency_log::{self, Recorder};
 use crate::settings::device_options;
-use daemon::{Reread, Running};
+use daemon::Running;
+use reloads::{ReloadThread, Reread};
 use servers::Servers;
 
 pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
@@ -38,7 +40,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             written.display()
         );
     }
-    let mut servers = Servers::open(&keys.server, args.input.is_some())?;
+    let servers = Servers::open(&keys.server, args.input.is_some())?;
     let mut events = args.events.as_deref().map(EventFile::open).transpose()?;
     if let (Some(output), Some(events)) = (&args.output, &args.events) {
         ensure!(!same_file(output, events), "--output and --events need a file each");
@@ -47,7 +49,9 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     let mut selector = super::selector(keys)?;
     let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
     let stop = signals.defer();
-    servers.open_wyoming(keys, assistant.switchboard())?;
+    let reloading = ReloadThread::start(assistant.reloader(), reread)?;
+    // Bound again, to be dropped before the engines that their clients use.
+    let servers = servers.with_wyoming(keys, assistant.switchboard())?;
     buttons.attach(&assistant.controls(), keys.mode)?;
 
     let devices = device_options(keys);
@@ -74,7 +78,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
         board: assistant.switchboard(),
         microphone: microphone_health,
         speaker: speaker.as_ref().map(Speaker::health),
-        daemon: Box::new(Running::new(&assistant, keys, reread)?),
+        daemon: Box::new(Running::new(keys, assistant.skills(), reloading.reloads())),
     });
     let mut playback: Box<dyn Playback> = match speaker {
         Some(speaker) => Box::new(speaker),
@@ -111,8 +115,6 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             events = None;
         }
     })?;
-    // Before the engines, which their clients are using.
-    drop(servers);
     Ok(())
 }
 

@@ -53,7 +53,7 @@ impl Drop for Daemon {
     }
 }
 
-fn send(signal: &str, child: &Child) {
+pub fn send(signal: &str, child: &Child) {
     let kill = Command::new("sh")
         .args(["-c", r#"kill -s "$0" "$1""#, signal, &child.id().to_string()])
         .status();

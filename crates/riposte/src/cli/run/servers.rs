@@ -39,9 +39,9 @@ impl Servers {
     }
 
     /// Its protocol has no way to say that the daemon is starting, so it waits for the engines.
-    pub(super) fn open_wyoming(&mut self, keys: &Keys, board: Switchboard) -> Result<()> {
+    pub(super) fn with_wyoming(mut self, keys: &Keys, board: Switchboard) -> Result<Self> {
         self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, board)?))?;
-        Ok(())
+        Ok(self)
     }
 
     /// Until now they have said that the daemon is starting.

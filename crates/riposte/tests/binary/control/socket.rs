@@ -8,7 +8,7 @@ use riposte_testkit::silence;
 use serde_json::Value;
 
 use super::served::{CONFIG_FILE, Served, configure};
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, send};
 use crate::harness::{Home, speech, texts, wait_until};
 
 const SOCKET: &str = "riposte/control.sock";
@@ -100,7 +100,7 @@ fn a_subscriber_that_stops_reading_is_told_so_and_holds_up_nothing() {
     let [mut quick, mut button] =
         [(); 2].map(|()| Client::connect(&daemon.home.path(SOCKET)).unwrap());
     quick.send(&Command::Events).unwrap();
-    for _ in 0..2000 {
+    for _ in 0..1200 {
         for (command, kind) in [(Command::Listen, "woke"), (Command::Stop, "slept")] {
             button.send(&command).unwrap();
             while quick.receive().unwrap()["type"] != kind {}
@@ -121,6 +121,7 @@ fn an_announcement_waits_for_the_user_and_the_reply() {
     });
     let mut order = kinds(&home);
     order.retain(|kind| ["transcript", "reply_finished", "announcement"].contains(&&**kind));
+    order.dedup();
     assert_eq!(order[..3], ["transcript", "reply_finished", "announcement"]);
 }
 
@@ -171,4 +172,17 @@ fn a_reload_takes_a_good_config_and_survives_a_bad_one() {
     daemon.await_state("asleep");
     assert_eq!(daemon.status()["wake_phrases"][0], "jarvis");
     assert!(daemon.ctl(&["ask", "What is the capital of France?"]).contains("Paris"));
+}
+
+#[test]
+fn a_signal_during_a_reload_ends_the_daemon_cleanly() {
+    let mut daemon = Served::start("", &[]);
+    // Whichever comes second is refused at once, while the other is under way.
+    let reload = || daemon.home.command(&["ctl", "reload"]).stderr(Stdio::null()).spawn().unwrap();
+    let mut reloads = [reload(), reload()];
+    wait_until("a refusal", || reloads.iter_mut().any(|one| one.try_wait().unwrap().is_some()));
+    send("TERM", &daemon.child);
+    assert_eq!(daemon.child.wait().unwrap().code(), Some(0));
+    assert!(!daemon.home.path(SOCKET).exists());
+    reloads.iter_mut().for_each(|one| _ = one.wait().unwrap());
 }

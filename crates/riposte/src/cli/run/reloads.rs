@@ -1,0 +1,70 @@
+//! The thread on which the config is reloaded. The new models' threads and helpers inherit its
+//! priority, which a server's thread has given up.
+
+use std::thread::JoinHandle;
+
+use anyhow::{Context, Result};
+use crossbeam_channel::{Sender, bounded};
+
+use crate::config::keys::Keys;
+use crate::reload::Reloader;
+
+/// Reads the config again, with the flags that the daemon was started with.
+pub(in crate::cli) type Reread = Box<dyn Fn() -> Result<Keys> + Send>;
+
+/// The new settings, and those of them that need a restart.
+type Reloaded = Result<(Keys, Vec<String>)>;
+
+enum Order {
+    Reload(Sender<Reloaded>),
+    End,
+}
+
+/// Dropping it waits for a reload under way: native libraries crash if the process exits under them.
+pub(super) struct ReloadThread {
+    reloads: Reloads,
+    thread: Option<JoinHandle<()>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Reloads(Sender<Order>);
+
+impl ReloadThread {
+    pub(super) fn start(reloader: Reloader, reread: Reread) -> Result<Self> {
+        let (reloads, orders) = bounded(0);
+        let reload = move || {
+            let keys = reread()?;
+            let left = reloader.reload(&keys)?;
+            Ok((keys, left))
+        };
+        let serve = move || {
+            while let Ok(Order::Reload(outcome)) = orders.recv() {
+                drop(outcome.send(reload()));
+            }
+        };
+        let thread = std::thread::Builder::new().name("reload".into()).spawn(serve);
+        Ok(Self {
+            reloads: Reloads(reloads),
+            thread: Some(thread.context("cannot start a thread")?),
+        })
+    }
+
+    pub(super) fn reloads(&self) -> Reloads {
+        self.reloads.clone()
+    }
+}
+
+impl Drop for ReloadThread {
+    fn drop(&mut self) {
+        drop(self.reloads.0.send(Order::End));
+        drop(self.thread.take().map(JoinHandle::join));
+    }
+}
+
+impl Reloads {
+    pub(super) fn reload(&self) -> Reloaded {
+        let (outcome, reloaded) = bounded(1);
+        drop(self.0.send(Order::Reload(outcome)));
+        reloaded.recv().context("the daemon can no longer reload: restart it")?
+    }
+}

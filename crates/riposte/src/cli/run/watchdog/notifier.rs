@@ -1,0 +1,196 @@
+//! What systemd is told, by the protocol of sd_notify(3). Without `NOTIFY_SOCKET` it does nothing.
+
+use std::sync::{Arc, Once};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use riposte_audio::Health;
+use riposte_pipeline::Controls;
+use riposte_server::Desk;
+use sd_notify::NotifyState::{self, ExtendTimeoutUsec, Ready, Status, Stopping, Watchdog};
+
+use crate::cli::progress::Bar;
+use crate::config::keys::Keys;
+use crate::select::Selector;
+
+const EVERY: Duration = Duration::from_secs(1);
+/// Each sign of progress in a download buys this long, which also covers loading the models.
+const TO_START: Duration = Duration::from_secs(600);
+/// A device that opens and passes nothing looks well for a few seconds.
+const PROVEN: Duration = Duration::from_secs(10);
+
+/// A selector that shows its downloads, to systemd as well: a first start may take hours.
+pub(in crate::cli::run) fn selector(keys: &Keys) -> Result<Selector<'_>> {
+    let (mut bar, mut told) = (Bar::default(), None::<Instant>);
+    Ok(Selector::new(keys)?.with_progress(Box::new(move |id, progress| {
+        if progress.is_none() || told.is_none_or(|told| told.elapsed() >= EVERY) {
+            told = Some(Instant::now());
+            let doing = if progress.is_some() { "fetching" } else { "done with" };
+            notify(&[Status(&format!("{doing} {id}")), extension(TO_START)]);
+        }
+        bar.show(id, progress);
+    })))
+}
+
+/// Says that the daemon is stopping when it is dropped.
+pub(in crate::cli::run) struct Notifier(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Notifier {
+    pub(in crate::cli::run) fn start(
+        desk: &Arc<Desk>,
+        devices: Vec<Health>,
+        controls: Controls,
+    ) -> Result<Self> {
+        if std::env::var_os("NOTIFY_SOCKET").is_none() {
+            return Ok(Self(None));
+        }
+        let (desk, (ready, readiness)) = (desk.clone(), bounded(1));
+        let look = move || Signs {
+            problems: desk.problems(),
+            devices_lost: devices.iter().filter(|device| !device.is_flowing()).count(),
+            is_muted: controls.is_muted(),
+        };
+        let thread = std::thread::Builder::new().name("notifier".into());
+        let thread = thread.spawn(move || report(&readiness, look));
+        Ok(Self(Some((ready, thread.context("cannot start a thread")?))))
+    }
+
+    pub(in crate::cli::run) fn ready(&self) {
+        if let Some((ready, _)) = &self.0 {
+            _ = ready.try_send(());
+        }
+    }
+}
+
+impl Drop for Notifier {
+    fn drop(&mut self) {
+        if let Some((ready, thread)) = self.0.take() {
+            drop(ready);
+            drop(thread.join());
+        }
+    }
+}
+
+/// Returns when `readiness` is hung up.
+fn report(readiness: &Receiver<()>, look: impl Fn() -> Signs) {
+    if readiness.recv().is_err() {
+        return;
+    }
+    let limit = sd_notify::watchdog_enabled();
+    let pause = limit.map_or(EVERY, |limit| EVERY.min(limit / 4));
+    let (mut judge, mut shown) = (Judge::default(), String::new());
+    notify(&[Ready]);
+    loop {
+        let signs = look();
+        let status = signs.status();
+        if status != shown {
+            notify(&[Status(&status)]);
+            shown = status;
+        }
+        match (judge.weigh(&signs, pause), limit) {
+            (Verdict::Well, Some(_)) => notify(&[Watchdog]),
+            (Verdict::Waiting, Some(limit)) => notify(&[extension(limit)]),
+            _ => {}
+        }
+        if readiness.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected) {
+            return notify(&[Stopping]);
+        }
+    }
+}
+
+struct Signs {
+    /// One for each lost device, and one for each other fault.
+    problems: Vec<String>,
+    devices_lost: usize,
+    is_muted: bool,
+}
+
+impl Signs {
+    fn status(&self) -> String {
+        match self.problems[..] {
+            [] if self.is_muted => "muted".into(),
+            [] => "listening".into(),
+            _ => self.problems.join("; "),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+enum Verdict {
+    Well,
+    /// A device is missing, and a restart would do more harm than good.
+    Waiting,
+    /// systemd hears nothing, and restarts the daemon if that lasts.
+    Unwell,
+}
+
+/// A restart may bring back a device that had been working, but not one that this process never
+/// had. So an unplugged device costs one restart, and not one a minute for as long as it is away.
+#[derive(Default)]
+struct Judge {
+    well_for: Duration,
+}
+
+impl Judge {
+    fn weigh(&mut self, signs: &Signs, since_last: Duration) -> Verdict {
+        if signs.problems.is_empty() {
+            self.well_for += since_last;
+            return Verdict::Well;
+        }
+        let had_worked = self.well_for >= PROVEN;
+        if !had_worked {
+            self.well_for = Duration::ZERO;
+        }
+        // A restart would also open a microphone that somebody has muted.
+        let is_worth_a_restart = had_worked && !signs.is_muted;
+        if signs.problems.len() > signs.devices_lost || is_worth_a_restart {
+            Verdict::Unwell
+        } else {
+            Verdict::Waiting
+        }
+    }
+}
+
+/// It puts off the watchdog as well as the time limit on starting.
+fn extension(by: Duration) -> NotifyState<'static> {
+    ExtendTimeoutUsec(by.as_micros().try_into().unwrap_or(u32::MAX))
+}
+
+fn notify(states: &[NotifyState<'_>]) {
+    static WARNED: Once = Once::new();
+    if let Err(error) = sd_notify::notify(states) {
+        WARNED.call_once(|| tracing::warn!("cannot reach systemd at NOTIFY_SOCKET: {error}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::{Unwell, Waiting, Well};
+    use super::*;
+
+    fn signs(problems: usize, devices_lost: usize) -> Signs {
+        Signs { problems: vec![String::new(); problems], devices_lost, is_muted: false }
+    }
+
+    #[test]
+    fn a_device_that_never_worked_is_waited_for_however_often_it_flickers() {
+        let mut judge = Judge::default();
+        for _ in 0..100 {
+            assert_eq!(judge.weigh(&signs(0, 0), PROVEN / 4), Well);
+            assert_eq!(judge.weigh(&signs(2, 2), PROVEN), Waiting);
+        }
+        assert_eq!(judge.weigh(&signs(2, 1), EVERY), Unwell);
+    }
+
+    #[test]
+    fn a_device_that_had_worked_is_worth_a_restart_unless_that_would_unmute() {
+        let mut judge = Judge::default();
+        assert_eq!(judge.weigh(&signs(0, 0), PROVEN), Well);
+        assert_eq!(judge.weigh(&signs(1, 1), EVERY), Unwell);
+        assert_eq!(judge.weigh(&Signs { is_muted: true, ..signs(1, 1) }, EVERY), Waiting);
+        assert_eq!(judge.weigh(&Signs { is_muted: true, ..signs(1, 0) }, EVERY), Unwell);
+        assert_eq!(judge.weigh(&signs(0, 0), EVERY), Well);
+    }
+}
