@@ -37,6 +37,7 @@ impl Home {
         command
             .env("XDG_CONFIG_HOME", self.path("config"))
             .env("XDG_STATE_HOME", self.path("state"));
+        command.env("XDG_RUNTIME_DIR", self.0.path());
         // Shared between tests, so that Whisper's padding is computed once.
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command.env("PULSE_SERVER", format!("unix:{}", self.path("no-server").display()));
