@@ -123,18 +123,17 @@ def test_a_spoken_conversation_with_an_interruption_and_a_function_call(client, 
         assert words == answer.output[0].content[0].transcript
         assert len(talk.sound(answer)) > 300 * BYTES_A_MS
 
-        # Slow speech takes long to make, and the interruption is one message, so it comes in time.
-        talk.update(audio={"output": {"speed": 0.25}})
+        # A long, slow story takes seconds to make, so it is still under way when it is interrupted.
+        talk.update(instructions="Tell long stories in full.", audio={"output": {"speed": 0.25}})
         talk.speak(story)
         item_id = talk.until("response.output_audio.delta").item_id
         start, rest = weather[: 800 * BYTES_A_MS], weather[800 * BYTES_A_MS :]
         connection.input_audio_buffer.append(audio=base64.b64encode(start).decode())
-        connection.conversation.item.truncate(item_id=item_id, content_index=0, audio_end_ms=20)
+        connection.conversation.item.truncate(item_id=item_id, content_index=0, audio_end_ms=0)
         connection.conversation.item.retrieve(item_id=item_id)
         forced = {"tools": [WEATHER], "tool_choice": {"type": "function", "name": "get_weather"}}
-        connection.session.update(
-            session={"type": "realtime", "audio": {"output": {"speed": 1}}, **forced}
-        )
+        usual = {"instructions": "", "audio": {"output": {"speed": 1}}}
+        connection.session.update(session={"type": "realtime", **usual, **forced})
         talk.speak(rest)
         talk.until("input_audio_buffer.speech_started")
         interrupted = talk.done()
@@ -193,6 +192,15 @@ def test_speech_is_transcribed_back(client, asked, content_type):
         model="whisper-1", file=("speech", spoken.content)
     )
     assert mentions(Transcription.model_validate_json(heard.text, strict=True).text, ITS_WORDS)
+
+
+def test_ffmpeg_finds_no_fault_in_the_mp3(client):
+    text = "Six sizzling sausages, a tick, a tock, and a pop."
+    spoken = client.audio.speech.create(model="tts-1", voice="alloy", input=text)
+    command = ["ffmpeg", "-i", "-", "-f", "null", "-"]
+    log = subprocess.run(command, input=spoken.content, capture_output=True, check=True).stderr
+    assert b"Audio: mp3" in log
+    assert b"[mp3float @" not in log
 
 
 def test_streamed_speech_and_the_other_shapes_of_a_transcript(client, tmp_path):

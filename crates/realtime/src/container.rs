@@ -1,4 +1,4 @@
-//! The file formats in which speech is streamed, all mono at 24 kHz.
+//! The file formats in which speech is streamed, all mono.
 
 use rusty_mp3::{Mp3Encoder, Mp3EncoderConfig};
 
@@ -6,6 +6,9 @@ use crate::fault::Fault;
 use crate::format::{Format, PCM_RATE};
 
 const MP3_KBPS: u32 = 96;
+/// At 24 kHz rusty_mp3 1.0.5 writes some frames that ffmpeg reports as overread, and from 32 kHz it
+/// holds every frame back until the end.
+const MP3_RATE: u32 = 22_050;
 
 pub(crate) enum Container {
     Pcm,
@@ -37,6 +40,10 @@ impl Container {
         }
     }
 
+    pub fn rate(&self) -> u32 {
+        if matches!(self, Self::Mp3 { .. }) { MP3_RATE } else { PCM_RATE }
+    }
+
     /// The bytes that these samples complete.
     pub fn push(&mut self, samples: &[f32]) -> Result<Vec<u8>, Fault> {
         Ok(match self {
@@ -46,7 +53,7 @@ impl Container {
             }
             Self::Pcm | Self::Wav { .. } => Format::Pcm.encode(samples),
             Self::Mp3 { encoder, has_begun } => {
-                encoder.push_pcm_f32(samples, 1, PCM_RATE).map_err(Fault::internal)?;
+                encoder.push_pcm_f32(samples, 1, MP3_RATE).map_err(Fault::internal)?;
                 frames(encoder, has_begun)
             }
         })
@@ -91,15 +98,18 @@ mod tests {
 
     #[test]
     fn a_streamed_tone_decodes_to_the_same_length_pitch_and_level() {
-        let step = std::f32::consts::TAU * 440.0 / PCM_RATE as f32;
-        let tone: Vec<f32> = (0..PCM_RATE).map(|at| 0.5 * (at as f32 * step).sin()).collect();
         for name in ["wav", "mp3"] {
             let mut container = Container::named(name).unwrap();
+            let step = std::f32::consts::TAU * 440.0 / container.rate() as f32;
+            let tone: Vec<f32> =
+                (0..container.rate()).map(|at| 0.5 * (at as f32 * step).sin()).collect();
             let mut file = tempfile::NamedTempFile::new().unwrap();
             for piece in tone.chunks(500) {
                 file.write_all(&container.push(piece).unwrap()).unwrap();
             }
-            file.write_all(&container.finish()).unwrap();
+            let tail = container.finish();
+            assert!(tail.len() < 2000, "{name} was not streamed");
+            file.write_all(&tail).unwrap();
             let (mut file, mut back) = (AudioFile::open(file.path()).unwrap(), Vec::new());
             while file.read(&mut back).unwrap() {}
             assert!((16_000..17_600).contains(&back.len()), "{name}: {}", back.len());

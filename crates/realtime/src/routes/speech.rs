@@ -14,7 +14,6 @@ use tokio::sync::mpsc;
 use super::{Caller, spawn};
 use crate::container::Container;
 use crate::fault::{Fault, parse};
-use crate::format::PCM_RATE;
 use crate::limits::{SLOW_READER, SPEECH_CHARACTERS, check_range};
 
 /// Pieces of audio that wait for the socket. When it is full, synthesis waits.
@@ -90,7 +89,7 @@ fn speak(
     // A failure shows in the outputs.
     _ = text.send(params.input);
     drop(text);
-    let (mut resampler, mut samples) = (Resampler::new(rate, PCM_RATE)?, Vec::new());
+    let (mut resampler, mut samples) = (Resampler::new(rate, container.rate())?, Vec::new());
     for output in outputs {
         match output {
             Output::Audio(audio) => {
