@@ -1,6 +1,7 @@
 //! The loaded models, wired into a conversation.
 
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 
 use riposte_audio::{Conditioned, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
@@ -23,6 +24,17 @@ pub struct Assistant {
     detector: Silero,
     controls: Controls,
     shared: Reloader,
+    /// After `engines`, whose end it waits for.
+    _supervisor: Supervisor,
+}
+
+/// Is waited for when dropped, as a process that exits while models are loading crashes.
+struct Supervisor(Option<JoinHandle<()>>);
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        drop(self.0.take().map(JoinHandle::join));
+    }
 }
 
 /// Where a conversation's sound comes from and goes.
@@ -97,11 +109,9 @@ impl Assistant {
         let shared = Reloader { keys, lasting, compute, intercom, switchboard };
         let (faults, reloader) = (engines.faults(), shared.clone());
         let supervise = move || faults.supervise(|| reloader.reload(&reloader.keys()).map(drop));
-        std::thread::Builder::new()
-            .name("supervisor".into())
-            .spawn(supervise)
-            .map_err(Error::engine)?;
-        Ok(Self { engines, detector, controls, shared })
+        let thread = std::thread::Builder::new().name("supervisor".into()).spawn(supervise);
+        let _supervisor = Supervisor(Some(thread.map_err(Error::engine)?));
+        Ok(Self { engines, detector, controls, shared, _supervisor })
     }
 
     /// The way to its conversation from other threads.

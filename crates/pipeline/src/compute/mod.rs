@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use crossbeam_channel::{Receiver, Sender, TrySendError};
+use crossbeam_channel::{Receiver, Sender};
 use riposte_core::{Cancel, ConversationId, Responder, Synthesizer, Transcriber};
 
 use crate::faults::Fault;
@@ -53,11 +53,24 @@ pub struct Compute {
 }
 
 struct Shared {
+    inbox: Receiver<Message>,
+    has_ended: AtomicBool,
     conversations: AtomicU64,
     sample_rate: u32,
     cancels_promptly: AtomicBool,
     interrupts: Mutex<Interrupts>,
     tally: Arc<Tally>,
+}
+
+impl Shared {
+    /// Once the thread has ended, drops whatever is queued, so that nobody waits for it.
+    fn check(&self) -> Result<(), PipelineError> {
+        if !self.has_ended.load(Ordering::SeqCst) {
+            return Ok(());
+        }
+        self.inbox.try_iter().for_each(drop);
+        Err(PipelineError::Crashed("compute"))
+    }
 }
 
 /// What stops a client's pass of speech to text, the only step that can be long.
@@ -71,6 +84,8 @@ impl Engines {
     pub fn start(stages: Stages) -> Result<Self, PipelineError> {
         let (messages, inbox) = crossbeam_channel::bounded(JOB_QUEUE);
         let shared = Arc::new(Shared {
+            inbox,
+            has_ended: false.into(),
             conversations: AtomicU64::new(0),
             sample_rate: stages.synthesizer.sample_rate(),
             cancels_promptly: stages.transcriber.cancels_promptly().into(),
@@ -80,7 +95,7 @@ impl Engines {
         let (report, faults) = crossbeam_channel::bounded(FAULT_QUEUE);
         let worker = Worker::new(stages, shared.clone(), report);
         let thread =
-            std::thread::Builder::new().name("compute".into()).spawn(move || worker.run(&inbox))?;
+            std::thread::Builder::new().name("compute".into()).spawn(move || worker.run())?;
         Ok(Self { compute: Compute { messages, shared }, thread: Some(thread), faults })
     }
 
@@ -121,9 +136,10 @@ impl Compute {
     /// voice must have the same rate. Histories that the engines kept are lost.
     pub fn replace(&self, stages: Stages) -> Result<(), PipelineError> {
         let (done, replaced) = crossbeam_channel::bounded(0);
-        let sent = self.messages.send(Message::Replace(stages, done));
+        drop(self.messages.send(Message::Replace(stages, done)));
+        self.shared.check()?;
         _ = replaced.recv();
-        sent.map_err(|_| PipelineError::Crashed("compute"))
+        self.shared.check()
     }
 
     pub(crate) fn tally(&self) -> &Arc<Tally> {
@@ -146,11 +162,8 @@ impl Compute {
             return Ok(false);
         }
         let is_urgent = is_local && matches!(job.work, Work::Hear { .. } | Work::Reply(_));
-        match self.messages.try_send(Message::Job(Box::new(job))) {
-            Ok(()) => {}
-            Err(TrySendError::Full(_)) => return Ok(false),
-            Err(TrySendError::Disconnected(_)) => return Err(PipelineError::Crashed("compute")),
-        }
+        let is_queued = self.messages.try_send(Message::Job(Box::new(job))).is_ok();
+        self.shared.check()?;
         // If the worker holds the lock, it is about to look at the queue anyway.
         if let Ok(interrupts) = self.shared.interrupts.try_lock() {
             if is_urgent {
@@ -160,6 +173,6 @@ impl Compute {
                 interrupts.for_anyone.cancel();
             }
         }
-        Ok(true)
+        Ok(is_queued)
     }
 }

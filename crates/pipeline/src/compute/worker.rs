@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::Sender;
 use riposte_core::{Cancel, ConversationId, EngineError, Hearing, ReplyId, Responder};
 
 use super::{Interrupts, Message, Shared, Stages, order};
@@ -34,12 +34,20 @@ pub(super) struct Worker {
     local_heard: Option<Instant>,
 }
 
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.shared.has_ended.store(true, Ordering::SeqCst);
+        _ = self.shared.check();
+    }
+}
+
 impl Worker {
     pub(super) fn new(stages: Stages, shared: Arc<Shared>, faults: Sender<Fault>) -> Self {
         Self { stages, shared, faults, jobs: Vec::new(), replacement: None, local_heard: None }
     }
 
-    pub(super) fn run(mut self, inbox: &Receiver<Message>) {
+    pub(super) fn run(mut self) {
+        let inbox = self.shared.inbox.clone();
         let (mut woken_by, mut is_stopping) = (None, false);
         loop {
             let interrupts = self.arm();
@@ -68,14 +76,10 @@ impl Worker {
             }
             // A client may have caught up with its reading since then.
             let wakes = self.jobs.iter().map(|job| self.rests_until(job, now).unwrap_or(now));
-            let message = match wakes.min() {
-                Some(until) => inbox.recv_deadline(until),
-                None => inbox.recv().map_err(RecvTimeoutError::from),
+            woken_by = match wakes.min() {
+                Some(until) => inbox.recv_deadline(until).ok(),
+                None => inbox.recv().ok(),
             };
-            if message.as_ref().is_err_and(RecvTimeoutError::is_disconnected) {
-                return;
-            }
-            woken_by = message.ok();
         }
     }
 

@@ -180,3 +180,14 @@ fn a_stale_request_is_refused_and_never_answered() {
     assert!(matches!(outputs[..], [Output::End(Err(Refusal::Stale(_)))]), "{outputs:?}");
     assert_eq!((first.join().unwrap().is_ok(), board.load().stale), (true, 1));
 }
+
+#[test]
+fn once_the_engines_have_stopped_nobody_is_left_waiting() {
+    let (_, engines, board) = plain(ROOMY);
+    let mut line = board.open(Standing::Guest).unwrap();
+    let (_feed, mut stream) = line.speak(None, Voice::default()).unwrap();
+    drop(engines);
+    assert!(matches!(text(&mut stream), Err(Refusal::Failed(_))));
+    assert!(matches!(line.answer(&Words::typed("what"), None), Err(Refusal::Failed(_))));
+    assert_eq!(board.load().depth, 0);
+}
