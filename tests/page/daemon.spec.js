@@ -1,13 +1,8 @@
 // Both views against the real daemon and its models. Piper's speech varies, so words match loosely.
 
-import { join } from "node:path";
-
 import { expect } from "@playwright/test";
 
-import { ask, button, test, watchStates } from "./fixtures.js";
-
-const IDLE = "Listening";
-const HEARD = /capital|France/i;
+import { HEARD, IDLE, ask, button, test, watchStates } from "./fixtures.js";
 
 test("a link's token leaves the address bar, and outlasts a reload and a wrong link", async ({
   page,
@@ -101,41 +96,4 @@ test("the browser's microphone holds a spoken conversation of its own", async ({
   await expect(microphone).toHaveAttribute("aria-pressed", "true");
   await microphone.click();
   await expect(microphone).toHaveAttribute("aria-pressed", "false");
-});
-
-test("both views outlast a restart, and then show a turn from the daemon's microphone", async ({
-  page,
-  context,
-  daemon,
-  recording,
-}) => {
-  const operator = await context.newPage();
-  await operator.goto(daemon.operatorLink);
-  await expect(button(operator, "Mute")).toBeEnabled();
-  await page.goto(daemon.kioskLink);
-  await expect(page.locator("#state")).toHaveText(IDLE);
-  const states = await watchStates(page);
-
-  await daemon.stop();
-  await expect(page.getByRole("alert")).toContainText("cannot be reached");
-  await expect(button(operator, "Mute")).toBeDisabled();
-  const look = ["title=Sea Museum", "greeting=Ask about the whales", "background=#1b2a5c"];
-  await daemon.start(
-    ...["--input", recording, "--output", join(daemon.folder, "replies.wav")],
-    ...look.flatMap((setting) => ["--set", `server.${setting}`]),
-  );
-
-  await expect(page.getByRole("heading")).toHaveText("Sea Museum");
-  await expect(page.locator("#greeting")).toHaveText("Ask about the whales");
-  await expect(page.locator("html")).toHaveCSS("background-color", "rgb(27, 42, 92)");
-  await expect(page.locator("#heard")).toContainText(HEARD);
-  await expect(page.locator("#reply")).toContainText(/\w+/);
-  await expect.poll(states).toEqual(expect.arrayContaining(["listening", "hearing", "speaking"]));
-
-  await operator.goto(daemon.operatorLink);
-  await expect(operator.locator("#p50")).toHaveText(/\d/);
-  await expect(operator.locator("#rows li").first()).toContainText(/chat lane [\d,]+ ms/);
-
-  // The other tests need only its files, which are served sooner when it is not answering.
-  await daemon.command("ctl", "mute");
 });

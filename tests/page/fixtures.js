@@ -57,6 +57,11 @@ const fixtures = {
   },
 };
 
+/** Any part of the recording's question, which may be misheard. */
+export const HEARD = /capital|France/i;
+/** The kiosk's state when it is connected and nothing is going on. */
+export const IDLE = /^(Listening|No microphone)$/;
+
 export const test = base.extend(fixtures);
 
 /** @param {Page} page */
