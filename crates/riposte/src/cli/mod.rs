@@ -50,9 +50,12 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(mut cli: Cli) -> Result<()> {
-    if let Some(Command::Ctl(args)) = &cli.command {
-        // It has to work while the config file is broken, to say so on a reload.
-        return ctl::ctl(&cli, args);
+    // These have to work while the config file is broken.
+    match &cli.command {
+        Some(Command::Ctl(args)) => return ctl::ctl(&cli, args),
+        Some(Command::Doctor(args)) => return doctor::doctor(&cli, args),
+        Some(Command::Service(args)) => return service::service(&cli, args),
+        _ => {}
     }
     let keys = &configure(&cli)?.keys;
     start_logging(keys.log.level);
@@ -69,14 +72,12 @@ fn execute(mut cli: Cli) -> Result<()> {
             };
             run::run(&fit(keys), &args, Box::new(move || Ok(fit(&configure(&cli)?.keys))))
         }
-        Command::Ctl(_) => unreachable!("it has been run"),
+        Command::Ctl(_) | Command::Doctor(_) | Command::Service(_) => unreachable!("it has been run"),
         Command::Manual(args) => manual::manual(&args),
         Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
         Command::Ask { text } => answers::ask(keys, &text),
-        Command::Doctor(args) => doctor::doctor(keys, &args),
-        Command::Service(args) => service::service(keys, &args),
         Command::Unanswered => answers::unanswered(keys),
         Command::Models(command) => models::models(keys, command),
         Command::Devices { check: true } => devices::check(keys),

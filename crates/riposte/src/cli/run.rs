@@ -3,6 +3,7 @@
 mod daemon;
 mod reloads;
 pub(super) mod servers;
+mod watchdog;
 
 use std::fs::File;
 use std::io::{IsTerminal, Write};
@@ -29,6 +30,7 @@ use crate::settings::device_options;
 use daemon::Running;
 use reloads::{ReloadThread, Reread};
 use servers::Servers;
+use watchdog::Notifier;
 
 pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     let (signals, buttons) = (Signals::watch()?, Buttons::watch()?);
@@ -46,9 +48,10 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
         ensure!(!same_file(output, events), "--output and --events need a file each");
     }
     let recording = args.input.as_deref().map(AudioFile::open).transpose()?;
-    let mut selector = super::selector(keys)?;
+    let mut selector = watchdog::selector(keys)?;
     let (mut assistant, ()) = Assistant::load_with(&mut selector, |_| Ok(()))?;
     let stop = signals.defer();
+    watchdog::guard(stop, &assistant)?;
     let reloading = ReloadThread::start(assistant.reloader(), reread)?;
     // Bound again, to be dropped before the engines that their clients use.
     let servers = servers.with_wyoming(keys, assistant.switchboard())?;
@@ -72,14 +75,17 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             Box::new(microphone)
         }
     };
+    let speaker_health = speaker.as_ref().map(Speaker::health);
+    let healths = microphone_health.iter().chain(&speaker_health).cloned().collect();
     let desk = Desk::new(Parts {
         intercom: assistant.intercom(),
         controls: assistant.controls(),
         board: assistant.switchboard(),
         microphone: microphone_health,
-        speaker: speaker.as_ref().map(Speaker::health),
+        speaker: speaker_health,
         daemon: Box::new(Running::new(keys, assistant.skills(), reloading.reloads())),
     });
+    let notifier = Notifier::start(&desk, healths, assistant.controls())?;
     let mut playback: Box<dyn Playback> = match speaker {
         Some(speaker) => Box::new(speaker),
         None => Box::new(PacedOutput::new(args.output.as_deref(), assistant.sample_rate(), start)?),
@@ -96,6 +102,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
         match &event {
             Event::Ready => {
                 servers.attach(&desk);
+                notifier.ready();
                 let (profile, how) = (selector.profile().name, how_to_talk(keys));
                 tracing::info!("listening, with profile {profile}; {how}; Ctrl-C stops");
             }
