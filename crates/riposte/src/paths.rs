@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 const SOCKET: &str = "control.sock";
+/// The system unit's `RuntimeDirectory`.
+const SYSTEM_RUNTIME_DIR: &str = "/run/riposte";
 
 pub(crate) fn config_file() -> Result<PathBuf, Error> {
     Ok(base("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
@@ -42,7 +44,9 @@ pub(crate) fn likely_control_sockets() -> Result<Vec<PathBuf>, Error> {
         None => (std::fs::metadata("/proc/self").ok())
             .map(|process| format!("/run/user/{}/riposte", process.uid()).into()),
     };
-    Ok([control_socket()?].into_iter().chain(other.map(|folder| folder.join(SOCKET))).collect())
+    let system = runtime_dir().is_none().then(|| SYSTEM_RUNTIME_DIR.into());
+    let others = other.into_iter().chain(system).map(|folder| folder.join(SOCKET));
+    Ok([control_socket()?].into_iter().chain(others).collect())
 }
 
 fn runtime_dir() -> Option<PathBuf> {

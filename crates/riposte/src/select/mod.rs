@@ -1,7 +1,7 @@
 //! Decides which model each stage uses, and fetches it if it is missing.
 
 mod export;
-mod trial;
+pub(crate) mod trial;
 mod verdicts;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +28,8 @@ pub(crate) struct Selector<'a> {
     on_progress: OnProgress,
     /// The models handed out from the store.
     in_use: Vec<String>,
+    /// It neither downloads a model nor puts one on trial.
+    only_looks: bool,
 }
 
 impl<'a> Selector<'a> {
@@ -51,11 +53,22 @@ impl<'a> Selector<'a> {
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
             on_progress: Box::new(|_, _| {}),
             in_use: Vec::new(),
+            only_looks: false,
         })
     }
 
     pub(crate) fn with_progress(self, on_progress: OnProgress) -> Self {
         Self { on_progress, ..self }
+    }
+
+    /// Makes a missing model an error.
+    pub(crate) fn only_looking(self) -> Self {
+        Self { only_looks: true, ..self }
+    }
+
+    /// The ids of the models handed out from the store, in order.
+    pub(crate) fn in_use(&self) -> &[String] {
+        &self.in_use
     }
 
     pub(crate) fn keys(&self) -> &'a Keys {
@@ -229,7 +242,9 @@ impl<'a> Selector<'a> {
                 reason
             }
             _ => match self.obtain(id, repair) {
-                Ok(file) if !on_trial || known == Some(Verdict::Passed) => return Ok(file),
+                Ok(file) if !on_trial || self.only_looks || known == Some(Verdict::Passed) => {
+                    return Ok(file);
+                }
                 Ok(file) => {
                     match trial::judge(self, kind, &file).map_err(|error| self.explain(error))? {
                         None => {
@@ -260,6 +275,9 @@ impl<'a> Selector<'a> {
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
         let installed = if repair { None } else { self.store_of(id).installed(id)? };
+        if installed.is_none() && self.only_looks {
+            return Err(ModelError::NotInstalled { id: id.into() });
+        }
         let file = installed.map_or_else(|| self.pull(id), Ok)?;
         // A damaged library would crash the system's loader instead of failing to load.
         if id == RUNTIME {

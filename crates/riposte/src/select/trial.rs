@@ -13,10 +13,10 @@ use super::Selector;
 use crate::{Error, recital, stages};
 
 /// Two, so that one slow moment on a busy machine does not count.
-const QUESTIONS: [&str; 2] =
+pub(crate) const QUESTIONS: [&str; 2] =
     ["What is the capital of France?", "How many days are there in a week?"];
 /// The most that a stage may add to the reply gap.
-const BUDGET: Duration = Duration::from_millis(1000);
+pub(crate) const BUDGET: Duration = Duration::from_millis(1000);
 /// About as many tokens as come before the first sound.
 const OPENING_TOKENS: usize = 5;
 
@@ -49,13 +49,15 @@ pub(super) fn judge(
     Ok(fault(times))
 }
 
-fn open_reply(model: &mut dyn LanguageModel, question: &str) -> Result<(), EngineError> {
+pub(crate) fn open_reply(model: &mut dyn LanguageModel, question: &str) -> Result<(), EngineError> {
     let (conversation, cancel) = (ConversationId::default(), Cancel::new());
     model.begin(conversation, question, Task::Chat, &cancel)?;
     (0..OPENING_TOKENS).try_for_each(|_| model.next(conversation, Slot::Quick, &cancel).map(drop))
 }
 
-fn timed(work: impl FnOnce() -> Result<(), EngineError>) -> Result<Duration, EngineError> {
+pub(crate) fn timed(
+    work: impl FnOnce() -> Result<(), EngineError>,
+) -> Result<Duration, EngineError> {
     let began = Instant::now();
     work().map(|()| began.elapsed())
 }
