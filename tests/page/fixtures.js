@@ -59,8 +59,8 @@ const fixtures = {
 
 /** Any part of the recording's question, which may be misheard. */
 export const HEARD = /capital|France/i;
-/** The kiosk's state when it is connected and nothing is going on. */
-export const IDLE = /^(Listening|No microphone)$/;
+/** The kiosk's state when its daemon has no devices, and nothing is going on. */
+export const IDLE = "No microphone";
 
 export const test = base.extend(fixtures);
 

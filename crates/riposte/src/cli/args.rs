@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::models::Models;
-use super::{ctl, manual};
+use super::{ctl, doctor, manual, service};
 
 /// A real-time voice assistant that runs wholly on the device.
 #[derive(Parser)]
@@ -22,6 +22,21 @@ pub(super) struct Cli {
     pub set: Vec<String>,
     #[command(subcommand)]
     pub command: Option<Command>,
+}
+
+impl Cli {
+    /// Parses the command line. clap would keep only the `--set`s after the last command word.
+    pub(super) fn read() -> Self {
+        fn spread(command: clap::Command, set: &Arg) -> clap::Command {
+            command.mut_subcommands(|inner| spread(inner.arg(set), set))
+        }
+        let command = Self::command().mut_arg("set", |set| set.global(false));
+        let set = command.get_arguments().find(|arg| arg.get_id() == "set").cloned();
+        let matches = set.iter().fold(command, spread).get_matches();
+        let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
+        let set = levels.filter_map(|level| level.get_many::<String>("set")).flatten().cloned();
+        Self { set: set.collect(), ..Self::from_arg_matches(&matches).unwrap_or_else(|e| e.exit()) }
+    }
 }
 
 #[derive(Subcommand)]
@@ -66,6 +81,10 @@ pub(super) enum Command {
         #[arg(long)]
         check: bool,
     },
+    /// Checks the devices, models and libraries, times each stage, and says how to fix what is wrong
+    Doctor(doctor::Doctor),
+    /// Has Riposte start when you log in, or no longer
+    Service(service::Service),
     /// Shows the reply gap of past turns, by stage
     Stats {
         /// Prints JSON instead of a table

@@ -22,7 +22,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use args::{Cli, Command};
-use clap::Parser;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -33,7 +32,7 @@ use crate::select::Selector;
 
 pub fn main() -> ExitCode {
     riposte_native::onnx::opt_out_of_telemetry();
-    match execute(Cli::parse()) {
+    match execute(Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever was reading our output has seen enough.
         Err(error)

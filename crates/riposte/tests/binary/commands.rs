@@ -126,3 +126,17 @@ fn a_first_sentence_that_sounds_like_thank_you_does_not_end_the_transcript() {
     let heard = home.ok(&["transcribe", "in.wav"]);
     assert!(heard.contains("how many"), "{heard}");
 }
+
+#[test]
+fn every_set_counts_wherever_it_stands_and_the_last_wins() {
+    let home = Home::new();
+    for place in [0, 2, 3] {
+        let mut args = vec!["--set", "language=en", "models", "list", "--set", "gpu=false"];
+        args.splice(place..place, ["--set", "bogus=1"]);
+        assert!(home.refused(&args).contains("bogus"), "{args:?}");
+    }
+    let [empty, store] = [home.path("empty"), riposte_testkit::model_store()]
+        .map(|folder| format!("models.dir={}", folder.display()));
+    assert!(home.ok(&["--set", &empty, "models", "list", "--set", &store]).contains("installed"));
+    assert!(!home.ok(&["--set", &store, "models", "list", "--set", &empty]).contains("installed"));
+}

@@ -60,7 +60,11 @@ export class Link {
       clearTimeout(watchdog);
       watchdog = setTimeout(lose, SILENCE_MS);
       this.#failures = 0;
-      this.#onMessage(JSON.parse(data));
+      const message = JSON.parse(data);
+      // A daemon that has been given no microphone is ready to listen, but to nothing.
+      const isWaiting = message.state === "listening" || message.state === "asleep";
+      if (isWaiting && message.level_db === null) message.state = "no_microphone";
+      this.#onMessage(message);
     };
   }
 
