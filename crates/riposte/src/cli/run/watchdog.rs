@@ -15,7 +15,7 @@ const TICK: Duration = Duration::from_millis(250);
 /// Far beyond the longest true step, which is a large Whisper's encoder on a Raspberry Pi.
 const HUNG: Duration = Duration::from_secs(300);
 /// With a tick to notice the signal and one for the last words, this makes under 3 s.
-const TIME_TO_STOP: Duration = Duration::from_millis(2250);
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 /// From now on a hang ends the process, and so does a `stop` that is not obeyed. Native code
 /// cannot be interrupted, so there is nothing gentler to do.
