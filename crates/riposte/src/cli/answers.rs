@@ -29,7 +29,7 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
         let mut chunks = Vec::new();
         match if stream.is_over() { Piece::End } else { router.next(id, &cancel)? } {
             Piece::Text(text) => chunks.extend(stream.push(&text)),
-            Piece::End => (chunks, over) = (stream.finish(), true),
+            Piece::Call(_) | Piece::End => (chunks, over) = (stream.finish(), true),
             Piece::Waiting => std::thread::sleep(REST),
             Piece::Acting(_) => router.permit(id),
             Piece::Rerouted(other) => route = other,

@@ -1,10 +1,17 @@
 //! The real binary on the real `reference` models.
 
 mod answers;
+mod bundles;
 mod commands;
+mod control;
 mod conversations;
 mod daemon;
+mod doctor;
+mod files;
 mod harness;
+mod privacy;
+mod recovery;
 mod room;
 mod selection;
+mod service;
 mod skills;
