@@ -40,6 +40,8 @@ pub(crate) struct Ticket {
     /// Since when it could have taken its next step, and how long it waited for earlier ones.
     pub(crate) ready_since: Instant,
     pub(crate) waited: Duration,
+    /// How long its steps have taken.
+    pub(crate) worked: Duration,
     /// It was stopped for the device's own user, and must start again.
     pub(crate) interrupted: bool,
     pub(crate) bell: Sender<()>,
@@ -53,7 +55,16 @@ impl Ticket {
         bell: Sender<()>,
     ) -> Self {
         let (ready_since, waited) = (Instant::now(), Duration::ZERO);
-        Self { place, asked, patience, ready_since, waited, interrupted: false, bell }
+        Self {
+            place,
+            asked,
+            patience,
+            ready_since,
+            waited,
+            worked: Duration::ZERO,
+            interrupted: false,
+            bell,
+        }
     }
 
     pub(crate) fn wait(&self, now: Instant) -> Duration {

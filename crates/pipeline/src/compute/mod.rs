@@ -2,6 +2,7 @@
 //! taking turns does, so one thread runs them all, a short step at a time, most urgent first.
 
 mod order;
+mod responders;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -132,8 +133,8 @@ impl Compute {
         self.shared.sample_rate
     }
 
-    /// Puts other engines to work once the replies under way are made, and waits for that. Their
-    /// voice must have the same rate. Histories that the engines kept are lost.
+    /// Puts other engines to work, and waits for that. Their voice must have the same rate. Replies
+    /// under way are finished by the old responder, and the histories that it kept are lost.
     pub fn replace(&self, stages: Stages) -> Result<(), PipelineError> {
         let (done, replaced) = crossbeam_channel::bounded(0);
         drop(self.messages.send(Message::Replace(stages, done)));

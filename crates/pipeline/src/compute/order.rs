@@ -12,6 +12,9 @@ const LOW_WATER: Duration = Duration::from_millis(1000);
 const CLIENT_LOW_WATER: Duration = Duration::from_millis(500);
 /// A client's recording gives way to later, shorter ones for this share of its length.
 const SHARE_OF_LENGTH: f32 = 0.15;
+/// A reply that takes more work than this to its first words, as with a long prompt, gives way to
+/// later requests for twice the excess.
+const USUAL_WORK: Duration = Duration::from_millis(200);
 /// While others wait, a reply that has no audio to keep up with gets a step this often.
 const WRITING_STEP: Duration = Duration::from_millis(100);
 const THINKING_STEP: Duration = Duration::from_millis(300);
@@ -29,8 +32,8 @@ pub(super) enum Urgency {
     ClientRunningDry(Duration),
     /// Reading ahead shortens the next gap of the device's own user, unless there is better to do.
     Local(Leisure),
-    /// The earliest deadline goes first. It is later for long work and never moves, so short work
-    /// overtakes long work only for a while, and none starves.
+    /// The earliest deadline goes first. It is later for long work, by a share of that work, so short
+    /// work overtakes it only for a while, and none starves.
     Client(Instant),
     ClientPartial,
     ClientOptional,
@@ -68,7 +71,9 @@ fn of_client(work: &Work, ticket: &Ticket, now: Instant) -> Urgency {
         ),
         Work::Reply(reply) => match reply.in_hand(now) {
             _ if reply.is_thinking() => Urgency::Client(ticket.ready_since + THINKING_STEP),
-            None if ticket.place.is_some() => Urgency::Client(ticket.asked),
+            None if ticket.place.is_some() => {
+                Urgency::Client(ticket.asked + ticket.worked.saturating_sub(USUAL_WORK) * 2)
+            }
             None => Urgency::Client(ticket.ready_since + WRITING_STEP),
             Some(in_hand) if in_hand < CLIENT_LOW_WATER => Urgency::ClientRunningDry(in_hand),
             Some(in_hand) => Urgency::Client(now + (in_hand - CLIENT_LOW_WATER)),
@@ -96,10 +101,13 @@ pub(super) fn next(jobs: &[Job], now: Instant, ready: impl Fn(&Job) -> bool) -> 
 #[cfg(test)]
 mod tests {
     use crossbeam_channel::unbounded;
-    use riposte_core::{Cancel, ConversationId};
+    use riposte_core::{AttemptId, Cancel, ConversationId};
 
     use super::*;
+    use crate::attempt::Attempt;
     use crate::job::{Brief, PassId};
+    use crate::load::Place;
+    use crate::reply::Reply;
 
     fn hear(seconds: usize, partial: bool) -> Work {
         Work::Hear {
@@ -137,6 +145,21 @@ mod tests {
             served([asked(20, 0), asked(2, 100), asked(2, 2600), asked(2, 2800)]),
             [1, 2, 0, 3]
         );
+    }
+
+    #[test]
+    fn a_reply_with_a_long_prompt_gives_way_to_later_ones() {
+        let start = Instant::now();
+        let attempt = Attempt::new(AttemptId(1), start, LISTEN_RATE);
+        let work = Work::Reply(Box::new(Reply::new(&attempt, Brief::default(), 0)));
+        let urgency = |asked_ms, worked_ms| {
+            let (place, asked) =
+                (Place::among(&Default::default(), 1), Duration::from_millis(asked_ms));
+            let ticket = Ticket::new(place, start + asked, Duration::MAX, unbounded().0);
+            of_client(&work, &Ticket { worked: Duration::from_millis(worked_ms), ..ticket }, start)
+        };
+        assert!(urgency(0, 150) < urgency(10, 0));
+        assert!(urgency(700, 100) < urgency(0, 700) && urgency(0, 700) < urgency(1100, 0));
     }
 
     #[test]

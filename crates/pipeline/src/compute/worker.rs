@@ -6,8 +6,11 @@ use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use riposte_core::{Cancel, ConversationId, EngineError, Hearing, ReplyId, Responder};
+use riposte_core::{
+    Cancel, ConversationId, EngineError, Hearing, ReplyId, Responder, Synthesizer, Transcriber,
+};
 
+use super::responders::Responders;
 use super::{Interrupts, Message, Shared, Stages, order};
 use crate::faults::{Fault, Guard};
 use crate::job::{Job, Report, Ticket, Work};
@@ -20,16 +23,14 @@ const STILL_SPEAKING: Duration = Duration::from_millis(400);
 /// A client that has this many results unread gets no more work done, and is looked at this often.
 const UNREAD: usize = 32;
 const SLOW_READER: Duration = Duration::from_millis(20);
-/// New engines wait this long for the replies under way.
-const LONGEST_DRAIN: Duration = Duration::from_secs(10);
 
 pub(super) struct Worker {
-    stages: Stages,
+    transcriber: Box<dyn Transcriber>,
+    responders: Responders,
+    synthesizer: Box<dyn Synthesizer>,
     shared: Arc<Shared>,
     faults: Sender<Fault>,
     jobs: Vec<Job>,
-    /// The engines to change to, who waits for that, and since when.
-    replacement: Option<(Stages, Sender<()>, Instant)>,
     /// When a pass over the words of the device's own user last ended.
     local_heard: Option<Instant>,
 }
@@ -43,7 +44,9 @@ impl Drop for Worker {
 
 impl Worker {
     pub(super) fn new(stages: Stages, shared: Arc<Shared>, faults: Sender<Fault>) -> Self {
-        Self { stages, shared, faults, jobs: Vec::new(), replacement: None, local_heard: None }
+        let Stages { transcriber, responder, synthesizer } = stages;
+        let (responders, jobs) = (Responders::new(responder), Vec::new());
+        Self { transcriber, responders, synthesizer, shared, faults, jobs, local_heard: None }
     }
 
     pub(super) fn run(mut self) {
@@ -54,9 +57,7 @@ impl Worker {
             for message in woken_by.take().into_iter().chain(inbox.try_iter()) {
                 match message {
                     Message::Job(job) => self.jobs.push(*job),
-                    Message::Replace(stages, done) => {
-                        self.replacement = Some((stages, done, Instant::now()));
-                    }
+                    Message::Replace(stages, _done) => self.replace(stages),
                     Message::Stop => is_stopping = true,
                 }
             }
@@ -68,7 +69,8 @@ impl Worker {
                 self.jobs.iter_mut().for_each(|job| job.ticket = None);
                 return (0..self.jobs.len()).for_each(|_| self.advance(0, now, &interrupts));
             }
-            self.replace(now);
+            let is_queued = self.jobs.iter().any(|job| job.work.is_bookkeeping());
+            self.responders.sweep(|| is_queued || !inbox.is_empty());
             let is_ready = |job: &Job| self.rests_until(job, now) <= Some(now);
             if let Some(index) = order::next(&self.jobs, now, is_ready) {
                 self.advance(index, now, &interrupts);
@@ -112,15 +114,10 @@ impl Worker {
         tally.set_longest_wait(longest);
     }
 
-    fn replace(&mut self, now: Instant) {
-        let is_replying = self.jobs.iter().any(|job| matches!(job.work, Work::Reply(_)));
-        let is_due =
-            |(.., since): &mut (_, _, Instant)| !is_replying || now > *since + LONGEST_DRAIN;
-        if let Some((stages, ..)) = self.replacement.take_if(is_due) {
-            let promptly = stages.transcriber.cancels_promptly();
-            self.shared.cancels_promptly.store(promptly, Ordering::Relaxed);
-            self.stages = stages;
-        }
+    fn replace(&mut self, Stages { transcriber, responder, synthesizer }: Stages) {
+        self.shared.cancels_promptly.store(transcriber.cancels_promptly(), Ordering::Relaxed);
+        (self.transcriber, self.synthesizer) = (transcriber, synthesizer);
+        self.responders.replace(responder);
     }
 
     /// When a job that waits for something else is worth another step.
@@ -146,7 +143,9 @@ impl Worker {
         }
         self.shared.tally.set_step(Some(began));
         let guard = Guard { faults: &self.faults, is_local: job.ticket.is_none() };
-        let flow = step(&mut self.stages, job, interrupts, guard);
+        let responder = self.responders.serving(job);
+        let (transcriber, synthesizer) = (&mut *self.transcriber, &mut *self.synthesizer);
+        let flow = step(transcriber, responder, synthesizer, job, interrupts, guard);
         self.shared.tally.set_step(None);
         let now = Instant::now();
         let (rests_until, has_begun) = match &job.work {
@@ -156,6 +155,7 @@ impl Worker {
         match &mut job.ticket {
             Some(ticket) => {
                 ticket.ready_since = rests_until.unwrap_or(now);
+                ticket.worked += now - began;
                 if ticket.place.take_if(|_| has_begun || flow.is_break()).is_some() {
                     self.shared.tally.served(ticket.waited);
                 }
@@ -171,12 +171,13 @@ impl Worker {
 
 /// Does one step of a job, and breaks when the job is done.
 fn step(
-    stages: &mut Stages,
+    transcriber: &mut dyn Transcriber,
+    responder: &mut dyn Responder,
+    synthesizer: &mut dyn Synthesizer,
     job: &mut Job,
     interrupts: &Interrupts,
     guard: Guard<'_>,
 ) -> ControlFlow<()> {
-    let Stages { transcriber, responder, synthesizer } = stages;
     let (conversation, began) = (job.conversation, Instant::now());
     let Job { cancel, reports, ticket, work, .. } = job;
     let bell = ticket.as_ref().map(|ticket| ticket.bell.clone());
@@ -186,7 +187,7 @@ fn step(
             let attempt = reply.attempt;
             let send = |part| report(Report::Reply { attempt, at: Instant::now(), part });
             let id = ReplyId { conversation, attempt };
-            return reply.step(id, &mut **responder, &mut **synthesizer, cancel, guard, &send);
+            return reply.step(id, responder, synthesizer, cancel, guard, &send);
         }
         Work::Hear { pass, audio, draft, partial, wake, voiced, language } => {
             let hearing = Hearing {
@@ -216,7 +217,7 @@ fn step(
             }
         }
         other => {
-            let done = guard.call(|| keep_history(other, conversation, &mut **responder, cancel));
+            let done = guard.call(|| keep_history(other, conversation, responder, cancel));
             if let Err(EngineError::Failed(cause)) = done {
                 tracing::warn!("the language model could not keep up with the history: {cause}");
             }

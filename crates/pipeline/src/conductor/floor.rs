@@ -179,7 +179,6 @@ impl Conductor<'_> {
             self.shelve(answer);
             return Ok(());
         }
-        answer.attempt.cancel.cancel();
         if answer.finished.is_none() {
             self.out.order(Order::Stop);
         }
@@ -197,6 +196,8 @@ impl Conductor<'_> {
                 whole: answer.is_over(),
             })?;
         }
+        // Only now, as a cancelled reply may be let go of.
+        answer.attempt.cancel.cancel();
         self.last_answer = Some((answer, ended));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Network clients on shared engines.
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use riposte_core::{Cancel, EngineError, Hearing, Standing, Transcriber, Transcript};
@@ -15,17 +15,20 @@ use crate::script::settings;
 const LONG: Duration = Duration::from_secs(60);
 const ROOMY: Limits = Limits { clients: 8, depth: 8, wait: LONG };
 
+fn stages(engine: &Engine, ears: impl Transcriber + 'static) -> Stages {
+    Stages {
+        transcriber: Box::new(ears),
+        responder: Box::new(engine.clone()),
+        synthesizer: Box::new(engine.clone()),
+    }
+}
+
 fn start(
     limits: Limits,
     engine: &Engine,
     ears: impl Transcriber + 'static,
 ) -> (Engines, Switchboard) {
-    let engines = Engines::start(Stages {
-        transcriber: Box::new(ears),
-        responder: Box::new(engine.clone()),
-        synthesizer: Box::new(engine.clone()),
-    })
-    .unwrap();
+    let engines = Engines::start(stages(engine, ears)).unwrap();
     let service = Service { limits, settings: settings(400), languages: vec!["en".into()] };
     let detectors = Box::new(|| Ok(Box::new(Detector) as _));
     let board = Switchboard::new(engines.compute().clone(), service, detectors);
@@ -190,4 +193,22 @@ fn once_the_engines_have_stopped_nobody_is_left_waiting() {
     assert!(matches!(text(&mut stream), Err(Refusal::Failed(_))));
     assert!(matches!(line.answer(&Words::typed("what"), None), Err(Refusal::Failed(_))));
     assert_eq!(board.load().depth, 0);
+}
+
+#[test]
+fn a_reply_that_spans_a_change_of_engines_is_committed_to_the_one_that_made_it() {
+    let ((old, engines, board), new) = (plain(ROOMY), Engine::default());
+    let mut line = board.open(Standing::Guest).unwrap();
+    let mut stream = line.answer(&Words::typed("set"), None).unwrap();
+    let heard = text(&mut stream).unwrap();
+    engines.compute().replace(stages(&new, new.clone())).unwrap();
+    stream.commit(&heard, true);
+    let mut stream = line.answer(&Words::typed("what"), None).unwrap();
+    let heard = text(&mut stream).unwrap();
+    assert_eq!(Arc::strong_count(&old.calls), 1, "the old engines are kept");
+    stream.commit(&heard, true);
+    drop(engines);
+    let history = |engine: Engine| engine.calls.lock().unwrap().history.clone();
+    assert_eq!(history(old), [("set".into(), "Heard set.".into())]);
+    assert_eq!(history(new), [("what".into(), "Heard what.".into())]);
 }

@@ -98,6 +98,19 @@ fn missing_details_are_asked_for() {
 }
 
 #[test]
+fn a_timer_is_picked_by_its_length() {
+    Host::new("en").talk("
+        set a tea timer for 4 minutes => Tea timer set for 4 minutes.
+        3 minute timer => Timer set for 3 minutes.
+        20 minute timer => Timer set for 20 minutes.
+        pause the timer => Which one: the tea timer, the 3 minute timer or the 20 minute timer?
+        the 20 minute one => Paused the 20 minute timer.
+        cancel the timer => Which one: the tea timer, the 3 minute timer or the 20 minute timer?
+        The three-minute one. => Cancelled the 3 minute timer.
+    ");
+}
+
+#[test]
 fn limits_are_said() {
     let mut host = Host::new("en");
     let reply = host.say(&format!("timer for 5 minutes called {}", "la ".repeat(30)));
