@@ -154,6 +154,21 @@ def test_a_spoken_conversation_with_an_interruption_and_a_function_call(client, 
         assert talk.sound(answer)
 
 
+def test_the_model_picks_among_several_tools_by_itself(client):
+    def tool(name, description):
+        parameters = {"type": "object", "properties": {"text": {"type": "string"}}}
+        return {"type": "function", "name": name, "description": description} | {
+            "parameters": parameters | {"required": ["text"]}
+        }
+
+    others = [tool("send_sms", "Send a text message"), tool("cancel_order", "Cancel an order")]
+    with talking(client) as talk:
+        talk.update(output_modalities=["text"], tools=[WEATHER, *others])
+        talk.write("What is the weather in Rome?")
+        talk.connection.response.create()
+        assert talk.done().output[0].name == "get_weather"
+
+
 def test_text_errors_and_an_out_of_band_response(client):
     with talking(client) as talk:
         talk.update(output_modalities=["text"], instructions="Answer in one short sentence.")

@@ -156,7 +156,7 @@ impl Llama {
         let largest = lanes.largest().min(self.clients.cells / share);
         let mut generation = self.engine.plan(dialogue, message, task, largest)?;
         if let Phase::Calling { call, .. } = &mut generation.phase {
-            call.doubt_unless_mentioned(message);
+            call.keep_to_the_mentioned(message);
         }
         let shareable = Shareable {
             chat: prompter.opening(Dialogue { history: &[], ..dialogue }, "")?.len(),

@@ -1,6 +1,7 @@
 //! Works the device's own conversation from another thread, and shows how it stands.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -69,14 +70,14 @@ pub(crate) struct Errand {
 #[derive(Clone)]
 pub struct Intercom {
     commands: (Sender<Command>, Receiver<Command>),
-    errands: (Sender<Errand>, Receiver<Errand>),
+    errands: Arc<Mutex<VecDeque<Errand>>>,
     status: Arc<Mutex<Status>>,
     language: Arc<Mutex<Option<String>>>,
 }
 
 impl Default for Intercom {
     fn default() -> Self {
-        let (commands, errands) = (bounded(COMMAND_QUEUE), bounded(TEXT_QUEUE));
+        let (commands, errands) = (bounded(COMMAND_QUEUE), Arc::default());
         Self { commands, errands, status: Arc::default(), language: Arc::default() }
     }
 }
@@ -135,25 +136,31 @@ impl Intercom {
         self.commands.1.clone()
     }
 
-    pub(crate) fn has_errand(&self) -> bool {
-        !self.errands.1.is_empty()
-    }
-
-    /// The oldest that is still worth doing.
-    pub(crate) fn next_errand(&self) -> Option<Errand> {
-        self.errands.1.try_iter().find(|errand| {
-            let is_stale = errand.is_request && errand.given.elapsed() > STALE;
+    /// Refuses the requests that have waited too long, and gives whether any text still waits.
+    pub(crate) fn has_errand(&self, now: Instant) -> bool {
+        let Ok(mut errands) = self.errands.try_lock() else { return false };
+        errands.retain(|errand| {
+            let is_stale = errand.is_request && now > errand.given + STALE;
             if is_stale {
                 _ = errand.receipt.try_send(Err(Declined::Stale));
             }
             !is_stale
-        })
+        });
+        !errands.is_empty()
+    }
+
+    pub(crate) fn next_errand(&self) -> Option<Errand> {
+        self.errands.try_lock().ok()?.pop_front()
     }
 
     pub(crate) fn drop_errands(&self) {
-        for errand in self.errands.1.try_iter() {
+        for errand in self.errands().drain(..) {
             _ = errand.receipt.try_send(Err(Declined::Stopped));
         }
+    }
+
+    fn errands(&self) -> MutexGuard<'_, VecDeque<Errand>> {
+        self.errands.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn interrupt(&self, command: Command) {
@@ -163,10 +170,31 @@ impl Intercom {
 
     fn give(&self, text: &str, is_request: bool) -> Receipt {
         let (receipt, outcome) = bounded(1);
-        let errand = Errand { text: text.into(), is_request, receipt, given: Instant::now() };
-        if let Err(refused) = self.errands.0.try_send(errand) {
-            _ = refused.into_inner().receipt.try_send(Err(Declined::Full));
+        let mut errands = self.errands();
+        if errands.len() < TEXT_QUEUE {
+            errands.push_back(Errand {
+                text: text.into(),
+                is_request,
+                receipt,
+                given: Instant::now(),
+            });
+        } else {
+            _ = receipt.try_send(Err(Declined::Full));
         }
         outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_is_refused_when_it_goes_stale_and_an_announcement_waits_on() {
+        let intercom = Intercom::default();
+        let (said, asked) = (intercom.say("Tea is ready."), intercom.ask("Is it raining?"));
+        assert!(intercom.has_errand(Instant::now() + STALE * 2));
+        assert_eq!((said.try_recv().ok(), asked.try_recv()), (None, Ok(Err(Declined::Stale))));
+        assert_eq!(intercom.next_errand().unwrap().text, "Tea is ready.");
     }
 }

@@ -89,7 +89,9 @@ impl Asking<'_> {
     }
 
     fn by_skill(&self, language: &str) -> Option<Choice> {
-        let (skills, now) = (self.setup.skills.as_ref()?, Now::system());
+        // An application that is to translate, say, wants "What time is it?" translated.
+        let skills = self.setup.skills.as_ref().filter(|_| self.terms.instructions.is_none())?;
+        let now = Now::system();
         let understand =
             |skills: &Skills| skills.understand_in(self.conversation, self.message, language, &now);
         // Even whether a phrase is understood depends on the timers, so a guest's meets none.
@@ -116,8 +118,12 @@ impl Asking<'_> {
         let is_needed = setup.documents.is_some() || self.device_tools().is_some();
         let embedder = setup.embedder.as_ref().filter(|_| is_needed);
         let vector = embedder.map(|embedder| embedder.embed_query(message)).transpose()?;
+        // A bare "yes" asks nothing, but is like every answer that starts with one.
+        let asks = setup.wording.languages.consent(message, language).is_none();
         let finding = match (&setup.documents, &vector) {
-            (Some(documents), Some(vector)) => documents.library.find_with(message, vector)?,
+            (Some(documents), Some(vector)) if asks => {
+                documents.library.find_with(message, vector)?
+            }
             _ => Finding::Nothing,
         };
         let strict = setup.documents.as_ref().is_some_and(|documents| documents.strict);

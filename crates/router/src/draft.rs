@@ -210,7 +210,15 @@ impl Draft {
                 }
             }
             Stage::Choosing { clients, otherwise } => {
-                match setup.model.next(conversation, Slot::Quick, cancel)? {
+                let step = match setup.model.next(conversation, Slot::Quick, cancel) {
+                    // A call that it rambles on in was not needed for an answer.
+                    Err(EngineError::Failed(cause)) => {
+                        tracing::warn!("no tool was called: {cause}");
+                        Step::End
+                    }
+                    step => step?,
+                };
+                match step {
                     Step::Call(call) if clients.contains(&call.name) => {
                         (Stage::Over, Piece::Call(call))
                     }

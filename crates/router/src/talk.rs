@@ -108,6 +108,8 @@ impl Talk {
             (Choice::MustCall(terms.tools.clone()), language)
         } else if said.is_empty() && !tail.outputs.is_empty() {
             (Choice::Outputs(tail.outputs.clone()), language)
+        } else if words.is_empty() && terms.instructions.is_none() && self.last_reply.is_none() {
+            (Choice::Line(Line::Greeting), language)
         } else if words.is_empty() {
             (Choice::Chat, language)
         } else {

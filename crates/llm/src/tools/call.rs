@@ -22,6 +22,7 @@ const DOUBT: f32 = 2.0;
 pub struct Call {
     syntax: Syntax,
     tools: Vec<ToolSpec>,
+    may_decline: bool,
     rule: Rule,
     text: Vec<u8>,
     is_doubted: bool,
@@ -38,21 +39,24 @@ pub enum Progress {
 
 impl Call {
     pub fn new(syntax: Syntax, tools: &[ToolSpec], may_decline: bool) -> Self {
-        let decline = (may_decline && syntax == Syntax::Generic).then(|| Rule::literal(NO_CALL));
-        let rule =
-            Rule::Choice(tools.iter().map(|tool| syntax.rule(tool)).chain(decline).collect());
-        let greedy = Sampler::new(0.0);
-        Self { syntax, tools: tools.into(), rule, text: Vec::new(), is_doubted: false, greedy }
+        let (rule, greedy) = (choice(syntax, tools, may_decline), Sampler::new(0.0));
+        let (tools, text) = (tools.into(), Vec::new());
+        Self { syntax, tools, may_decline, rule, text, is_doubted: false, greedy }
     }
 
     /// For tools that were not chosen for their likeness to `message`. A model that is taught by
-    /// example calls one for most requests, so it leans toward declining unless they share a word.
-    pub fn doubt_unless_mentioned(&mut self, message: &str) {
+    /// example calls one for most requests, and often the wrong one. So it may call only those that
+    /// share a word with the request, and leans toward declining if none does.
+    pub fn keep_to_the_mentioned(&mut self, message: &str) {
         let asked = stems(message);
         let is_mentioned = |tool: &ToolSpec| {
             [&tool.name, &tool.description].iter().any(|text| !stems(text).is_disjoint(&asked))
         };
         self.is_doubted = !self.tools.iter().any(is_mentioned);
+        if !self.is_doubted && self.syntax == Syntax::Generic {
+            self.tools.retain(is_mentioned);
+            self.rule = choice(self.syntax, &self.tools, self.may_decline);
+        }
     }
 
     /// Adds the likeliest token that the grammar allows.
@@ -134,6 +138,11 @@ impl Call {
         candidates.sort_by(|a, b| logits[b.0 as usize].total_cmp(&logits[a.0 as usize]));
         candidates
     }
+}
+
+fn choice(syntax: Syntax, tools: &[ToolSpec], may_decline: bool) -> Rule {
+    let decline = (may_decline && syntax == Syntax::Generic).then(|| Rule::literal(NO_CALL));
+    Rule::Choice(tools.iter().map(|tool| syntax.rule(tool)).chain(decline).collect())
 }
 
 /// The first five letters of each word that has at least four.

@@ -26,6 +26,7 @@ pub(super) enum Unasked {
 impl Conductor<'_> {
     /// What to tell the machine when nothing else has happened.
     pub(super) fn look_around(&mut self, rings: &Announcements) -> Input {
+        let has_errand = self.intercom.has_errand(Instant::now());
         if self.machine.is_idle() {
             self.retune();
             let ring = rings.withdraw().map(Unasked::Ring);
@@ -36,7 +37,7 @@ impl Conductor<'_> {
                 return Input::Announce;
             }
         }
-        self.rearrange(rings.is_waiting() || self.intercom.has_errand()).unwrap_or(Input::Tick)
+        self.rearrange(rings.is_waiting() || has_errand).unwrap_or(Input::Tick)
     }
 
     pub(super) fn on_command(&mut self, command: Command) -> Result<(), PipelineError> {

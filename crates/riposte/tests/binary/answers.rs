@@ -95,6 +95,8 @@ fn a_deep_answer_is_said_to_be_coming_and_logged_with_its_lane() {
 fn korean_requests_get_korean_answers_that_can_be_spoken() {
     let home = Home::new();
     let korean = ["--config", KIOSK, "--profile", "reference", "--set", "language=ko"];
+    let either = [&korean[..4], &["--set", "language=auto", "--set", r#"languages=["en","ko"]"#]];
+    assert!(home.ok(&[&["ask", "yes"], &either.concat()[..]].concat()).is_ascii());
     for (request, fact) in [("타이머 십 분 맞춰 줘", "10분"), ("입장료가 얼마예요?", "14달러")]
     {
         let answer = home.ok(&[&["ask", request], &korean[..]].concat());

@@ -158,5 +158,20 @@ fn the_terms_language_overrides_the_configured_one() {
         assert!(user.ask("Your prompt").contains(prompt), "{language}");
         assert_eq!(user.begin("Hello").1.language, language);
     }
+    user = on(user, &Terms { language: Some("en".into()), ..guest() });
     assert_eq!(user.ask("Set a timer for 5 minutes."), line(Line::NoTimers));
+}
+
+#[test]
+fn a_client_with_nothing_to_say_and_no_instructions_is_greeted() {
+    assert_eq!(on(User::of(setup()), &guest()).ask(""), "Hello. How can I help?");
+}
+
+#[test]
+fn a_clients_instructions_are_not_overruled_by_a_skill() {
+    let terms = Terms { instructions: Some("Echo.".into()), ..guest() };
+    let mut user = on(User::of(setup()), &terms);
+    for message in ["What is 6 times 7?", "Set a timer for ten minutes."] {
+        assert!(user.ask(message).ends_with(message));
+    }
 }

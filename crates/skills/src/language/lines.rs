@@ -41,10 +41,12 @@ pub enum Line<'a> {
     Opening,
     /// Not spoken: stands for the user when the model is to speak twice in a row.
     GoOn,
+    /// Opens a conversation whose client has not said how.
+    Greeting,
 }
 
 impl Line<'_> {
-    const ALL: [Self; 18] = [
+    const ALL: [Self; 19] = [
         Self::Fallback,
         Self::LateAnswer,
         Self::NotInDocuments,
@@ -63,6 +65,7 @@ impl Line<'_> {
         Self::NoAdjusting,
         Self::Opening,
         Self::GoOn,
+        Self::Greeting,
     ];
 
     fn key(self) -> &'static str {
@@ -85,6 +88,7 @@ impl Line<'_> {
             Self::NoAdjusting => "no_adjusting",
             Self::Opening => "opening",
             Self::GoOn => "go_on",
+            Self::Greeting => "greeting",
         }
     }
 }
