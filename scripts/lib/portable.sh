@@ -5,7 +5,7 @@
 
 readonly PORTABLE_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/riposte/portable
 # shellcheck disable=SC2034 # For the scripts.
-readonly PACKAGE_FOLDER=${RIPOSTE_PACKAGES:-$root/target/packages}
+PACKAGE_FOLDER=$(realpath -m "${RIPOSTE_PACKAGES:-$root/target/packages}")
 # The newest that conda-forge has for both architectures, and Cargo.toml's rust-version.
 readonly CONDA_RUST=1.94
 
