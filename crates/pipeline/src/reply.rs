@@ -120,6 +120,10 @@ impl Reply {
         Self { delivery, ..self }
     }
 
+    pub(crate) fn is_voiced(&self) -> bool {
+        self.delivery != Delivery::Text
+    }
+
     /// Whether it has given a result, or set about something that takes its own time.
     pub(crate) fn has_begun(&self) -> bool {
         let is_acting = matches!(self.writing, Writing::Acting);
@@ -155,7 +159,7 @@ impl Reply {
         send: &dyn Fn(Part),
     ) -> ControlFlow<()> {
         self.rests_until = None;
-        if self.is_shelved() || self.delivery == Delivery::Text {
+        if self.is_shelved() || !self.is_voiced() {
             self.utterance = None;
             self.has_words |= !self.chunks.is_empty();
             self.chunks.drain(..).for_each(|text| send(Part::Text(text)));

@@ -71,7 +71,7 @@ fn of_client(work: &Work, ticket: &Ticket, now: Instant) -> Urgency {
         ),
         Work::Reply(reply) => match reply.in_hand(now) {
             _ if reply.is_thinking() => Urgency::Client(ticket.ready_since + THINKING_STEP),
-            None if ticket.place.is_some() => {
+            None if ticket.place.is_some() || reply.is_voiced() => {
                 Urgency::Client(ticket.asked + ticket.worked.saturating_sub(USUAL_WORK) * 2)
             }
             None => Urgency::Client(ticket.ready_since + WRITING_STEP),

@@ -70,9 +70,11 @@ fn an_optional_phrase_is_removed_and_otherwise_changes_nothing() {
     let plain = spoken("Come and see the garden.");
     let skipped = check(&mut engine, &plain, WakeCheck::Skip);
     assert_eq!(check(&mut engine, &plain, WakeCheck::Optional), skipped);
-    let addressed = spoken("Computer, what time is it?");
-    assert_eq!(words(&check(&mut engine, &addressed, WakeCheck::Optional)), "what time is it");
-    assert_eq!(words(&check(&mut engine, &addressed, WakeCheck::Skip)), "computer what time is it");
+    let addressed = spoken("Computer, what is the capital of France?");
+    let [optional, skipped] = [WakeCheck::Optional, WakeCheck::Skip]
+        .map(|wake| words(&check(&mut engine, &addressed, wake)));
+    assert_eq!(optional, "what is the capital of france");
+    assert_eq!(skipped, format!("computer {optional}"));
 }
 
 #[test]
