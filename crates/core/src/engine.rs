@@ -77,7 +77,15 @@ pub struct Wake {
 impl<'a> Hearing<'a> {
     /// A finished stretch of speech with no draft.
     pub fn of(audio: &'a [f32]) -> Self {
-        Self { audio, draft: None, partial: false, wake: WakeCheck::Skip, voiced: Duration::ZERO, language: None, client: false }
+        Self {
+            audio,
+            draft: None,
+            partial: false,
+            wake: WakeCheck::Skip,
+            voiced: Duration::ZERO,
+            language: None,
+            client: false,
+        }
     }
 }
 

@@ -36,5 +36,8 @@ pub enum Said {
     /// The assistant asked the client to run one of its tools.
     Call(ToolCall),
     /// What that tool gave.
-    Output { tool: String, text: String },
+    Output {
+        tool: String,
+        text: String,
+    },
 }

@@ -71,7 +71,9 @@ fn execute(mut cli: Cli) -> Result<()> {
             };
             run::run(&fit(keys), &args, Box::new(move || Ok(fit(&configure(&cli)?.keys))))
         }
-        Command::Ctl(_) | Command::Doctor(_) | Command::Service(_) => unreachable!("it has been run"),
+        Command::Ctl(_) | Command::Doctor(_) | Command::Service(_) => {
+            unreachable!("it has been run")
+        }
         Command::Manual(args) => manual::manual(&args),
         Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),

@@ -349,7 +349,10 @@ impl Keys {
     }
 }
 
-pub(super) fn within<T: PartialOrd + Display>(value: T, limits: RangeInclusive<T>) -> Result<(), String> {
+pub(super) fn within<T: PartialOrd + Display>(
+    value: T,
+    limits: RangeInclusive<T>,
+) -> Result<(), String> {
     match limits.contains(&value) {
         true => Ok(()),
         false => Err(format!("it must be from {} to {}", limits.start(), limits.end())),

@@ -99,7 +99,8 @@ fn missing_details_are_asked_for() {
 
 #[test]
 fn a_timer_is_picked_by_its_length() {
-    Host::new("en").talk("
+    Host::new("en").talk(
+        "
         set a tea timer for 4 minutes => Tea timer set for 4 minutes.
         3 minute timer => Timer set for 3 minutes.
         20 minute timer => Timer set for 20 minutes.
@@ -107,7 +108,8 @@ fn a_timer_is_picked_by_its_length() {
         the 20 minute one => Paused the 20 minute timer.
         cancel the timer => Which one: the tea timer, the 3 minute timer or the 20 minute timer?
         The three-minute one. => Cancelled the 3 minute timer.
-    ");
+    ",
+    );
 }
 
 #[test]
