@@ -50,8 +50,8 @@ provide_foreign_libraries() {
     "${apt[@]}" update >&2 || true
     (cd "$work" && "${apt[@]}" download libasound2-dev '?not(?virtual) (~n^libasound2$ | ~n^libasound2t64$)') >&2 ||
         die "apt's sources have no ALSA for $architecture. Build this package on such a machine."
-    for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
-    mv "$work/root" "$foreign_root"
+    for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/tree"; done
+    mv "$work/tree" "$foreign_root"
     rm -rf "$work"
 }
 
