@@ -110,6 +110,20 @@ build_portable() {
     libraries=$(sed -n 's|.*"out_dir":"\([^"]*/llama-cpp-sys-2-[^"]*\)".*|\1|p' <<<"$messages")
 }
 
+# Files that qemu shows in place of this machine's. ONNX Runtime for Arm crashes on an x86 /proc/cpuinfo.
+provide_emulated_root() {
+    local folder=$foreign_root/emulated number
+    if [[ -d $folder ]]; then return; fi
+    mkdir -p "$folder/proc"
+    ln -s "/usr/$triplet"/lib* "$folder"
+    if [[ $architecture != arm64 ]]; then return; fi
+    for ((number = 0; number < $(nproc --all); number++)); do
+        printf '%s\t: %s\n' processor "$number" Features 'fp asimd' 'CPU implementer' 0x41 \
+            'CPU architecture' 8 'CPU variant' 0x0 'CPU part' 0xd08 'CPU revision' 3
+        echo
+    done >"$folder/proc/cpuinfo"
+}
+
 # emulate CPU PROGRAM [ARGUMENT...]: runs a program of the chosen architecture under qemu.
 emulate() {
     local options=(-cpu "$1")
@@ -117,7 +131,8 @@ emulate() {
     require_debian_package "qemu-$machine" qemu-user
     if is_foreign; then
         provide_foreign_libraries
-        options+=(-L "/usr/$triplet" -E "LD_LIBRARY_PATH=/usr/$triplet/lib:$foreign_root/usr/lib/$triplet")
+        provide_emulated_root
+        options+=(-L "$foreign_root/emulated" -E "LD_LIBRARY_PATH=/usr/$triplet/lib:$foreign_root/usr/lib/$triplet")
     fi
     "qemu-$machine" "${options[@]}" "$@"
 }
