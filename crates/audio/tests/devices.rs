@@ -273,6 +273,22 @@ fn a_new_default_is_followed_and_a_named_device_is_awaited() {
 }
 
 #[test]
+fn a_cards_monitor_does_not_stand_in_for_the_microphone_unless_it_is_named() {
+    for route in ROUTES {
+        with_server(MONO, route, |server| {
+            server.pactl("load-module module-null-sink sink_name=alsa_output.card norewinds=1");
+            let mut microphone = Microphone::open(&options(None)).unwrap();
+            server.pactl("set-default-source alsa_output.card.monitor");
+            await_flow(&mut microphone, false);
+            let named = options(Some("alsa_output.card.monitor"));
+            assert!(Microphone::open(&named).is_ok());
+            server.pactl("set-default-source microphone");
+            await_flow(&mut microphone, true);
+        });
+    }
+}
+
+#[test]
 fn opening_again_and_again_uses_up_none_of_the_servers_connections() {
     with_server(MONO, Route::Plugin, |server| {
         for _ in 0..70 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cpal::traits::{DeviceTrait, HostTrait};
 use cpal::{ErrorKind, Host, SupportedStreamConfig};
 
-use super::names::{is_listed, select};
+use super::names::{is_listed, is_speakers_monitor, select};
 use super::{Direction, hosts};
 use crate::AudioError;
 use crate::system::alsa_default_is_pulse;
@@ -198,7 +198,8 @@ fn default_of(host: &Host, direction: Direction) -> Option<Device> {
 
 /// Only the first host is asked: behind a sound server, ALSA's default is that server again.
 fn default_device(hosts: &[Arc<Host>], direction: Direction) -> Option<Device> {
-    default_of(hosts.first()?, direction).filter(Device::is_present)
+    default_of(hosts.first()?, direction)
+        .filter(|device| !is_speakers_monitor(&device.name) && device.is_present())
 }
 
 fn devices(hosts: &[Arc<Host>], direction: Direction) -> Vec<Device> {

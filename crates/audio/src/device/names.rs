@@ -29,6 +29,13 @@ pub(super) fn is_listed(name: &str) -> bool {
     !(numbered || plugin.starts_with("surround") || ALSA_PLUMBING.contains(&plugin))
 }
 
+/// A sound server makes this its default input when the last microphone is unplugged. A virtual
+/// sink's monitor is left alone, as people route sound through one on purpose.
+pub(super) fn is_speakers_monitor(name: &str) -> bool {
+    let on_a_card = |sink: &str| sink.starts_with("alsa_output.") || sink.starts_with("bluez_");
+    name.strip_prefix("pulseaudio:").is_some_and(on_a_card) && name.ends_with(".monitor")
+}
+
 /// The index of the (name, description) that `wanted` means: the closest kind of match must be unique.
 pub(super) fn select(
     labels: &[(&str, &str)],
