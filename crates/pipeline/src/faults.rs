@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
@@ -41,13 +40,17 @@ impl Guard<'_> {
     ) -> Result<T, EngineError> {
         let Ok(result) = catch_unwind(AssertUnwindSafe(stage)) else {
             _ = self.faults.try_send(Fault::Panic);
-            return Err(EngineError::failed("a stage crashed; this is a bug in Riposte"));
+            return Err(crashed());
         };
         if self.is_local && matches!(result, Err(EngineError::Failed(_))) {
             _ = self.faults.try_send(Fault::Failure);
         }
         result
     }
+}
+
+pub(crate) fn crashed() -> EngineError {
+    EngineError::failed("a stage crashed; this is a bug in Riposte")
 }
 
 /// What has gone wrong on the compute thread.
@@ -75,7 +78,7 @@ impl Faults {
                     let outcome = restart().inspect_err(|error| {
                         tracing::error!("the engines could not be loaded afresh: {error}");
                     });
-                    self.tally.restarts.fetch_add(outcome.is_ok().into(), Ordering::Relaxed);
+                    self.tally.restarted(outcome.is_ok());
                     // Those were the old stages'.
                     self.reported.try_iter().for_each(drop);
                     policy.restarted(Instant::now(), outcome.is_ok());
@@ -135,6 +138,16 @@ mod tests {
         for worked in [true, false] {
             assert_eq!(restarts(Fault::Panic, worked, 0..60_000), [0, 2, 6, 14, 30]);
         }
+    }
+
+    #[test]
+    fn failed_restarts_are_counted_until_one_works() {
+        let tally = Tally::default();
+        let counts = [false, false, true, false].map(|worked| {
+            tally.restarted(worked);
+            (tally.load().restarts, tally.load().failed_restarts)
+        });
+        assert_eq!(counts, [(0, 1), (0, 2), (1, 0), (1, 1)]);
     }
 
     #[test]

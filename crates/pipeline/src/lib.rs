@@ -10,6 +10,7 @@ mod conductor;
 mod controls;
 mod conversation;
 mod cue;
+mod detector;
 mod dictation;
 mod faults;
 mod intercom;

@@ -8,6 +8,7 @@ use riposte_core::{
 };
 use riposte_turn::Reading;
 
+use crate::detector::Restarting;
 use crate::{Controls, PipelineError};
 
 /// An input that delivers nothing for this long has stopped, and any speech on it is over.
@@ -50,7 +51,7 @@ pub(crate) fn listen(
     out: &Sender<Heard>,
     stop: &Cancel,
 ) {
-    let last = match relay(capture, detector, controls, out, stop) {
+    let last = match relay(capture, &mut Restarting::new(detector), controls, out, stop) {
         Ok(()) => Heard::Ended,
         Err(error) => Heard::Failed(error),
     };

@@ -66,6 +66,8 @@ pub struct Load {
     pub stale: u64,
     /// How many times a stage has been loaded afresh after a failure.
     pub restarts: u64,
+    /// How many attempts at that have failed since the last that worked.
+    pub failed_restarts: u64,
     /// How long the engines have been in their present step. Minutes mean a hang.
     pub step: Duration,
 }
@@ -78,7 +80,8 @@ pub(crate) struct Tally {
     waited: Micros,
     refused: AtomicU64,
     stale: AtomicU64,
-    pub(crate) restarts: AtomicU64,
+    restarts: AtomicU64,
+    failed_restarts: AtomicU64,
     origin: Instant,
     /// From `origin` to the start of the present step, or zero between steps.
     step_began: Micros,
@@ -109,6 +112,7 @@ impl Default for Tally {
             refused: AtomicU64::default(),
             stale: AtomicU64::default(),
             restarts: AtomicU64::default(),
+            failed_restarts: AtomicU64::default(),
             origin: Instant::now(),
             step_began: Micros::default(),
             warned: Mutex::default(),
@@ -128,7 +132,17 @@ impl Tally {
             refused: self.refused.load(Relaxed),
             stale: self.stale.load(Relaxed),
             restarts: self.restarts.load(Relaxed),
+            failed_restarts: self.failed_restarts.load(Relaxed),
             step: began.map_or(Duration::ZERO, |began| (self.origin + began).elapsed()),
+        }
+    }
+
+    pub(crate) fn restarted(&self, worked: bool) {
+        if worked {
+            self.restarts.fetch_add(1, Relaxed);
+            self.failed_restarts.store(0, Relaxed);
+        } else {
+            self.failed_restarts.fetch_add(1, Relaxed);
         }
     }
 

@@ -12,6 +12,8 @@ use crate::{Desk, Role};
 const STALLED: Duration = Duration::from_secs(5);
 /// The longest true step is a large Whisper's encoder on a small CPU.
 const HUNG: Duration = Duration::from_secs(60);
+/// A restart needs the models' memory twice over, so a new process may succeed where these did not.
+const FAILED_RESTARTS: u64 = 3;
 
 /// What health is judged from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +22,7 @@ struct Signs {
     speaker_lost: bool,
     since_conversation_stepped: Duration,
     in_engine_step: Duration,
+    failed_restarts: u64,
 }
 
 impl Signs {
@@ -31,6 +34,8 @@ impl Signs {
             (stalled > STALLED)
                 .then(|| format!("the conversation has stood still for {} s", stalled.as_secs())),
             (hung > HUNG).then(|| format!("a model has been in one step for {} s", hung.as_secs())),
+            (self.failed_restarts >= FAILED_RESTARTS)
+                .then(|| "a model has failed, and cannot be loaded afresh".into()),
         ]
         .into_iter()
         .flatten()
@@ -46,11 +51,13 @@ impl Desk {
     /// Empty when it is healthy.
     pub fn problems(&self) -> Vec<String> {
         let stepped = self.parts.intercom.status().alive.unwrap_or(self.opened);
+        let load = self.parts.board.load();
         let signs = Signs {
             microphone_lost: is_lost(&self.parts.microphone),
             speaker_lost: is_lost(&self.parts.speaker),
             since_conversation_stepped: stepped.elapsed(),
-            in_engine_step: self.parts.board.load().step,
+            in_engine_step: load.step,
+            failed_restarts: load.failed_restarts,
         };
         signs.problems()
     }
@@ -104,13 +111,14 @@ mod tests {
 
     #[test]
     fn each_fault_is_named_and_a_slow_step_is_none() {
-        let well = Signs { in_engine_step: HUNG / 2, ..Signs::default() };
+        let well = Signs { in_engine_step: HUNG / 2, failed_restarts: 2, ..Signs::default() };
         assert!(well.problems().is_empty());
         for (signs, word) in [
             (Signs { microphone_lost: true, ..well }, "microphone"),
             (Signs { speaker_lost: true, ..well }, "speaker"),
             (Signs { since_conversation_stepped: 2 * STALLED, ..well }, "still for 10 s"),
             (Signs { in_engine_step: 2 * HUNG, ..well }, "one step for 120 s"),
+            (Signs { failed_restarts: 3, ..well }, "cannot be loaded afresh"),
         ] {
             let problems = signs.problems();
             assert!(problems.len() == 1 && problems[0].contains(word), "{problems:?}");
