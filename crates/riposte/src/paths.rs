@@ -1,5 +1,6 @@
 //! Where files live, by the XDG base directory specification.
 
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,16 @@ const SYSTEM_RUNTIME_DIR: &str = "/run/riposte";
 
 pub(crate) fn config_file() -> Result<PathBuf, Error> {
     Ok(base("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
+}
+
+/// The config file, unless there surely is none: one in a folder that cannot be read must not
+/// pass for the defaults.
+pub(crate) fn present_config_file() -> Option<PathBuf> {
+    let is_absent = |error: std::io::Error| matches!(error.kind(), NotFound | NotADirectory);
+    let file = config_file().ok()?;
+    // `sudo -u` may keep a HOME that this user cannot enter, and that holds nothing of theirs.
+    let is_ours = file.parent()?.exists();
+    (is_ours && !file.symlink_metadata().is_err_and(is_absent)).then_some(file)
 }
 
 pub(crate) fn models_dir() -> Result<PathBuf, Error> {

@@ -38,8 +38,8 @@ pub(super) fn doctor(cli: &Cli, args: &Doctor) -> Result<()> {
 
 /// If it is broken, the other checks go on with as much of it as can be used.
 fn config(cli: &Cli, report: &mut Report) -> Config {
-    let usual = paths::config_file().ok().filter(|file| file.exists());
-    let source = cli.config.clone().or(usual).map(|file| file.display().to_string());
+    let file = cli.config.clone().or_else(paths::present_config_file);
+    let source = file.map(|file| file.display().to_string());
     let (finding, config) = match configure(cli) {
         Ok(config) => (Finding::ok(source.unwrap_or("no file, so the defaults".into())), config),
         Err(error) => (

@@ -37,7 +37,7 @@ impl Config {
     /// Reads `file`. With `None`, reads `$XDG_CONFIG_HOME/riposte/config.toml` if there is one.
     pub fn load(file: Option<&Path>) -> Result<Self, Error> {
         let mut config = Self::default();
-        let usual = paths::config_file().ok().filter(|path| path.exists());
+        let usual = paths::present_config_file();
         let Some(path) = file.or(usual.as_deref()) else { return Ok(config) };
         let in_file = |problem: String| Error::Config(format!("{}: {problem}", path.display()));
         for (key, value) in file::read(path).map_err(in_file)? {

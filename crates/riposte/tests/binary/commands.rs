@@ -140,3 +140,13 @@ fn every_set_counts_wherever_it_stands_and_the_last_wins() {
     assert!(home.ok(&["--set", &empty, "models", "list", "--set", &store]).contains("installed"));
     assert!(!home.ok(&["--set", &store, "models", "list", "--set", &empty]).contains("installed"));
 }
+
+#[test]
+fn a_config_file_that_cannot_be_reached_does_not_pass_for_the_defaults() {
+    let home = Home::new();
+    let file = home.path("config/riposte/config.toml");
+    std::fs::remove_file(&file).unwrap();
+    home.ok(&["models", "list"]);
+    std::os::unix::fs::symlink("on-a-disk-that-is-gone.toml", &file).unwrap();
+    assert!(home.refused(&["models", "list"]).contains("config.toml"));
+}
