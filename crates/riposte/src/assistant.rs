@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use riposte_audio::{Conditioned, Microphone, Played, Speaker};
+use riposte_audio::{Conditioned, Health, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
 use riposte_pipeline::{
     Announcements, Controls, Conversation, Engines, Intercom, Notice, PipelineError, Switchboard,
@@ -43,6 +43,14 @@ pub(crate) struct Endpoint<'a> {
     pub(crate) playback: &'a mut dyn Playback,
     /// What the speaker plays, if the microphone is in a room with it.
     pub(crate) played: Option<Played>,
+    pub(crate) speaker: Health,
+}
+
+impl<'a> Endpoint<'a> {
+    /// One whose microphone cannot hear its speaker, and whose speaker is never lost.
+    pub(crate) fn new(capture: Box<dyn Capture>, playback: &'a mut dyn Playback) -> Self {
+        Self { capture, playback, played: None, speaker: Health::default() }
+    }
 }
 
 impl Assistant {
@@ -65,10 +73,11 @@ impl Assistant {
     /// starts with an empty history. `on_event` runs on this thread and cannot hold up the audio.
     pub fn listen(&mut self, stop: &Cancel, mut on_event: impl FnMut(&Event)) -> Result<(), Error> {
         let options = settings::device_options(&self.shared.keys());
-        let mut speaker = Speaker::open(&options).map_err(Error::audio)?;
+        let mut playback = Speaker::open(&options).map_err(Error::audio)?;
         let capture = Box::new(Microphone::open(&options).map_err(Error::audio)?);
-        let played = Some(speaker.played());
-        self.converse(Endpoint { capture, playback: &mut speaker, played }, stop, |notice| {
+        let (played, speaker) = (Some(playback.played()), playback.health());
+        let endpoint = Endpoint { capture, playback: &mut playback, played, speaker };
+        self.converse(endpoint, stop, |notice| {
             if let Notice::Event(_, event) = notice {
                 on_event(&event);
             }
@@ -138,7 +147,7 @@ impl Assistant {
         stop: &Cancel,
         mut observe: impl FnMut(Notice),
     ) -> Result<(), Error> {
-        let Endpoint { capture, playback, played } = endpoint;
+        let Endpoint { capture, playback, played, speaker } = endpoint;
         let (keys, skills) = (self.shared.keys(), self.skills());
         let settings = settings::conversation(&keys, self.shared.switchboard.languages().remove(0));
         let settings = if played.is_some() { settings } else { settings.out_of_earshot() };
@@ -160,7 +169,7 @@ impl Assistant {
             // One dismissal that has not been seen says as much as two.
             let (dismiss, dismissals) = std::sync::mpsc::sync_channel(1);
             if let Some(skills) = &skills {
-                let ring = move || bell::ring(skills, &announcements, &dismissals);
+                let ring = move || bell::ring(skills, &announcements, &speaker, &dismissals);
                 std::thread::Builder::new().name("bell".into()).spawn_scoped(scope, ring)?;
             }
             conversation.run(stop, move |notice| match notice {

@@ -3,6 +3,7 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use riposte_audio::Health;
 use riposte_pipeline::{Announcement, Announcements};
 use riposte_skills::{Now, SharedSkills};
 
@@ -11,10 +12,12 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// From the start of one ring to the next.
 const RING_EVERY: Duration = Duration::from_secs(7);
 
-/// Runs until `dismissals` closes. Each of them silences what has rung.
+/// Runs until `dismissals` closes. Each of them silences what has rung. Nothing rings while the
+/// `speaker` is lost, since what was missed is announced only once.
 pub(crate) fn ring(
     skills: &SharedSkills,
     announcements: &Announcements,
+    speaker: &Health,
     dismissals: &Receiver<()>,
 ) {
     let mut next_ring = Instant::now();
@@ -33,6 +36,7 @@ pub(crate) fn ring(
         } else if announcements.is_waiting() {
             next_ring = Instant::now() + RING_EVERY;
         } else if next_ring <= Instant::now()
+            && speaker.is_flowing()
             && let Some(ring) = skills.ring(&now)
         {
             announcements.offer(Announcement { text: ring.text, language: ring.language });

@@ -140,11 +140,15 @@ pub(super) struct Bench {
     /// The impulse response of the room in which that happens [default: a 300 ms tail]
     #[arg(long, value_name = "FILE", requires = "echo")]
     pub room: Option<PathBuf>,
+    /// Plays this many hours of the background between the turns, as fast as it is taken, and
+    /// reports how the gap and memory drift
+    #[arg(long, value_name = "HOURS", value_parser = clap::value_parser!(u16).range(0..=1000))]
+    pub soak: Option<u16>,
     /// Has this many Realtime clients converse at the same time, over loopback
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub clients: Option<u16>,
     /// Leaves the local user out; each client then plays all the turns
-    #[arg(long, requires = "clients", conflicts_with_all = ["noise", "echo", "svg"])]
+    #[arg(long, requires = "clients", conflicts_with_all = ["noise", "echo", "soak", "svg"])]
     pub only_clients: bool,
     /// Prints JSON instead of a table
     #[arg(long)]

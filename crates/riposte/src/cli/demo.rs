@@ -45,19 +45,15 @@ pub(super) fn demo(keys: &Keys, output: Option<PathBuf>) -> Result<()> {
 
     let mut view = View::new(std::io::stdout(), std::io::stdout().is_terminal());
     let (mut answered, mut trouble) = (false, None);
-    assistant.converse(
-        Endpoint { capture: Box::new(capture), playback: &mut *playback, played: None },
-        stop,
-        |notice| {
-            let Notice::Event(_, event) = notice else { return };
-            view.show(&event);
-            match event {
-                Event::ReplyFinished { .. } => answered = true,
-                Event::Error { message, .. } => trouble = Some(message),
-                _ => {}
-            }
-        },
-    )?;
+    assistant.converse(Endpoint::new(Box::new(capture), &mut *playback), stop, |notice| {
+        let Notice::Event(_, event) = notice else { return };
+        view.show(&event);
+        match event {
+            Event::ReplyFinished { .. } => answered = true,
+            Event::Error { message, .. } => trouble = Some(message),
+            _ => {}
+        }
+    })?;
     if let Some(message) = trouble {
         bail!(message);
     } else if !answered && !stop.is_cancelled() {

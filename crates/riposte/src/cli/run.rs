@@ -82,7 +82,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
         controls: assistant.controls(),
         board: assistant.switchboard(),
         microphone: microphone_health,
-        speaker: speaker_health,
+        speaker: speaker_health.clone(),
         daemon: Box::new(Running::new(keys, assistant.skills(), reloading.reloads())),
     });
     let notifier = Notifier::start(&desk, healths, assistant.controls())?;
@@ -95,7 +95,9 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
         keys.log.latency.then(latency_log::usual_path).transpose()?.map(Recorder::new);
     let mut view = std::io::stdout().is_terminal().then(|| View::new(std::io::stdout(), true));
 
-    assistant.converse(Endpoint { capture, playback: &mut *playback, played }, stop, |notice| {
+    let speaker = speaker_health.unwrap_or_default();
+    let endpoint = Endpoint { capture, playback: &mut *playback, played, speaker };
+    assistant.converse(endpoint, stop, |notice| {
         let Notice::Event(at, event) = notice else { return };
         let time_ms = at.saturating_duration_since(start).as_millis() as u64;
         desk.observe(time_ms, &event);

@@ -66,9 +66,7 @@ fn a_crash_brings_an_apology_and_a_restart_and_the_next_turn_works() {
             events.push(serde_json::to_value(event).unwrap());
         }
     };
-    assistant
-        .converse(Endpoint { capture, playback, played: None }, &Cancel::new(), observe)
-        .unwrap();
+    assistant.converse(Endpoint::new(capture, playback), &Cancel::new(), observe).unwrap();
 
     let of = |kind: &str, key: &str| -> Vec<String> {
         let events = events.iter().filter(|event| event["type"] == kind);

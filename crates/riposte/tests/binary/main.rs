@@ -15,3 +15,4 @@ mod room;
 mod selection;
 mod service;
 mod skills;
+mod soak;

@@ -23,7 +23,10 @@ struct Service {
 
 impl Service {
     fn start(room: &PulseServer) -> Self {
-        let home = Home::new();
+        Self::start_in(Home::new(), room)
+    }
+
+    fn start_in(home: Home, room: &PulseServer) -> Self {
         // Buffers that a busy test machine can keep filled, and questions that stand alone.
         let settings = ["--set", "audio.buffer_ms=100", "--set", "turn.resume_window_ms=0"];
         let mut command = home.command(&["run", "--events", "events.jsonl"]);
@@ -149,6 +152,27 @@ fn systemd_no_session_a_daemon_waits_for_its_devices() {
     let mut check = service.home.command(&["devices", "--check"]);
     let refusal = check.env_remove("XDG_RUNTIME_DIR").env_remove("PULSE_SERVER").output().unwrap();
     assert!(String::from_utf8(refusal.stderr).unwrap().contains("set audio.input"));
+}
+
+#[test]
+fn a_missed_timer_is_kept_until_there_is_a_speaker_to_announce_it() {
+    let (home, mut room) = (Home::new(), PulseServer::start());
+    let timers = serde_json::json!({
+        "version": 1, "boot": "an earlier one", "uptime_ms": 0, "wall_ms": 0,
+        "entries": [{
+            "name": "tea", "reminder": false, "language": "en", "state": "missed",
+            "schedule": { "timer": { "length_ms": 60_000, "left_ms": -1 } },
+        }],
+    });
+    home.write("state/riposte/timers.json", timers.to_string().as_bytes());
+    room.kill();
+    let mut service = Service::start_in(home, &room);
+    std::thread::sleep(Duration::from_secs(3));
+    assert_eq!(texts(&service.home.events(), "reply_finished"), [""; 0]);
+    room.restart();
+    service.await_count("reply_finished", 1);
+    assert!(texts(&service.home.events(), "reply_finished")[0].contains("tea"));
+    service.stop();
 }
 
 #[test]

@@ -64,7 +64,8 @@ impl Crowd {
 
 impl Report {
     fn new(clients: usize, fates: &[Fate], took: Duration) -> Self {
-        let mut report = Self { clients, peak_memory_mb: peak_memory_mb(), ..Self::default() };
+        let mut report =
+            Self { clients, peak_memory_mb: super::memory::peak_mb(), ..Self::default() };
         let (mut gaps, mut spoken) = (Vec::new(), Duration::ZERO);
         for &fate in fates {
             *match fate {
@@ -104,10 +105,4 @@ impl fmt::Display for Report {
         write!(out, "seconds of speech a second: {speech_rate}")?;
         self.peak_memory_mb.map_or(Ok(()), |peak| write!(out, ", peak memory: {peak} MB"))
     }
-}
-
-fn peak_memory_mb() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(peak.trim().strip_suffix(" kB")?.parse::<u64>().ok()? / 1024)
 }

@@ -4,7 +4,9 @@ mod caller;
 mod chart;
 mod clips;
 mod crowd;
+mod memory;
 mod score;
+mod soak;
 mod user;
 mod venue;
 
@@ -27,6 +29,7 @@ use crate::config::keys::Keys;
 use caller::Request;
 use clips::Clip;
 use crowd::Crowd;
+use soak::{Hurried, Soak};
 use venue::Venue;
 
 const CLIENTS_CLIPS: usize = 100;
@@ -100,7 +103,8 @@ fn converse(
     stop: &Cancel,
 ) -> Result<score::Report> {
     let (turns, start) = (args.turns as usize, Instant::now());
-    let (mut user, record) = user::User::new(clips, turns, background, start);
+    let soak = args.soak.map(|hours| Soak::new(turns, hours));
+    let (mut user, record) = user::User::new(clips, turns, background.clone(), soak, start);
     let mut capture: Box<dyn Capture> =
         Box::new(PacedInput::new(move |into| Ok(user.next_block(into)), start));
     let mut playback = PacedOutput::new(None, assistant.sample_rate(), start)?;
@@ -108,8 +112,12 @@ fn converse(
     if let Some(acoustics) = acoustics {
         capture = Box::new(Room::new(acoustics).connect(capture, &mut playback));
     }
+    if args.soak.is_some() {
+        capture = Box::new(Hurried::new(capture, record.clone(), background));
+    }
     let bar = ProgressBar::new(turns as u64);
-    assistant.converse(Endpoint { capture, playback: &mut playback, played }, stop, |notice| {
+    let endpoint = Endpoint { played, ..Endpoint::new(capture, &mut playback) };
+    assistant.converse(endpoint, stop, |notice| {
         if let Notice::Event(_, Event::Error { message, .. }) = &notice {
             tracing::error!("{message}");
         }
@@ -117,12 +125,12 @@ fn converse(
     })?;
     bar.finish_and_clear();
 
-    let mut trials = record.take();
+    let (mut trials, soak) = record.take();
     if stop.is_cancelled() {
         trials.pop();
     }
     ensure!(!trials.is_empty(), "stopped before the first turn was over");
-    let report = score::Report::new(&trials);
+    let report = score::Report::new(&trials, soak);
     if let Some(folder) = &args.svg {
         for (name, svg) in [
             ("stages.svg", chart::stages(&report.summary)),

@@ -8,6 +8,7 @@ use riposte_pipeline::{Notice, Pause};
 use riposte_text::WordErrors;
 use serde::Serialize;
 
+use super::soak::{self, Soak};
 use super::user::Trial;
 use crate::cli::stats::{Spread, Summary};
 
@@ -58,20 +59,20 @@ pub(super) struct Report {
     false_pauses: usize,
     /// In percent, over the clips that have a transcript.
     word_error_rate: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    soak: Option<soak::Report>,
     pub fixed_timers: Vec<Point>,
     pub adaptive: Vec<Point>,
     clips: Vec<Row>,
 }
 
 impl Report {
-    pub(super) fn new(trials: &[Trial]) -> Self {
+    pub(super) fn new(trials: &[Trial], soak: Option<Soak>) -> Self {
         let clips: Vec<Row> = trials.iter().map(row).collect();
         let count = |outcome| clips.iter().filter(|row| row.outcome == outcome).count();
-        let answered: Vec<Latency> = clips
-            .iter()
-            .filter(|row| row.outcome == Outcome::Answered)
-            .filter_map(|row| row.latency)
-            .collect();
+        let timed = |row: &Row| row.latency.filter(|_| row.outcome == Outcome::Answered);
+        let answered: Vec<Latency> = clips.iter().filter_map(timed).collect();
+        let gaps: Vec<Option<f64>> = clips.iter().map(|row| Some(timed(row)?.gap_ms)).collect();
         let mut summary = Summary::new(
             &answered,
             count(Outcome::CutOff),
@@ -94,6 +95,7 @@ impl Report {
             false_pauses: clips.iter().map(|row| row.false_pauses).sum(),
             word_error_rate: (errors.words > 0)
                 .then(|| (1000.0 * errors.errors as f64 / errors.words as f64).round() / 10.0),
+            soak: soak.map(|soak| soak.report(&gaps)),
             fixed_timers: FIXED_TIMERS_MS.into_iter().filter_map(fixed).collect(),
             adaptive: ADAPTIVE_SCALES.into_iter().filter_map(adaptive).collect(),
             clips,
@@ -106,7 +108,8 @@ impl fmt::Display for Report {
         let Self { summary, unanswered, false_turns, false_pauses, .. } = self;
         write!(out, "{summary}, unanswered: {unanswered}")?;
         write!(out, ", false turns: {false_turns}, false pauses: {false_pauses}")?;
-        self.word_error_rate.map_or(Ok(()), |rate| write!(out, ", word errors: {rate}%"))
+        self.word_error_rate.map_or(Ok(()), |rate| write!(out, ", word errors: {rate}%"))?;
+        self.soak.as_ref().map_or(Ok(()), |soak| write!(out, "\n{soak}"))
     }
 }
 
@@ -219,12 +222,10 @@ mod tests {
             pause(3000, 200, None),
         ];
         let transcript = Some("ten minutes now please".into());
-        let report = Report::new(&[Trial {
-            name: "a".into(),
-            speech_end: Some(at(3000)),
-            transcript,
-            notices,
-        }]);
+        let report = Report::new(
+            &[Trial { name: "a".into(), speech_end: Some(at(3000)), transcript, notices }],
+            None,
+        );
 
         assert_eq!(
             (report.summary.gap.unwrap().p50_ms, report.word_error_rate),

@@ -7,6 +7,7 @@ use riposte_core::{Event, LISTEN_RATE, duration_of};
 use riposte_pipeline::Notice;
 
 use super::clips::Clip;
+use super::soak::Soak;
 
 /// 10 ms.
 const BLOCK: usize = 160;
@@ -29,6 +30,7 @@ struct Shared {
     trials: Vec<Trial>,
     turn_open: bool,
     last_news: Instant,
+    soak: Option<Soak>,
 }
 
 #[derive(Clone)]
@@ -52,8 +54,19 @@ impl Record {
         shared.trials.len()
     }
 
-    pub(super) fn take(&self) -> Vec<Trial> {
-        std::mem::take(&mut self.lock().trials)
+    /// Whether a frame of a soak's lull is due. A turn that the background opens runs in real time.
+    pub(super) fn take_lull_frame(&self) -> bool {
+        let mut shared = self.lock();
+        let is_due = !shared.turn_open && shared.soak.as_mut().is_some_and(Soak::take_frame);
+        if is_due {
+            shared.last_news = Instant::now();
+        }
+        is_due
+    }
+
+    pub(super) fn take(&self) -> (Vec<Trial>, Option<Soak>) {
+        let mut shared = self.lock();
+        (std::mem::take(&mut shared.trials), shared.soak.take())
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -62,7 +75,8 @@ impl Record {
 }
 
 /// The sound of the room, looped.
-pub(super) struct Background(Vec<f32>);
+#[derive(Clone)]
+pub(super) struct Background(Arc<[f32]>);
 
 impl Background {
     /// `noise` at `snr_db` below the clips' mean level, or else a quiet room.
@@ -79,6 +93,11 @@ impl Background {
             noise.unwrap_or_else(|| (0..10 * LISTEN_RATE).map(|_| random.f32() - 0.5).collect());
         let gain = level / rms(&noise).max(f32::EPSILON);
         Self(noise.iter().map(|sample| sample * gain).collect())
+    }
+
+    /// Its samples from `position` on, without end.
+    pub(super) fn after(&self, position: usize) -> impl Iterator<Item = f32> {
+        self.0[position % self.0.len()..].iter().chain(self.0.iter().cycle()).copied()
     }
 }
 
@@ -103,12 +122,14 @@ impl User {
         clips: Vec<Clip>,
         turns: usize,
         background: Background,
+        soak: Option<Soak>,
         start: Instant,
     ) -> (Self, Record) {
         let record = Record(Arc::new(Mutex::new(Shared {
             trials: Vec::new(),
             turn_open: false,
             last_news: start,
+            soak,
         })));
         (
             Self {
@@ -129,11 +150,14 @@ impl User {
         let now = self.start + duration_of(self.position, LISTEN_RATE);
         let mut shared = self.record.lock();
         let wait = if shared.turn_open { PATIENCE } else { BREATHER };
-        if self.speaking.is_none() && now >= shared.last_news + wait {
-            if shared.trials.len() == self.turns {
+        let asked = shared.trials.len();
+        let is_free = self.speaking.is_none() && now >= shared.last_news + wait;
+        shared.turn_open &= !is_free;
+        if is_free && !shared.soak.as_mut().is_some_and(|soak| soak.holds_back(asked)) {
+            if asked == self.turns {
                 return false;
             }
-            let index = shared.trials.len() % self.clips.len();
+            let index = asked % self.clips.len();
             let Clip { name, speech_end, transcript, .. } = &self.clips[index];
             let speech_end = speech_end.map(|end| now + end);
             shared.trials.push(Trial {
@@ -146,12 +170,8 @@ impl User {
         }
         let speech =
             self.speaking.map_or(&[][..], |(index, spoken)| &self.clips[index].audio[spoken..]);
-        let noise = &self.background.0;
-        into.extend(
-            (0..BLOCK).map(|at| {
-                speech.get(at).unwrap_or(&0.0) + noise[(self.position + at) % noise.len()]
-            }),
-        );
+        let noise = self.background.after(self.position).take(BLOCK).enumerate();
+        into.extend(noise.map(|(at, noise)| speech.get(at).unwrap_or(&0.0) + noise));
         self.position += BLOCK;
         if let Some((index, spoken)) = self.speaking {
             shared.last_news = now;

@@ -1,0 +1,162 @@
+//! A long run: hours of background sound between the turns, and how the gap and memory drift.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use riposte_core::{Capture, Captured, EndpointError, FRAME, LISTEN_RATE, samples_in};
+use serde::Serialize;
+
+use super::memory;
+use super::user::{Background, Record};
+use crate::cli::stats::Spread;
+
+/// The run has up to this many stretches of turns, each followed by a lull. The first is warm-up.
+const STRETCHES: usize = 10;
+
+/// Where a soak stands.
+pub(super) struct Soak {
+    turns: usize,
+    /// The turns in a stretch, and the samples in a lull.
+    stretch: usize,
+    lull: usize,
+    lulls_begun: usize,
+    /// What is left of the lull under way, and how much of all of them has been played.
+    left: usize,
+    played: usize,
+    /// After each lull.
+    resident_mb: Vec<u64>,
+}
+
+impl Soak {
+    pub(super) fn new(turns: usize, hours: u16) -> Self {
+        let stretch = turns.div_ceil(STRETCHES);
+        let total = samples_in(Duration::from_hours(hours.into()), LISTEN_RATE);
+        let lull = total.div_ceil(turns.div_ceil(stretch));
+        Self { turns, stretch, lull, lulls_begun: 0, left: 0, played: 0, resident_mb: Vec::new() }
+    }
+
+    /// Whether the user, who has had `asked` turns, must wait for a lull.
+    pub(super) fn holds_back(&mut self, asked: usize) -> bool {
+        let ended = match asked == self.turns {
+            true => asked.div_ceil(self.stretch),
+            false => asked / self.stretch,
+        };
+        if self.lulls_begun < ended {
+            (self.lulls_begun, self.left) = (ended, self.lull);
+        }
+        if self.left == 0 && self.resident_mb.len() < self.lulls_begun {
+            self.resident_mb.extend(memory::resident_mb());
+        }
+        self.left > 0
+    }
+
+    /// Takes the next frame of a lull, if one is under way.
+    pub(super) fn take_frame(&mut self) -> bool {
+        let is_lull = self.left > 0;
+        self.left = self.left.saturating_sub(FRAME);
+        self.played += if is_lull { FRAME } else { 0 };
+        is_lull
+    }
+
+    /// `gaps` has each turn's, in order, unless it was cut off or not answered.
+    pub(super) fn report(self, gaps: &[Option<f64>]) -> Report {
+        let median =
+            |gaps: &[Option<f64>]| Some(Spread::of(gaps.iter().flatten().copied())?.p50_ms);
+        let turns = self.stretch.min(gaps.len());
+        Report {
+            hours: (self.played as f64 / f64::from(LISTEN_RATE) / 36.0).round() / 100.0,
+            stretch_turns: turns,
+            first_gap_ms: median(&gaps[..turns]),
+            last_gap_ms: median(&gaps[gaps.len() - turns..]),
+            resident_mb: self.resident_mb,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub(super) struct Report {
+    /// Of background sound in the lulls.
+    hours: f64,
+    stretch_turns: usize,
+    /// The medians of that many turns at either end.
+    first_gap_ms: Option<f64>,
+    last_gap_ms: Option<f64>,
+    /// The whole process's after each lull, where the system tells it.
+    resident_mb: Vec<u64>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "hours between turns: {}", self.hours)?;
+        if let (Some(first), Some(last)) = (self.first_gap_ms, self.last_gap_ms) {
+            let turns = self.stretch_turns;
+            write!(out, ", median gap: {first} ms in the first {turns}, {last} ms in the last")?;
+        }
+        if let [warm, .., last] = self.resident_mb[..] {
+            write!(out, ", memory: {warm} MB after warm-up, {last} MB at the end")?;
+        }
+        Ok(())
+    }
+}
+
+/// A microphone that delivers each lull as fast as it is read.
+pub(super) struct Hurried {
+    capture: Box<dyn Capture>,
+    record: Record,
+    background: Background,
+    position: usize,
+}
+
+impl Hurried {
+    pub(super) fn new(capture: Box<dyn Capture>, record: Record, background: Background) -> Self {
+        Self { capture, record, background, position: 0 }
+    }
+}
+
+impl Capture for Hurried {
+    fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
+        if !self.record.take_lull_frame() {
+            return self.capture.read(into, timeout);
+        }
+        // The lull stands in for what the clock delivers meanwhile.
+        let before = into.len();
+        while let Captured::Audio { .. } = self.capture.read(into, Duration::ZERO)? {
+            into.truncate(before);
+        }
+        into.extend(self.background.after(self.position).take(FRAME));
+        self.position += FRAME;
+        Ok(Captured::Audio { until: Instant::now() })
+    }
+
+    fn overruns(&self) -> u64 {
+        self.capture.overruns()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_hour_is_played_however_the_turns_divide() {
+        for (turns, lulls) in [(1, 1), (7, 7), (25, 9), (1000, 10)] {
+            let mut soak = Soak::new(turns, 3);
+            for asked in 0..=turns {
+                while soak.holds_back(asked) {
+                    assert!(soak.take_frame());
+                }
+                assert!(!soak.take_frame());
+            }
+            assert_eq!((soak.lulls_begun, soak.report(&[]).hours), (lulls, 3.0));
+        }
+    }
+
+    #[test]
+    fn the_ends_are_compared_without_the_turns_that_have_no_gap() {
+        let mut gaps = vec![Some(900.0); 30];
+        gaps[..3].copy_from_slice(&[Some(300.0), None, Some(320.0)]);
+        gaps[27..].copy_from_slice(&[Some(400.0), Some(410.0), Some(700.0)]);
+        let report = Soak::new(30, 0).report(&gaps);
+        assert_eq!((report.first_gap_ms, report.last_gap_ms), (Some(310.0), Some(410.0)));
+    }
+}
