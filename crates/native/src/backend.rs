@@ -1,4 +1,5 @@
 //! Starts llama.cpp and its ggml once for the whole process.
+#![allow(unsafe_code)]
 
 use std::sync::OnceLock;
 
@@ -13,7 +14,10 @@ pub fn llama_backend() -> &'static LlamaBackend {
     static BACKEND: OnceLock<LlamaBackend> = OnceLock::new();
     BACKEND.get_or_init(|| {
         crate::cpu::check().unwrap_or_else(|error| panic!("{error}"));
-        LlamaBackend::init().expect("only this function starts llama.cpp")
+        let backend = LlamaBackend::init().expect("only this function starts llama.cpp");
+        // SAFETY: every other user of ggml is waiting for this function.
+        unsafe { crate::repacking::withdraw_amx() };
+        backend
     })
 }
 

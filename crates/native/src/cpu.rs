@@ -42,6 +42,7 @@ pub fn lacking_for_helper() -> Vec<&'static str> {
 /// The features of the kernels in use, by ggml's names, such as `AVX2` or `DOTPROD`.
 pub fn kernel_features() -> Vec<String> {
     type Features = unsafe extern "C" fn(sys::ggml_backend_reg_t) -> *mut sys::ggml_backend_feature;
+    crate::llama_backend();
     let mut names = Vec::new();
     // SAFETY: the type is the one in ggml-backend.h. The CPU backend ignores the argument, and
     // returns a static list that ends with a null name.
@@ -54,6 +55,8 @@ pub fn kernel_features() -> Vec<String> {
             }
         }
     }
+    // Built, but withdrawn when the backend starts.
+    names.retain(|name| !name.starts_with("AMX"));
     names
 }
 

@@ -11,6 +11,7 @@ pub mod onnx;
 mod pages;
 mod pool;
 pub mod priority;
+mod repacking;
 pub mod weights;
 
 pub use backend::{gpu_name, llama_backend};

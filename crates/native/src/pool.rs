@@ -37,6 +37,7 @@ pub(crate) struct Pool {
 impl Pool {
     /// `None` if ggml has no CPU backend.
     pub(crate) fn new(threads: usize, between: Between) -> Option<Self> {
+        crate::llama_backend();
         let threads = threads.clamp(1, MAX_THREADS);
         let mut cpus = one_cpu_per_core();
         if threads == 1 || cpus.len() != threads || cpus.iter().any(|&cpu| cpu >= MAX_THREADS) {
@@ -78,9 +79,8 @@ impl Drop for Pool {
 /// Looks a function up in the CPU backend's registry: the only way to it when backends are plug-ins.
 ///
 /// # Safety
-/// `F` must be the function's pointer type.
+/// The kernels must have been loaded, and `F` must be the function's pointer type.
 pub(crate) unsafe fn cpu_function<F>(name: &CStr) -> Option<F> {
-    crate::llama_backend();
     // SAFETY: devices live as long as the process, and the type is promised by the caller.
     unsafe {
         let device = sys::ggml_backend_dev_by_type(sys::GGML_BACKEND_DEVICE_TYPE_CPU);

@@ -12,8 +12,6 @@ use crate::pool::{Between, Pool, cpu_function};
 type SetPool = unsafe extern "C" fn(sys::ggml_backend_t, sys::ggml_threadpool_t);
 type SetThreads = unsafe extern "C" fn(sys::ggml_backend_t, i32);
 type SetAbort = unsafe extern "C" fn(sys::ggml_backend_t, sys::ggml_abort_callback, *mut c_void);
-type ExtraTypes =
-    unsafe extern "C" fn(sys::ggml_backend_dev_t) -> *mut sys::ggml_backend_buffer_type_t;
 
 pub(super) struct Backends {
     gpu: Option<Owned<sys::ggml_backend>>,
@@ -32,7 +30,7 @@ impl Backends {
         crate::llama_backend();
         let pool = Pool::new(threads, Between::Spin).ok_or(GgmlError::NoBackend)?;
         // SAFETY: devices live as long as the process and are checked for null. Each function's
-        // type is the one in ggml-backend.h or ggml-cpu.h, and the list of types ends with a null.
+        // type is the one in ggml-backend.h or ggml-cpu.h.
         unsafe {
             let find = |kind| Some(sys::ggml_backend_dev_by_type(kind)).filter(|d| !d.is_null());
             let start = |device| {
@@ -48,12 +46,7 @@ impl Backends {
             cpu_function::<SetThreads>(c"ggml_backend_set_n_threads")
                 .ok_or(GgmlError::NoBackend)?(cpu.raw, pool.threads);
 
-            let mut repacking = Vec::new();
-            if gpu.is_none() {
-                let list = cpu_function::<ExtraTypes>(c"ggml_backend_dev_get_extra_bufts")
-                    .ok_or(GgmlError::NoBackend)?(host);
-                repacking.extend((0..).map(|i| *list.add(i)).take_while(|kind| !kind.is_null()));
-            }
+            let repacking = if gpu.is_none() { crate::repacking::kinds() } else { Vec::new() };
             Ok(Self {
                 device: gpu.as_ref().map_or(host, |gpu| sys::ggml_backend_get_device(gpu.raw)),
                 set_pool: cpu_function(c"ggml_backend_cpu_set_threadpool")
