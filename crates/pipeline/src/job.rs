@@ -77,6 +77,14 @@ impl Ticket {
     }
 }
 
+impl Drop for Ticket {
+    /// A cancelled job reports nothing, and its client may be waiting for its place.
+    fn drop(&mut self) {
+        self.place = None;
+        _ = self.bell.try_send(());
+    }
+}
+
 /// What a responder must know before it works. Each job brings its own, so that a responder which
 /// has just been replaced never takes a client for the device's own user.
 #[derive(Clone, Default)]

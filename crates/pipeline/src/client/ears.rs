@@ -80,6 +80,9 @@ struct Turn {
     /// The pass to start once the audio in hand has been looked at, which may make it needless.
     wanted: Option<Option<AttemptId>>,
     hearing: Option<Hearing>,
+    /// The reports of a cancelled pass that may still have a place in the queue. The next waits
+    /// for it, or a recording sent faster than the engines work would fill the queue by itself.
+    superseded: Option<Receiver<Report>>,
     /// Cancels its jobs when it is over.
     cancel: Cancel,
 }
@@ -88,6 +91,7 @@ struct Hearing {
     pass: Pass,
     /// The attempt that waits for it, if any.
     attempt: Option<AttemptId>,
+    has_place: bool,
     /// By the real clock.
     speech_ended: Instant,
     queued: Instant,
@@ -231,12 +235,16 @@ impl Ears {
                     words: Ok(Words::default()),
                     wanted: None,
                     hearing: None,
+                    superseded: None,
                     cancel: Cancel::new(),
                 });
             }
             (Action::Preview, Some(turn @ Turn { hearing: None, .. })) => turn.wanted = Some(None),
             (Action::Transcribe { attempt, until }, Some(turn)) => {
-                (turn.until, turn.wanted, turn.hearing) = (until, Some(Some(attempt)), None);
+                (turn.until, turn.wanted) = (until, Some(Some(attempt)));
+                if let Some(old) = turn.hearing.take().filter(|old| old.has_place) {
+                    turn.superseded = Some(old.reports.clone());
+                }
             }
             (Action::Respond { attempt, .. }, Some(Turn { words: Ok(words), .. })) => {
                 self.noticed.push_back(Noticed::Guess(words.clone()));
@@ -267,11 +275,14 @@ impl Ears {
         }
     }
 
-    /// Gives whether a pass was wanted.
+    /// Gives whether a pass was started.
     fn start_pass(&mut self) -> bool {
         let latest = self.now + self.backlog();
         let Some(turn) = &mut self.turn else { return false };
-        let Some(attempt) = turn.wanted.take() else { return false };
+        turn.superseded.take_if(|reports| !matches!(reports.try_recv(), Err(TryRecvError::Empty)));
+        let Some(attempt) = turn.wanted.take_if(|_| turn.superseded.is_none()) else {
+            return false;
+        };
         let until = if attempt.is_some() { turn.until } else { self.now };
         let (pass, audio, draft) = turn.dictation.begin_pass(&self.tape, until);
         let work = Work::Hear {
@@ -291,6 +302,7 @@ impl Ears {
             reports: submitted.unwrap_or_else(refused),
             pass,
             attempt,
+            has_place: attempt.is_some(),
             speech_ended,
             queued,
             cancel,

@@ -155,8 +155,9 @@ mod tests {
         let urgency = |asked_ms, worked_ms| {
             let (place, asked) =
                 (Place::among(&Default::default(), 1), Duration::from_millis(asked_ms));
-            let ticket = Ticket::new(place, start + asked, Duration::MAX, unbounded().0);
-            of_client(&work, &Ticket { worked: Duration::from_millis(worked_ms), ..ticket }, start)
+            let mut ticket = Ticket::new(place, start + asked, Duration::MAX, unbounded().0);
+            ticket.worked = Duration::from_millis(worked_ms);
+            of_client(&work, &ticket, start)
         };
         assert!(urgency(0, 150) < urgency(10, 0));
         assert!(urgency(700, 100) < urgency(0, 700) && urgency(0, 700) < urgency(1100, 0));

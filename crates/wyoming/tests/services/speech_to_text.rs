@@ -54,8 +54,28 @@ fn no_word_is_lost_to_a_pause_or_to_the_longest_turn() {
                  red grey gold green grey pink blue green gold pink green";
     for pause in [0.1, 0.5, 1.9, 2.1, 3.0] {
         let heard = transcribe(&mut rig.connect(), USUAL, &hum(words, pause, 16_000));
-        assert_eq!(heard["text"], words, "{pause}");
+        let mut heard = Vec::from_iter(heard["text"].as_str().unwrap().split(' '));
+        // Each of the two cuts may repeat the word that it falls in.
+        assert!(heard.len() <= words.split(' ').count() + 2, "{pause}: {heard:?}");
+        heard.dedup();
+        assert_eq!(heard.join(" "), words, "{pause}");
     }
+}
+
+#[test]
+fn a_recording_that_outruns_the_engines_takes_one_place_in_the_queue() {
+    let rig = Rig::new();
+    let gate = rig.engine.gate.lock().unwrap();
+    let _holding = rig.send("transcript", json!({ "text": "hold" }));
+    wait_until(|| !rig.calls().histories.is_empty());
+    let (mut client, words) = (rig.connect(), "red green blue pink gold grey green pink grey blue");
+    send_audio(&mut client, USUAL, &hum(words, 0.5, 16_000));
+    client.send("ping", json!({}));
+    client.expect("pong");
+    assert_eq!(rig.board.load().depth, 2);
+    drop(gate);
+    client.send("audio-stop", json!({}));
+    assert_eq!(client.expect("transcript")["text"], words);
 }
 
 #[test]
