@@ -141,6 +141,8 @@ impl<'a> Conductor<'a> {
 
     pub(crate) fn run(mut self, inboxes: Inboxes, stop: &Cancel) -> Result<(), PipelineError> {
         self.out.submit(Work::Tidy(self.brief()), &self.working_ahead)?;
+        // Whoever hears that it is ready may ask how it stands, before its first step.
+        self.publish_status();
         self.out.emit(Event::Ready);
         let result = self.conduct(inboxes, stop);
         self.working_ahead.cancel();
