@@ -5,6 +5,7 @@ mod backend;
 pub mod context;
 pub mod cpu;
 pub mod ggml;
+pub mod heap;
 mod kernels;
 pub mod machine;
 pub mod onnx;

@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 
 use riposte_audio::{Conditioned, Health, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
+use riposte_native::heap;
 use riposte_pipeline::{
     Announcements, Controls, Conversation, Engines, Intercom, Notice, PipelineError, Switchboard,
 };
@@ -106,7 +107,7 @@ impl Assistant {
         let Loaded { stages, vad, languages, lasting } =
             loading::load(selector, lasting, use_voice)?;
         let detector = stages::detector(&vad).map_err(|error| selector.explain(error))?;
-        let engines = Engines::start(stages).map_err(Error::engine)?;
+        let engines = Engines::start(stages, heap::release_freed).map_err(Error::engine)?;
         let (compute, controls) = (engines.compute().clone(), Controls::default());
         controls.set_muted(keys.mode == Mode::Muted);
         let switchboard = Switchboard::new(

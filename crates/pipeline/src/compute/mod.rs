@@ -8,6 +8,7 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use riposte_core::{Cancel, ConversationId, Responder, Synthesizer, Transcriber};
@@ -82,7 +83,11 @@ struct Interrupts {
 }
 
 impl Engines {
-    pub fn start(stages: Stages) -> Result<Self, PipelineError> {
+    /// Longer than the pause between turns, so that a conversation does not pay for tidying up.
+    pub const IDLE: Duration = Duration::from_secs(10);
+
+    /// The thread calls `tidy_up` whenever it has had nothing to do for [`Self::IDLE`].
+    pub fn start(stages: Stages, tidy_up: fn()) -> Result<Self, PipelineError> {
         let (messages, inbox) = crossbeam_channel::bounded(JOB_QUEUE);
         let shared = Arc::new(Shared {
             inbox,
@@ -95,8 +100,9 @@ impl Engines {
         });
         let (report, faults) = crossbeam_channel::bounded(FAULT_QUEUE);
         let worker = Worker::new(stages, shared.clone(), report);
-        let thread =
-            std::thread::Builder::new().name("compute".into()).spawn(move || worker.run())?;
+        let thread = std::thread::Builder::new()
+            .name("compute".into())
+            .spawn(move || worker.run(tidy_up))?;
         Ok(Self { compute: Compute { messages, shared }, thread: Some(thread), faults })
     }
 

@@ -11,7 +11,7 @@ use riposte_core::{
 };
 
 use super::responders::Responders;
-use super::{Interrupts, Message, Shared, Stages, order};
+use super::{Engines, Interrupts, Message, Shared, Stages, order};
 use crate::faults::{Fault, Guard};
 use crate::job::{Job, Report, Ticket, Work};
 
@@ -49,7 +49,7 @@ impl Worker {
         Self { transcriber, responders, synthesizer, shared, faults, jobs, local_heard: None }
     }
 
-    pub(super) fn run(mut self) {
+    pub(super) fn run(mut self, tidy_up: fn()) {
         let inbox = self.shared.inbox.clone();
         let (mut woken_by, mut is_stopping) = (None, false);
         loop {
@@ -80,7 +80,10 @@ impl Worker {
             let wakes = self.jobs.iter().map(|job| self.rests_until(job, now).unwrap_or(now));
             woken_by = match wakes.min() {
                 Some(until) => inbox.recv_deadline(until).ok(),
-                None => inbox.recv().ok(),
+                None => inbox.recv_timeout(Engines::IDLE).ok().or_else(|| {
+                    tidy_up();
+                    inbox.recv().ok()
+                }),
             };
         }
     }

@@ -28,7 +28,7 @@ fn start(
     engine: &Engine,
     ears: impl Transcriber + 'static,
 ) -> (Engines, Switchboard) {
-    let engines = Engines::start(stages(engine, ears)).unwrap();
+    let engines = Engines::start(stages(engine, ears), || {}).unwrap();
     let service = Service { limits, settings: settings(400), languages: vec!["en".into()] };
     let detectors = Box::new(|| Ok(Box::new(Detector) as _));
     let board = Switchboard::new(engines.compute().clone(), service, detectors);

@@ -167,12 +167,12 @@ pub fn settings(silence_ms: u64) -> Settings {
 
 pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Outcome {
     let engine = Engine::default();
-    let engines = Engines::start(Stages {
+    let stages = Stages {
         transcriber: Box::new(engine.clone()),
         responder: Box::new(engine.clone()),
         synthesizer: Box::new(engine.clone()),
-    })
-    .unwrap();
+    };
+    let engines = Engines::start(stages, || {}).unwrap();
     let (events, start) = (Events::default(), Instant::now());
     let give_up = start + Duration::from_secs(60);
     let (controls, announcements) = (Controls::default(), Announcements::default());
@@ -204,6 +204,10 @@ pub fn converse(settings: Settings, steps: impl IntoIterator<Item = Step>) -> Ou
             assert!(
                 kind(&event) != "finished" || at <= Instant::now(),
                 "the reply is not over yet"
+            );
+            assert!(
+                event != Event::Ready || intercom.status().alive.is_some(),
+                "it is ready, and its status is still blank"
             );
             events.lock().unwrap().push((at, event));
         }

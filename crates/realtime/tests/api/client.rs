@@ -61,12 +61,12 @@ fn settings() -> Settings {
 impl Server {
     pub fn start(limits: Limits) -> Self {
         let engine = Engine::default();
-        let engines = Engines::start(Stages {
+        let stages = Stages {
             transcriber: Box::new(engine.clone()),
             responder: Box::new(engine.clone()),
             synthesizer: Box::new(engine.clone()),
-        })
-        .unwrap();
+        };
+        let engines = Engines::start(stages, || {}).unwrap();
         let service = Service { limits, settings: settings(), languages: vec!["en".into()] };
         let board = Switchboard::new(
             engines.compute().clone(),

@@ -1,5 +1,6 @@
 //! A running daemon, worked through `riposte ctl` and over HTTP.
 
+mod memory;
 mod served;
 mod socket;
 mod web;

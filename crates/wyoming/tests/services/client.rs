@@ -45,7 +45,7 @@ impl Rig {
             responder: Box::new(engine.clone()),
             synthesizer: Box::new(engine.clone()),
         };
-        let engines = Engines::start(stages).unwrap();
+        let engines = Engines::start(stages, || {}).unwrap();
         let languages = vec!["en".into(), "ko".into()];
         let offer = riposte_pipeline::Service { limits, settings: settings(), languages };
         let board =

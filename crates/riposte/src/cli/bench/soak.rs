@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use riposte_core::{Capture, Captured, EndpointError, FRAME, LISTEN_RATE, samples_in};
+use riposte_pipeline::Engines;
 use serde::Serialize;
 
 use super::memory;
@@ -12,6 +13,8 @@ use crate::cli::stats::Spread;
 
 /// The run has up to this many stretches of turns, each followed by a lull. The first is warm-up.
 const STRETCHES: usize = 10;
+/// A lull is hurried, so it ends with enough real time for the engines to notice it.
+const SETTLING: Duration = Engines::IDLE.saturating_add(Duration::from_secs(2));
 
 /// Where a soak stands.
 pub(super) struct Soak {
@@ -20,6 +23,7 @@ pub(super) struct Soak {
     stretch: usize,
     lull: usize,
     lulls_begun: usize,
+    is_in_lull: bool,
     /// What is left of the lull under way, and how much of all of them has been played.
     left: usize,
     played: usize,
@@ -32,7 +36,16 @@ impl Soak {
         let stretch = turns.div_ceil(STRETCHES);
         let total = samples_in(Duration::from_hours(hours.into()), LISTEN_RATE);
         let lull = total.div_ceil(turns.div_ceil(stretch));
-        Self { turns, stretch, lull, lulls_begun: 0, left: 0, played: 0, resident_mb: Vec::new() }
+        Self {
+            turns,
+            stretch,
+            lull,
+            lulls_begun: 0,
+            is_in_lull: false,
+            left: 0,
+            played: 0,
+            resident_mb: Vec::new(),
+        }
     }
 
     /// Whether the user, who has had `asked` turns, must wait for a lull.
@@ -42,12 +55,17 @@ impl Soak {
             false => asked / self.stretch,
         };
         if self.lulls_begun < ended {
-            (self.lulls_begun, self.left) = (ended, self.lull);
-        }
-        if self.left == 0 && self.resident_mb.len() < self.lulls_begun {
+            (self.lulls_begun, self.left, self.is_in_lull) = (ended, self.lull, true);
+        } else if self.is_in_lull && self.left == 0 {
+            self.is_in_lull = false;
             self.resident_mb.extend(memory::resident_mb());
         }
-        self.left > 0
+        self.is_in_lull
+    }
+
+    /// How long nothing must happen before the lull under way can end.
+    pub(super) fn settling(&self) -> Option<Duration> {
+        self.is_in_lull.then_some(SETTLING)
     }
 
     /// Takes the next frame of a lull, if one is under way.
@@ -143,9 +161,9 @@ mod tests {
             let mut soak = Soak::new(turns, 3);
             for asked in 0..=turns {
                 while soak.holds_back(asked) {
-                    assert!(soak.take_frame());
+                    assert!(soak.take_frame() && soak.settling().is_some());
                 }
-                assert!(!soak.take_frame());
+                assert!(!soak.take_frame() && soak.settling().is_none());
             }
             assert_eq!((soak.lulls_begun, soak.report(&[]).hours), (lulls, 3.0));
         }

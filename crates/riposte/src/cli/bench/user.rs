@@ -149,7 +149,8 @@ impl User {
     pub(super) fn next_block(&mut self, into: &mut Vec<f32>) -> bool {
         let now = self.start + duration_of(self.position, LISTEN_RATE);
         let mut shared = self.record.lock();
-        let wait = if shared.turn_open { PATIENCE } else { BREATHER };
+        let pause = shared.soak.as_ref().and_then(Soak::settling).unwrap_or(BREATHER);
+        let wait = if shared.turn_open { PATIENCE } else { pause };
         let asked = shared.trials.len();
         let is_free = self.speaking.is_none() && now >= shared.last_news + wait;
         shared.turn_open &= !is_free;
