@@ -122,6 +122,9 @@ pub trait Transcriber: Send {
     /// Whether a call stops within a few tens of milliseconds of being cancelled. Only such an
     /// engine is given work that may be thrown away.
     fn cancels_promptly(&self) -> bool;
+
+    /// Gives up the memory that its longest audio needed, as no call is expected soon.
+    fn shrink(&mut self) {}
 }
 
 /// Text to speech.

@@ -1,4 +1,4 @@
-//! Huge pages for weights.
+//! Huge pages for weights, and no pages for caches that are not in use.
 //!
 //! Making a token reads every weight once, and with 4 kB pages about a third of that time can go
 //! on finding the pages. Everything here is advice, which the system is free to ignore.
@@ -30,3 +30,19 @@ pub(crate) unsafe fn prefer_huge(buffer: sys::ggml_backend_buffer_t) {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) unsafe fn prefer_huge(_: sys::ggml_backend_buffer_t) {}
+
+/// Gives back the whole pages inside `tensor`, if it is in the CPU's memory. They then read as zeros.
+///
+/// # Safety
+/// `tensor` must be allocated, and not in use.
+pub(crate) unsafe fn discard(tensor: *mut sys::ggml_tensor) {
+    // SAFETY: the range is inside the tensor, whose elements may have any bytes.
+    unsafe {
+        let (start, page) = ((*tensor).data, libc::sysconf(libc::_SC_PAGESIZE) as usize);
+        let skipped = start.addr().next_multiple_of(page) - start.addr();
+        let pages = sys::ggml_nbytes(tensor).saturating_sub(skipped) / page;
+        if pages > 0 && sys::ggml_backend_buffer_is_host((*tensor).buffer) {
+            libc::madvise(start.byte_add(skipped), pages * page, libc::MADV_DONTNEED);
+        }
+    }
+}

@@ -45,17 +45,11 @@ impl Session {
     pub fn new(threads: usize, gpu: bool, capacity: usize) -> Result<Self, GgmlError> {
         let backends = Backends::new(threads, gpu)?;
         let store = Store::new(&backends)?;
-        let mut list = backends.list();
-        // SAFETY: the scheduler copies the list, and is dropped before the backends in it.
+        // SAFETY: the sizes are arithmetic, and the scheduler is dropped before the backends.
         unsafe {
             let graph_bytes = sys::ggml_graph_overhead_custom(capacity, false);
             let context = context(capacity * sys::ggml_tensor_overhead() + graph_bytes)?;
-            let (count, list) = (list.len() as i32, list.as_mut_ptr());
-            let scheduler =
-                sys::ggml_backend_sched_new(list, null_mut(), count, capacity, false, true);
-            let scheduler = Owned::new(scheduler, sys::ggml_backend_sched_free)?;
-            let on_cpu = kernels::substitute().filter(|_| count == 1);
-            sys::ggml_backend_sched_set_eval_callback(scheduler.raw, on_cpu, null_mut());
+            let scheduler = scheduler(&backends, capacity)?;
             Ok(Self { built: None, scheduler, context, store, backends, capacity })
         }
     }
@@ -124,5 +118,32 @@ impl Session {
     /// Puts the worker threads to sleep at once, leaving the cores to whoever is next.
     pub fn rest(&mut self) {
         self.backends.rest();
+    }
+
+    /// Drops the graph, and the working memory that is otherwise kept at the largest graph's size.
+    pub fn shrink(&mut self) {
+        self.built = None;
+        // SAFETY: it takes the place of one that is dropped before the backends.
+        if let Ok(fresh) = unsafe { scheduler(&self.backends, self.capacity) } {
+            self.scheduler = fresh;
+        }
+    }
+}
+
+/// # Safety
+/// The result must be dropped before `backends`.
+unsafe fn scheduler(
+    backends: &Backends,
+    capacity: usize,
+) -> Result<Owned<sys::ggml_backend_sched>, GgmlError> {
+    let mut list = backends.list();
+    let (count, list) = (list.len() as i32, list.as_mut_ptr());
+    // SAFETY: the scheduler copies the list, and is paired with its destructor.
+    unsafe {
+        let scheduler = sys::ggml_backend_sched_new(list, null_mut(), count, capacity, false, true);
+        let scheduler = Owned::new(scheduler, sys::ggml_backend_sched_free)?;
+        let on_cpu = kernels::substitute().filter(|_| count == 1);
+        sys::ggml_backend_sched_set_eval_callback(scheduler.raw, on_cpu, null_mut());
+        Ok(scheduler)
     }
 }

@@ -113,6 +113,12 @@ impl Store {
         unsafe { fill_with_floats(self.raw(tensor), values) }
     }
 
+    /// Leaves the tensor as it was when it was added.
+    pub fn discard(&mut self, tensor: Tensor) {
+        // SAFETY: the tensor is allocated, and no graph runs while the store is borrowed.
+        unsafe { pages::discard(self.raw(tensor)) }
+    }
+
     /// The bytes of a [`Role::General`] tensor.
     pub fn read(&self, tensor: Tensor) -> Vec<u8> {
         assert_eq!(self.entries[tensor.0].role, Role::General, "repacking cannot be undone");

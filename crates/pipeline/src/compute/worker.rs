@@ -81,6 +81,7 @@ impl Worker {
             woken_by = match wakes.min() {
                 Some(until) => inbox.recv_deadline(until).ok(),
                 None => inbox.recv_timeout(Engines::IDLE).ok().or_else(|| {
+                    self.transcriber.shrink();
                     tidy_up();
                     inbox.recv().ok()
                 }),

@@ -10,9 +10,8 @@ fn memory_growth_idle_two_hours_of_noise_lose_no_turn_and_keep_no_audio() {
     let home = Home::new();
     // It swells, so the voice detector never sleeps for long.
     home.record("noise.wav", &[pink_noise(0.7, -50.0), pink_noise(0.7, -42.0)].concat());
-    // Whisper's buffers reach their full size in the first turn, not at a chance retry in a later one.
     let args = "bench --turns 4 --soak 2 --noise noise.wav --snr 25 --echo -10 --json \
-                --set llm.max_reply_tokens=8 --set stt.full_window=true --set turn.partials=false";
+                --set llm.max_reply_tokens=8";
     let report = home.ok(&Vec::from_iter(args.split_whitespace()));
     let report: Value = serde_json::from_str(&report).unwrap();
     assert_eq!([&report["turns"], &report["unanswered"]], [4, 0], "{report}");

@@ -100,6 +100,12 @@ impl Encoder {
         self.outlets.iter().map(|outlet| outlet.memories).collect()
     }
 
+    /// The tensors that runs fill, as far as their windows reach.
+    pub fn banks(&self) -> impl Iterator<Item = Tensor> {
+        let banks = self.layers.iter().map(|layer| layer.memories).chain(self.memories());
+        banks.flat_map(|banks| banks.0).flat_map(|memory| memory.tensors)
+    }
+
     /// The tensors that hold the kept padding.
     pub fn kept(&self) -> Vec<Tensor> {
         let layers = self.layers.iter().map(|layer| layer.kept);

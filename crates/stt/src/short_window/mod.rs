@@ -77,4 +77,8 @@ impl Transcriber for ShortWindow {
     fn cancels_promptly(&self) -> bool {
         true
     }
+
+    fn shrink(&mut self) {
+        self.network.shrink();
+    }
 }

@@ -90,6 +90,13 @@ impl Whisper {
         self.session.rest();
     }
 
+    /// Forgets what was encoded, and gives up the memory that it took.
+    pub fn shrink(&mut self) {
+        (self.encoded, self.batch, self.logits) = (None, None, Vec::new());
+        self.session.shrink();
+        self.encoder.banks().for_each(|tensor| self.session.store().discard(tensor));
+    }
+
     /// Makes the padding unless it was `cached`, and runs one short request so that the first real
     /// one finds its memory mapped. Returns whether the result was made of numbers.
     fn warm_up(&mut self, cached: bool, start: Token) -> Result<bool, EngineError> {

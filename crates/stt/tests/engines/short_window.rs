@@ -91,6 +91,7 @@ fn a_final_pass_encodes_only_the_tail_of_the_audio_that_it_continues() {
     let other = spoken("Thank you very much.");
     let after_other = finish(&mut engine, early, |engine| drop(hear(engine, &other)), &audio);
     assert_eq!(after_other, whole);
+    assert_eq!(finish(&mut engine, early, ShortWindow::shrink, &audio), whole);
 
     // The speaker goes on after a pause, so that one final pass follows another.
     let longer = [&audio[..], &other].concat();
