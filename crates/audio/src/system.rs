@@ -1,4 +1,5 @@
-//! The crate's calls into C: thread priority, and ALSA's error printer and configuration.
+//! The crate's unsafe calls: thread priority, PulseAudio's cookie, and ALSA's error printer and
+//! configuration.
 #![allow(unsafe_code)]
 
 /// Above every ordinary thread, and no higher than the sound servers that feed us (PulseAudio
@@ -38,6 +39,20 @@ fn set_policy(policy: libc::c_int, priority: libc::c_int) -> bool {
     parameters.sched_priority = priority;
     // SAFETY: the calling thread is alive, and `parameters` outlives the call.
     unsafe { libc::pthread_setschedparam(libc::pthread_self(), policy, &parameters) == 0 }
+}
+
+/// PulseAudio keeps its cookie under `XDG_CONFIG_HOME`, where cpal's client does not look, and
+/// turns away a client without it. Call this before any thread is started.
+pub fn point_to_pulse_cookie() {
+    const VARIABLE: &str = "PULSE_COOKIE";
+    let folder = std::env::var_os("XDG_CONFIG_HOME").map(std::path::PathBuf::from);
+    if let Some(cookie) = folder.map(|folder| folder.join("pulse/cookie"))
+        && cookie.exists()
+        && std::env::var_os(VARIABLE).is_none()
+    {
+        // SAFETY: no other thread is there to read the environment.
+        unsafe { std::env::set_var(VARIABLE, cookie) };
+    }
 }
 
 /// Stops ALSA printing to stderr. Its failures still come back as error codes.

@@ -32,6 +32,7 @@ use crate::select::Selector;
 
 pub fn main() -> ExitCode {
     riposte_native::onnx::opt_out_of_telemetry();
+    riposte_audio::point_to_pulse_cookie();
     match execute(Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever was reading our output has seen enough.
