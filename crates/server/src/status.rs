@@ -15,6 +15,8 @@ const HUNG: Duration = Duration::from_secs(60);
 /// A restart needs the models' memory twice over, so a new process may succeed where these did not.
 const FAILED_RESTARTS: u64 = 3;
 
+const SPEAKER_LOST: &str = "no audio is reaching the speaker";
+
 /// What health is judged from.
 #[derive(Clone, Copy, Debug, Default)]
 struct Signs {
@@ -30,7 +32,7 @@ impl Signs {
         let (stalled, hung) = (self.since_conversation_stepped, self.in_engine_step);
         [
             self.microphone_lost.then(|| "no audio is coming from the microphone".into()),
-            self.speaker_lost.then(|| "no audio is reaching the speaker".into()),
+            self.speaker_lost.then(|| SPEAKER_LOST.into()),
             (stalled > STALLED)
                 .then(|| format!("the conversation has stood still for {} s", stalled.as_secs())),
             (hung > HUNG).then(|| format!("a model has been in one step for {} s", hung.as_secs())),
@@ -60,6 +62,12 @@ impl Desk {
             failed_restarts: load.failed_restarts,
         };
         signs.problems()
+    }
+
+    /// Why a reply that has just ended cannot have been heard to its end.
+    pub(crate) fn unheard(&self) -> Option<String> {
+        is_lost(&self.parts.speaker)
+            .then(|| format!("it was cut short, as {SPEAKER_LOST}: `riposte doctor` says why"))
     }
 
     pub(crate) fn status(&self, role: Role) -> Value {

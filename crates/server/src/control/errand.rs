@@ -56,7 +56,7 @@ impl Errand {
                         "text": text,
                         "sources": sources,
                         "interrupted": interrupted,
-                        "error": error,
+                        "error": error.or_else(|| desk.unheard()),
                     }));
                 }
                 _ => {}

@@ -186,3 +186,12 @@ fn a_signal_during_a_reload_ends_the_daemon_cleanly() {
     assert!(!daemon.home.path(SOCKET).exists());
     reloads.iter_mut().for_each(|one| _ = one.wait().unwrap());
 }
+
+#[test]
+fn a_text_that_had_no_speaker_is_no_success() {
+    let daemon = Served::start("", &["--set", "audio.output=tuba"]);
+    for verb in ["say", "ask"] {
+        let message = daemon.home.refused(&["ctl", verb, "What is the capital of France?"]);
+        assert!(message.contains("no audio is reaching the speaker"), "{message}");
+    }
+}
