@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use riposte_core::{Budget, Embedder, LanguageModel, Slot};
-use riposte_documents::{Library, Unanswered};
+use riposte_documents::{DocumentsError, Library, Unanswered};
 use riposte_embed::Bert;
 use riposte_llm::Llama;
 use riposte_models::Kind;
@@ -38,6 +38,12 @@ impl Answering {
             return Err(Error::config(
                 "`documents.strict` needs a folder: set `documents.dir` too",
             ));
+        }
+        // Before any model is downloaded for it.
+        if let Some(folder) = keys.documents.dir.clone()
+            && let Err(cause) = folder.read_dir()
+        {
+            return Err(Error::config(DocumentsError::Folder { folder, cause }));
         }
         let languages =
             Languages::load(keys.skills.languages_dir.as_deref()).map_err(Error::config)?;

@@ -58,8 +58,8 @@ fn daemon(keys: &Keys) -> Finding {
         Some(socket) => vec![socket.clone()],
         None => paths::likely_control_sockets().unwrap_or_default(),
     };
-    for socket in sockets {
-        match Client::connect(&socket) {
+    for socket in &sockets {
+        match Client::connect(socket) {
             Ok(client) => return health(client),
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {}
@@ -69,7 +69,8 @@ fn daemon(keys: &Keys) -> Finding {
             }
         }
     }
-    Finding::ok("none is running")
+    let tried: Vec<_> = sockets.iter().map(|socket| socket.display().to_string()).collect();
+    Finding::ok(format!("none is running at {}", tried.join(" or ")))
 }
 
 fn health(mut daemon: Client) -> Finding {

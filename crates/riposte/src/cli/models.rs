@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
-use riposte_models::{Bundle, Kind, Progress, Quantization, Store};
+use riposte_models::{Bundle, Kind, Progress, Quantization, Store, is_bundle};
 
 use super::progress::Bar;
 use crate::config::keys::Keys;
@@ -49,7 +49,7 @@ pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
         Models::Pull { ids } => pull(&mut selector, &ids),
         Models::Verify { ids } => verify(&selector, ids),
         Models::Export { folder } => export(&mut selector, &folder),
-        Models::Import { folder, name, quantization } if riposte_models::is_bundle(&folder) => {
+        Models::Import { folder, name, quantization } if is_bundle(&folder) => {
             ensure!(
                 name.is_none() && quantization.is_none(),
                 "{} is a bundle, which takes neither --name nor --quantization",
@@ -58,6 +58,16 @@ pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
             import_bundle(&selector, &folder)
         }
         Models::Import { folder, name, quantization } => {
+            let mut inside = folder.read_dir().into_iter().flatten().flatten();
+            if !folder.join("config.json").exists()
+                && let Some(bundle) = inside.find(|entry| is_bundle(&entry.path()))
+            {
+                bail!(
+                    "{} is no model: import the bundle {}",
+                    folder.display(),
+                    bundle.path().display()
+                );
+            }
             import(selector.store(), &folder, name, quantization)
         }
     }

@@ -106,7 +106,8 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
                 servers.attach(&desk);
                 notifier.ready();
                 let (profile, how) = (selector.profile().name, how_to_talk(keys));
-                tracing::info!("listening, with profile {profile}; {how}; Ctrl-C stops");
+                let end = if args.service { "" } else { "; Ctrl-C stops" };
+                tracing::info!("listening, with profile {profile}; {how}{end}");
             }
             Event::Muted => tracing::info!("muted: the microphone is closed"),
             Event::Unmuted => tracing::info!("unmuted"),
@@ -132,9 +133,9 @@ fn how_to_talk(keys: &Keys) -> String {
         keys.wake_phrases().iter().map(|phrase| format!("{phrase:?}")).collect();
     match (keys.mode, buttons::has_keys(keys.mode)) {
         (Mode::PushToTalk, true) => "press Enter, then speak".into(),
-        (Mode::PushToTalk, false) => "send SIGUSR1, then speak".into(),
+        (Mode::PushToTalk, false) => "tap the page or run `riposte ctl listen`, then speak".into(),
         (Mode::Muted, true) => "m and Enter unmutes".into(),
-        (Mode::Muted, false) => "SIGUSR2 unmutes".into(),
+        (Mode::Muted, false) => "`riposte ctl unmute` unmutes".into(),
         _ if phrases.is_empty() => {
             "the microphone is open, so all speech is answered (wake.phrase changes that)".into()
         }

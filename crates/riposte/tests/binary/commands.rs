@@ -103,6 +103,7 @@ fn a_run_that_cannot_start_leaves_existing_files_alone() {
 fn mistakes_on_the_command_line_are_named() {
     let home = Home::new();
     home.record("in.wav", &silence(0.1));
+    home.write("stick/models/bundle.json", b"{}");
     for (args, expected) in [
         (&["--set", "llm.sytem_prompt=x", "stats"][..], "did you mean `llm.system_prompt`"),
         (&["--set", "threads", "stats"], "KEY=VALUE"),
@@ -112,6 +113,8 @@ fn mistakes_on_the_command_line_are_named() {
         (&["run", "--input", "in.wav", "--output", "./in.wav"], "would be lost"),
         (&["say", "***", "--output", "out.wav"], "no words"),
         (&["bench", "in.wav"], "tab-separated"),
+        (&["--set", "documents.dir=nope", "--set", "llm.model=x", "ask", "Hi"], "documents.dir"),
+        (&["models", "import", "stick"], "import the bundle stick/models"),
     ] {
         let message = home.refused(args);
         assert!(message.contains(expected), "{args:?}: {message}");

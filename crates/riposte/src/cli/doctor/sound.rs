@@ -42,6 +42,9 @@ pub(super) fn check(keys: &Keys, is_silent: bool, report: &mut Report) {
         _ if is_silent => Finding::skipped("no sound was played"),
         None => Finding::skipped("there is no speaker"),
         Some(mut speaker) => match heard.of_sweep(&mut microphone, &mut speaker) {
+            Ok(_) if is_silence(&heard.samples) && is_silence(&room) => {
+                Finding::skipped("the microphone is silent")
+            }
             Ok(lead) => echo::judge(echo::find(&heard.samples, &room), lead, keys.audio.echo()),
             Err(error) => Finding::failed(error, "plug it in again, or restart the sound server"),
         },
@@ -110,9 +113,13 @@ impl Recording {
     }
 }
 
+fn is_silence(samples: &[f32]) -> bool {
+    samples.iter().all(|sample| sample.abs() < SILENT)
+}
+
 /// A microphone with a noise gate may give nothing until the `sweep`.
 fn level(room: &[f32], sweep: &[f32]) -> Finding {
-    if room.iter().chain(sweep).all(|sample| sample.abs() < SILENT) {
+    if is_silence(room) && is_silence(sweep) {
         return Finding::fault(
             "the microphone is silent",
             "unmute it and raise its gain (alsamixer, then F4), or check audio.input and \
