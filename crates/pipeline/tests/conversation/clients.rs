@@ -1,7 +1,7 @@
 //! Network clients on shared engines.
 
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use riposte_core::{Cancel, EngineError, Hearing, Standing, Transcriber, Transcript};
 use riposte_pipeline::{
@@ -151,6 +151,15 @@ fn a_client_that_reads_nothing_holds_up_nobody_and_is_not_buffered_for() {
     assert_eq!(text(&mut unread).unwrap().matches('.').count(), 500);
 }
 
+/// A request gives up its place a moment after its result has been sent.
+fn await_served(board: &Switchboard, requests: u64) {
+    let began = Instant::now();
+    while board.load().served < requests {
+        assert!(began.elapsed() < LONG, "{:?}", board.load());
+        std::thread::yield_now();
+    }
+}
+
 #[test]
 fn past_capacity_the_refusal_is_immediate_and_places_come_back() {
     let (_engines, board, passes, open) = gated(Limits { clients: 2, depth: 1, wait: LONG });
@@ -161,10 +170,12 @@ fn past_capacity_the_refusal_is_immediate_and_places_come_back() {
     assert_eq!(second.answer(&Words::typed("what"), None).err(), Some(Refusal::Depth(1)));
     drop(open);
     assert_eq!(first.join().unwrap().unwrap().text, "ten");
+    await_served(&board, 1);
     assert_eq!(
         text(&mut second.answer(&Words::typed("what"), None).unwrap()).unwrap(),
         "Heard what."
     );
+    await_served(&board, 2);
     let load = board.load();
     assert_eq!((load.clients, load.depth, load.refused, load.served), (1, 0, 2, 2));
 }

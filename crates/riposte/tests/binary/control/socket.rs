@@ -23,10 +23,9 @@ fn texts_are_said_answered_and_stopped() {
     assert!(daemon.ctl(&["ask", "What is the capital of France?"]).contains("Paris"));
     daemon.ctl(&["ask", "--no-wait", "Set a timer for ten minutes"]);
     daemon.ctl(&["say", "Tea."]);
-    assert_eq!(
-        texts(&daemon.home.events(), "reply_finished")[1..],
-        ["timer set for 10 minutes", "tea"]
-    );
+    let finished = || texts(&daemon.home.events(), "reply_finished");
+    wait_until("the events file", || finished().len() == 3);
+    assert_eq!(finished()[1..], ["timer set for 10 minutes", "tea"]);
     assert_eq!(daemon.status()["timers"][0]["is_alarm"], false);
     assert!(daemon.ctl(&["status"]).contains("left"));
 
