@@ -94,19 +94,19 @@ fn the_sound_server_is_shown_the_cookie_from_the_users_config_folder() {
     let (home, cookie) = (Home::new(), [b'c'; 256]);
     home.write("config/pulse/cookie", &cookie);
     let server = UnixListener::bind(home.path("no-server")).unwrap();
-    let mut devices = home.command(&["devices"]);
-    let mut devices = devices.env_remove("PULSE_COOKIE").spawn().unwrap();
-    let mut client = server.incoming().find_map(|client| {
-        // A packet's header is 20 bytes, of which the first four give the length of the rest.
-        let (mut client, mut header) = (client.unwrap(), [0; 20]);
-        client.read_exact(&mut header).ok()?;
-        Some(client.take(u32::from_be_bytes(*header.first_chunk().unwrap()).into()))
+    server.set_nonblocking(true).unwrap();
+    let mut devices = home.command(&["devices"]).env_remove("PULSE_COOKIE").spawn().unwrap();
+    let (mut clients, mut greeting) = (Vec::new(), Vec::new());
+    wait_until("a greeting that ends with the cookie", || {
+        clients.extend(server.accept().map(|(client, _)| client));
+        for client in &mut clients {
+            client.set_nonblocking(true).unwrap();
+            _ = client.read_to_end(&mut greeting);
+        }
+        greeting.ends_with(&cookie)
     });
-    let mut greeting = Vec::new();
-    client.as_mut().unwrap().read_to_end(&mut greeting).unwrap();
     devices.kill().unwrap();
     devices.wait().unwrap();
-    assert!(greeting.ends_with(&cookie), "{greeting:?}");
 }
 
 #[test]

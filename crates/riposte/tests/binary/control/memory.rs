@@ -1,4 +1,5 @@
 //! What a daemon holds between conversations.
+#![cfg(target_os = "linux")]
 
 use super::served::Served;
 use crate::harness::wait_until;
@@ -19,5 +20,6 @@ fn an_idle_daemon_gives_back_what_its_last_reply_needed() {
         most = most.max(resident_mb());
         saying.try_wait().unwrap().is_some()
     });
+    assert!(saying.wait().unwrap().success());
     wait_until("memory to be given back", || resident_mb() + 15 < most);
 }
