@@ -42,7 +42,7 @@ pub(crate) struct Entry {
     #[serde(skip)]
     pub id: Id,
     pub name: Option<String>,
-    /// Whether the name is something to do.
+    /// Whether the name is what to be reminded of.
     pub reminder: bool,
     /// The language it was set in, and rings in.
     pub language: String,
@@ -87,6 +87,21 @@ pub(crate) enum Change {
     Reschedule(Id, Schedule),
 }
 
+impl Change {
+    /// The entry that is changed, unless it is a new one.
+    pub fn id(&self) -> Option<Id> {
+        match *self {
+            Self::Add(_) => None,
+            Self::Remove(id)
+            | Self::Dismiss(id)
+            | Self::Pause(id)
+            | Self::Resume(id)
+            | Self::Shift(id, _)
+            | Self::Reschedule(id, _) => Some(id),
+        }
+    }
+}
+
 /// Also the body of the timer file.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Agenda {
@@ -103,6 +118,11 @@ impl Agenda {
     /// In the order they were set.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// The id of the entry added last.
+    pub fn last_id(&self) -> Id {
+        self.last_id
     }
 
     /// Milliseconds until `entry` is due; negative once it is.
@@ -201,22 +221,15 @@ impl Agenda {
 
     /// Needs an [`update`](Self::update) first. A change to an entry that has gone does nothing.
     pub fn change(&mut self, change: Change, now: &Now) {
-        let id = match change {
-            Change::Add(entry) => {
-                if self.entries.len() < MAX_ENTRIES {
-                    self.last_id += 1;
-                    self.entries.push(Entry { id: self.last_id, ..entry });
-                }
-                return;
+        if let Change::Add(entry) = change {
+            if self.entries.len() < MAX_ENTRIES {
+                self.last_id += 1;
+                self.entries.push(Entry { id: self.last_id, ..entry });
             }
-            Change::Remove(id)
-            | Change::Dismiss(id)
-            | Change::Pause(id)
-            | Change::Resume(id)
-            | Change::Shift(id, _)
-            | Change::Reschedule(id, _) => id,
-        };
-        let Some(index) = self.entries.iter().position(|entry| entry.id == id) else { return };
+            return;
+        }
+        let is_changed = |entry: &Entry| Some(entry.id) == change.id();
+        let Some(index) = self.entries.iter().position(is_changed) else { return };
         let entry = &mut self.entries[index];
         let paused = entry.state == State::Paused;
         let unchanged = if paused { State::Paused } else { State::Waiting };

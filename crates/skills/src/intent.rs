@@ -14,9 +14,14 @@ pub enum Intent {
     AnswerDuration,
     AnswerTime,
     AnswerWhich,
+    /// "Again", after a coin, dice or a random number. A plan has the intent that it repeats.
+    Again,
+    /// Another place, day or year for the last question about the clock. A plan has that question's intent.
+    WhatAbout,
     Resume,
     SetTimer,
     SetAlarm,
+    SetReminder,
     Cancel,
     Extend,
     Shorten,
@@ -26,7 +31,37 @@ pub enum Intent {
     Status,
     Time,
     Date,
+    TimeIn,
+    DateIn,
+    ZoneOf,
+    TimeDifference,
+    /// A time in one place as the time in another.
+    ConvertTime,
+    /// The date of a holiday, or of a day some way from another.
+    DateOf,
+    DaysBetween,
+    DaysInMonth,
+    NextHoliday,
+    LeapYear,
     Calculate,
+    /// A tip, a split, or both.
+    Bill,
+    Convert,
+    Spell,
+    CountLetters,
+    Coin,
+    Dice,
+    RandomNumber,
+    WhichLists,
+    ReadList,
+    NewList,
+    ClearList,
+    AddItems,
+    RemoveItems,
+    FindItem,
+    Remember,
+    Recall,
+    Forget,
     Repeat,
     Louder,
     Quieter,
@@ -34,23 +69,91 @@ pub enum Intent {
     Slower,
     StartOver,
     NeverMind,
+    /// Answers in the user's own words. They come last because they fit almost anything.
+    AnswerTask,
+    AnswerItems,
+    AnswerList,
+    AnswerFact,
+}
+
+/// A family of intents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Skill {
+    /// Timers, alarms and reminders.
+    Timer,
+    /// The time, time zones and dates.
+    Clock,
+    Convert,
+    Sum,
+    Spell,
+    Chance,
+    List,
+    Fact,
+}
+
+impl Intent {
+    pub(crate) fn skill(self) -> Option<Skill> {
+        use Intent::*;
+        Some(match self {
+            Dismiss | Snooze | AnswerDuration | AnswerTime | AnswerWhich | AnswerTask | Resume
+            | SetTimer | SetAlarm | SetReminder | Cancel | Extend | Shorten | Change | Pause
+            | Status => Skill::Timer,
+            WhatAbout | Time | Date | TimeIn | DateIn | ZoneOf | TimeDifference | ConvertTime
+            | DateOf | DaysBetween | DaysInMonth | NextHoliday | LeapYear => Skill::Clock,
+            Calculate | Bill => Skill::Sum,
+            Convert => Skill::Convert,
+            Spell | CountLetters => Skill::Spell,
+            Again | Coin | Dice | RandomNumber => Skill::Chance,
+            WhichLists | ReadList | NewList | ClearList | AddItems | RemoveItems | FindItem
+            | AnswerItems | AnswerList => Skill::List,
+            Remember | Recall | Forget | AnswerFact => Skill::Fact,
+            Repeat | Louder | Quieter | Faster | Slower | StartOver | NeverMind => return None,
+        })
+    }
+
+    pub(crate) fn is_answer(self) -> bool {
+        use Intent::*;
+        matches!(
+            self,
+            AnswerDuration
+                | AnswerTime
+                | AnswerWhich
+                | AnswerTask
+                | AnswerItems
+                | AnswerList
+                | AnswerFact
+        )
+    }
 }
 
 /// Every slot that a skill reads. A language file that names another has a typing mistake.
 #[rustfmt::skip]
 pub(crate) const SLOTS: &[&str] = &[
     // What to set, or by how much to change it.
-    "duration", "time", "name", "task", "words", "wake",
+    "duration", "time", "name", "task", "words", "wake", "about", "statement",
+    // The request leans on the last reply, and means nothing without one that fits.
+    "follows",
     // Which timers or alarms are meant.
-    "alarm", "length", "at", "position", "all", "implied",
+    "alarm", "reminder", "length", "at", "position", "all", "implied",
     // Inside a duration.
     "days", "hours", "minutes", "seconds", "count",
     // Inside a time.
     "clock", "hour", "minute", "offset", "before", "am", "pm", "night", "daytime",
     "in_days", "weekday", "next", "month", "day", "year", "every",
     // Questions about the date.
-    "ask_year", "ask_month",
+    "ask_year", "ask_month", "from", "to", "past", "holiday", "in_years", "in_units", "shift", "weeks", "months", "years",
+    // Places. `place` and `from` hold a `city`, a `region` or both, or else an `unknown`.
+    "place", "city", "region", "unknown",
     // Arithmetic.
     "term", "negative", "power", "next_power",
     "plus", "minus", "taken_from", "times", "over", "percent_of", "raised_to",
+    "previous", "then", "parts", "percent", "percent_off", "factorial", "average", "what_percent", "divisible", "remainder",
+    // Bills.
+    "currency", "bill", "tip", "people",
+    // Conversions. `from`, `extra` and `to` hold a `count` and a `unit`.
+    "unit", "extra", "ingredient",
+    // Spelling and chance.
+    "word", "quoted", "backwards", "letter", "sides",
+    // The notebook.
+    "list", "usual", "own", "items", "fact",
 ];

@@ -10,7 +10,7 @@
 //!
 //! let mut now = Now::system();
 //! let mut skills = Skills::open(Languages::load(None)?, None, &now);
-//! let plan = skills.understand("Set a 5-minute timer, please.", "en", &now).unwrap();
+//! let plan = skills.understand("Set a 5-minute timer, please.", "en", None, &now).unwrap();
 //! assert_eq!(plan.reply(), "Timer set for 5 minutes.");
 //! skills.apply(plan, &now);
 //!
@@ -25,19 +25,25 @@ mod arithmetic;
 mod calendar;
 mod intent;
 mod language;
+mod notebook;
 mod now;
 mod plan;
+mod private_file;
 mod respond;
 mod shared;
 mod skills;
 mod store;
 mod template;
+mod topic;
+mod units;
 
-pub use intent::Intent;
+pub use intent::{Intent, Skill};
 pub use language::{LanguageError, Languages, Line, Phrase};
+pub use notebook::{Contents, Erase, Notebook, NotebookError, NotebookWrite};
 pub use now::Now;
-pub use plan::{Action, Plan};
+pub use plan::{Action, Applied, Plan};
 pub use shared::SharedSkills;
 pub use skills::{Listed, Ring, Skills};
 pub use store::StoreError;
 pub use template::{Slots, TemplateError};
+pub use topic::Topic;

@@ -1,10 +1,10 @@
 //! A reply that has been prepared, and not yet acted on.
 
-use riposte_core::ConversationId;
-
-use crate::agenda::{Change, Id};
-use crate::intent::Intent;
+use crate::agenda::Change;
+use crate::intent::{Intent, Skill};
+use crate::notebook::NotebookWrite;
 use crate::template::Slots;
+use crate::topic::{Subject, Topic};
 
 /// What the host must do for a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +19,22 @@ pub enum Action {
     StartOver,
 }
 
+/// What is left to the host once a plan has been applied.
+#[derive(Clone, Debug)]
+pub struct Applied {
+    pub action: Option<Action>,
+    /// What the next sentence may follow on from.
+    pub topic: Option<Topic>,
+}
+
 /// What a skill will say and do. Dropping it has no effect; applying it uses it up.
 #[derive(Debug)]
 pub struct Plan {
-    pub(crate) conversation: ConversationId,
     pub(crate) intent: Intent,
     pub(crate) slots: Slots,
     pub(crate) outcome: Outcome,
+    pub(crate) free_letters: usize,
+    pub(crate) is_understood: bool,
 }
 
 impl Plan {
@@ -36,6 +45,27 @@ impl Plan {
 
     pub fn intent(&self) -> Intent {
         self.intent
+    }
+
+    /// `None` for the controls: repeat, volume, speed, start over and never mind.
+    pub fn skill(&self) -> Option<Skill> {
+        self.intent.skill()
+    }
+
+    /// False if the reply only says how to ask.
+    pub fn is_understood(&self) -> bool {
+        self.is_understood
+    }
+
+    /// How many letters went to names and free text. The fewer, the surer the reading.
+    pub fn free_letters(&self) -> usize {
+        self.free_letters
+    }
+
+    /// The change to the notebook, which applying the plan does not make. The reply is true only
+    /// once this has run.
+    pub fn take_write(&mut self) -> Option<NotebookWrite> {
+        self.outcome.write.take()
     }
 
     pub fn slots(&self) -> &Slots {
@@ -60,21 +90,18 @@ impl Plan {
 pub(crate) struct Outcome {
     pub reply: String,
     pub changes: Vec<Change>,
-    pub question: Option<Question>,
+    pub write: Option<NotebookWrite>,
+    pub subject: Option<Subject>,
+}
+
+impl Outcome {
+    pub fn about(reply: String, subject: Subject) -> Self {
+        Self { subject: Some(subject), ..reply.into() }
+    }
 }
 
 impl From<String> for Outcome {
     fn from(reply: String) -> Self {
-        Self { reply, changes: Vec::new(), question: None }
+        Self { reply, changes: Vec::new(), write: None, subject: None }
     }
-}
-
-/// A request that waits for a missing detail.
-#[derive(Debug)]
-pub(crate) struct Question {
-    pub intent: Intent,
-    pub slots: Slots,
-    pub answered_by: Intent,
-    /// The entries that the request may be about.
-    pub among: Option<Vec<Id>>,
 }

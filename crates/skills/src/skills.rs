@@ -1,20 +1,18 @@
 //! The skills' state, and the calls that the host makes.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use riposte_core::ConversationId;
-
 use crate::agenda::{Agenda, Change, Entry, State};
-use crate::language::Languages;
+use crate::intent::Skill;
+use crate::language::{Language, Languages};
+use crate::notebook::Notebook;
 use crate::now::Now;
-use crate::plan::{Action, Plan, Question};
+use crate::plan::{Applied, Plan};
 use crate::respond::Context;
 use crate::store::{Store, StoreError};
+use crate::topic::{Subject, Topic};
 
-/// How long "For how long?" or "Which one?" waits for its answer.
-const ANSWER_WINDOW: Duration = Duration::from_secs(30);
 const SAVE_RETRY: Duration = Duration::from_secs(10);
 
 /// What to say for the timers and alarms that are due.
@@ -43,8 +41,7 @@ pub struct Skills {
     languages: Languages,
     agenda: Agenda,
     store: Option<Store>,
-    /// What each conversation was last asked, with the uptime at which that lapses.
-    questions: HashMap<ConversationId, (Question, Duration)>,
+    notebook: Option<Notebook>,
     /// After a failed save, the uptime at which to try again.
     retry: Option<Duration>,
     problem: Option<StoreError>,
@@ -64,34 +61,64 @@ impl Skills {
             Err(problem) => (Agenda::default(), Some(problem)),
         };
         agenda.restore(now);
-        let questions = HashMap::new();
-        let mut skills = Self { languages, agenda, store, questions, retry: None, problem };
+        let mut skills = Self { languages, agenda, store, notebook: None, retry: None, problem };
         if !skills.agenda.entries().is_empty() {
             skills.save(now);
         }
         skills
     }
 
-    /// What a skill would say and do for the transcript `text`, or `None` if it is for no skill.
-    /// It changes nothing, so it may be called on a turn that is not final.
-    pub fn understand(&self, text: &str, language: &str, now: &Now) -> Option<Plan> {
-        self.understand_in(ConversationId::default(), text, language, now)
+    /// Keeps lists and facts in `notebook`. Without one, requests for them are refused.
+    pub fn with_notebook(self, notebook: Notebook) -> Self {
+        Self { notebook: Some(notebook), ..self }
     }
 
-    /// The same for one of several conversations. Each can answer only the questions put to it.
-    pub fn understand_in(
+    /// What a skill would say and do for the transcript `text`, or `None` if the whole of it is no
+    /// skill's phrase. It changes nothing, so it may be called on a turn that is not final.
+    pub fn understand(
         &self,
-        conversation: ConversationId,
         text: &str,
         language: &str,
+        topic: Option<&Topic>,
         now: &Now,
     ) -> Option<Plan> {
         let language = self.languages.get(language)?;
-        let context = Context { language, agenda: &self.agenda, now };
-        let asked = self.questions.get(&conversation).filter(|(_, lapses)| now.uptime < *lapses);
-        let asked = asked.map(|(question, _)| question);
-        let plan = language.read(text, |intent, slots| context.plan(intent, slots, asked))?;
-        Some(Plan { conversation, ..plan })
+        let context = self.context(language, text, topic, now);
+        language.read(text, |reading| context.plan(reading))
+    }
+
+    /// For a sentence that is known to be for `skill`, though no phrase matched it: a loose reading
+    /// that stores nothing, or else a plan that says how to ask. `None` if the language lacks the skill.
+    pub fn understand_as(
+        &self,
+        skill: Skill,
+        text: &str,
+        language: &str,
+        topic: Option<&Topic>,
+        now: &Now,
+    ) -> Option<Plan> {
+        let language = self.languages.get(language)?;
+        let intent = language.intent_of(skill)?;
+        let context = self.context(language, text, topic, now);
+        let loose = language.read_loosely(text, skill, |reading| {
+            let plan = context.plan(reading)?;
+            (plan.outcome.changes.is_empty() && plan.outcome.write.is_none()).then_some(plan)
+        });
+        Some(loose.unwrap_or_else(|| context.how_to_ask(skill, intent)))
+    }
+
+    /// The remembered facts as they were said, oldest first. There are none while the notebook cannot be read.
+    pub fn facts(&self) -> Vec<String> {
+        let contents = self.notebook.as_ref().and_then(|notebook| notebook.read().ok());
+        contents.unwrap_or_default().facts
+    }
+
+    /// The sentence that says one of the [`facts`](Self::facts) back.
+    pub fn recalled(&self, fact: &str, language: &str) -> String {
+        match self.languages.get(language).or(self.languages.get("en")) {
+            Some(language) => language.wording.recalled(fact),
+            None => fact.into(),
+        }
     }
 
     /// The timers and alarms, the soonest first and the paused ones last.
@@ -122,19 +149,18 @@ impl Skills {
         &self.languages
     }
 
-    /// Carries out `plan`, once its turn is final. A new timer starts at this `now`.
-    pub fn apply(&mut self, plan: Plan, now: &Now) -> Option<Action> {
+    /// Carries out `plan`, once its turn is final. A new timer starts at this `now`. The notebook
+    /// is not written: see [`Plan::take_write`].
+    pub fn apply(&mut self, plan: Plan, now: &Now) -> Applied {
         let action = plan.action();
-        // "Say that again" or "louder" leaves a question open.
-        if matches!(action, None | Some(Action::StartOver)) {
-            let lasts = |lapses: Duration| now.uptime < lapses;
-            self.questions.retain(|&of, (_, lapses)| of != plan.conversation && lasts(*lapses));
-            if let Some(question) = plan.outcome.question {
-                self.questions.insert(plan.conversation, (question, now.uptime + ANSWER_WINDOW));
-            }
-        }
+        let mut subject = plan.outcome.subject;
+        let newest = self.agenda.last_id();
         self.commit(plan.outcome.changes, now);
-        action
+        // An entry has no id until it is added.
+        if let Some(Subject::Entries { ids, .. }) = &mut subject {
+            ids.extend(newest + 1..=self.agenda.last_id());
+        }
+        Applied { action, topic: subject.map(|subject| Topic::new(subject, now)) }
     }
 
     /// How long until [`ring`](Self::ring) should be called: zero while anything is due, `None`
@@ -156,7 +182,7 @@ impl Skills {
         self.agenda.announce();
         let due: Vec<_> = self.agenda.entries().iter().filter(|entry| entry.is_due()).collect();
         let language = self.languages.get(&due.first()?.language).or(self.languages.get("en"))?;
-        let text = Context { language, agenda: &self.agenda, now }.describe(&due);
+        let text = self.context(language, "", None, now).describe(&due);
         Some(Ring { text, language: language.code.clone() })
     }
 
@@ -172,6 +198,24 @@ impl Skills {
     /// reported once.
     pub fn take_problem(&mut self) -> Option<StoreError> {
         self.problem.take()
+    }
+
+    fn context<'a>(
+        &'a self,
+        language: &'a Language,
+        text: &'a str,
+        topic: Option<&'a Topic>,
+        now: &'a Now,
+    ) -> Context<'a> {
+        let subject = topic.and_then(|topic| topic.subject(now));
+        Context {
+            language,
+            agenda: &self.agenda,
+            notebook: self.notebook.as_ref(),
+            text,
+            subject,
+            now,
+        }
     }
 
     fn dismissals(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<Change> {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Language, Lines, Wording};
+use super::{Language, Lines, Wording, Words};
 use crate::intent::{Intent, SLOTS};
-use crate::template::{Lexicon, Node, NumberWords, Rules, fold};
+use crate::template::{Lexicon, Node, NumberWords, Rules, Vocabulary, fold};
 
 const VERSION: i64 = 1;
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -36,6 +36,8 @@ pub(super) fn all(folder: Option<&Path>) -> Result<BTreeMap<String, Arc<Language
         let file = PathBuf::from(format!("{code}.toml"));
         tables.insert(code.to_owned(), (parse(&file, text)?, file));
     }
+    let english =
+        tables["en"].0.get("replies").and_then(Value::as_table).cloned().unwrap_or_default();
     for file in folder.map(files_in).transpose()?.unwrap_or_default() {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let code = stem.to_ascii_lowercase().replace('_', "-");
@@ -46,10 +48,11 @@ pub(super) fn all(folder: Option<&Path>) -> Result<BTreeMap<String, Arc<Language
         overlay(&mut table, parse(&file, &text)?);
         tables.insert(code, (table, file));
     }
-    let compiled = tables.into_iter().map(|(code, (table, file))| match compile(&code, table) {
-        Ok(language) => Ok((code, Arc::new(language))),
-        Err((key, cause)) => Err(LanguageError::Key { file, key, cause }),
-    });
+    let compiled =
+        tables.into_iter().map(|(code, (table, file))| match compile(&code, table, &english) {
+            Ok(language) => Ok((code, Arc::new(language))),
+            Err((key, cause)) => Err(LanguageError::Key { file, key, cause }),
+        });
     compiled.collect()
 }
 
@@ -118,7 +121,7 @@ fn optional<T: DeserializeOwned + Default>(table: &mut Table, key: &str) -> Resu
     table.remove(key).map_or_else(|| Ok(T::default()), |value| convert(key, value))
 }
 
-fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
+fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fault> {
     let table = &mut table;
     let rules = Rules::compile(&optional(table, "rules")?, SLOTS)
         .map_err(|(rule, error)| (format!("rules.{rule}"), error.to_string()))?;
@@ -126,10 +129,16 @@ fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
         rules.template(source, Some(SLOTS)).map_err(|error| (key.to_owned(), error.to_string()))
     };
     let mut phrases = BTreeMap::<Intent, Vec<Node>>::new();
-    for section in ["phrases", "more_phrases"] {
+    let mut loose_phrases = BTreeMap::<Intent, Vec<Node>>::new();
+    for section in ["phrases", "more_phrases", "loose_phrases"] {
         for (name, sources) in optional::<Table>(table, section)? {
             let key = format!("{section}.{name}");
-            let templates = phrases.entry(convert(&key, Value::String(name))?).or_default();
+            let intent = convert(&key, Value::String(name))?;
+            let templates = match section {
+                "loose_phrases" if !phrases.contains_key(&intent) => continue,
+                "loose_phrases" => loose_phrases.entry(intent).or_default(),
+                _ => phrases.entry(intent).or_default(),
+            };
             for (index, source) in convert::<Vec<String>>(&key, sources)?.iter().enumerate() {
                 templates.push(template(&format!("{key}[{index}]"), source)?);
             }
@@ -142,19 +151,44 @@ fn compile(code: &str, mut table: Table) -> Result<Language, Fault> {
     let actions = actions.map(|source| rules.template(&source, None)).transpose();
     let actions = actions.map_err(|error| ("actions".to_owned(), error.to_string()))?;
     let numbers: NumberWords = required(table, "numbers")?;
+    // An intent whose phrases were all taken away needs no replies.
+    phrases.retain(|_, templates| !templates.is_empty());
+    let intents: Vec<_> = phrases.keys().copied().collect();
+    let choices = |all: BTreeMap<_, _>| {
+        all.into_iter().map(|(intent, all)| (intent, Node::choice(all))).collect()
+    };
+    let vocabulary =
+        |words: &[String]| Vocabulary::new(words.iter().map(|word| (word.as_str(), 0)));
+    let words: Words = optional(table, "words")?;
+    let padding = vocabulary(&words.padding);
+    let weighty = vocabulary(&words.weighty);
     let language = Language {
         code: code.into(),
-        wording: Wording::new(required(table, "replies")?, numbers.decimal_mark)?,
+        wording: Wording::new(
+            required(table, "replies")?,
+            english,
+            &intents,
+            words,
+            numbers.decimal_mark,
+        )?,
         lexicon: Lexicon {
             spaced: required(table, "spaced")?,
             numbers,
             not_in_names,
             before: template("before", &optional::<String>(table, "before")?)?,
             after: template("after", &optional::<String>(table, "after")?)?,
+            units: Default::default(),
+            ingredients: Default::default(),
+            holidays: Default::default(),
+            places: Box::leak(Box::default()),
+            padding,
+            weighty,
         },
         fillers,
         mishearing: optional(table, "mishearing")?,
-        phrases: phrases.into_iter().map(|(intent, all)| (intent, Node::Choice(all))).collect(),
+        phrases: choices(phrases),
+        loose_phrases: choices(loose_phrases),
+        not_in_text: template("not_in_text", &optional::<String>(table, "not_in_text")?)?,
         rules,
         actions,
         short_commands: optional(table, "short_commands")?,

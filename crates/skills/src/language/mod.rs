@@ -5,9 +5,11 @@ mod lines;
 mod load;
 mod mishearing;
 mod names;
+mod replies;
 mod terms;
 mod thought;
 mod wording;
+mod words;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,9 +18,11 @@ use std::sync::Arc;
 pub use lines::Line;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
-pub(crate) use wording::{Reply, Wording};
+pub(crate) use replies::Reply;
+pub(crate) use wording::Wording;
+pub(crate) use words::{Words, is_among, starts_with_any};
 
-use crate::intent::Intent;
+use crate::intent::{Intent, Skill};
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
 use consent::Consent;
 use lines::Lines;
@@ -151,6 +155,8 @@ pub(crate) struct Language {
     fillers: Vec<Vec<char>>,
     mishearing: Mishearing,
     phrases: BTreeMap<Intent, Node>,
+    loose_phrases: BTreeMap<Intent, Node>,
+    not_in_text: Node,
     short_commands: Vec<String>,
     actions: Option<Node>,
     lines: Lines,
@@ -158,22 +164,60 @@ pub(crate) struct Language {
     thought: Option<Thought>,
 }
 
+/// One way to take a sentence.
+pub(crate) struct Reading {
+    pub intent: Intent,
+    pub slots: Slots,
+    pub free_letters: usize,
+}
+
 impl Language {
     /// The first reading of `text` that `accept` takes, trying the likeliest first, and then
     /// readings in which one key word was misheard.
-    pub fn read<T>(&self, text: &str, accept: impl Fn(Intent, Slots) -> Option<T>) -> Option<T> {
+    pub fn read<T>(&self, text: &str, accept: impl Fn(Reading) -> Option<T>) -> Option<T> {
         let read = |sentence: &Sentence| {
-            let mut matcher = Matcher::new(&self.lexicon, sentence);
-            let mut readings: Vec<_> = (self.phrases.iter())
-                .filter_map(|(&intent, template)| Some((intent, matcher.best(template)?)))
-                .collect();
-            readings.sort_by_key(|(_, (free_letters, _))| *free_letters);
-            readings.into_iter().find_map(|(intent, (_, slots))| accept(intent, slots))
+            self.readings(sentence, self.phrases.iter()).into_iter().find_map(&accept)
         };
         let sentence = self.sentence(text)?;
         read(&sentence).or_else(|| {
             self.mishearing.repairs(&sentence, self.lexicon.spaced).iter().find_map(read)
         })
+    }
+
+    /// The same by the phrases and then the loose phrases of one skill.
+    pub fn read_loosely<T>(
+        &self,
+        text: &str,
+        skill: Skill,
+        accept: impl Fn(Reading) -> Option<T>,
+    ) -> Option<T> {
+        let sentence = self.sentence(text)?;
+        [&self.phrases, &self.loose_phrases].into_iter().find_map(|phrases| {
+            let own = phrases.iter().filter(|(intent, _)| intent.skill() == Some(skill));
+            self.readings(&sentence, own).into_iter().find_map(&accept)
+        })
+    }
+
+    /// An intent of `skill` that has phrases, if any has.
+    pub fn intent_of(&self, skill: Skill) -> Option<Intent> {
+        self.phrases.keys().copied().find(|intent| intent.skill() == Some(skill))
+    }
+
+    fn readings<'a>(
+        &'a self,
+        sentence: &'a Sentence,
+        phrases: impl Iterator<Item = (&'a Intent, &'a Node)>,
+    ) -> Vec<Reading> {
+        let mut matcher = Matcher::new(&self.lexicon, sentence);
+        matcher.stop_text_at(&self.not_in_text);
+        let mut readings = Vec::new();
+        for (&intent, template) in phrases {
+            if let Some((free_letters, slots)) = matcher.best(template) {
+                readings.push(Reading { intent, slots, free_letters });
+            }
+        }
+        readings.sort_by_key(|reading| reading.free_letters);
+        readings
     }
 
     fn sentence(&self, text: &str) -> Option<Sentence> {

@@ -6,112 +6,11 @@ use jiff::civil::{Date, DateTime, Time};
 use toml::{Table, Value};
 
 use super::load::{Fault, convert, missing};
+use super::replies::{REPLIES, Reply};
+use super::words::{Words, starts_with_any};
 use crate::agenda::{Entry, Schedule};
 use crate::calendar::Weekdays;
-
-macro_rules! replies {
-    ($($reply:ident $key:literal [$($blank:ident)*])*) => {
-        /// A key of a language file's `[replies]`.
-        #[derive(Clone, Copy, Debug)]
-        pub(crate) enum Reply { $($reply),* }
-
-        /// Each reply's key, and the blanks that it fills in order.
-        const REPLIES: &[(&str, &[&str])] = &[$(($key, &[$(stringify!($blank)),*])),*];
-    };
-}
-
-replies! {
-    Days "days" [n]
-    Hours "hours" [n]
-    Minutes "minutes" [n]
-    Seconds "seconds" [n]
-    DaysLong "days_long" [n]
-    HoursLong "hours_long" [n]
-    MinutesLong "minutes_long" [n]
-    SecondsLong "seconds_long" [n]
-    Units "units" [first last]
-    And "and" [first last]
-    Or "or" [first last]
-    Comma "comma" [first last]
-    Weekday "weekday" [n]
-    Month "month" [n]
-    HalfOfDay "half_of_day" [n]
-    Clock "clock" [hour12 hour24 minute minute2 half]
-    DayToday "day_today" []
-    DayTomorrow "day_tomorrow" []
-    DayDate "day_date" [weekday month day year]
-    EveryDay "every_day" []
-    EveryWeekday "every_weekday" []
-    EveryWeekend "every_weekend" []
-    Every "every" [weekdays]
-    When "when" [day time]
-    TimerLabel "timer_label" [name]
-    AlarmLabel "alarm_label" [name]
-    ReminderLabel "reminder_label" [task]
-    Option "option" [label]
-    TimerSet "timer_set" [duration]
-    NamedTimerSet "named_timer_set" [label duration]
-    ReminderSet "reminder_set" [task duration]
-    AlarmSet "alarm_set" [when]
-    NamedAlarmSet "named_alarm_set" [label when]
-    AskDuration "ask_duration" []
-    AskTime "ask_time" []
-    AskWhich "ask_which" [options]
-    AskPosition "ask_position" [n]
-    Cancelled "cancelled" [label]
-    TimersCancelled "timers_cancelled" [n]
-    AlarmsCancelled "alarms_cancelled" [n]
-    Skipped "skipped" [when]
-    CannotSkip "cannot_skip" [label]
-    Extended "extended" [duration left]
-    Shortened "shortened" [duration left]
-    CannotShorten "cannot_shorten" [label left]
-    Paused "paused" [label]
-    Resumed "resumed" [label]
-    AllPaused "all_paused" [n]
-    AllResumed "all_resumed" [n]
-    AlreadyPaused "already_paused" []
-    NotPaused "not_paused" []
-    Snoozed "snoozed" [duration]
-    TimerStatus "timer_status" [label left]
-    PausedTimerStatus "paused_timer_status" [label left]
-    AlarmStatus "alarm_status" [label when]
-    PausedAlarmStatus "paused_alarm_status" [label when]
-    More "more" [n]
-    NoTimers "no_timers" []
-    NoAlarms "no_alarms" []
-    NoSuchTimer "no_such_timer" [options]
-    NoSuchAlarm "no_such_alarm" [options]
-    TooMany "too_many" [n]
-    TooLong "too_long" [duration]
-    TooShort "too_short" []
-    NameTooLong "name_too_long" [n]
-    NoSuchTime "no_such_time" []
-    TimePassed "time_passed" []
-    TimerRinging "timer_ringing" [label]
-    AlarmRinging "alarm_ringing" [label]
-    ReminderRinging "reminder_ringing" [task]
-    Missed "missed" [label ago]
-    TimeNow "time_now" [time]
-    DateToday "date_today" [weekday month day year]
-    DatePast "date_past" [weekday month day year]
-    DateFuture "date_future" [weekday month day year]
-    MonthNow "month_now" [weekday month day year]
-    YearNow "year_now" [weekday month day year]
-    Result "result" [number]
-    RoundedResult "rounded_result" [number]
-    Negative "negative" [number]
-    NoResult "no_result" []
-    DivisionByZero "division_by_zero" []
-    ResultOutOfRange "result_out_of_range" []
-    NothingToRepeat "nothing_to_repeat" []
-    Louder "louder" []
-    Quieter "quieter" []
-    Faster "faster" []
-    Slower "slower" []
-    StartedOver "started_over" []
-    Okay "okay" []
-}
+use crate::intent::Intent;
 
 /// A reply's texts by count: under `3`, `*3` (ends in 3) or `other`.
 type Forms = BTreeMap<String, String>;
@@ -121,19 +20,32 @@ type Forms = BTreeMap<String, String>;
 pub(crate) struct Wording {
     replies: Vec<Forms>,
     pub decimal_mark: char,
+    pub words: Words,
 }
 
 impl Wording {
-    pub(super) fn new(mut table: Table, decimal_mark: char) -> Result<Self, Fault> {
+    /// A reply that none of the file's `intents` requires may be left to `english`.
+    pub(super) fn new(
+        mut table: Table,
+        english: &Table,
+        intents: &[Intent],
+        words: Words,
+        decimal_mark: char,
+    ) -> Result<Self, Fault> {
         let mut replies = Vec::new();
-        for (name, blanks) in REPLIES {
+        for (name, blanks, needed_by) in REPLIES {
             let key = format!("replies.{name}");
-            let value = table.remove(*name).ok_or_else(|| missing(&key))?;
+            let required = needed_by.is_empty() || needed_by.iter().any(|i| intents.contains(i));
+            let value = match table.remove(*name) {
+                None if !required => english.get(*name).cloned(),
+                value => value,
+            };
+            let value = value.ok_or_else(|| missing(&key))?;
             replies.push(forms(&key, value, blanks)?);
         }
         match table.keys().next() {
             Some(name) => Err((format!("replies.{name}"), "there is no such reply".into())),
-            None => Ok(Self { replies, decimal_mark }),
+            None => Ok(Self { replies, decimal_mark, words }),
         }
     }
 
@@ -148,7 +60,8 @@ impl Wording {
         self.fill(reply, &count, &[&count])
     }
 
-    fn fill(&self, reply: Reply, count: &str, values: &[&str]) -> String {
+    /// `reply` in its form for `count`, with its blanks filled.
+    pub fn fill(&self, reply: Reply, count: &str, values: &[&str]) -> String {
         let (forms, blanks) = (&self.replies[reply as usize], REPLIES[reply as usize].1);
         debug_assert_eq!(blanks.len(), values.len(), "{reply:?}");
         let endings = (0..count.len()).map(|start| format!("*{}", &count[start..]));
@@ -233,11 +146,35 @@ impl Wording {
         self.say(Reply::When, &[&day, &self.clock(at.time())])
     }
 
+    /// `to_do` for a task such as "call home", and `note` for one such as "about the dentist".
+    pub fn reminder(&self, task: &str, to_do: Reply, note: Reply) -> String {
+        let reply = if self.is_note(task) { note } else { to_do };
+        self.say(reply, &[&self.words.echo(task)])
+    }
+
+    pub fn is_note(&self, task: &str) -> bool {
+        starts_with_any(task, &self.words.reminder_leads)
+    }
+
+    /// `said_back` with `fact` in the second person, or `quoted` where that would not be clear.
+    pub fn fact(&self, fact: &str, said_back: Reply, quoted: Reply) -> String {
+        match self.words.said_back(fact) {
+            Some(fact) => self.say(said_back, &[&fact]),
+            None => self.say(quoted, &[fact]),
+        }
+    }
+
+    pub fn recalled(&self, fact: &str) -> String {
+        self.fact(fact, Reply::Recalled, Reply::RecalledQuote)
+    }
+
     /// "pizza timer", "5 minute timer", "7 AM alarm".
     pub fn label(&self, entry: &Entry) -> String {
         let long = [Reply::DaysLong, Reply::HoursLong, Reply::MinutesLong, Reply::SecondsLong];
+        if let Some(task) = entry.name.as_ref().filter(|_| entry.reminder) {
+            return self.reminder(task, Reply::ReminderLabel, Reply::NoteLabel);
+        }
         let (reply, unnamed) = match entry.schedule {
-            _ if entry.reminder => (Reply::ReminderLabel, String::new()),
             Schedule::Timer { length_ms, .. } => {
                 (Reply::TimerLabel, self.parts(length_ms, long).join(" "))
             }

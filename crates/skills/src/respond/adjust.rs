@@ -33,6 +33,9 @@ impl Context<'_> {
         sentences.extend(match removed[..] {
             [] => None,
             [entry] => Some(self.say(Reply::Cancelled, &[&wording.label(entry)])),
+            _ if request.slots.has("reminder") => {
+                Some(wording.count(Reply::RemindersCancelled, removed.len()))
+            }
             [entry, ..] if entry.is_alarm() => {
                 Some(wording.count(Reply::AlarmsCancelled, removed.len()))
             }
@@ -93,6 +96,10 @@ impl Context<'_> {
         let entry = self.one(request)?;
         match entry.schedule {
             Schedule::Timer { length_ms, .. } => {
+                if request.slots.has("time") {
+                    let repeat = Weekdays::repeating(&request.slots.group("time"));
+                    return Ok(self.move_alarm(entry, self.alarm_time(request)?, repeat));
+                }
                 let said = request.slots.has("duration");
                 let ms = if said { self.duration_ms(request)? } else { length_ms };
                 Ok(self.reschedule(entry, Schedule::Timer { length_ms: ms, left_ms: ms }))

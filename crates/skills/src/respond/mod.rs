@@ -1,16 +1,25 @@
 //! From a recognised request to a plan. Nothing here changes anything.
 
 mod adjust;
+mod chance;
+mod facts;
+mod follow;
+mod lists;
+mod remind;
 mod select;
 mod set;
+mod spell;
 
 use crate::agenda::{Agenda, Change, Entry, Id, Schedule, State};
-use crate::intent::Intent;
-use crate::language::{Language, Reply, Wording};
+use crate::intent::{Intent, Skill};
+use crate::language::{Language, Reading, Reply, Wording, Words, is_among};
+use crate::notebook::Notebook;
 use crate::now::Now;
-use crate::plan::{Outcome, Plan, Question};
+use crate::plan::{Outcome, Plan};
 use crate::template::Slots;
+use crate::topic::{Question, Subject};
 use crate::{arithmetic, calendar};
+use follow::Completed;
 
 /// More entries than this are counted, not read out.
 const MAX_LISTED: usize = 5;
@@ -20,14 +29,20 @@ const MAX_LISTED: usize = 5;
 pub(crate) struct Context<'a> {
     pub language: &'a Language,
     pub agenda: &'a Agenda,
+    pub notebook: Option<&'a Notebook>,
+    /// The transcript, for the signs that matching ignores.
+    pub text: &'a str,
+    /// What the last reply was about.
+    pub subject: Option<&'a Subject>,
     pub now: &'a Now,
 }
 
 /// One reading of what the user said.
+#[derive(Clone, Copy)]
 struct Request<'a> {
     intent: Intent,
     slots: &'a Slots,
-    /// For an answer, the entries that the question was about.
+    /// For an answer or a follow-up, the entries that it is about.
     among: Option<&'a [Id]>,
 }
 
@@ -36,38 +51,62 @@ type Decision = Result<Outcome, Box<Outcome>>;
 
 impl<'a> Context<'a> {
     /// `None` if this reading makes no sense now, such as "okay" while nothing rings.
-    pub fn plan(
-        self,
-        mut intent: Intent,
-        mut slots: Slots,
-        asked: Option<&Question>,
-    ) -> Option<Plan> {
-        let mut among = None;
-        if matches!(intent, Intent::AnswerDuration | Intent::AnswerTime | Intent::AnswerWhich) {
-            let question = asked.filter(|question| question.answered_by == intent)?;
-            among = question.among.as_deref();
-            slots.0.extend_from_slice(&question.slots.0);
-            let is_choice = intent == Intent::AnswerWhich;
-            intent = question.intent;
-            if is_choice && self.matching(&Request { intent, slots: &slots, among }).is_empty() {
-                return None;
-            }
+    pub fn plan(self, reading: Reading) -> Option<Plan> {
+        let name = reading.slots.text("name").unwrap_or_default();
+        if name.split(' ').any(|word| is_among(word, &self.words().never_in_names)) {
+            return None;
         }
-        let decision = self.decide(&Request { intent, slots: &slots, among })?;
-        let outcome = decision.unwrap_or_else(|early| *early);
-        Some(Plan { conversation: Default::default(), intent, slots, outcome })
+        let Completed { intent, slots, among } = self.complete(reading.intent, reading.slots)?;
+        let decision = self.decide(&Request { intent, slots: &slots, among: among.as_deref() })?;
+        let mut outcome = decision.unwrap_or_else(|early| *early);
+        if !outcome.changes.is_empty() {
+            let ids = outcome.changes.iter().filter_map(Change::id).collect();
+            let duration = slots.group("duration");
+            let unit =
+                ["seconds", "minutes", "hours", "days"].into_iter().find(|unit| duration.has(unit));
+            outcome.subject = Some(Subject::Entries { ids, unit: unit.unwrap_or("minutes") });
+        }
+        Some(Plan {
+            intent,
+            slots,
+            outcome,
+            free_letters: reading.free_letters,
+            is_understood: true,
+        })
+    }
+
+    /// A plan that does nothing but give an example of a request for `skill`.
+    pub fn how_to_ask(self, skill: Skill, intent: Intent) -> Plan {
+        let reply = match skill {
+            Skill::Timer => Reply::HowTimer,
+            Skill::Clock => Reply::HowClock,
+            Skill::Convert => Reply::HowConvert,
+            Skill::Sum => Reply::HowSum,
+            Skill::Spell => Reply::HowSpell,
+            Skill::Chance => Reply::HowChance,
+            Skill::List | Skill::Fact if self.notebook.is_none() => Reply::NotebookOff,
+            Skill::List => Reply::HowList,
+            Skill::Fact => Reply::HowFact,
+        };
+        let outcome = self.say(reply, &[]).into();
+        Plan { intent, slots: Slots::default(), outcome, free_letters: 0, is_understood: false }
     }
 
     fn decide(self, request: &Request) -> Option<Decision> {
         let say = |reply| Ok(self.say(reply, &[]).into());
-        if request.slots.has("implied") && self.matching(request).is_empty() {
+        let Request { intent, slots, .. } = *request;
+        let is_timer = intent.skill() == Some(Skill::Timer);
+        if is_timer && slots.has("implied") && self.matching(request).is_empty() {
             return None;
         }
-        Some(match request.intent {
+        let repeatable =
+            |reply| Ok(Outcome::about(reply, Subject::Request { intent, slots: slots.clone() }));
+        Some(match intent {
             Intent::Dismiss => Ok(self.dismiss()?),
             Intent::Snooze => self.snooze(request)?,
             Intent::SetTimer => self.set_timer(request),
             Intent::SetAlarm => self.set_alarm(request),
+            Intent::SetReminder => self.set_reminder(request),
             Intent::Cancel => self.cancel(request),
             Intent::Extend => self.shift(request, 1),
             Intent::Shorten => self.shift(request, -1),
@@ -77,10 +116,24 @@ impl<'a> Context<'a> {
             Intent::Status => self.status(request),
             Intent::Time => {
                 let time = self.wording().clock(self.now.local().time());
-                Ok(self.say(Reply::TimeNow, &[&time]).into())
+                repeatable(self.say(Reply::TimeNow, &[&time]))
             }
-            Intent::Date => Ok(self.date(request.slots).into()),
+            Intent::Date => repeatable(self.date(slots)),
             Intent::Calculate => Ok(arithmetic::answer(request.slots, self.wording())?.into()),
+            Intent::Spell | Intent::CountLetters => Ok(self.spell(intent, slots)?),
+            Intent::Coin => repeatable(self.coin(slots)),
+            Intent::Dice => repeatable(self.dice(slots)),
+            Intent::RandomNumber => repeatable(self.random_number(slots)),
+            Intent::WhichLists
+            | Intent::ReadList
+            | Intent::NewList
+            | Intent::ClearList
+            | Intent::AddItems
+            | Intent::RemoveItems
+            | Intent::FindItem => self.with_notebook(|kept| self.list(request, kept))?,
+            Intent::Remember => self.with_notebook(|kept| self.remember(request, kept))?,
+            Intent::Recall => self.with_notebook(|kept| self.recall(request, kept))?,
+            Intent::Forget => self.with_notebook(|kept| self.forget(request, kept))?,
             Intent::Repeat => say(Reply::NothingToRepeat),
             Intent::Louder => say(Reply::Louder),
             Intent::Quieter => say(Reply::Quieter),
@@ -88,7 +141,8 @@ impl<'a> Context<'a> {
             Intent::Slower => say(Reply::Slower),
             Intent::StartOver => say(Reply::StartedOver),
             Intent::NeverMind => say(Reply::Okay),
-            Intent::AnswerDuration | Intent::AnswerTime | Intent::AnswerWhich => return None,
+            // Answers and follow-ups have become the intents that they continue.
+            _ => return None,
         })
     }
 
@@ -110,7 +164,8 @@ impl<'a> Context<'a> {
     fn status(self, request: &Request) -> Decision {
         let mut entries = self.found(request)?;
         entries.sort_by_key(|entry| (entry.state == State::Paused, self.left_ms(entry)));
-        Ok(self.describe(&entries).into())
+        let ids = entries.iter().map(|entry| entry.id).collect();
+        Ok(Outcome::about(self.describe(&entries), Subject::Entries { ids, unit: "minutes" }))
     }
 
     /// A sentence for each of the first few `entries`.
@@ -135,7 +190,8 @@ impl<'a> Context<'a> {
                 self.say(Reply::Missed, &[&label, &wording.duration(ago)])
             }
             _ if entry.is_due() && entry.reminder => {
-                self.say(Reply::ReminderRinging, &[entry.name.as_deref().unwrap_or_default()])
+                let task = entry.name.as_deref().unwrap_or_default();
+                capitalised(&wording.reminder(task, Reply::ReminderRinging, Reply::NoteRinging))
             }
             Schedule::Timer { .. } if entry.is_due() => self.say(Reply::TimerRinging, &[&label]),
             Schedule::Alarm { .. } if entry.is_due() => self.say(Reply::AlarmRinging, &[&label]),
@@ -173,16 +229,28 @@ impl<'a> Context<'a> {
         &self.language.wording
     }
 
+    fn words(self) -> &'a Words {
+        &self.language.wording.words
+    }
+
     /// A whole sentence, which starts with a capital.
     fn say(self, reply: Reply, values: &[&str]) -> String {
-        let text = self.wording().say(reply, values);
-        let mut letters = text.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+        self.say_for(reply, "other", values)
+    }
+
+    /// The same, in its form for `count`.
+    fn say_for(self, reply: Reply, count: &str, values: &[&str]) -> String {
+        capitalised(&self.wording().fill(reply, count, values))
     }
 }
 
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 fn done(reply: String, changes: Vec<Change>) -> Outcome {
-    Outcome { reply, changes, question: None }
+    Outcome { changes, ..reply.into() }
 }
 
 fn refuse(reply: String) -> Box<Outcome> {
@@ -198,6 +266,6 @@ impl Request<'_> {
         among: Option<Vec<Id>>,
     ) -> Box<Outcome> {
         let question = Question { intent: self.intent, slots, answered_by, among };
-        Box::new(Outcome { reply, changes: Vec::new(), question: Some(question) })
+        Box::new(Outcome::about(reply, Subject::Question(question)))
     }
 }

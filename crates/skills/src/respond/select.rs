@@ -8,21 +8,31 @@ use crate::language::{Reply, sound_alike};
 use crate::template::{Slots, fold};
 
 /// The slots that pick among entries.
-pub(super) const SELECTORS: [&str; 4] = ["name", "length", "at", "position"];
+pub(super) const SELECTORS: [&str; 5] = ["name", "about", "length", "at", "position"];
 
 impl<'a> Context<'a> {
     fn of_kind(self, request: &Request) -> Vec<&'a Entry> {
-        let entries = self.agenda.entries().iter();
-        let entries = entries.filter(|entry| entry.is_alarm() == request.slots.has("alarm"));
-        entries.filter(|entry| request.among.is_none_or(|ids| ids.contains(&entry.id))).collect()
+        let is_meant = |entry: &&Entry| match request.among {
+            Some(ids) => ids.contains(&entry.id),
+            None if request.slots.has("reminder") => entry.reminder,
+            // Cancelling every alarm must not lose a reminder.
+            None if request.slots.has("alarm") => entry.is_alarm() && !entry.reminder,
+            None => !entry.is_alarm(),
+        };
+        self.agenda.entries().iter().filter(is_meant).collect()
     }
 
     /// Every entry that fits the request's description.
     pub(super) fn matching(self, request: &Request) -> Vec<&'a Entry> {
         let slots = request.slots;
         let mut entries = self.of_kind(request);
-        if let Some(name) = slots.text("name") {
-            entries.retain(|entry| entry.name.as_deref().is_some_and(|own| sound_alike(own, name)));
+        if let Some(name) = slots.text("name").or(slots.text("about")) {
+            entries.retain(|entry| {
+                let own = entry.name.as_deref();
+                own.is_some_and(|own| {
+                    sound_alike(own, name) || entry.reminder && self.words().mentions(own, name)
+                })
+            });
             prefer(&mut entries, |entry| entry.name.as_deref().map(fold) == Some(fold(name)));
         }
         entries.retain(|entry| self.fits(entry, slots));
@@ -42,7 +52,14 @@ impl<'a> Context<'a> {
     }
 
     fn fits(self, entry: &Entry, slots: &Slots) -> bool {
-        match entry.schedule {
+        let schedule = match (entry.schedule, self.now.local_in(self.left_ms(entry))) {
+            // "Today's reminders" include the one in ten minutes.
+            (Schedule::Timer { .. }, Some(at)) if slots.has("reminder") && slots.has("at") => {
+                Schedule::Alarm { at, repeat: Weekdays::NONE }
+            }
+            (schedule, _) => schedule,
+        };
+        match schedule {
             Schedule::Timer { length_ms, .. } => {
                 let length = slots.seconds("length");
                 !slots.has("at") && length.is_none_or(|s| s.round() * 1000.0 == length_ms as f64)
@@ -74,9 +91,12 @@ impl<'a> Context<'a> {
         if !entries.is_empty() {
             return Ok(entries);
         }
-        let (none, no_such) = match request.slots.has("alarm") {
-            true => (Reply::NoAlarms, Reply::NoSuchAlarm),
-            false => (Reply::NoTimers, Reply::NoSuchTimer),
+        let (none, no_such) = if request.slots.has("reminder") {
+            (Reply::NoReminders, Reply::NoSuchReminder)
+        } else if request.slots.has("alarm") {
+            (Reply::NoAlarms, Reply::NoSuchAlarm)
+        } else {
+            (Reply::NoTimers, Reply::NoSuchTimer)
         };
         Err(refuse(match &self.of_kind(request)[..] {
             [] => self.say(none, &[]),

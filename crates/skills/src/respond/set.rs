@@ -100,18 +100,37 @@ impl Context<'_> {
             }
         };
         match &entry.name {
-            Some(task) if entry.reminder => self.say(Reply::ReminderSet, &[task, &detail]),
+            Some(task) if entry.reminder => {
+                let said = self.words().echo(task);
+                match (entry.is_alarm(), wording.is_note(task)) {
+                    (false, false) => self.say(Reply::ReminderSet, &[&said, &detail]),
+                    (false, true) => self.say(Reply::ReminderIn, &[&said, &detail]),
+                    (true, false) => {
+                        self.say(Reply::ReminderAt, &[&wording.say(Reply::ToDo, &[&said]), &detail])
+                    }
+                    (true, true) => self.say(Reply::ReminderAt, &[&said, &detail]),
+                }
+            }
             Some(_) => self.say(named, &[&wording.label(entry), &detail]),
             None => self.say(plain, &[&detail]),
         }
     }
 
-    fn ask_for(self, request: &Request, question: Reply, answer: Intent) -> Box<Outcome> {
+    pub(super) fn ask_for(
+        self,
+        request: &Request,
+        question: Reply,
+        answer: Intent,
+    ) -> Box<Outcome> {
         let among = request.among.map(<[_]>::to_vec);
         request.ask(self.say(question, &[]), answer, request.slots.clone(), among)
     }
 
-    fn new_entry(self, request: &Request, schedule: Schedule) -> Result<Entry, Box<Outcome>> {
+    pub(super) fn new_entry(
+        self,
+        request: &Request,
+        schedule: Schedule,
+    ) -> Result<Entry, Box<Outcome>> {
         self.room_for(1)?;
         let task = request.slots.text("task");
         let name = task.or(request.slots.text("name"));

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Node;
 use super::numbers::{NumberWords, read_clock};
 use super::sentence::Sentence;
 use super::slots::{Slots, Value};
+use super::{Known, Node, Start, Vocabulary};
 
 /// Nodes visited before a search gives up, so that no template can stall a turn or exhaust the stack.
 const MAX_STEPS: u32 = 200_000;
@@ -23,6 +23,12 @@ pub(crate) struct Lexicon {
     /// Politeness around a request.
     pub before: Node,
     pub after: Node,
+    pub units: Vocabulary,
+    pub ingredients: Vocabulary,
+    pub holidays: Vocabulary,
+    pub places: &'static Vocabulary,
+    pub padding: Vocabulary,
+    pub weighty: Vocabulary,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +38,7 @@ enum Step<'a> {
     Leave(usize, usize),
     Number(&'a str, f64),
     Text(&'a str, usize, usize),
+    Series(&'a str, usize, usize),
 }
 
 /// What is left to match, given the position reached. True ends the search.
@@ -47,6 +54,8 @@ pub(crate) struct Matcher<'a> {
     numbers: Vec<Vec<(usize, f64)>>,
     /// For each position, the furthest that a name starting there may reach.
     name_ends: Vec<usize>,
+    /// Where free text must stop.
+    stops: Vec<usize>,
     trail: Vec<Step<'a>>,
     steps: u32,
     depth: u32,
@@ -62,6 +71,7 @@ impl<'a> Matcher<'a> {
             ends: Vec::new(),
             numbers: positions.clone().map(|at| lexicon.numbers.read(sentence, at)).collect(),
             name_ends: positions.clone().map(|at| name_end(lexicon, sentence, at)).collect(),
+            stops: Vec::new(),
             trail: Vec::new(),
             steps: 0,
             depth: 0,
@@ -80,10 +90,20 @@ impl<'a> Matcher<'a> {
         matcher
     }
 
+    /// Keeps free text from running into a word where `template` matches.
+    pub fn stop_text_at(&mut self, template: &'a Node) {
+        for word in self.sentence.words() {
+            if self.walk(template, word.start, &mut |m, end| end > word.start && m.may_split(end)) {
+                self.stops.push(word.start);
+            }
+        }
+    }
+
     /// The reading of the sentence as `template` that leaves the fewest letters to free text,
     /// with that count. So "5 minute timer" has a length, not a name.
     pub fn best(&mut self, template: &'a Node) -> Option<(usize, Slots)> {
         let mut best: Option<(usize, Slots)> = None;
+        self.steps = 0;
         for start in self.starts.clone() {
             let exact = self.walk(template, start, &mut |matcher, end| {
                 if end == start || !matcher.ends[end] {
@@ -115,7 +135,12 @@ impl<'a> Matcher<'a> {
                     && next(self, at + letters.len())
             }
             Node::Sequence(items) => self.sequence(items, at, next),
-            Node::Choice(options) => options.iter().any(|option| self.walk(option, at, next)),
+            Node::Choice(options) => {
+                let bit = Start::bit(self.sentence.letters.get(at));
+                options
+                    .iter()
+                    .any(|(start, option)| start.allows(bit) && self.walk(option, at, next))
+            }
             Node::Repeat(item) => {
                 self.walk(item, at, &mut |m, end| end > at && m.walk(node, end, next))
                     || next(self, at)
@@ -136,8 +161,18 @@ impl<'a> Matcher<'a> {
                     self.with(&[Step::Enter(name), hour, minute, Step::Leave(at, end)], end, next)
                 })
             }
-            Node::Name(name) => self.text(name, at, self.name_ends[at], next),
-            Node::Text(name) => self.text(name, at, self.sentence.len(), next),
+            Node::Name(name) => self.text(Step::Text, name, at, self.name_ends[at], next),
+            Node::Text(name) => self.text(Step::Text, name, at, self.text_end(at), next),
+            Node::Series(name) => self.text(Step::Series, name, at, self.text_end(at), next),
+            Node::Word(name) => {
+                at < self.sentence.len()
+                    && self.text(Step::Text, name, at, self.sentence.word_end(at), next)
+            }
+            Node::Known(name, kind) => self.known(name, *kind, at, next),
+            Node::Padding => {
+                self.names(&self.lexicon.padding, at).into_iter().any(|(end, _)| next(self, end))
+            }
+            Node::Aside => self.aside_end(at).is_some_and(|end| next(self, end)),
         };
         self.depth -= 1;
         done
@@ -150,12 +185,55 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn text(&mut self, name: &'a str, at: usize, limit: usize, next: Next<'_, 'a>) -> bool {
+    fn known(&mut self, name: &'a str, kind: Known, at: usize, next: Next<'_, 'a>) -> bool {
+        let vocabulary = match kind {
+            Known::Unit => &self.lexicon.units,
+            Known::Ingredient => &self.lexicon.ingredients,
+            Known::Holiday => &self.lexicon.holidays,
+            Known::Place => self.lexicon.places,
+        };
+        // The slot holds both the name as it was said and the index of its meaning.
+        self.names(vocabulary, at).into_iter().any(|(end, meaning)| {
+            self.with(
+                &[Step::Enter(name), Step::Leave(at, end), Step::Number(name, meaning as f64)],
+                end,
+                next,
+            )
+        })
+    }
+
+    fn names(&self, vocabulary: &Vocabulary, at: usize) -> Vec<(usize, usize)> {
+        if !self.may_split(at) {
+            return Vec::new();
+        }
+        let mut names = vocabulary.read(self.sentence, at);
+        names.retain(|&(end, _)| self.may_split(end));
+        names
+    }
+
+    fn aside_end(&self, at: usize) -> Option<usize> {
+        let is_word = self.sentence.letters.get(at)?.is_alphabetic() && self.sentence.is_edge(at);
+        let is_number = self.numbers[at].iter().any(|&(end, _)| self.sentence.is_edge(end));
+        let is_weighty = !self.names(&self.lexicon.weighty, at).is_empty();
+        (is_word && !is_number && !is_weighty).then(|| self.sentence.word_end(at))
+    }
+
+    fn text_end(&self, at: usize) -> usize {
+        self.stops.iter().copied().find(|&stop| stop >= at).unwrap_or(self.sentence.len())
+    }
+
+    fn text(
+        &mut self,
+        step: fn(&'a str, usize, usize) -> Step<'a>,
+        name: &'a str,
+        at: usize,
+        limit: usize,
+        next: Next<'_, 'a>,
+    ) -> bool {
         // Even where spacing is erratic, free text does not begin in the middle of a written word.
         self.sentence.is_edge(at)
-            && (at + 1..=limit).any(|end| {
-                self.may_split(end) && self.with(&[Step::Text(name, at, end)], end, next)
-            })
+            && (at + 1..=limit)
+                .any(|end| self.may_split(end) && self.with(&[step(name, at, end)], end, next))
     }
 
     fn with(&mut self, steps: &[Step<'a>], at: usize, next: Next<'_, 'a>) -> bool {
@@ -171,7 +249,11 @@ impl<'a> Matcher<'a> {
     }
 
     fn free_letters(&self) -> usize {
-        self.trail.iter().map(|step| if let Step::Text(_, a, b) = step { b - a } else { 0 }).sum()
+        let free = |step: &Step| match step {
+            Step::Text(_, start, end) | Step::Series(_, start, end) => end - start,
+            _ => 0,
+        };
+        self.trail.iter().map(free).sum()
     }
 
     fn slots(&self) -> Slots {
@@ -188,6 +270,9 @@ impl<'a> Matcher<'a> {
                     }
                     _ => continue,
                 },
+                Step::Series(name, start, end) => {
+                    (name, Value::Text(self.sentence.series(start..end)))
+                }
                 Step::Number(name, value) => (name, Value::Number(value)),
                 Step::Text(name, start, end) => {
                     (name, Value::Text(self.sentence.written(start..end)))

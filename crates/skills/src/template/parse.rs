@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use std::str::Chars;
 use std::sync::Arc;
 
-use super::Node;
 use super::sentence::fold;
+use super::{Known, Node};
 
 /// Bounds on a template, which bound the stack that compiling and matching need.
 const MAX_DEPTH: usize = 24;
@@ -129,7 +129,7 @@ impl Parser<'_> {
         if closer == Some(']') {
             options.push(Node::Sequence(Vec::new()));
         }
-        Ok(if closer.is_some() { Node::Choice(options) } else { single_or(options, Node::Choice) })
+        Ok(if closer.is_some() { Node::choice(options) } else { single_or(options, Node::choice) })
     }
 
     fn slot(&mut self) -> Result<Node, TemplateError> {
@@ -150,7 +150,19 @@ impl Parser<'_> {
             Some((_, "clock")) => Node::Clock(name),
             Some((_, "name")) => Node::Name(name),
             Some((_, "text")) => Node::Text(name),
-            Some((_, rule)) => Node::Group(name, self.rules.get(rule)?),
+            // A file's own rule keeps its meaning if a later release adds a kind of that name.
+            Some((_, rule)) if self.rules.0.contains_key(rule) => {
+                Node::Group(name, self.rules.get(rule)?)
+            }
+            Some((_, "series")) => Node::Series(name),
+            Some((_, "one_word")) => Node::Word(name),
+            Some((_, "known_unit")) => Node::Known(name, Known::Unit),
+            Some((_, "known_ingredient")) => Node::Known(name, Known::Ingredient),
+            Some((_, "known_holiday")) => Node::Known(name, Known::Holiday),
+            Some((_, "known_place")) => Node::Known(name, Known::Place),
+            Some((_, "padding_word")) => Node::Padding,
+            Some((_, "aside_word")) => Node::Aside,
+            Some((_, rule)) => return Err(TemplateError::UnknownRule(rule.into())),
         })
     }
 

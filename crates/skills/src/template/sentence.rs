@@ -64,10 +64,23 @@ impl Sentence {
 
     /// A non-empty `span` as it was written, less the punctuation that marks a pause.
     pub fn written(&self, span: Range<usize>) -> String {
-        let source = &self.source[self.origins[span.start].0..=self.origins[span.end - 1].0];
+        self.trimmed(span, &['.', ',', '?', '!', '"'])
+    }
+
+    /// The same, with its commas.
+    pub fn series(&self, span: Range<usize>) -> String {
+        self.trimmed(span, &['.', '?', '!', '"'])
+    }
+
+    fn trimmed(&self, span: Range<usize>, marks: &[char]) -> String {
+        let mut first = self.origins[span.start].0;
+        // A currency sign is no letter, but belongs to its amount.
+        if first > 0 && matches!(self.source[first - 1], '$' | '€' | '£' | '₩') {
+            first -= 1;
+        }
+        let source = &self.source[first..=self.origins[span.end - 1].0];
         let text: String = source.iter().map(|&c| if c.is_control() { ' ' } else { c }).collect();
-        let words =
-            text.split_whitespace().map(|word| word.trim_matches(['.', ',', '?', '!', '"']));
+        let words = text.split_whitespace().map(|word| word.trim_matches(marks));
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     }
 

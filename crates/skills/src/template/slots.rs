@@ -57,6 +57,14 @@ impl Slots {
         Self(inner.collect())
     }
 
+    pub(crate) fn renamed(&self, group: &str, to: &str) -> Self {
+        let rename = |path: &str| match inside(path, group) {
+            Some(_) => format!("{to}{}", &path[group.len()..]),
+            None => path.into(),
+        };
+        Self(self.0.iter().map(|(path, value)| (rename(path), value.clone())).collect())
+    }
+
     pub(crate) fn without(&self, groups: &[&str]) -> Self {
         let kept = self.0.iter().filter(|(p, _)| groups.iter().all(|g| inside(p, g).is_none()));
         Self(kept.cloned().collect())

@@ -12,7 +12,7 @@ pub fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Languages, Languag
 }
 
 fn host(languages: Languages, language: &'static str) -> Host {
-    Host { skills: Skills::open(languages, None, &start()), now: start(), language }
+    Host { skills: Skills::open(languages, None, &start()), now: start(), language, topic: None }
 }
 
 #[test]

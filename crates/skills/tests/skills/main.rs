@@ -14,7 +14,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use jiff::civil::date;
 use jiff::tz::TimeZone;
-use riposte_skills::{Languages, Now, Plan, Skills};
+use riposte_skills::{Languages, Notebook, Now, Plan, Skills, Topic};
 
 static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::load(None).unwrap());
 
@@ -32,6 +32,7 @@ struct Host {
     skills: Skills,
     now: Now,
     language: &'static str,
+    topic: Option<Topic>,
 }
 
 impl Host {
@@ -40,18 +41,23 @@ impl Host {
     }
 
     fn open(file: Option<&Path>, now: Now) -> Self {
-        Self { skills: Skills::open(LANGUAGES.clone(), file, &now), now, language: "en" }
+        let skills =
+            Skills::open(LANGUAGES.clone(), file, &now).with_notebook(Notebook::in_memory());
+        Self { skills, now, language: "en", topic: None }
     }
 
     fn plan(&self, text: &str) -> Option<Plan> {
-        self.skills.understand(text, self.language, &self.now)
+        self.skills.understand(text, self.language, self.topic.as_ref(), &self.now)
     }
 
     #[track_caller]
     fn say(&mut self, text: &str) -> String {
-        let Some(plan) = self.plan(text) else { panic!("not understood: {text}") };
+        let Some(mut plan) = self.plan(text) else { panic!("not understood: {text}") };
         let reply = plan.reply().to_owned();
-        self.skills.apply(plan, &self.now);
+        if let Some(write) = plan.take_write() {
+            write.run().unwrap();
+        }
+        self.topic = self.skills.apply(plan, &self.now).topic;
         reply
     }
 

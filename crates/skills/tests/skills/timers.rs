@@ -1,7 +1,5 @@
 //! Timers from setting to dismissal.
 
-use riposte_core::ConversationId;
-
 use crate::{HOUR, Host, MINUTE};
 
 #[test]
@@ -203,7 +201,7 @@ fn the_listing_has_the_soonest_first_and_the_paused_last() {
 fn a_question_stays_with_the_conversation_that_was_asked_it() {
     let mut host = Host::new("en");
     host.say("set a timer");
-    let other = |text| host.skills.understand_in(ConversationId(7), text, "en", &host.now);
+    let other = |text| host.skills.understand(text, "en", None, &host.now);
     assert!(other("five minutes").is_none());
     let plan = other("what time is it").unwrap();
     host.skills.apply(plan, &host.now);

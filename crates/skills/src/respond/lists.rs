@@ -1,0 +1,278 @@
+//! Named lists.
+
+use super::{Context, Decision, Outcome, Request, refuse};
+use crate::intent::Intent;
+use crate::language::{Reply, is_among, starts_with_any};
+use crate::notebook::{Contents, Edit, Erase, MAX_ITEM_CHARS, NotebookWrite};
+use crate::template::{Slots, Value, fold};
+use crate::topic::Subject;
+
+/// More items than this are counted, not read out.
+const MAX_READ: usize = 30;
+
+impl Context<'_> {
+    /// Runs `decide` on what the notebook holds. With none to read, a request that would have
+    /// been taken is refused.
+    pub(super) fn with_notebook(
+        self,
+        decide: impl Fn(&Contents) -> Option<Decision>,
+    ) -> Option<Decision> {
+        let refusal = match self.notebook.map(|notebook| notebook.read()) {
+            Some(Ok(contents)) => return decide(&contents),
+            Some(Err(_)) => Reply::NotebookUnreadable,
+            None => Reply::NotebookOff,
+        };
+        decide(&Contents::default()).map(|_| Err(refuse(self.say(refusal, &[]))))
+    }
+
+    /// `outcome`, to be spoken once `edit` has been saved.
+    pub(super) fn writing(self, contents: &Contents, edit: Edit, outcome: Outcome) -> Decision {
+        if edit.applied_to(contents).is_err() {
+            return Err(refuse(self.say(Reply::NotebookFull, &[])));
+        }
+        let write =
+            self.notebook.map(|notebook| NotebookWrite { notebook: notebook.clone(), edit });
+        Ok(Outcome { write, ..outcome })
+    }
+
+    pub(super) fn list(self, request: &Request, contents: &Contents) -> Option<Decision> {
+        let Request { intent, slots, .. } = *request;
+        if intent == Intent::WhichLists {
+            return Some(Ok(self.which_lists(contents).into()));
+        }
+        let earlier = match self.subject {
+            Some(Subject::List { name, intent, items }) => Some((name, *intent, &items[..])),
+            _ => None,
+        };
+        // A bare "and rice" does what was just done.
+        let fits = |(_, done, _)| !slots.has("implied") || done == intent;
+        if slots.has("follows") && !earlier.is_some_and(fits) {
+            return None;
+        }
+        let items = self.items(slots, earlier.map_or(&[], |(_, _, items)| items))?;
+        let name = match self.named_list(slots, contents) {
+            // "The bestseller list" is not one of the user's.
+            Some(name) if !self.is_own(&name, request, contents) => return None,
+            Some(name) => Some(name),
+            None if intent == Intent::NewList => None,
+            None => earlier
+                .map(|(name, ..)| name.clone())
+                .or(self.obvious_list(&items, intent, contents)),
+        };
+        let Some(name) = name else {
+            return Some(Err(self.ask_which_list(request, &items, contents)));
+        };
+        let list =
+            List { kept: contents.lists.get(&name).map_or(&[], Vec::as_slice), name, intent };
+        if items.is_empty() && matches!(intent, Intent::AddItems | Intent::RemoveItems) {
+            let question =
+                if intent == Intent::AddItems { Reply::AskAdd } else { Reply::AskRemove };
+            let slots = Slots(vec![
+                ("list".into(), Value::Text(list.name)),
+                ("own".into(), Value::Number(1.0)),
+            ]);
+            return Some(Err(request.ask(
+                self.say(question, &[]),
+                Intent::AnswerItems,
+                slots,
+                None,
+            )));
+        }
+        Some(match intent {
+            Intent::AddItems => self.add_items(&list, items, contents),
+            Intent::RemoveItems => self.remove_items(&list, &items, contents),
+            Intent::FindItem => Ok(self.find_items(&list, items)),
+            Intent::NewList if !contents.lists.contains_key(&list.name) => {
+                let outcome = list.outcome(self.say(Reply::ListMade, &[&list.name]), Vec::new());
+                self.writing(contents, Edit::Add { list: list.name, items }, outcome)
+            }
+            Intent::ClearList if contents.lists.contains_key(&list.name) => {
+                let outcome = list.outcome(self.say(Reply::ListCleared, &[&list.name]), Vec::new());
+                self.writing(contents, Edit::Erase(Erase::List(list.name)), outcome)
+            }
+            _ => Ok(self.read_list(&list)),
+        })
+    }
+
+    /// `None` if they are only pointed at, and nothing was just named.
+    fn items(self, slots: &Slots, earlier: &[String]) -> Option<Vec<String>> {
+        let words = self.words();
+        let Some(said) = slots.text("items") else { return Some(Vec::new()) };
+        if said.split(' ').all(|word| is_among(word, &words.pronouns)) {
+            return Some(earlier.to_vec()).filter(|items| !items.is_empty());
+        }
+        if starts_with_any(said, &words.pronouns) {
+            return None;
+        }
+        if slots.has("implied") && starts_with_any(said, &words.openers) {
+            return None;
+        }
+        Some(words.items(said))
+    }
+
+    /// The name as it is stored, or as it will be.
+    fn named_list(self, slots: &Slots, contents: &Contents) -> Option<String> {
+        let usual = &self.words().usual_lists;
+        let said = match slots.number("usual") {
+            Some(number) => usual.get((number as usize).checked_sub(1)?)?.first()?.clone(),
+            None => slots.text("list")?.to_lowercase(),
+        };
+        let same = |a: &str, b: &str| fold(a) == fold(b);
+        let group = usual.iter().find(|names| names.iter().any(|name| same(name, &said)));
+        let group = group.map_or(&[][..], Vec::as_slice);
+        let stored = || contents.lists.keys();
+        let known = (stored().find(|name| same(name, &said)))
+            .or_else(|| stored().find(|name| group.contains(name)))
+            .or_else(|| group.iter().find(|name| same(name, &said)));
+        Some(known.cloned().unwrap_or(said))
+    }
+
+    fn is_own(self, name: &String, request: &Request, contents: &Contents) -> bool {
+        request.slots.has("own")
+            || matches!(request.intent, Intent::AddItems | Intent::NewList)
+            || contents.lists.contains_key(name)
+            || self.words().usual_lists.iter().any(|names| names.contains(name))
+    }
+
+    /// The list that "my list" must mean.
+    fn obvious_list(self, items: &[String], intent: Intent, contents: &Contents) -> Option<String> {
+        if contents.lists.is_empty() && intent == Intent::AddItems {
+            return self.words().usual_lists.first()?.first().cloned();
+        }
+        let mut lists: Vec<_> = contents.lists.iter().collect();
+        if lists.len() > 1 && matches!(intent, Intent::RemoveItems | Intent::FindItem) {
+            lists.retain(|(_, kept)| items.iter().any(|item| !self.like(item, kept).is_empty()));
+        }
+        if let [(name, _)] = lists[..] { Some(name.clone()) } else { None }
+    }
+
+    fn ask_which_list(
+        self,
+        request: &Request,
+        items: &[String],
+        contents: &Contents,
+    ) -> Box<Outcome> {
+        let names: Vec<_> = contents.lists.keys().cloned().collect();
+        let reply = match request.intent {
+            Intent::NewList => self.say(Reply::AskListName, &[]),
+            _ if names.is_empty() => return refuse(self.say(Reply::NoLists, &[])),
+            _ => self.say(Reply::AskWhichList, &[&self.wording().list(&names, Reply::Or)]),
+        };
+        let mut slots = Slots::default();
+        if !items.is_empty() {
+            slots.0.push(("items".into(), Value::Text(items.join(", "))));
+        }
+        request.ask(reply, Intent::AnswerList, slots, None)
+    }
+
+    fn which_lists(self, contents: &Contents) -> String {
+        let names: Vec<_> = contents.lists.keys().cloned().collect();
+        if names.is_empty() {
+            return self.say(Reply::NoLists, &[]);
+        }
+        let count = names.len().to_string();
+        self.say_for(Reply::Lists, &count, &[&count, &self.wording().list(&names, Reply::And)])
+    }
+
+    fn add_items(self, list: &List, items: Vec<String>, contents: &Contents) -> Decision {
+        if items.iter().any(|item| item.chars().count() > MAX_ITEM_CHARS) {
+            return Err(refuse(self.wording().count(Reply::NameTooLong, MAX_ITEM_CHARS)));
+        }
+        let is_kept = |item: &String| list.kept.iter().any(|kept| fold(kept) == fold(item));
+        let (old, new): (Vec<_>, Vec<_>) = items.into_iter().partition(is_kept);
+        let reply =
+            self.about_items(list, [(Reply::ItemsAdded, &new), (Reply::ItemsAlready, &old)]);
+        if new.is_empty() {
+            return Ok(list.outcome(reply, old));
+        }
+        let edit = Edit::Add { list: list.name.clone(), items: new.clone() };
+        self.writing(contents, edit, list.outcome(reply, new))
+    }
+
+    fn remove_items(self, list: &List, items: &[String], contents: &Contents) -> Decision {
+        let mut found = Vec::new();
+        let mut absent = Vec::new();
+        for item in items {
+            match &self.like(item, list.kept)[..] {
+                [] => absent.push(item.clone()),
+                [kept] => found.push(kept.clone()),
+                several => {
+                    let reply =
+                        self.say(Reply::AskWhich, &[&self.wording().list(several, Reply::Or)]);
+                    let slots = Slots(vec![("list".into(), Value::Text(list.name.clone()))]);
+                    let request = Request { intent: list.intent, slots: &slots, among: None };
+                    return Err(request.ask(reply, Intent::AnswerItems, slots.clone(), None));
+                }
+            }
+        }
+        let reply =
+            self.about_items(list, [(Reply::ItemsRemoved, &found), (Reply::ItemsAbsent, &absent)]);
+        if found.is_empty() {
+            return Ok(list.outcome(reply, absent));
+        }
+        let edit = Edit::Remove { list: list.name.clone(), items: found.clone() };
+        self.writing(contents, edit, list.outcome(reply, found))
+    }
+
+    fn find_items(self, list: &List, items: Vec<String>) -> Outcome {
+        let found: Vec<_> = items.iter().flat_map(|item| self.like(item, list.kept)).collect();
+        let mut absent = items.clone();
+        absent.retain(|item| self.like(item, list.kept).is_empty());
+        let reply =
+            self.about_items(list, [(Reply::ItemsFound, &found), (Reply::ItemsAbsent, &absent)]);
+        list.outcome(reply, items)
+    }
+
+    fn read_list(self, list: &List) -> Outcome {
+        if list.kept.is_empty() {
+            return list.outcome(self.say(Reply::ListEmpty, &[&list.name]), Vec::new());
+        }
+        let count = list.kept.len().to_string();
+        let read = self.spoken(&list.kept[..list.kept.len().min(MAX_READ)]);
+        let mut reply = self.say_for(Reply::ListItems, &count, &[&count, &read, &list.name]);
+        if list.kept.len() > MAX_READ {
+            reply = format!(
+                "{reply} {}",
+                self.wording().count(Reply::More, list.kept.len() - MAX_READ)
+            );
+        }
+        list.outcome(reply, Vec::new())
+    }
+
+    /// The item itself if it is there, and otherwise those that mention it.
+    fn like(self, item: &str, kept: &[String]) -> Vec<String> {
+        if let Some(same) = kept.iter().find(|own| fold(own) == fold(item)) {
+            return vec![same.clone()];
+        }
+        kept.iter().filter(|own| self.words().mentions(own, item)).cloned().collect()
+    }
+
+    /// A sentence for each group that has items.
+    fn about_items(self, list: &List, groups: [(Reply, &Vec<String>); 2]) -> String {
+        let mut sentences = Vec::new();
+        for (reply, items) in groups {
+            if !items.is_empty() {
+                sentences.push(self.say(reply, &[&self.spoken(items), &list.name]));
+            }
+        }
+        sentences.join(" ")
+    }
+
+    fn spoken(self, items: &[String]) -> String {
+        let items: Vec<_> = items.iter().map(|item| self.words().echo(item)).collect();
+        self.wording().list(&items, Reply::And)
+    }
+}
+
+/// The list that a request is about.
+struct List<'a> {
+    name: String,
+    kept: &'a [String],
+    intent: Intent,
+}
+
+impl List<'_> {
+    fn outcome(&self, reply: String, items: Vec<String>) -> Outcome {
+        Outcome::about(reply, Subject::List { name: self.name.clone(), intent: self.intent, items })
+    }
+}

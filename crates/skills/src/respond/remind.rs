@@ -1,0 +1,48 @@
+//! Setting reminders, for a clock time or after a while.
+
+use super::{Context, Decision, Request, done};
+use crate::agenda::{Change, Schedule};
+use crate::calendar::{self, Weekdays};
+use crate::intent::Intent;
+use crate::language::{Reply, starts_with_any};
+use crate::template::Value;
+
+impl Context<'_> {
+    pub(super) fn set_reminder(self, request: &Request) -> Decision {
+        let time = request.slots.group("time");
+        let has_time = request.slots.has("duration") || calendar::names_an_hour(&time);
+        let Some(task) = self.task(request) else {
+            let question = if has_time { Reply::AskTask } else { Reply::AskTaskAndTime };
+            return Err(self.ask_for(request, question, Intent::AnswerTask));
+        };
+        if !has_time {
+            let has_day = request.slots.has("time");
+            let question = if has_day { Reply::AskTime } else { Reply::AskWhen };
+            return Err(self.ask_for(request, question, Intent::AnswerTime));
+        }
+        let schedule = if request.slots.has("duration") {
+            let ms = self.duration_ms(request)?;
+            Schedule::Timer { length_ms: ms, left_ms: ms }
+        } else {
+            Schedule::Alarm { at: self.alarm_time(request)?, repeat: Weekdays::repeating(&time) }
+        };
+        let mut slots = request.slots.without(&["task"]);
+        slots.0.push(("task".into(), Value::Text(task)));
+        let entry = self.new_entry(&Request { slots: &slots, ..*request }, schedule)?;
+        Ok(done(self.confirmation(&entry), vec![Change::Add(entry)]))
+    }
+
+    /// What is stored: "call home", or with its lead, "about the dentist".
+    fn task(self, request: &Request) -> Option<String> {
+        let leads = &self.words().reminder_leads;
+        if let Some(task) = request.slots.text("task") {
+            return Some(task.into());
+        }
+        let about = request.slots.text("about")?;
+        let lead = if request.slots.has("statement") { leads.get(1) } else { leads.first() };
+        Some(match lead {
+            Some(lead) if !starts_with_any(about, leads) => format!("{lead} {about}"),
+            _ => about.into(),
+        })
+    }
+}
