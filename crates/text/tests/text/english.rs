@@ -165,6 +165,19 @@ fn addresses_and_labels() {
 }
 
 #[test]
+fn numerals_spoken() {
+    assert_read(
+        "en",
+        "Grade II listed → Grade two listed
+         Chapter Ⅻ, part ⅳ → Chapter twelve, part four
+         ⅩⅣ → fourteen
+         Rocky IV and Super Bowl XLII → Rocky four and Super Bowl forty-two
+         a category III storm, or type ii → a category three storm, or type two
+         An IV drip in Size XL → An I-V drip in Size XL",
+    );
+}
+
+#[test]
 fn prose_is_left_alone() {
     assert_read(
         "en",

@@ -3,7 +3,7 @@
 use super::measure::is_at_unit;
 use super::numbers::{cardinal, digits, in_pairs, ordinal};
 use super::plain::{counts_next_word, is_whole};
-use super::tables::labels::{BY_DIGIT, DIALLED, IN_PAIRS, MONARCHS, ROMAN_PARTS, SHORTENED};
+use super::tables::labels::{BY_DIGIT, DETERMINERS, DIALLED, IN_PAIRS, MONARCHS, ROMAN_PARTS, SHORTENED};
 use crate::lexicon::Words;
 use crate::speakable::cursor::Cursor;
 
@@ -40,18 +40,49 @@ pub(super) fn numbered(c: &mut Cursor) -> Option<String> {
 
 /// "World War II" and "Henry VIII", to which espeak-ng would add the word "roman".
 pub(super) fn roman(c: &mut Cursor) -> Option<String> {
-    let label = c.word().filter(|word| word.starts_with(char::is_uppercase))?;
-    let is_monarch = MONARCHS.has(label);
-    (is_monarch || ROMAN_PARTS.has(label)).then_some(())?;
+    let label = c.word()?;
+    let is_name = label.starts_with(char::is_uppercase) && !DETERMINERS.has(label);
+    let is_part = ROMAN_PARTS.has(label);
+    (is_name || is_part).then_some(())?;
     let numeral = c.spaced(|c| c.run(|c| "IVXL".contains(c)))?;
     c.boundary()?;
-    // One letter may be the pronoun or an initial.
-    if numeral.len() == 1 && label != "War" {
+    let is_monarch = is_name && MONARCHS.has(label);
+    // One letter may be the pronoun or an initial, and "Size XL" is no number.
+    if numeral.len() == 1 && label != "War" || numeral.contains('L') && !is_part {
         return None;
     }
     let number = roman_value(numeral)?;
     let words = if is_monarch { format!("the {}", ordinal(number)) } else { cardinal(number) };
     Some(format!("{label} {words}"))
+}
+
+/// A Roman numeral with no name before it.
+pub(super) fn lone_roman(c: &mut Cursor) -> Option<String> {
+    let numeral = c.run(|c| "IVXi".contains(c))?;
+    c.boundary()?;
+    match numeral {
+        // A drip, and chromosomes.
+        "IV" => Some("I-V".into()),
+        "XX" => Some("X-X".into()),
+        "ii" | "iii" => Some(cardinal(numeral.len() as u32)),
+        _ if numeral.len() == 1 => None,
+        _ => roman_value(numeral).map(cardinal),
+    }
+}
+
+/// "Ⅻ", which espeak-ng would read as its code point.
+pub(super) fn roman_sign(c: &mut Cursor) -> Option<String> {
+    const VALUES: [u32; 16] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 50, 100, 500, 1000];
+    let signs = c.run(|c| ('Ⅰ'..='ⅿ').contains(&c))?;
+    let values = signs.chars().map(|sign| VALUES[(sign as usize - 'Ⅰ' as usize) % VALUES.len()]);
+    // From the right, a sign that is less than one after it is taken away.
+    let (mut total, mut largest) = (0_u32, 0);
+    for value in values.rev() {
+        total =
+            if value < largest { total.saturating_sub(value) } else { total.saturating_add(value) };
+        largest = largest.max(value);
+    }
+    Some(cardinal(total))
 }
 
 fn roman_value(numeral: &str) -> Option<u32> {

@@ -53,6 +53,7 @@ const FROM_WORD: &[Rule] = &[
     address::state_and_zip,
     label::numbered,
     label::roman,
+    label::lone_roman,
     symbols::sharp,
 ];
 
@@ -69,6 +70,7 @@ pub(super) fn read(c: &mut Cursor, before: Option<char>) -> Option<String> {
         '0'..='9' | '-' | '–' | '−' | '+' | '.' | '(' | '\'' | '’' | '¼'..='¾' | '⅓'..='⅞' => {
             FROM_NUMBER
         }
+        'Ⅰ'..='ⅿ' => &[label::roman_sign],
         _ => &[|c| ranged(c, money::plural)],
     };
     rules.iter().find_map(|rule| c.attempt(rule)).or_else(|| symbols::sign(c, before))

@@ -24,6 +24,9 @@ pub const SHORTENED: &[(&str, &str)] = &[
 pub const ROMAN_PARTS: Words =
     Words("war chapter part act volume book phase stage type episode bowl");
 
+/// What starts a sentence with a capital, and names nothing: "An IV drip".
+pub const DETERMINERS: Words = Words("a an the your his her their my our this that no any by with");
+
 pub const MONARCHS: Words = Words(
     "alexander benedict catherine charles edward elizabeth frederick george henry james john \
      leo louis napoleon nicholas paul philip pius ramesses richard william",
