@@ -25,6 +25,7 @@ struct Shard {
 }
 
 /// One tensor on disk.
+#[derive(Clone)]
 pub(super) struct Weights {
     name: String,
     shape: Vec<usize>,
@@ -161,6 +162,29 @@ impl Checkpoint {
             Some(weights) => return Ok(weights),
         };
         Err(ModelError::import(&self.folder, cause))
+    }
+
+    /// Gives a Granite 4 layer's feed-forward tensors Llama's names. Its first holds the gate's
+    /// rows and then the up projection's.
+    pub fn unfuse_shared_mlp(
+        &mut self,
+        layer: u16,
+        [inner, width]: [usize; 2],
+    ) -> Result<(), ModelError> {
+        let name = |part: &str| format!("layers.{layer}.{part}.weight");
+        if !self.contains(&name("shared_mlp.input_linear")) {
+            return Ok(());
+        }
+        let both = self.take(&name("shared_mlp.input_linear"), &[2 * inner, width])?;
+        let down = self.take(&name("shared_mlp.output_linear"), &[width, inner])?;
+        let gate = Weights { shape: vec![inner, width], ..both };
+        let gate_bytes = (inner * width * gate.dtype.bitsize() / 8) as u64;
+        let up = Weights { offset: gate.offset + gate_bytes, ..gate.clone() };
+        for (part, weights) in [("mlp.gate_proj", gate), ("mlp.up_proj", up), ("mlp.down_proj", down)]
+        {
+            self.tensors.insert(name(part), weights);
+        }
+        Ok(())
     }
 
     /// Fails if a tensor is left that is not `redundant`: without it the model would be a different one.

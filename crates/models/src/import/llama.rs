@@ -7,6 +7,7 @@ use riposte_native::weights::{GgufHeader, GgufValue, TensorType};
 use serde::Deserialize;
 
 use super::checkpoint::Checkpoint;
+use super::granite::Granite;
 use super::rope::Rope;
 use super::tensor::{Tensor, Values};
 use super::{Conversion, Quantization, read_json, tokenizer};
@@ -67,7 +68,11 @@ pub(super) fn plan(
     architecture: &str,
     quantization: Quantization,
 ) -> Result<Conversion, ModelError> {
-    let config: Config = read_json(folder, "config.json")?;
+    let mut config: Config = read_json(folder, "config.json")?;
+    let granite = (architecture == "granite").then(|| Granite::read(folder)).transpose()?;
+    if let Some(size) = granite.as_ref().and_then(|granite| granite.shared_intermediate_size) {
+        config.intermediate_size = size;
+    }
     let head_len = config.head_len();
     if head_len == 0
         || !head_len.is_multiple_of(2)
@@ -109,6 +114,9 @@ pub(super) fn plan(
         &format!("{architecture}.attention.layer_norm_rms_epsilon"),
         GgufValue::F32(config.rms_norm_eps),
     );
+    if let Some(granite) = granite {
+        granite.describe(&mut header);
+    }
     let rope = config.rope().describe(architecture, head_len, &mut header);
     tensors.extend(rope.map_err(|cause| ModelError::import(folder, cause))?);
     tokenizer::describe(folder, config.vocab_size.get() as usize, &mut header)?;
@@ -150,7 +158,7 @@ fn tensors(
     }
     plan.add("norm.weight", "output_norm.weight", &[width], TensorType::F32, None)?;
 
-    let rotary = (architecture == "llama").then_some(head_len);
+    let rotary = matches!(architecture, "llama" | "granite").then_some(head_len);
     let linear = [
         ("self_attn.q_proj", "attn_q", [queries, width], rotary),
         ("self_attn.k_proj", "attn_k", [keys, width], rotary),
@@ -178,6 +186,7 @@ fn tensors(
             let (from, to) = names(from, to, "weight");
             plan.add(&from, &to, &[len], TensorType::F32, None)?;
         }
+        plan.checkpoint.unfuse_shared_mlp(layer, [inner, width])?;
         for (from, to, shape, rotary) in linear {
             let (weight, bias) = (names(from, to, "weight"), names(from, to, "bias"));
             plan.add(&weight.0, &weight.1, &shape, matrix, rotary)?;

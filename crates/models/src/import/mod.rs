@@ -5,6 +5,7 @@
 
 mod bert;
 mod checkpoint;
+mod granite;
 mod llama;
 mod mel;
 mod rope;
@@ -106,11 +107,12 @@ impl Conversion {
             "whisper" => whisper::plan(folder, quantization),
             "llama" | "mistral" => llama::plan(folder, "llama", quantization),
             "qwen2" | "qwen3" => llama::plan(folder, &model_type, quantization),
+            "granite" | "granitemoehybrid" => llama::plan(folder, "granite", quantization),
             "bert" => bert::plan(folder, quantization),
             other => Err(ModelError::import(
                 folder,
                 format!(
-                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2, qwen3 and bert are converted; \
+                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2, qwen3, granite and bert are converted; \
                      use a GGUF file of it instead"
                 ),
             )),

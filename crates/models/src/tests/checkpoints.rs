@@ -112,9 +112,14 @@ impl Llama {
                 }
             }
             add("self_attn.o_proj.weight", &[width, HEADS * HEAD_LEN], 0.0);
-            add("mlp.gate_proj.weight", &[96, width], 0.0);
-            add("mlp.up_proj.weight", &[96, width], 0.0);
-            add("mlp.down_proj.weight", &[width, 96], 0.0);
+            if model_type == "granitemoehybrid" {
+                add("shared_mlp.input_linear.weight", &[2 * 96, width], 0.0);
+                add("shared_mlp.output_linear.weight", &[width, 96], 0.0);
+            } else {
+                add("mlp.gate_proj.weight", &[96, width], 0.0);
+                add("mlp.up_proj.weight", &[96, width], 0.0);
+                add("mlp.down_proj.weight", &[width, 96], 0.0);
+            }
         }
         let config = json!({
             "model_type": model_type, "vocab_size": VOCABULARY, "hidden_size": width, "intermediate_size": 96,

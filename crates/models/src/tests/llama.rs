@@ -61,11 +61,20 @@ fn untie(model: &mut Llama) {
     model.tensors.add("lm_head.weight", &[VOCABULARY, width], 0.0);
 }
 
+fn add_multipliers(model: &mut Llama) {
+    model.config["attention_multiplier"] = json!(0.1);
+    model.config["embedding_multiplier"] = json!(3);
+    model.config["residual_multiplier"] = json!(0.5);
+    model.config["logits_scaling"] = json!(4);
+}
+
 type Change = fn(&mut Llama);
 
 #[test]
 fn every_variant_gives_the_logits_of_a_plain_forward_pass() {
-    let variants: [(&str, usize, Change); 8] = [
+    let variants: [(&str, usize, Change); 10] = [
+        ("granite", 64, add_multipliers),
+        ("granitemoehybrid", 64, add_multipliers),
         ("llama", 64, |_| ()),
         ("llama", 64, untie),
         ("mistral", 128, |model| (model.dtype, model.shards) = (Dtype::F16, 3)),
@@ -98,6 +107,15 @@ fn every_variant_gives_the_logits_of_a_plain_forward_pass() {
         let error = logit_error(&model, Quantization::F16);
         assert!(error < 0.01, "variant {index} is off by {error}");
     }
+}
+
+#[test]
+fn a_granite_with_mamba_layers_is_refused() {
+    let (sandbox, mut model) = (Sandbox::new(), Llama::new("granitemoehybrid", 64));
+    add_multipliers(&mut model);
+    model.config["layer_types"] = json!(["mamba", "attention"]);
+    model.save(&sandbox.source);
+    assert_says(sandbox.import("mine", Quantization::F16), "attention in every layer");
 }
 
 #[test]

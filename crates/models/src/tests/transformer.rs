@@ -22,11 +22,18 @@ pub fn logits(model: &Llama, tokens: &[usize]) -> Vec<f32> {
         };
         tensor(&format!("{name}.weight")).map_or_else(|| input.to_vec(), scaled)
     };
+    let multiplier = |name: &str| model.config[name].as_f64().map(|value| value as f32);
+    let scaled = |values: &[f32], name: &str| -> Vec<f32> {
+        values.iter().map(|value| value * multiplier(name).unwrap_or(1.0)).collect()
+    };
+    let attention_scale =
+        multiplier("attention_multiplier").unwrap_or((HEAD_LEN as f32).sqrt().recip());
     let width = tensor("model.norm.weight").unwrap().len();
     let mut caches = vec![(Vec::new(), Vec::new()); LAYERS];
     let mut state = Vec::new();
     for (position, token) in tokens.iter().enumerate() {
-        state = tensor("model.embed_tokens.weight").unwrap()[token * width..][..width].to_vec();
+        let embedding = &tensor("model.embed_tokens.weight").unwrap()[token * width..][..width];
+        state = scaled(embedding, "embedding_multiplier");
         for (layer, (keys, values)) in caches.iter_mut().enumerate() {
             let name = |part: &str| format!("model.layers.{layer}.{part}");
             let input = norm(&name("input_layernorm"), &state);
@@ -39,29 +46,35 @@ pub fn logits(model: &Llama, tokens: &[usize]) -> Vec<f32> {
             };
             keys.push(rotated("k"));
             values.push(linear(&name("self_attn.v_proj"), &input));
-            state = sum(
-                state,
-                &linear(&name("self_attn.o_proj"), &attend(&rotated("q"), keys, values)),
-            );
+            let attended = attend(&rotated("q"), keys, values, attention_scale);
+            let output = linear(&name("self_attn.o_proj"), &attended);
+            state = sum(state, &scaled(&output, "residual_multiplier"));
 
             let input = norm(&name("post_attention_layernorm"), &state);
-            let (gate, up) =
-                (linear(&name("mlp.gate_proj"), &input), linear(&name("mlp.up_proj"), &input));
+            let is_fused = tensor(&name("shared_mlp.input_linear.weight")).is_some();
+            let both = match is_fused {
+                true => linear(&name("shared_mlp.input_linear"), &input),
+                false => ["mlp.gate_proj", "mlp.up_proj"].map(|it| linear(&name(it), &input)).concat(),
+            };
+            let (gate, up) = both.split_at(both.len() / 2);
             let gated: Vec<_> =
                 gate.iter().zip(up).map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up).collect();
-            state = sum(state, &linear(&name("mlp.down_proj"), &gated));
+            let down = if is_fused { "shared_mlp.output_linear" } else { "mlp.down_proj" };
+            state = sum(state, &scaled(&linear(&name(down), &gated), "residual_multiplier"));
         }
     }
     let tied = model.config["tie_word_embeddings"] == true;
-    linear(if tied { "model.embed_tokens" } else { "lm_head" }, &norm("model.norm", &state))
+    let logits =
+        linear(if tied { "model.embed_tokens" } else { "lm_head" }, &norm("model.norm", &state));
+    logits.iter().map(|logit| logit / multiplier("logits_scaling").unwrap_or(1.0)).collect()
 }
 
-fn attend(queries: &[f32], keys: &[Vec<f32>], values: &[Vec<f32>]) -> Vec<f32> {
+fn attend(queries: &[f32], keys: &[Vec<f32>], values: &[Vec<f32>], scale: f32) -> Vec<f32> {
     let head = |(index, query): (usize, &[f32])| {
         let start = index / (HEADS / KV_HEADS) * HEAD_LEN;
         let weights: Vec<_> = keys
             .iter()
-            .map(|key| (dot(query, &key[start..]) / (HEAD_LEN as f32).sqrt()).exp())
+            .map(|key| (dot(query, &key[start..]) * scale).exp())
             .collect();
         let total: f32 = weights.iter().sum();
         (start..start + HEAD_LEN).map(move |i| {

@@ -40,7 +40,7 @@ impl Splitting {
             {
                 "smollm"
             }
-            ([split], false) if split["type"] == "Split" && split["behavior"] == "Isolated" => {
+            ([split], false) if keeps_matches(split) => {
                 match split["pattern"]["Regex"].as_str()? {
                     LLAMA3 if tokenizer.model.ignore_merges => "llama-bpe",
                     // The same rule, without the shortcut for words that are in the vocabulary whole.
@@ -54,6 +54,13 @@ impl Splitting {
         };
         Some(Self::ByteLevel { name })
     }
+}
+
+/// Whether each match of the step's pattern becomes a piece. The known patterns match all text, so
+/// removing what they do not match is the same.
+fn keeps_matches(split: &Value) -> bool {
+    let removes_the_rest = split["behavior"] == "Removed" && split["invert"] == true;
+    split["type"] == "Split" && (split["behavior"] == "Isolated" || removes_the_rest)
 }
 
 fn sentence_piece(steps: &[&Value]) -> Option<Splitting> {
