@@ -16,7 +16,6 @@ pub enum Kind {
     Stt,
     Llm,
     Voice,
-    /// In no profile: only documents and tools need one.
     Embedder,
 }
 
@@ -139,7 +138,7 @@ pub fn find(id: &str) -> Option<&'static Entry> {
     catalogue().iter().find(|entry| entry.id == id)
 }
 
-/// The model to try for the same stage when `id` is refused or too slow.
+/// The model to try for the same stage when `id` is refused.
 pub fn next_down(id: &str) -> Option<&'static Entry> {
     find(find(id)?.next_down.as_deref()?)
 }

@@ -9,31 +9,68 @@ pub struct Profile {
     pub voice: &'static str,
 }
 
-/// What decides the profile.
+/// What limits the models that `auto` tries.
 #[derive(Clone, Copy, Debug)]
 pub struct Hardware {
-    pub cores: usize,
     /// Installed memory, not what is free now.
     pub memory_bytes: u64,
     /// Whether this build can use a GPU here.
     pub gpu: bool,
 }
 
+/// A recogniser and a language model that `auto` may choose together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rung {
+    pub stt: &'static str,
+    pub llm: &'static str,
+    /// The least installed memory that holds both, clients' caches and a reload.
+    memory_bytes: u64,
+    needs_gpu: bool,
+    /// False for a model that has never been measured, which is used only if it is in the store.
+    pub is_fetched: bool,
+    /// What lies below is so much worse that this one may be slower than usual.
+    pub is_basic: bool,
+}
+
 const VOICE: &str = "en_US-ljspeech-medium";
-const REFERENCE: Profile =
-    Profile { name: "reference", stt: "whisper-base", llm: "smollm2-135m", voice: VOICE };
-const LITE: Profile =
-    Profile { name: "lite", stt: "whisper-base", llm: "smollm2-360m", voice: VOICE };
-const EDGE: Profile =
-    Profile { name: "edge", stt: "whisper-base", llm: "qwen3-0.6b", voice: VOICE };
-const DESKTOP: Profile =
-    Profile { name: "desktop", stt: "whisper-small", llm: "qwen3-1.7b", voice: VOICE };
-const TURBO: Profile =
-    Profile { name: "turbo", stt: "whisper-large-v3-turbo", llm: "qwen3.5-4b", voice: VOICE };
+/// A machine sold with 4 or 8 GB reports less, after firmware and graphics take their share.
+const SOLD_AS_4_GB: u64 = 3 << 30;
+const SOLD_AS_8_GB: u64 = 6 << 30;
+
+const fn of(name: &'static str, stt: &'static str, llm: &'static str) -> Profile {
+    Profile { name, stt, llm, voice: VOICE }
+}
+
+const PROFILES: &[Profile] = &[
+    of("reference", "whisper-base", "smollm2-135m"),
+    of("lite", "whisper-base", "smollm2-360m"),
+    of("edge", "whisper-base", "qwen3-0.6b"),
+    of("standard", "whisper-small", "smollm2-1.7b"),
+    of("desktop", "whisper-small", "qwen3-1.7b"),
+    of("turbo", "whisper-large-v3-turbo", "qwen3.5-4b"),
+];
+
+const fn rung(stt: &'static str, llm: &'static str, memory_bytes: u64) -> Rung {
+    Rung { stt, llm, memory_bytes, needs_gpu: false, is_fetched: true, is_basic: false }
+}
+
+/// Best first, by the scores in docs/performance.md. Turbo's encoder does about 33 times the
+/// arithmetic of base's, so only a GPU gets it unasked.
+const LADDER: &[Rung] = &[
+    Rung { needs_gpu: true, ..rung("whisper-large-v3-turbo", "qwen3.5-4b", SOLD_AS_8_GB) },
+    rung("whisper-small", "smollm2-1.7b", SOLD_AS_8_GB),
+    Rung { is_fetched: false, ..rung("whisper-small", "qwen3-1.7b", SOLD_AS_8_GB) },
+    rung("whisper-base", "smollm2-1.7b", SOLD_AS_8_GB),
+    rung("whisper-small", "smollm2-360m", SOLD_AS_4_GB),
+    Rung { is_basic: true, ..rung("whisper-base", "smollm2-360m", 0) },
+    Rung { is_basic: true, is_fetched: false, ..rung("whisper-base", "qwen3-0.6b", SOLD_AS_4_GB) },
+    Rung { is_basic: true, ..rung("whisper-base", "smollm2-135m", 0) },
+    Rung { is_basic: true, ..rung("whisper-tiny", "smollm2-135m", 0) },
+];
 
 /// Every profile, lightest first.
 pub fn profiles() -> &'static [Profile] {
-    &[REFERENCE, LITE, EDGE, DESKTOP, TURBO]
+    PROFILES
 }
 
 /// The profile called `name`.
@@ -41,17 +78,20 @@ pub fn profile(name: &str) -> Option<&'static Profile> {
     profiles().iter().find(|profile| profile.name == name)
 }
 
-/// The heaviest profile that `hardware` can be expected to run in real time.
-///
-/// Turbo's encoder does about 33 times the arithmetic of base's, so only a GPU gets it unasked.
-pub fn pick_profile(hardware: Hardware) -> &'static Profile {
-    // A machine sold with 4 or 8 GB reports less, after firmware and graphics take their share.
-    const SOLD_AS_4_GB: u64 = 3 << 30;
-    const SOLD_AS_8_GB: u64 = 6 << 30;
-    match hardware {
-        Hardware { gpu: true, memory_bytes: SOLD_AS_8_GB.., .. } => &TURBO,
-        Hardware { cores: 8.., memory_bytes: SOLD_AS_8_GB.., .. } => &DESKTOP,
-        Hardware { cores: 4.., memory_bytes: SOLD_AS_4_GB.., .. } => &EDGE,
-        _ => &LITE,
+/// The pairs that `hardware` can hold, best first. Never empty.
+pub fn ladder(hardware: Hardware) -> Vec<Rung> {
+    let fits = |rung: &&Rung| {
+        rung.memory_bytes <= hardware.memory_bytes && (hardware.gpu || !rung.needs_gpu)
+    };
+    LADDER.iter().filter(fits).copied().collect()
+}
+
+impl Rung {
+    /// The profile with these models, which is called `auto` if no other has them.
+    pub fn profile(&self) -> Profile {
+        let named = profiles().iter().find(|it| it.stt == self.stt && it.llm == self.llm);
+        // `reference` also stands for settings that `auto` does not take on.
+        let named = named.filter(|profile| profile.name != "reference");
+        named.copied().unwrap_or(of("auto", self.stt, self.llm))
     }
 }

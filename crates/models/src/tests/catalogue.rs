@@ -4,7 +4,7 @@ use std::fs;
 
 use super::{Sandbox, assert_says};
 use crate::{
-    Hardware, Kind, Source, catalogue, find, next_down, pick_profile, profile, profiles,
+    Hardware, Kind, Source, catalogue, find, ladder, next_down, profile, profiles,
     resolve_path,
 };
 
@@ -16,10 +16,10 @@ fn every_entry_is_documented_and_steps_down_to_an_end() {
         assert!(
             include_str!("../../../../docs/models.md").contains(&format!("| `{}` |", entry.id))
         );
-        let ladder: Vec<_> =
+        let steps: Vec<_> =
             std::iter::successors(Some(entry), |entry| next_down(&entry.id)).take(10).collect();
         assert!(
-            ladder
+            steps
                 .windows(2)
                 .all(|pair| pair[1].installed_bytes >> 20 <= pair[0].installed_bytes >> 20)
         );
@@ -29,7 +29,7 @@ fn every_entry_is_documented_and_steps_down_to_an_end() {
             Kind::Voice => "en_US-ljspeech-medium",
             Kind::Runtime | Kind::Vad | Kind::Embedder => &entry.id,
         };
-        assert_eq!(ladder.last().unwrap().id, lowest);
+        assert_eq!(steps.last().unwrap().id, lowest);
     }
 }
 
@@ -65,20 +65,19 @@ fn profiles_name_models_of_the_right_kind() {
 }
 
 #[test]
-fn the_pick_follows_cores_memory_and_gpu() {
-    for (cores, gigabytes, gpu, name) in [
-        (0, 0.0, false, "lite"),
-        (2, 16.0, false, "lite"),
-        (4, 1.9, true, "lite"),
-        (4, 3.9, false, "edge"),
-        (16, 3.9, false, "edge"),
-        (8, 7.6, false, "desktop"),
-        (4, 7.6, true, "turbo"),
+fn the_ladder_starts_with_the_best_pair_that_fits() {
+    for (gigabytes, gpu, stt, llm) in [
+        (0.0, false, "whisper-base", "smollm2-360m"),
+        (1.9, true, "whisper-base", "smollm2-360m"),
+        (3.9, false, "whisper-small", "smollm2-360m"),
+        (7.6, false, "whisper-small", "smollm2-1.7b"),
+        (7.6, true, "whisper-large-v3-turbo", "qwen3.5-4b"),
     ] {
-        assert_eq!(
-            pick_profile(Hardware { cores, memory_bytes: (gigabytes * 1e9) as u64, gpu }).name,
-            name
-        );
+        let rungs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu });
+        assert_eq!([rungs[0].stt, rungs[0].llm], [stt, llm]);
+        for rung in rungs {
+            assert_eq!([rung.stt, rung.llm].map(|id| find(id).unwrap().kind), [Kind::Stt, Kind::Llm]);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
-use riposte_models::{Bundle, Kind, Progress, Quantization, Store, is_bundle};
+use riposte_models::{Bundle, Kind, Profile, Progress, Quantization, Store, is_bundle};
 
 use super::progress::Bar;
 use crate::config::keys::Keys;
@@ -30,7 +30,7 @@ pub(super) enum Models {
         /// A new folder, such as one on a USB stick, or an earlier bundle to replace
         folder: PathBuf,
     },
-    /// Installs a bundle, or converts and installs a folder of Whisper, Llama-family or BERT safetensors
+    /// Installs a bundle, or converts and installs a folder of Whisper, Llama-family, Granite or BERT safetensors
     Import {
         folder: PathBuf,
         /// The id by which to use it [default: the folder's name]
@@ -45,7 +45,7 @@ pub(super) enum Models {
 pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
     let mut selector = super::selector(keys)?;
     match command {
-        Models::List => list(&selector),
+        Models::List => list(selector.only_looking()),
         Models::Pull { ids } => pull(&mut selector, &ids),
         Models::Verify { ids } => verify(&selector, ids),
         Models::Export { folder } => export(&mut selector, &folder),
@@ -73,7 +73,9 @@ pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
     }
 }
 
-fn list(selector: &Selector<'_>) -> Result<()> {
+fn list(mut selector: Selector<'_>) -> Result<()> {
+    // It has `auto` say what it chose before. With nothing installed, it names its first choice.
+    drop(selector.file(Kind::Llm));
     let store = selector.store();
     let mut out = std::io::stdout();
     let mut row = |id: &str, kind: &str, size: &str, state: &str, licence: &str, source: &str| {
@@ -150,13 +152,11 @@ fn verify(selector: &Selector<'_>, mut ids: Vec<String>) -> Result<()> {
 
 fn export(selector: &mut Selector<'_>, folder: &Path) -> Result<()> {
     let mut bundle = Bundle::at(folder)?;
-    if selector.keys().profile == "auto" {
-        tracing::warn!(
-            "this machine suggests profile {}; pass --profile to suit the other one",
-            selector.profile().name
-        );
-    }
     selector.fill(&mut bundle)?;
+    if selector.keys().profile == "auto" {
+        let Profile { stt, llm, .. } = selector.profile();
+        tracing::warn!("{stt} and {llm} suit this machine; pass --profile to suit the other one");
+    }
     let bytes = with_bar("bundle", |progress| bundle.write(progress))?;
     tracing::info!(
         "wrote {} MB; on the other machine, run `riposte models import` on that folder",

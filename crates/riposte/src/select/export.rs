@@ -9,22 +9,23 @@ use crate::Error;
 const KIOSKS: [&str; 2] = ["linux-x86_64", "linux-aarch64"];
 
 impl<'a> Selector<'a> {
-    /// The stages that the config uses.
-    pub(crate) fn stages(&self) -> impl Iterator<Item = Kind> + use<> {
-        let always = [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Stt, Kind::Llm];
-        always.into_iter().chain(self.keys.needs_embedder().then_some(Kind::Embedder))
+    /// The stages that the config uses. `auto` chooses its pair at the language model.
+    pub(crate) fn stages(&self) -> [Kind; 6] {
+        [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Llm, Kind::Stt, Kind::Embedder]
     }
 
-    /// The models that the config names besides one for each stage.
+    /// The models that the config needs besides one for each stage.
     pub(crate) fn extras(&self) -> impl Iterator<Item = (Kind, &'a str)> + use<'a> {
-        let voices = self.keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
-        voices.chain(self.keys.deep_model().map(|name| (Kind::Llm, name)))
+        let keys = self.keys;
+        let voices = keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
+        let for_classifier = keys.own_embedder().map(|_| (Kind::Embedder, keys.usual_embedder()));
+        voices.chain(keys.deep_model().map(|name| (Kind::Llm, name))).chain(for_classifier)
     }
 
     /// Puts every model that the config needs in `bundle`, fetching those that are missing.
     pub(crate) fn fill(&mut self, bundle: &mut Bundle) -> Result<(), Error> {
         let mut files = Vec::new();
-        for kind in self.stages().filter(|&kind| kind != Kind::Runtime) {
+        for kind in self.stages().into_iter().filter(|&kind| kind != Kind::Runtime) {
             files.push((kind, self.file(kind)?));
         }
         for (kind, name) in self.extras() {

@@ -1,12 +1,13 @@
 //! Decides which model each stage uses, and fetches it if it is missing.
 
+mod auto;
 mod export;
 pub(crate) mod trial;
 mod verdicts;
 
 use std::path::{Path, PathBuf};
 
-use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Store};
+use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Rung, Store};
 use riposte_tts::Voices;
 use verdicts::{Verdict, Verdicts};
 
@@ -23,7 +24,12 @@ pub(crate) struct Selector<'a> {
     store: Store,
     /// What a package keeps beside the program.
     packaged: Option<Store>,
-    profile: &'static Profile,
+    profile: Profile,
+    /// The pairs that `auto` chooses among.
+    ladder: Vec<Rung>,
+    /// Whether `auto` has chosen.
+    is_settled: bool,
+    has_gpu: bool,
     verdicts: Verdicts,
     on_progress: OnProgress,
     /// The models handed out from the store.
@@ -37,19 +43,21 @@ impl<'a> Selector<'a> {
         riposte_native::cpu::check().map_err(Error::model)?;
         tracing::debug!("CPU kernels: {}", riposte_native::cpu::kernel_features().join(" "));
         let hardware = Hardware {
-            cores: stages::threads(keys),
             memory_bytes: riposte_native::machine::memory_bytes(),
             gpu: keys.gpu && riposte_native::gpu_name().is_some(),
         };
-        let setup =
-            format!("{} threads, gpu {}, {:?}", hardware.cores, hardware.gpu, keys.stt.engine);
+        let threads = stages::threads(keys);
+        let setup = format!("{threads} threads, gpu {}, {:?}", hardware.gpu, keys.stt.engine);
+        let ladder = riposte_models::ladder(hardware);
         Ok(Self {
             keys,
             store: Store::new(keys.models.dir.clone().map_or_else(paths::models_dir, Ok)?),
             packaged: riposte_native::machine::program_folder()
                 .map(|folder| Store::new(folder.join("packaged"))),
-            profile: riposte_models::profile(&keys.profile)
-                .unwrap_or_else(|| riposte_models::pick_profile(hardware)),
+            profile: riposte_models::profile(&keys.profile).copied().unwrap_or(ladder[0].profile()),
+            ladder,
+            is_settled: false,
+            has_gpu: hardware.gpu,
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
             on_progress: Box::new(|_, _| {}),
             in_use: Vec::new(),
@@ -97,13 +105,15 @@ impl<'a> Selector<'a> {
     }
 
     /// The profile in use, which for `auto` is the one that it picked.
-    pub(crate) fn profile(&self) -> &'static Profile {
+    pub(crate) fn profile(&self) -> Profile {
         self.profile
     }
 
     /// Gives every model that was refused or too slow another chance, and repairs damaged ones.
     pub(crate) fn refresh(&mut self, kind: Kind) -> Result<PathBuf, Error> {
-        self.verdicts.forget(|id| riposte_models::find(id).is_none_or(|entry| entry.kind == kind));
+        // A verdict on a pair is under both names, and goes with the language model's.
+        let kind_of = |id: &str| riposte_models::find(id).map_or(Kind::Llm, |entry| entry.kind);
+        self.verdicts.forget(|id| kind_of(id) == kind || kind == Kind::Llm && kind_of(id) == Kind::Stt);
         self.choose(kind, true)
     }
 
@@ -174,16 +184,48 @@ impl<'a> Selector<'a> {
             Kind::Stt => (&keys.stt.model, self.profile.stt),
             Kind::Llm => (&keys.llm.model, self.profile.llm),
             Kind::Voice => (&keys.tts.voice, self.profile.voice),
-            Kind::Embedder if keys.is_english_only() => (&keys.documents.model, "all-minilm-l6-v2"),
-            Kind::Embedder => (&keys.documents.model, "multilingual-minilm-l12-v2"),
+            Kind::Embedder => (&keys.documents.model, keys.usual_embedder()),
         };
-        match chosen {
-            Some(name) => self.users_choice(kind, name, repair),
-            None => match self.bundled_choice(kind, usual).filter(|_| !repair) {
-                Some(id) => self.obtain(&id, false).map_err(Error::model),
-                None => self.first_that_serves(kind, usual, repair),
-            },
+        if let Some(name) = chosen {
+            return self.users_choice(kind, name, repair);
         }
+        if let Some(id) = self.bundled_choice(kind, usual).filter(|_| !repair) {
+            return self.obtain(&id, false).map_err(Error::model);
+        }
+        if keys.profile != "auto" || !matches!(kind, Kind::Stt | Kind::Llm) {
+            return self.first_to_be_had(usual, repair);
+        }
+        self.settle(kind)?;
+        let id = if kind == Kind::Stt { self.profile.stt } else { self.profile.llm };
+        self.obtain(id, repair).map_err(Error::model)
+    }
+
+    /// The embedder that the classifier was fitted on, or `None` if it cannot be had: a store or
+    /// a bundle may be from before it was needed, on a machine with no network.
+    pub(crate) fn usual_embedder(&mut self) -> Result<Option<PathBuf>, Error> {
+        let id = self.keys.usual_embedder();
+        let is_missing = matches!(self.store.installed(id), Ok(None));
+        let is_bundled = self.store.bundled_choice(Kind::Llm).is_some();
+        let is_refused = matches!(self.verdicts.get(id), Some(Verdict::Refused(_)));
+        let cause = if is_missing && (is_bundled || is_refused) {
+            format!("{id} is not installed")
+        } else {
+            match self.obtain(id, false) {
+                Ok(file) => return Ok(Some(file)),
+                Err(error) if !is_missing => return Err(Error::model(error)),
+                Err(error) => {
+                    if error.is_unavailable() {
+                        self.verdicts.set(id, Verdict::Refused("the hub refuses it".into()));
+                    }
+                    error.to_string()
+                }
+            }
+        };
+        tracing::warn!(
+            "requests are told apart by their words alone, which is less exact, until \
+             `riposte models pull` or a new bundle brings the embedder: {cause}"
+        );
+        Ok(None)
     }
 
     /// A machine that was set up from a bundle may have no way to fetch what its own hardware
@@ -227,50 +269,28 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Goes down from `id` to the first model that can be had and, under `auto`, keeps up.
-    fn first_that_serves(&mut self, kind: Kind, id: &str, repair: bool) -> Result<PathBuf, Error> {
+    /// Goes down from `id` to the first model that the hub does not refuse.
+    fn first_to_be_had(&mut self, id: &str, repair: bool) -> Result<PathBuf, Error> {
         let Some(smaller) =
             riposte_models::next_down(id).filter(|_| self.keys.profile != "reference")
         else {
             return self.obtain(id, repair).map_err(Error::model);
         };
-        let on_trial = self.keys.profile == "auto" && matches!(kind, Kind::Stt | Kind::Llm);
-        let known = self.verdicts.get(id);
-        let reason = match known {
-            Some(Verdict::Failed(reason)) if on_trial => reason,
-            Some(Verdict::Refused(reason)) if matches!(self.store.installed(id), Ok(None)) => {
-                reason
-            }
-            _ => match self.obtain(id, repair) {
-                Ok(file) if !on_trial || self.only_looks || known == Some(Verdict::Passed) => {
-                    return Ok(file);
-                }
-                Ok(file) => {
-                    match trial::judge(self, kind, &file).map_err(|error| self.explain(error))? {
-                        None => {
-                            self.verdicts.set(id, Verdict::Passed);
-                            return Ok(file);
-                        }
-                        Some(reason) => {
-                            self.verdicts.set(id, Verdict::Failed(reason.clone()));
-                            reason
-                        }
-                    }
-                }
+        let was_refused = matches!(self.verdicts.get(id), Some(Verdict::Refused(_)));
+        if !was_refused || !matches!(self.store.installed(id), Ok(None)) {
+            match self.obtain(id, repair) {
                 Err(error) if error.is_unavailable() => {
-                    let reason = "the hub refuses it".to_owned();
                     tracing::debug!("{error}");
-                    self.verdicts.set(id, Verdict::Refused(reason.clone()));
-                    reason
+                    self.verdicts.set(id, Verdict::Refused("the hub refuses it".into()));
                 }
-                Err(error) => return Err(Error::model(error)),
-            },
-        };
+                outcome => return outcome.map_err(Error::model),
+            }
+        }
         tracing::warn!(
-            "using {} instead of {id}, as {reason}; `riposte models pull` tries again",
+            "using {} instead of {id}, as the hub refuses it; `riposte models pull` tries again",
             smaller.id
         );
-        self.first_that_serves(kind, &smaller.id, repair)
+        self.first_to_be_had(&smaller.id, repair)
     }
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {

@@ -1,58 +1,107 @@
-//! The timed test turn with which `auto` confirms a model.
+//! The timed test turn with which `auto` confirms a pair of models.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, LanguageModel, Slot, Synthesizer,
-    Task, samples_in,
+    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, LanguageModel, Slot, Step,
+    Synthesizer, Task, Transcriber, samples_in,
 };
-use riposte_models::Kind;
+use riposte_tts::Voices;
 
-use super::Selector;
+use crate::config::keys::Keys;
 use crate::{Error, recital, stages};
 
-/// Two, so that one slow moment on a busy machine does not count.
-pub(crate) const QUESTIONS: [&str; 2] =
-    ["What is the capital of France?", "How many days are there in a week?"];
-/// The most that a stage may add to the reply gap.
-pub(crate) const BUDGET: Duration = Duration::from_millis(1000);
+/// Several, so that one slow moment on a busy machine does not count.
+pub(crate) const QUESTIONS: [&str; 3] = [
+    "What is the capital of France?",
+    "How many days are there in a week?",
+    "Which animal has the longest neck?",
+];
+/// The most that one stage of a basic pair may take.
+pub(crate) const STAGE_BUDGET: Duration = Duration::from_millis(1000);
+/// The most that all stages of a better pair may take together. Noticing the pause and the sound
+/// device bring that to a reply gap of about 500 ms.
+pub(super) const WORK_BUDGET: Duration = Duration::from_millis(400);
 /// About as many tokens as come before the first sound.
-const OPENING_TOKENS: usize = 5;
+const OPENING_TOKENS: usize = 3;
+/// How often the language model's weights are read for them.
+pub(super) const LEAST_PASSES: f64 = OPENING_TOKENS as f64;
+/// The quiet around a question, and the speech that comes after the last partial transcript.
+const MARGIN: Duration = Duration::from_millis(200);
 
-/// Gives the reason why the model in `file` will not do, if there is one. A model that does not
-/// load is an error instead, as the cause may be a setting that no other model would cure.
+#[derive(Clone, Copy, Debug)]
+struct Times {
+    stt: Duration,
+    llm: Duration,
+    voice: Duration,
+}
+
+/// Says what is wrong with the recogniser and the language model in `files`, if anything. One that
+/// does not load is an error instead, as the cause may be a setting that no other model would cure.
 pub(super) fn judge(
-    selector: &mut Selector<'_>,
-    kind: Kind,
-    file: &Path,
+    keys: &Keys,
+    mut voice: Voices,
+    [stt, llm]: &[PathBuf; 2],
+    is_basic: bool,
 ) -> Result<Option<String>, Error> {
-    tracing::info!("timing a test turn on {}; this happens once", file.display());
-    let keys = selector.keys();
-    let times = if kind == Kind::Stt {
-        let mut voice = selector.voices()?;
-        voice.set_language("en");
-        let mut transcriber = stages::transcriber(keys, file, Default::default())?;
-        let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
-        let mut times = Vec::new();
-        for question in QUESTIONS {
-            let audio = [&quiet[..], &recital::as_request(&mut voice, question)?, &quiet].concat();
-            times.push(timed(|| {
-                transcriber.transcribe(Hearing::of(&audio), &Cancel::new()).map(drop)
-            }));
+    voice.set_language("en");
+    let mut transcriber = stages::transcriber(keys, stt, Default::default())?;
+    let mut model = stages::language_model(keys, llm, &keys.llm.system_prompt)?;
+    let quiet = vec![0.0; samples_in(MARGIN, LISTEN_RATE)];
+    let mut turns = Vec::new();
+    for question in QUESTIONS {
+        let audio = [&quiet[..], &recital::as_request(&mut voice, question)?, &quiet].concat();
+        match turn(&mut *transcriber, &mut model, &mut voice, question, &audio) {
+            Ok(times) => turns.push(times),
+            Err(error) => return Ok(Some(format!("failed their test turn ({error})"))),
         }
-        times
-    } else {
-        let mut model = stages::language_model(keys, file, &keys.llm.system_prompt)?;
-        QUESTIONS.map(|question| timed(|| open_reply(&mut model, question))).into()
-    };
-    Ok(fault(times))
+    }
+    tracing::debug!("the test turns took {turns:?}");
+    // No other pair would make a model that the user has named any faster.
+    if is_basic {
+        for times in &mut turns {
+            if keys.stt.model.is_some() {
+                times.stt = Duration::ZERO;
+            }
+            if keys.llm.model.is_some() {
+                times.llm = Duration::ZERO;
+            }
+        }
+    }
+    Ok(fault(&turns, is_basic))
+}
+
+/// As in a conversation, most of the question has been heard and read before it ends.
+fn turn(
+    transcriber: &mut dyn Transcriber,
+    model: &mut dyn LanguageModel,
+    voice: &mut Voices,
+    question: &str,
+    audio: &[f32],
+) -> Result<Times, EngineError> {
+    let cancel = Cancel::new();
+    let early = &audio[..audio.len().saturating_sub(2 * samples_in(MARGIN, LISTEN_RATE))];
+    let draft = transcriber.transcribe(Hearing { partial: true, ..Hearing::of(early) }, &cancel)?;
+    let early_words = question.rsplitn(3, ' ').last().unwrap_or_default();
+    model.anticipate(ConversationId::default(), early_words, &cancel)?;
+    let whole = Hearing { draft: Some(&draft), ..Hearing::of(audio) };
+    Ok(Times {
+        stt: timed(|| transcriber.transcribe(whole, &cancel).map(drop))?,
+        llm: timed(|| open_reply(model, question))?,
+        voice: timed(|| voice.speak("There are", &cancel)?.next(&cancel).map(drop))?,
+    })
 }
 
 pub(crate) fn open_reply(model: &mut dyn LanguageModel, question: &str) -> Result<(), EngineError> {
     let (conversation, cancel) = (ConversationId::default(), Cancel::new());
     model.begin(conversation, question, Task::Chat, &cancel)?;
-    (0..OPENING_TOKENS).try_for_each(|_| model.next(conversation, Slot::Quick, &cancel).map(drop))
+    for _ in 0..OPENING_TOKENS {
+        if model.next(conversation, Slot::Quick, &cancel)? == Step::End {
+            break;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn timed(
@@ -62,31 +111,34 @@ pub(crate) fn timed(
     work().map(|()| began.elapsed())
 }
 
-fn fault(times: Vec<Result<Duration, EngineError>>) -> Option<String> {
-    match times.into_iter().collect::<Result<Vec<_>, _>>() {
-        Err(error) => Some(format!("its test turn failed ({error})")),
-        Ok(times) => times.into_iter().min().filter(|&best| best > BUDGET).map(|best| {
-            format!(
-                "it took {} ms of its test turn where {} ms are allowed",
-                best.as_millis(),
-                BUDGET.as_millis()
-            )
-        }),
-    }
+fn fault(turns: &[Times], is_basic: bool) -> Option<String> {
+    let best = |stage: fn(&Times) -> Duration| turns.iter().map(stage).min().unwrap_or_default();
+    let (stt, llm, voice) = (best(|it| it.stt), best(|it| it.llm), best(|it| it.voice));
+    let (took, allowed) =
+        if is_basic { (stt.max(llm), STAGE_BUDGET) } else { (stt + llm + voice, WORK_BUDGET) };
+    (took > allowed).then(|| {
+        format!(
+            "took {} ms of their test turn where {} ms are allowed",
+            took.as_millis(),
+            allowed.as_millis()
+        )
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn times(stt: u64, llm: u64) -> Times {
+        let [stt, llm, voice] = [stt, llm, 40].map(Duration::from_millis);
+        Times { stt, llm, voice }
+    }
+
     #[test]
-    fn only_a_model_that_is_slow_twice_or_fails_is_faulted() {
-        assert_eq!(fault(vec![Ok(BUDGET * 5), Ok(BUDGET)]), None);
-        assert!(fault(vec![Ok(BUDGET * 5), Ok(BUDGET * 2)]).unwrap().contains("2000 ms"));
-        assert!(
-            fault(vec![Ok(BUDGET), Err(EngineError::failed("no memory"))])
-                .unwrap()
-                .contains("no memory")
-        );
+    fn a_better_pair_must_be_fast_together_and_a_basic_one_stage_by_stage() {
+        assert_eq!(fault(&[times(900, 900), times(150, 200)], false), None);
+        assert!(fault(&[times(250, 250)], false).unwrap().contains("540 ms"));
+        assert_eq!(fault(&[times(900, 900)], true), None);
+        assert!(fault(&[times(5000, 90), times(2000, 90)], true).unwrap().contains("2000 ms"));
     }
 }

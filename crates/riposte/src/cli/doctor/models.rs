@@ -26,6 +26,11 @@ pub(super) fn check(keys: &Keys, report: &mut Report) {
     };
     let mut files = Files::default();
     for kind in selector.stages() {
+        if kind == Kind::Embedder && keys.documents.dir.is_none() && lacks_embedder(&selector) {
+            let finding = "not installed, so requests are told apart by their words alone";
+            report.add("embedder", Finding::warning(finding, PULL));
+            continue;
+        }
         let file = model(&mut selector, kind, report, |selector| selector.file(kind));
         match kind {
             Kind::Runtime => files.has_runtime = file.is_some(),
@@ -50,6 +55,10 @@ pub(super) fn check(keys: &Keys, report: &mut Report) {
         }
     };
     report.add("start", whole);
+}
+
+fn lacks_embedder(selector: &Selector<'_>) -> bool {
+    matches!(selector.store().installed(selector.keys().usual_embedder()), Ok(None))
 }
 
 /// Finds a file and checks every byte of it. The runtime is loaded too.
@@ -100,56 +109,18 @@ fn helper(keys: &Keys) -> Finding {
 }
 
 fn profile(selector: &Selector<'_>, speed: Speed) -> Finding {
-    let (used, automatic) =
-        (selector.profile(), Keys { profile: "auto".into(), ..selector.keys().clone() });
-    let suited = Selector::new(&automatic).map_or(used, |selector| selector.profile());
-    let are_its_own = [used.stt, used.llm].map(|id| selector.in_use().contains(&id.into()));
-    let speed =
-        if speed == Speed::KeepsUp && are_its_own != [true; 2] { Speed::Unknown } else { speed };
-    let best = recommend(used, suited, speed).name;
-    let (used, set) =
-        (used.name, format!("set profile = \"{best}\" and run `riposte models pull`"));
+    let Profile { name, stt, llm, .. } = selector.profile();
+    let is_auto = selector.keys().profile == "auto";
     match speed {
-        Speed::TooSlow if best == used => Finding::warning(
-            format!("{used} is recommended, as none is lighter, but replies will be slow"),
+        Speed::TooSlow if is_auto => Finding::warning(
+            "the models that auto chose are slow now",
             "stop other busy programs, and check the cooling and the power supply",
         ),
-        Speed::TooSlow => {
-            Finding::warning(format!("{best} is recommended, as {used} is slow here"), set)
-        }
-        _ if best == used => Finding::ok(format!("{best} is recommended, and is in use")),
-        _ => Finding::ok(format!("{best} is recommended for this hardware; {used} is in use")),
-    }
-}
-
-/// What was measured of the profile that is `used` outranks what the hardware suggests.
-fn recommend(used: &Profile, suited: &Profile, speed: Speed) -> &'static Profile {
-    let lightest_first = riposte_models::profiles();
-    let [used, suited] =
-        [used, suited].map(|it| lightest_first.iter().position(|other| other == it).unwrap_or(0));
-    &lightest_first[match speed {
-        Speed::KeepsUp => suited.max(used),
-        Speed::Unknown => suited,
-        Speed::TooSlow => suited.min(used.saturating_sub(1)),
-    }]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_measurement_outranks_the_hardware() {
-        for (used, suited, speed, best) in [
-            ("reference", "edge", Speed::KeepsUp, "edge"),
-            ("desktop", "edge", Speed::KeepsUp, "desktop"),
-            ("desktop", "edge", Speed::Unknown, "edge"),
-            ("edge", "edge", Speed::TooSlow, "lite"),
-            ("turbo", "lite", Speed::TooSlow, "lite"),
-            ("reference", "desktop", Speed::TooSlow, "reference"),
-        ] {
-            let [used, suited] = [used, suited].map(|name| riposte_models::profile(name).unwrap());
-            assert_eq!(recommend(used, suited, speed).name, best);
-        }
+        Speed::TooSlow => Finding::warning(
+            format!("{name} is slow here"),
+            "set profile = \"auto\" and run `riposte models pull`",
+        ),
+        _ if is_auto => Finding::ok(format!("auto, with {stt} and {llm}")),
+        _ => Finding::ok(format!("{name} is in use; auto would find the best for this machine")),
     }
 }

@@ -1,0 +1,154 @@
+//! Profile `auto`: the best recogniser and language model that together keep up on this machine.
+
+use riposte_models::{Kind, ModelError, Rung};
+use riposte_tts::Voices;
+
+use super::verdicts::Verdict;
+use super::{Selector, trial};
+use crate::{Error, stages};
+
+/// Why a pair is passed over.
+enum Obstacle {
+    /// With the reason, if the user should be told.
+    Unsuited(Option<String>),
+    /// A download failed, so no other is tried at this start.
+    Unfetched(ModelError),
+    Fatal(Error),
+}
+
+impl Selector<'_> {
+    /// Sets the profile to the best pair that will do. A command that wants only `Kind::Stt` does
+    /// not fetch a language model to time it with.
+    pub(super) fn settle(&mut self, wanted: Kind) -> Result<(), Error> {
+        if self.is_settled {
+            return Ok(());
+        }
+        let mut unfetched = None;
+        let mut first_reason = None;
+        for rung in self.ladder.clone() {
+            match self.try_rung(rung, wanted, unfetched.is_none()) {
+                Ok(()) => {
+                    self.take(rung, wanted, first_reason);
+                    return Ok(());
+                }
+                Err(Obstacle::Unsuited(reason)) => first_reason = first_reason.or(reason),
+                Err(Obstacle::Unfetched(error)) => {
+                    first_reason.get_or_insert(format!("a better one is missing ({error})"));
+                    unfetched = Some(error);
+                }
+                Err(Obstacle::Fatal(error)) => return Err(self.explain(error)),
+            }
+        }
+        // A slow answer is better than none.
+        let lightest = self.ladder.iter().rfind(|rung| self.missing(rung, wanted).is_empty());
+        match (lightest.copied(), unfetched) {
+            (Some(rung), _) => self.take(rung, wanted, first_reason),
+            (None, Some(error)) => return Err(Error::model(error)),
+            // Asking for the first pair's models gives the error that names them.
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, rung: Rung, wanted: Kind, reason: Option<String>) {
+        self.profile = rung.profile();
+        self.is_settled = wanted == Kind::Llm;
+        if let Some(reason) = reason {
+            let pair = self.names(&rung).join(" and ");
+            tracing::info!("using {pair}, as {reason}; `riposte models pull` tries again");
+        }
+    }
+
+    fn try_rung(&mut self, rung: Rung, wanted: Kind, may_fetch: bool) -> Result<(), Obstacle> {
+        let names = self.names(&rung);
+        let key = names.join("+");
+        let known = self.verdicts.get(&key);
+        if let Some(Verdict::Failed(reason)) = known {
+            return Err(Obstacle::Unsuited(Some(reason)));
+        }
+        let missing = self.missing(&rung, wanted);
+        if !missing.is_empty() && (!may_fetch || !rung.is_fetched || self.only_looks) {
+            return Err(Obstacle::Unsuited(None));
+        }
+        for id in &missing {
+            if let Some(Verdict::Refused(_)) = self.verdicts.get(id) {
+                return Err(refused(id));
+            }
+        }
+        if missing.contains(&rung.llm) && self.is_out_of_reach(&rung) {
+            return Err(self.fail(&key, format!("this machine's memory is too slow for {}", rung.llm)));
+        }
+        for id in missing {
+            match self.pull(id) {
+                Ok(_) => {}
+                Err(error) if error.is_unavailable() => {
+                    tracing::debug!("{error}");
+                    self.verdicts.set(id, Verdict::Refused("the hub refuses it".into()));
+                    return Err(refused(id));
+                }
+                Err(error) => return Err(Obstacle::Unfetched(error)),
+            }
+        }
+        if wanted == Kind::Stt || self.only_looks || known == Some(Verdict::Passed) {
+            return Ok(());
+        }
+        // `riposte ask` needs no voice, so it must work where there is none to time a turn with.
+        let in_use = self.in_use.len();
+        let Ok(voices) = self.voices() else { return Ok(()) };
+        let fault = self.time(&rung, voices).map_err(Obstacle::Fatal)?;
+        self.in_use.truncate(in_use);
+        match fault {
+            Some(fault) => return Err(self.fail(&key, format!("{} {fault}", names.join(" and ")))),
+            None => self.verdicts.set(&key, Verdict::Passed),
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, key: &str, reason: String) -> Obstacle {
+        self.verdicts.set(key, Verdict::Failed(reason.clone()));
+        Obstacle::Unsuited(Some(reason))
+    }
+
+    /// What is wrong with the pair's test turn, if anything.
+    fn time(&mut self, rung: &Rung, voices: Voices) -> Result<Option<String>, Error> {
+        let [stt, llm] = self.names(rung);
+        tracing::info!("timing a test turn on {stt} and {llm}; this happens once");
+        let files = [self.named(Kind::Stt, &stt)?, self.named(Kind::Llm, &llm)?];
+        trial::judge(self.keys, voices, &files, rung.is_basic)
+    }
+
+    /// Whether merely reading the model's weights takes too long, which saves a large download.
+    fn is_out_of_reach(&self, rung: &Rung) -> bool {
+        if rung.is_basic || self.has_gpu {
+            return false;
+        }
+        let bytes = riposte_models::find(rung.llm).map_or(0, |entry| entry.installed_bytes);
+        let bandwidth = riposte_native::machine::memory_bandwidth(stages::threads(self.keys));
+        trial::LEAST_PASSES * bytes as f64 / bandwidth > trial::WORK_BUDGET.as_secs_f64()
+    }
+
+    /// The pair's models, or those that the user has named in their place.
+    fn names(&self, rung: &Rung) -> [String; 2] {
+        [
+            self.keys.stt.model.clone().unwrap_or(rung.stt.into()),
+            self.keys.llm.model.clone().unwrap_or(rung.llm.into()),
+        ]
+    }
+
+    fn missing(&self, rung: &Rung, wanted: Kind) -> Vec<&'static str> {
+        let mut needed = Vec::new();
+        if self.keys.stt.model.is_none() {
+            needed.push(rung.stt);
+        }
+        if self.keys.llm.model.is_none() && wanted == Kind::Llm {
+            needed.push(rung.llm);
+        }
+        // A damaged one is not missing: loading it says how to repair it.
+        needed.retain(|id| matches!(self.store.installed(id), Ok(None)));
+        needed
+    }
+}
+
+fn refused(id: &str) -> Obstacle {
+    Obstacle::Unsuited(Some(format!("the hub refuses {id}")))
+}
