@@ -34,6 +34,9 @@ pub struct Budget {
 pub enum Task<'a> {
     /// Answer, with thinking off.
     Chat,
+    /// Go on with the last reply in the history, which the message asks for. A model that cannot
+    /// take up its own words answers the message.
+    Continue,
     /// Think, then answer. The reasoning is never given out.
     Think(Budget),
     /// Call one of these tools, or answer if none fits. It gives a call or text, never both.
@@ -67,7 +70,18 @@ pub enum Step {
     Call(ToolCall),
     /// Another thread or machine is working. Ask again in a few milliseconds.
     Waiting,
+    /// The answer has reached its longest, and there would have been more. [`Step::End`] follows.
+    Cut,
     End,
+}
+
+/// What a model has had to leave out of a conversation's prompt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Overflow {
+    /// The middle of the system prompt.
+    pub instructions: bool,
+    /// The oldest exchanges.
+    pub history: bool,
 }
 
 /// Writes answers, and keeps each conversation's history. Called on the compute thread, so no
@@ -120,7 +134,13 @@ pub trait LanguageModel: Send {
         cancel: &Cancel,
     ) -> Result<Step, EngineError>;
 
-    /// Adds an exchange to the history. `reply` is what was heard of it. Does no heavy work.
+    /// What did not fit, as of the latest generation.
+    fn overflow(&self, _conversation: ConversationId) -> Overflow {
+        Overflow::default()
+    }
+
+    /// Adds an exchange to the history, or with no `message` adds to the last reply. `reply` is
+    /// what was heard of it. Does no heavy work.
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str);
 
     /// Replaces the history with these messages and their replies, oldest first. They mostly start
@@ -153,4 +173,9 @@ pub trait Embedder: Send + Sync {
 
     /// [`Self::embed_query`] on one core, for a background thread. It does not hold up a query.
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError>;
+}
+
+/// How alike two of an [`Embedder`]'s unit vectors are, from -1 to 1.
+pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttemptId, Cancel, ConversationId, EngineError, Said, Terms, ToolCall};
+use crate::{AttemptId, Cancel, ConversationId, EngineError, Overflow, Said, Terms, ToolCall};
 
 /// How a request was answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub struct Route {
     pub sources: Vec<String>,
     /// The language to speak it in.
     pub language: String,
+    /// What the language model was not shown.
+    pub overflow: Overflow,
 }
 
 /// What one step of a reply gave.

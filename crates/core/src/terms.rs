@@ -22,8 +22,10 @@ pub enum Standing {
     /// The device's own microphone. It is served first.
     #[default]
     Local,
-    /// A client that may use the device's timers, volume and tools.
+    /// A client that may use the device's timers, volume, tools and notebook.
     Trusted,
+    /// A kiosk's page that may use all of those but the notebook.
+    Visitor,
     /// A client that can change nothing on the device, and learns nothing of its timers or tools.
     Guest,
 }

@@ -84,7 +84,7 @@ fn main() -> Result<()> {
         gpu: true,
         context_tokens: DEFAULT_CONTEXT_TOKENS,
         max_reply_tokens: MAX_REPLY_TOKENS,
-        temperature: 0.0,
+        temperature: None,
         system_prompt: "Answer at length, in one long sentence.".into(),
     })?;
     let clients = Vec::from_iter((1..=8).map(ConversationId));

@@ -1,6 +1,7 @@
 //! The model's state, as a prefix cache over tokens.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use llama_cpp_2::model::LlamaModel;
@@ -137,6 +138,18 @@ impl Cache {
         self.extend(&tokens[..end], batch, false, cancel).map(|()| false)
     }
 
+    /// Goes from the prompt `before` to the same without its oldest turns, keeping what it knows of
+    /// the later ones. Evaluating those again would take seconds on a large model.
+    pub fn drop_turns(&mut self, before: &[LlamaToken], after: &[LlamaToken]) {
+        if let Some(span) = dropped_span(&self.held.tokens, before, after)
+            && self.context.excise(span.clone())
+        {
+            self.held.tokens.drain(span);
+            // The move is completed by the next batch, so there must be one before it is needed.
+            self.rewind(shared_length(&self.held.tokens, after) - 1);
+        }
+    }
+
     /// Whether returning to a place is cheap only if it was given to [`Self::prefill`].
     pub fn needs_landmarks(&self) -> bool {
         self.recurrent
@@ -226,4 +239,16 @@ impl Cache {
 /// How many tokens `a` and `b` start with in common.
 pub fn shared_length(a: &[LlamaToken], b: &[LlamaToken]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// The one stretch of `before` that `after` lacks, if `held` has it and some of what follows.
+pub fn dropped_span(
+    held: &[LlamaToken],
+    before: &[LlamaToken],
+    after: &[LlamaToken],
+) -> Option<Range<usize>> {
+    let start = shared_length(before, after);
+    let end = start + before.len().checked_sub(after.len())?;
+    let is_worth_it = start < end && shared_length(held, before) > end + 1;
+    (is_worth_it && before[end..] == after[start..]).then_some(start..end)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use riposte_core::ConversationId;
+use riposte_core::{ConversationId, Overflow};
 
 use crate::prompt::{MAX_BYTES_PER_TOKEN, Prompter};
 use crate::template::{Dialogue, Exchange};
@@ -20,6 +20,7 @@ struct Record {
     history: Vec<Exchange>,
     /// Old exchanges have been dropped, which a client's history will still have.
     is_trimmed: bool,
+    overflow: Overflow,
 }
 
 pub struct Dialogues {
@@ -50,6 +51,10 @@ impl Dialogues {
         self.records.get(&conversation).is_some_and(|record| record.is_client)
     }
 
+    pub fn overflow(&self, conversation: ConversationId) -> Overflow {
+        self.records.get(&conversation).map(|record| record.overflow).unwrap_or_default()
+    }
+
     pub fn admit(&mut self, conversation: ConversationId) {
         self.records.entry(conversation).or_default().is_client = true;
     }
@@ -57,6 +62,7 @@ impl Dialogues {
     /// A client's prompt is only ever text, and loses its middle if it is too long.
     pub fn instruct(&mut self, conversation: ConversationId, prompt: &str, prompter: &Prompter) {
         let (record, prompt) = (self.records.entry(conversation).or_default(), prompt.trim());
+        record.overflow.instructions = false;
         if !record.is_client || prompt == self.configured_prompt {
             (record.system_prompt, record.spare) = (Some(prompt.into()), 0);
             return;
@@ -64,6 +70,7 @@ impl Dialogues {
         let most = self.most_spare + prompter.room / 2;
         let mut bytes = most * MAX_BYTES_PER_TOKEN;
         loop {
+            record.overflow.instructions = bytes < prompt.len();
             let prompt = prompter.clean_within(prompt, bytes);
             let tokens = prompter.vocabulary.tokenize_fragment(&prompt).len();
             if tokens <= most {
@@ -111,6 +118,7 @@ impl Dialogues {
         let start = starts.max_by_key(agreement).filter(|_| record.is_trimmed).unwrap_or(0);
         history.drain(..start);
         record.history = history;
+        record.overflow.history = start > 0 || count < exchanges.len();
     }
 
     /// Drops the oldest `count` exchanges.
@@ -118,6 +126,7 @@ impl Dialogues {
         if let Some(record) = self.records.get_mut(&conversation).filter(|_| count > 0) {
             record.history.drain(..count);
             record.is_trimmed = true;
+            record.overflow.history = true;
         }
     }
 
@@ -127,6 +136,13 @@ impl Dialogues {
 }
 
 fn push(history: &mut Vec<Exchange>, message: &str, reply: &str, prompter: &Prompter) {
+    if message.is_empty() {
+        if let Some(last) = history.last_mut() {
+            let space = if reply.starts_with(char::is_whitespace) { "" } else { " " };
+            last.reply = prompter.clean(&format!("{}{space}{reply}", last.reply));
+        }
+        return;
+    }
     let exchange = Exchange { message: prompter.clean(message), reply: prompter.clean(reply) };
     if exchange.is_fragment() {
         return;

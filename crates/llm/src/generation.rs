@@ -20,6 +20,8 @@ pub struct Engine {
     pub lanes: Lanes,
     pub prompter: Prompter,
     pub sampler: Sampler,
+    /// As the user has set it.
+    pub temperature: Option<f32>,
     pub syntax: Syntax,
     pub max_reply_tokens: usize,
 }
@@ -39,6 +41,7 @@ impl Engine {
             Task::Chat | Task::UseTools([]) | Task::MustCall([]) | Task::AnswerFrom([]) => {
                 self.chat(dialogue, message)
             }
+            Task::Continue => self.resume(dialogue, message),
             Task::AnswerFrom(notes) => self.answer_from(dialogue, message, notes),
             Task::UseTools(tools) => self.use_tools(dialogue, message, tools, true, largest),
             Task::MustCall(tools) => self.use_tools(dialogue, message, tools, false, largest),
@@ -90,6 +93,14 @@ impl Engine {
         })
     }
 
+    fn resume(&self, dialogue: Dialogue, message: &str) -> Result<Generation, EngineError> {
+        let mut generation = self.chat(dialogue, message)?;
+        generation.tokens = self.prompter.resume(dialogue, message)?;
+        generation.limit = generation.tokens.len() + self.max_reply_tokens;
+        generation.answer.reply = generation.answer.reply.continuing();
+        Ok(generation)
+    }
+
     fn answer_from(
         &self,
         dialogue: Dialogue,
@@ -113,7 +124,7 @@ impl Engine {
         largest: usize,
     ) -> Result<Generation, EngineError> {
         let room = largest.saturating_sub(self.max_reply_tokens);
-        let (tokens, thought) = Thought::new(&self.prompter, dialogue, message, budget, room)?;
+        let (tokens, thought) = Thought::new(&self.prompter, dialogue, message, budget, room, self.temperature)?;
         Ok(Generation {
             lane: Lane::Deep,
             tokens,
@@ -148,7 +159,7 @@ impl Engine {
         let call = Call::new(self.syntax, tools, may_decline);
         let phase = match self.syntax {
             Syntax::Generic => Phase::Calling { call, declined: chat.tokens },
-            _ if may_decline => Phase::Considering { call, held: String::new() },
+            _ if may_decline => Phase::Considering(call),
             Syntax::Json | Syntax::Xml => {
                 tokens.extend(self.prompter.vocabulary.call);
                 Phase::Calling { call, declined: Vec::new() }

@@ -34,7 +34,4 @@ mod vocabulary;
 
 pub use error::LlmError;
 pub use llama::Llama;
-pub use options::{
-    DEFAULT_CONTEXT_TOKENS, DEFAULT_MAX_REPLY_TOKENS, DEFAULT_SYSTEM_PROMPT, DEFAULT_TEMPERATURE,
-    Options,
-};
+pub use options::{DEFAULT_CONTEXT_TOKENS, DEFAULT_SYSTEM_PROMPT, Options, default_max_reply_tokens};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::model::params::LlamaModelParams;
 use riposte_core::{
-    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+    Cancel, ConversationId, EngineError, LanguageModel, Overflow, Slot, Step, Task, ToolSpec,
 };
 
 use crate::cache::Landmark;
@@ -15,15 +15,19 @@ use crate::dialogues::{Dialogues, MAX_SPARE_TOKENS};
 use crate::generation::Engine;
 use crate::lanes::{Lane, Lanes};
 use crate::phase::{Generation, Phase};
-use crate::prompt::{MESSAGE_ROOM, Prompter};
+use crate::prompt::{MESSAGE_ROOM, Prompter, common_start};
 use crate::sampler::Sampler;
-use crate::template::{CHATML, Dialogue, Template};
+use crate::template::{CHATML, Dialogue, Mode, Template};
 use crate::tools::{Offer, Syntax};
 use crate::vocabulary::Vocabulary;
 use crate::{LlmError, Options, header};
 
 /// Kept free behind the lesson on tools, so that the first offer need not move to a larger context.
 const OFFER_ROOM: usize = 512;
+/// The device's own conversation keeps an exchange for each of this many tokens of context, which
+/// by default is 20 to 24. More would slow every reply for turns that seldom matter.
+const TOKENS_AN_EXCHANGE: usize = 85;
+const FEWEST_EXCHANGES: usize = 6;
 
 /// A chat model on llama.cpp.
 pub struct Llama {
@@ -65,7 +69,7 @@ impl Llama {
         let context_tokens = options.context_tokens.min(model.n_ctx_train()) as usize;
         let max_reply_tokens = options.max_reply_tokens as usize;
         let room = context_tokens.saturating_sub(max_reply_tokens);
-        let prompter = Prompter { vocabulary, template, room, history_budget: context_tokens / 4 };
+        let prompter = Prompter { vocabulary, template, room };
         let cannot_start = |reason: String| LlmError::Start { path: path(), reason };
         let configured_prompt = options.system_prompt.trim().to_owned();
         let bare = prompter
@@ -83,12 +87,13 @@ impl Llama {
         let mut clients = Clients::new(model.clone(), context_tokens, options.threads, gpu);
         let lanes = Lanes::new(model, context_tokens, options.threads, gpu)
             .ok_or_else(|| cannot_start("llama.cpp could not make its context".into()))?;
-        let (sampler, syntax) = (Sampler::new(options.temperature), Syntax::of(&prompter));
+        let (temperature, syntax) = (options.temperature, Syntax::of(&prompter));
+        let sampler = Sampler::new(temperature.unwrap_or(0.0));
         let fresh = dialogues.fresh();
         let common = [prompter.opening(fresh, ""), Offer::lesson(&prompter, syntax, fresh)];
         clients.common = common.into_iter().flatten().collect();
         let mut llama = Self {
-            engine: Engine { lanes, prompter, sampler, syntax, max_reply_tokens },
+            engine: Engine { lanes, prompter, sampler, temperature, syntax, max_reply_tokens },
             dialogues,
             clients,
             generations: HashMap::new(),
@@ -133,6 +138,34 @@ impl Llama {
         lanes.chat.prefill(&opening, landmark, cancel)
     }
 
+    /// Drops the oldest exchanges if there are too many, from the cache too.
+    fn make_room(&mut self, conversation: ConversationId) -> Result<(), EngineError> {
+        let Engine { lanes, prompter, .. } = &mut self.engine;
+        let is_client = self.dialogues.is_client(conversation);
+        // A client's history is its own choice, so as much of it is read as fits.
+        let most = match is_client {
+            true => usize::MAX,
+            false => FEWEST_EXCHANGES.max(lanes.chat.capacity() / TOKENS_AN_EXCHANGE),
+        };
+        let dialogue = self.dialogues.of(conversation);
+        let surplus = prompter.surplus(dialogue, most)?;
+        if surplus == 0 {
+            return Ok(());
+        }
+        let opening =
+            |dialogue| common_start("", |message| prompter.tokens(dialogue, message, Mode::Plain));
+        let before = opening(dialogue)?;
+        let after = opening(Dialogue { history: &dialogue.history[surplus..], ..dialogue })?;
+        if is_client {
+            self.clients.drop_turns(conversation, [&before, &after]);
+        } else {
+            lanes.chat.switch_to(conversation);
+            lanes.chat.drop_turns(&before, &after);
+        }
+        self.dialogues.trim(conversation, surplus);
+        Ok(())
+    }
+
     /// Starts a client's `task`, whose prompt is read in its steps.
     fn begin_for_client(
         &mut self,
@@ -145,11 +178,6 @@ impl Llama {
         let tools =
             if let Task::UseTools(tools) | Task::MustCall(tools) = task { tools } else { &[] };
         self.clients.check_size(tools)?;
-        // A busy machine never gets to tidy, and a history that is cut anew each turn is read anew.
-        let dialogue = self.dialogues.of(conversation);
-        if prompter.fit(dialogue, message)?.dialogue.history.len() < dialogue.history.len() {
-            self.dialogues.trim(conversation, prompter.surplus(dialogue)?);
-        }
         let dialogue = self.dialogues.of(conversation).before(message);
         // Thinking leaves room for others.
         let share = if task.slot() == Slot::Deep { 2 } else { 1 };
@@ -230,6 +258,11 @@ impl LanguageModel for Llama {
         self.clients.abandon(key);
         cancel.check()?;
         let message = self.engine.prompter.clean(message);
+        // A busy machine never gets to tidy, and a history that is cut anew each turn is read anew.
+        let dialogue = self.dialogues.of(conversation);
+        if self.engine.prompter.fit(dialogue, &message)?.dialogue.history.len() < dialogue.history.len() {
+            self.make_room(conversation)?;
+        }
         if self.dialogues.is_client(conversation) {
             return self.begin_for_client(conversation, &message, task, cancel);
         }
@@ -256,6 +289,10 @@ impl LanguageModel for Llama {
         step
     }
 
+    fn overflow(&self, conversation: ConversationId) -> Overflow {
+        self.dialogues.overflow(conversation)
+    }
+
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
         self.dialogues.commit(conversation, message, reply, &self.engine.prompter);
     }
@@ -266,8 +303,7 @@ impl LanguageModel for Llama {
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
         cancel.check()?;
-        let surplus = self.engine.prompter.surplus(self.dialogues.of(conversation))?;
-        self.dialogues.trim(conversation, surplus);
+        self.make_room(conversation)?;
         self.read_ahead(conversation, "", Landmark::History, cancel)
     }
 

@@ -9,13 +9,12 @@ pub const DEFAULT_SYSTEM_PROMPT: &str =
     "You are a helpful voice assistant. Answer in one short sentence.";
 
 /// The default for [`Options::context_tokens`].
-pub const DEFAULT_CONTEXT_TOKENS: u32 = 512;
+pub const DEFAULT_CONTEXT_TOKENS: u32 = 2048;
 
-/// The default for [`Options::max_reply_tokens`].
-pub const DEFAULT_MAX_REPLY_TOKENS: u32 = 72;
-
-/// The default for [`Options::temperature`]. Small models get facts wrong when they sample.
-pub const DEFAULT_TEMPERATURE: f32 = 0.0;
+/// The default for [`Options::max_reply_tokens`]: enough for a recipe, if the context allows.
+pub fn default_max_reply_tokens(context_tokens: u32) -> u32 {
+    (context_tokens / 4).min(400)
+}
 
 /// How to load and run a model.
 #[derive(Clone, Debug)]
@@ -26,13 +25,14 @@ pub struct Options {
     pub threads: usize,
     /// Whether to use a GPU, if this build finds one.
     pub gpu: bool,
-    /// Room for the system prompt, history, message and reply, from 128 to 131,072. History may
-    /// take a quarter of it; each remembered token slows every later one a little.
+    /// Room for the system prompt, history, message and reply, from 128 to 131,072. Each
+    /// remembered token slows every later one a little.
     pub context_tokens: u32,
-    /// The longest reply, up to half the context. Past half of this, a reply ends with its sentence.
+    /// The longest reply, up to half the context. Near this, a reply ends with its sentence.
     pub max_reply_tokens: u32,
-    /// From 0, which always takes the likeliest token, to 2.
-    pub temperature: f32,
+    /// From 0, which always takes the likeliest token, to 2. With `None`, answers take the
+    /// likeliest, since small models get facts wrong when they sample, and only thinking samples.
+    pub temperature: Option<f32>,
     /// Instructions that come before every conversation. May be empty.
     pub system_prompt: String,
 }
@@ -53,6 +53,6 @@ impl Options {
             "max_reply_tokens",
             "from 1 to half of context_tokens",
         )?;
-        require((0.0..=2.0).contains(&self.temperature), "temperature", "from 0 to 2")
+        require((0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)), "temperature", "from 0 to 2")
     }
 }

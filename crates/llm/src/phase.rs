@@ -3,7 +3,7 @@
 use llama_cpp_2::token::LlamaToken;
 use riposte_core::{EngineError, Step};
 
-use crate::answer::{Answer, not_numbers};
+use crate::answer::Answer;
 use crate::lanes::Lane;
 use crate::sampler::Sampler;
 use crate::thought::Thought;
@@ -26,17 +26,16 @@ pub struct Generation {
 
 pub enum Phase {
     Thinking(Thought),
-    /// A model that knows tools may announce a call in words, so they are held until it has none.
-    Considering {
-        call: Call,
-        held: String,
-    },
+    /// A model that knows tools opens a call with its first token, or else answers in words.
+    Considering(Call),
     /// `declined` is the chat prompt, for a syntax in which the model can say that no tool fits.
     Calling {
         call: Call,
         declined: Vec<LlamaToken>,
     },
     Answering,
+    /// It has yet to say that the answer was too long.
+    Cut,
     Ended,
 }
 
@@ -69,11 +68,11 @@ impl Generation {
         let Self { lane, tokens, limit, phase, answer } = self;
         let (following, step) = match std::mem::replace(phase, Phase::Ended) {
             Phase::Thinking(mut thought) => {
-                let token = sampler.pick(logits, []).ok_or_else(not_numbers)?;
+                let token = thought.pick(logits)?;
                 let goes_on = thought.push(token, tokens, vocabulary);
                 (if goes_on { Phase::Thinking(thought) } else { Phase::Answering }, SILENCE)
             }
-            Phase::Considering { mut call, mut held } => {
+            Phase::Considering(mut call) => {
                 let token = answer.pick(logits, sampler, vocabulary)?;
                 if vocabulary.call == Some(token) {
                     tokens.push(token);
@@ -82,11 +81,12 @@ impl Generation {
                         _ => (Phase::Calling { call, declined: Vec::new() }, SILENCE),
                     }
                 } else {
-                    held += &answer.push(token, tokens, *limit, vocabulary);
-                    if answer.reply.has_ended() {
-                        (Phase::Ended, Step::Text(held))
-                    } else {
-                        (Phase::Considering { call, held }, SILENCE)
+                    match speak(answer, token, tokens, *limit, vocabulary) {
+                        // Some models put a line break before a call.
+                        (Phase::Answering, step) if answer.reply.is_blank() => {
+                            (Phase::Considering(call), step)
+                        }
+                        spoken => spoken,
                     }
                 }
             }
@@ -104,16 +104,33 @@ impl Generation {
             }
             Phase::Answering => {
                 let token = answer.pick(logits, sampler, vocabulary)?;
-                let piece = answer.push(token, tokens, *limit, vocabulary);
-                match answer.reply.has_ended() {
-                    true if piece.is_empty() => (Phase::Ended, Step::End),
-                    true => (Phase::Ended, Step::Text(piece)),
-                    false => (Phase::Answering, Step::Text(piece)),
-                }
+                speak(answer, token, tokens, *limit, vocabulary)
             }
+            Phase::Cut => (Phase::Ended, Step::Cut),
             Phase::Ended => (Phase::Ended, Step::End),
         };
         *phase = following;
         Ok(step)
+    }
+}
+
+fn speak(
+    answer: &mut Answer,
+    token: LlamaToken,
+    tokens: &mut Vec<LlamaToken>,
+    limit: usize,
+    vocabulary: &Vocabulary,
+) -> (Phase, Step) {
+    let piece = answer.push(token, tokens, limit, vocabulary);
+    if !answer.reply.has_ended() {
+        (Phase::Answering, Step::Text(piece))
+    } else if answer.reply.is_cut() && piece.is_empty() {
+        (Phase::Ended, Step::Cut)
+    } else if answer.reply.is_cut() {
+        (Phase::Cut, Step::Text(piece))
+    } else if piece.is_empty() {
+        (Phase::Ended, Step::End)
+    } else {
+        (Phase::Ended, Step::Text(piece))
     }
 }

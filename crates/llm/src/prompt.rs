@@ -9,6 +9,8 @@ use crate::vocabulary::Vocabulary;
 
 /// The fewest tokens that are always left for a message.
 pub const MESSAGE_ROOM: usize = 32;
+/// What a tidied history leaves for the next message, unless the context is small.
+const USUAL_MESSAGE: usize = 128;
 /// Twice what English averages, so text longer than this for each token of room cannot fit.
 pub const MAX_BYTES_PER_TOKEN: usize = 8;
 
@@ -17,8 +19,6 @@ pub struct Prompter {
     pub template: Template,
     /// The longest prompt that leaves room for a whole reply, in tokens.
     pub room: usize,
-    /// How many tokens of history are worth their cost in speed.
-    pub history_budget: usize,
 }
 
 /// What is left of a dialogue and a message once their plain prompt fits.
@@ -74,26 +74,47 @@ impl Prompter {
         common_start(words, |message| self.ask(dialogue, message))
     }
 
-    /// How many of the oldest exchanges to drop. They go in blocks, because all that follows a
-    /// dropped one must be evaluated again. The latest stays if the context can hold it.
-    pub fn surplus(&self, dialogue: Dialogue) -> Result<usize, EngineError> {
+    /// The prompt that goes on with the last reply, which stays open. With none, it is `message`'s.
+    pub fn resume(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
+        let [history @ .., last] = dialogue.history else { return self.ask(dialogue, message) };
+        let mut dialogue = Dialogue { history, ..dialogue };
+        let mut reply = last.reply.as_str();
+        loop {
+            let text = self.text(dialogue, &last.message, Mode::Plain)? + reply;
+            let tokens = self.vocabulary.tokenize(&text);
+            if tokens.len() <= self.room + dialogue.spare {
+                return Ok(tokens);
+            } else if !dialogue.history.is_empty() {
+                dialogue.history = &dialogue.history[dialogue.history.len().div_ceil(4)..];
+            } else if reply.is_empty() {
+                return self.ask(dialogue, message);
+            } else {
+                reply = &reply[reply.ceil_char_boundary(reply.len().div_ceil(4))..];
+            }
+        }
+    }
+
+    /// How many of the oldest exchanges to drop, so that at most `most` are left and a message
+    /// fits after them. A sixth more go at once, as each change to the history's start has a cost.
+    /// The latest stays if the context can hold it.
+    pub fn surplus(&self, dialogue: Dialogue, most: usize) -> Result<usize, EngineError> {
         let history = dialogue.history;
         let bare = self.bare_length(dialogue.system_prompt)?;
         let cost = |from: usize| {
             self.tokens(Dialogue { history: &history[from..], ..dialogue }, "", Mode::Plain)
                 .map(|all| all.len().saturating_sub(bare))
         };
-        let limit = (self.room + dialogue.spare).saturating_sub(bare + MESSAGE_ROOM);
-        let budget = self.history_budget.min(limit);
-        if cost(0)? <= budget {
+        let free = (self.room + dialogue.spare).saturating_sub(bare);
+        let budget = free.saturating_sub(USUAL_MESSAGE.min(free / 4).max(MESSAGE_ROOM));
+        if history.len() <= most && cost(0)? <= budget {
             return Ok(0);
         }
-        let mut from = history.len();
-        while from > 0 && cost(from - 1)? <= if from == history.len() { limit } else { budget / 2 }
-        {
-            from -= 1;
+        let mut from = history.len().saturating_sub(most - most / 6);
+        while from + 1 < history.len() && cost(from)? > budget - budget / 6 {
+            from += 1;
         }
-        Ok(from)
+        let is_too_long = from < history.len() && cost(from)? > free.saturating_sub(MESSAGE_ROOM);
+        Ok(from + usize::from(is_too_long))
     }
 
     /// How many tokens a prompt takes with no history and an empty message.

@@ -5,6 +5,8 @@ use crate::repetition::Repetition;
 
 /// In the first sentence, which the user is waiting for, a shorter copy than this is not held back.
 const URGENT_COPY_BYTES: usize = 12;
+/// Within this many tokens of its limit, or past half of that, a reply ends with its sentence.
+const LONG_SENTENCE: usize = 80;
 
 pub struct Reply {
     max_tokens: usize,
@@ -19,7 +21,10 @@ pub struct Reply {
     /// Text that may be quoted, however much it repeats itself. In lower case.
     source: String,
     in_first_sentence: bool,
+    /// It goes on from earlier text, so its first space counts.
+    continues: bool,
     ended: bool,
+    is_cut: bool,
 }
 
 impl Reply {
@@ -33,12 +38,27 @@ impl Reply {
             repetition: Repetition::new(),
             source: String::new(),
             in_first_sentence: true,
+            continues: false,
             ended: false,
+            is_cut: false,
         }
     }
 
     pub fn quoting(self, source: &str) -> Self {
         Self { source: source.to_lowercase(), ..self }
+    }
+
+    pub fn continuing(self) -> Self {
+        Self { continues: true, ..self }
+    }
+
+    /// Whether it was ended for its length.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty() && self.partial.is_empty()
     }
 
     pub fn max_tokens(&self) -> usize {
@@ -60,10 +80,11 @@ impl Reply {
     /// Takes one token's bytes and returns the text that is now certain, which may be none.
     pub fn push(&mut self, bytes: &[u8], stops: &Markers) -> String {
         let decoded = self.decode(bytes);
-        let piece = if self.text.is_empty() { decoded.trim_start() } else { &decoded };
+        let piece = if self.text.is_empty() && !self.continues { decoded.trim_start() } else { &decoded };
         if ends_sentence(&self.text, piece) {
             self.in_first_sentence = false;
-            if 2 * self.starts.len() >= self.max_tokens {
+            if self.starts.len() + LONG_SENTENCE.min(self.max_tokens / 2) >= self.max_tokens {
+                self.is_cut = true;
                 return self.finish();
             }
         }
@@ -81,6 +102,7 @@ impl Reply {
             return self.end_at(copy_start);
         }
         if self.starts.len() >= self.max_tokens {
+            self.is_cut = true;
             return self.finish();
         }
         let certain = self.released + stops.find_unfinished(unreleased).unwrap_or(unreleased.len());
@@ -149,6 +171,10 @@ fn ends_sentence(text: &str, next: &str) -> bool {
     let text = text.trim_end_matches(CLOSERS);
     if text.ends_with(['。', '！', '？']) {
         return !next.starts_with(CLOSERS);
+    }
+    // A list's item often has no full stop.
+    if next.starts_with('\n') && text.ends_with(char::is_alphabetic) {
+        return true;
     }
     if !next.starts_with(char::is_whitespace) || next.trim_start().starts_with(char::is_lowercase) {
         return false;
@@ -265,6 +291,7 @@ mod tests {
             "Sure. One two three four five six."
         );
         assert_eq!(said(28, text), "Sure. We can ask Dr. Okoro at 8 a.m. Monday about 3.5 kilos.");
+        assert_eq!(said(10, "Mix:\n- 1 cup flour\n- 2 eggs\n- milk"), "Mix:\n- 1 cup flour");
         assert_eq!(said(4, "one two three four five"), "one two three four");
     }
 }

@@ -132,7 +132,8 @@ impl Template {
         let messages: Vec<_> =
             turns.into_iter().map(|(role, content)| context! { role, content }).collect();
         let thinking = matches!(mode, Mode::Thinking);
-        let tools = if let Mode::Tools(tools) = mode { tools.clone() } else { Value::UNDEFINED };
+        // Templates test for none, which an undefined value is not.
+        let tools = if let Mode::Tools(tools) = mode { tools.clone() } else { Value::from(()) };
         let mut prompt = self.environment.get_template(NAME)?.render(context! {
             messages,
             tools,
@@ -223,6 +224,12 @@ mod tests {
         let source = "{{ bos_token }}\n  {% generation %}\n{{ messages[::-1][0].content.strip().split(' ') \
             | tojson(ensure_ascii=False) }}{%- endgeneration -%} {{ strftime_now('%Y') | int > 2023 and eos_token }}";
         assert_eq!(render(source, " a b ").unwrap(), "<s>\n[\"a\", \"b\"]</s>");
+    }
+
+    #[test]
+    fn with_no_tools_a_template_finds_none() {
+        let source = "{% if tools is not none %}TOOLS{% endif %}{{ messages[-1].content }}";
+        assert_eq!(render(source, "Go").unwrap(), "Go");
     }
 
     #[test]

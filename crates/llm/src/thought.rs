@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 use llama_cpp_2::token::LlamaToken;
 use riposte_core::{Budget, EngineError};
 
+use crate::answer::not_numbers;
 use crate::prompt::Prompter;
 use crate::repetition::Repetition;
+use crate::sampler::Sampler;
 use crate::template::{Dialogue, Exchange, Mode, THINK_END, THINK_OPEN};
 use crate::vocabulary::Vocabulary;
 
@@ -15,8 +17,11 @@ const OUT_OF_TIME: &str = "\n\nI have no more time, so I will give my best answe
 /// A model with no think block is started on a reply of working, and then asked for its result.
 const WORKING: &str = "Let's work it out step by step.\n";
 const CONCLUDE: &str = "So what is the answer? Say it in one short sentence.";
+/// What Qwen's makers advise for a think block, in which taking the likeliest token leads to loops.
+const THINKING_TEMPERATURE: f32 = 0.6;
 
 pub struct Thought {
+    sampler: Sampler,
     began: Instant,
     time: Duration,
     /// The number of tokens, with the prompt's, at which the budget is spent.
@@ -36,11 +41,13 @@ impl Thought {
         message: &str,
         budget: Budget,
         room: usize,
+        temperature: Option<f32>,
     ) -> Result<(Vec<LlamaToken>, Self), EngineError> {
         let began = Instant::now();
         let (vocabulary, fitted) = (&prompter.vocabulary, prompter.fit(dialogue, message)?);
         let render = |mode| prompter.text(fitted.dialogue, &fitted.message, mode);
-        let in_block = vocabulary.think.is_some() || has_think_block(prompter)?;
+        let in_block = has_think_block(prompter)?;
+        let usual = if in_block { THINKING_TEMPERATURE } else { 0.0 };
         let (prompt, closing) = if in_block {
             let prompt = render(Mode::Thinking)?;
             let is_open = prompt.trim_end().ends_with(THINK_OPEN);
@@ -52,6 +59,7 @@ impl Thought {
             (vocabulary.tokenize(&prompt), vocabulary.tokenize_fragment(&closing));
         let end = (tokens.len() + budget.tokens as usize).min(room.saturating_sub(closing.len()));
         let thought = Self {
+            sampler: Sampler::new(temperature.unwrap_or(usual)),
             began,
             time: budget.time,
             end: end.max(tokens.len()),
@@ -78,6 +86,10 @@ impl Thought {
         tokens.extend(&self.closing);
     }
 
+    pub fn pick(&mut self, logits: &[f32]) -> Result<LlamaToken, EngineError> {
+        self.sampler.pick(logits, []).ok_or_else(not_numbers)
+    }
+
     /// Takes the model's next token. False if the reasoning is over, and `tokens` lead to the answer.
     pub fn push(
         &mut self,
@@ -100,7 +112,8 @@ impl Thought {
     }
 }
 
-/// Whether the template writes a think block that the vocabulary has no token for.
+/// Whether the template has a thinking mode. A token for the block is not enough: models that were
+/// never taught to think, such as Granite 4, share a vocabulary with those that were.
 fn has_think_block(prompter: &Prompter) -> Result<bool, EngineError> {
     let render = |mode| prompter.text(Dialogue::default(), "Hello.", mode);
     Ok(render(Mode::Plain)?.contains(THINK_OPEN) || render(Mode::Thinking)?.contains(THINK_OPEN))

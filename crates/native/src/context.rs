@@ -4,6 +4,7 @@
 mod sequences;
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::ptr::{NonNull, null_mut};
 use std::sync::{Arc, Mutex};
 
@@ -198,6 +199,32 @@ impl Context {
         self.has_logits = false;
         // SAFETY: the context is alive.
         unsafe { sys::llama_memory_seq_rm(self.memory(), SEQUENCE, length as i32, -1) }
+    }
+
+    /// Takes out a stretch of tokens and moves the later ones up, which the next batch completes.
+    /// False, with nothing changed, if this model's memory cannot be moved.
+    #[must_use]
+    pub fn excise(&mut self, span: Range<usize>) -> bool {
+        self.excise_from(SEQUENCE, span)
+    }
+
+    fn excise_from(&mut self, sequence: i32, span: Range<usize>) -> bool {
+        let (memory, start, end) = (self.memory(), span.start as i32, span.end as i32);
+        let is_plain = !self.model.is_recurrent() && !self.model.is_hybrid();
+        // SAFETY: the context is alive, and the callers' sequences exist. Moving a memory that
+        // cannot be moved would abort, so that is asked first.
+        unsafe {
+            if !is_plain
+                || !sys::llama_memory_can_shift(memory)
+                || sys::llama_memory_seq_pos_min(memory, sequence) > 0
+                || !sys::llama_memory_seq_rm(memory, sequence, start, end)
+            {
+                return false;
+            }
+            sys::llama_memory_seq_add(memory, sequence, end, -1, start - end);
+        }
+        self.has_logits = false;
+        true
     }
 
     pub fn clear(&mut self) {

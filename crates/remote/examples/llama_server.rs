@@ -116,7 +116,7 @@ fn ask(remote: &mut Remote, message: &str, task: Task<'_>) -> String {
         match remote.next(ME, task.slot(), &cancel).unwrap() {
             Step::Text(text) => answer += &text,
             Step::Call(call) => answer += &format!("{} {}", call.name, json!(call.arguments)),
-            Step::Waiting => {}
+            Step::Waiting | Step::Cut => {}
             Step::End => return true,
         }
         false
@@ -177,7 +177,7 @@ impl Server {
             system_prompt: "You are a helpful voice assistant. Answer in one short sentence."
                 .into(),
             max_reply_tokens,
-            temperature: 0.0,
+            temperature: Some(0.0),
         };
         Remote::new(options, Box::new(Local(None))).unwrap()
     }

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
+use riposte_core::Overflow;
+
 /// About 2,000 tokens of English: half of the context that Ollama gives a model by default.
 const MAX_HISTORY_BYTES: usize = 8 << 10;
-const MAX_EXCHANGES: usize = 32;
+const MAX_EXCHANGES: usize = 40;
 /// For one message, reply or retrieved passage.
 pub const MAX_TEXT_BYTES: usize = 4 << 10;
 /// For a conversation's own system prompt, which a client may have written.
@@ -16,16 +18,23 @@ pub struct History {
     pub system_prompt: Option<String>,
     /// Messages with their replies, the oldest first.
     pub exchanges: VecDeque<(String, String)>,
+    pub overflow: Overflow,
 }
 
 impl History {
     pub fn commit(&mut self, message: &str, reply: &str) {
-        self.exchanges.push_back((clean(message, MAX_TEXT_BYTES), clean(reply, MAX_TEXT_BYTES)));
+        match self.exchanges.back_mut().filter(|_| message.is_empty()) {
+            Some((_, last)) => *last = clean(&format!("{last} {}", reply.trim()), MAX_TEXT_BYTES),
+            None => self
+                .exchanges
+                .push_back((clean(message, MAX_TEXT_BYTES), clean(reply, MAX_TEXT_BYTES))),
+        }
         // Half goes at once, because each change to the start costs the server its prompt cache.
         if self.exceeds(MAX_HISTORY_BYTES, MAX_EXCHANGES) {
             while self.exchanges.len() > 1 && self.exceeds(MAX_HISTORY_BYTES / 2, MAX_EXCHANGES / 2)
             {
                 self.exchanges.pop_front();
+                self.overflow.history = true;
             }
         }
     }

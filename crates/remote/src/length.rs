@@ -1,9 +1,11 @@
-//! Ends a long reply as the local model does: with its sentence once past half the limit.
+//! Ends a long reply as the local model does: with its sentence once near the limit.
 
 /// Far more than text averages, so it only stops a server that ignores `max_tokens`.
 const MAX_BYTES_PER_TOKEN: usize = 32;
 /// How much before a full stop shows whether it ends a sentence.
 const CONTEXT_BYTES: usize = 48;
+/// Near is within this many tokens, or past half the limit.
+const LONG_SENTENCE: usize = 80;
 
 pub struct Length {
     max_tokens: usize,
@@ -30,8 +32,8 @@ impl Length {
             let next_word = rest.char_indices().skip(1).find(|(_, c)| c.is_whitespace());
             let (token, after) = rest.split_at(next_word.map_or(rest.len(), |(at, _)| at));
             let room = self.max_tokens * MAX_BYTES_PER_TOKEN - self.said.len();
-            self.is_reached = self.tokens >= self.max_tokens
-                || 2 * self.tokens >= self.max_tokens && self.starts_sentence(token);
+            let is_near = self.tokens + LONG_SENTENCE.min(self.max_tokens / 2) >= self.max_tokens;
+            self.is_reached = self.tokens >= self.max_tokens || is_near && self.starts_sentence(token);
             if !self.is_reached {
                 self.said += &token[..token.floor_char_boundary(room)];
                 self.tokens += 1;

@@ -30,8 +30,8 @@ pub struct Options {
     pub system_prompt: String,
     /// The longest answer, from 1 to 65,536.
     pub max_reply_tokens: u32,
-    /// From 0, which always takes the likeliest token, to 2.
-    pub temperature: f32,
+    /// From 0, which always takes the likeliest token, to 2. `None` leaves it to the server.
+    pub temperature: Option<f32>,
 }
 
 impl Options {
@@ -50,6 +50,6 @@ impl Options {
             "llm.max_reply_tokens",
             "from 1 to 65536",
         )?;
-        require((0.0..=2.0).contains(&self.temperature), "llm.temperature", "from 0 to 2")
+        require((0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)), "llm.temperature", "from 0 to 2")
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+    Cancel, ConversationId, EngineError, LanguageModel, Overflow, Slot, Step, Task, ToolSpec,
 };
 
 use crate::history::{History, MAX_PROMPT_BYTES, clean};
@@ -71,6 +71,7 @@ impl LanguageModel for Remote {
 
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
         let history = self.histories.entry(conversation).or_default();
+        history.overflow.instructions = system_prompt.trim().len() > MAX_PROMPT_BYTES;
         history.system_prompt = Some(clean(system_prompt, MAX_PROMPT_BYTES));
         self.fallback.instruct(conversation, system_prompt);
     }
@@ -154,6 +155,13 @@ impl LanguageModel for Remote {
         }
     }
 
+    fn overflow(&self, conversation: ConversationId) -> Overflow {
+        match self.histories.get(&conversation) {
+            Some(history) if self.serves(Slot::Quick) => history.overflow,
+            _ => self.fallback.overflow(conversation),
+        }
+    }
+
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
         self.histories.entry(conversation).or_default().commit(message, reply);
         self.fallback.commit(conversation, message, reply);
@@ -163,6 +171,7 @@ impl LanguageModel for Remote {
         // Told again from its start, it loses the same old turns as it did the last time.
         let history = self.histories.entry(conversation).or_default();
         history.exchanges.clear();
+        history.overflow.history = false;
         exchanges.iter().for_each(|(message, reply)| history.commit(message, reply));
         self.fallback.recall(conversation, exchanges);
     }

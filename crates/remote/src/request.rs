@@ -37,6 +37,7 @@ impl Dialect {
 #[derive(Clone)]
 pub enum Work {
     Chat,
+    Continue,
     Think(Budget),
     UseTools(Vec<ToolSpec>),
     MustCall(Vec<ToolSpec>),
@@ -47,6 +48,7 @@ impl Work {
     pub fn of(task: Task<'_>) -> Self {
         match task {
             Task::Chat => Self::Chat,
+            Task::Continue => Self::Continue,
             Task::Think(budget) => Self::Think(budget),
             Task::UseTools(tools) => Self::UseTools(tools.into()),
             Task::MustCall(tools) => Self::MustCall(tools.into()),
@@ -57,6 +59,7 @@ impl Work {
     pub fn task(&self) -> Task<'_> {
         match self {
             Self::Chat => Task::Chat,
+            Self::Continue => Task::Continue,
             Self::Think(budget) => Task::Think(*budget),
             Self::UseTools(tools) => Task::UseTools(tools),
             Self::MustCall(tools) => Task::MustCall(tools),
@@ -87,7 +90,7 @@ impl Request {
             ..Self::default()
         };
         match task {
-            Task::Chat => {}
+            Task::Chat | Task::Continue => {}
             Task::Think(budget) => request.budget = Some(budget),
             Task::UseTools(tools) => request.tools = tools.into(),
             Task::MustCall(tools) => (request.tools, request.must_call) = (tools.into(), true),
@@ -137,8 +140,10 @@ impl Request {
             "messages": messages,
             "stream": true,
             "max_tokens": self.max_reply_tokens.saturating_add(extra_tokens),
-            "temperature": options.temperature,
         });
+        if let Some(temperature) = options.temperature {
+            body["temperature"] = temperature.into();
+        }
         if !options.model.trim().is_empty() {
             body["model"] = options.model.trim().into();
         }

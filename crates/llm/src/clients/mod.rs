@@ -24,7 +24,8 @@ use stride::Stride;
 /// The most generations that one batch may advance.
 pub const MAX_BATCH: usize = 16;
 /// The pool holds this many tokens more than one conversation's context: 4,096 in all by default.
-const MORE_CELLS: usize = 3584;
+const MORE_CELLS: usize = 2048;
+const LEAST_CELLS: usize = 4096;
 const CPU_BATCH: usize = 8 * ROWS;
 
 /// How many tokens at the start of a generation's prompts hold none of its conversation.
@@ -78,7 +79,7 @@ impl Clients {
             seats: None,
             rides: Vec::new(),
             batch: 1,
-            cells: context_tokens + MORE_CELLS,
+            cells: LEAST_CELLS.max(context_tokens + MORE_CELLS),
             common: Vec::new(),
             stride: Stride::up_to(largest_batch(gpu)),
             model,
@@ -121,6 +122,13 @@ impl Clients {
         self.rides.retain(|ride| ride.key.0 != conversation);
         if let Some(seats) = &mut self.seats {
             seats.forget(conversation, &self.common);
+        }
+    }
+
+    pub fn drop_turns(&mut self, conversation: ConversationId, prompts: [&[LlamaToken]; 2]) {
+        let busy = self.busy();
+        if let Some(seats) = &mut self.seats {
+            seats.drop_turns((conversation, Lane::Chat), prompts, &busy);
         }
     }
 

@@ -8,7 +8,7 @@ use llama_cpp_2::token::LlamaToken;
 use riposte_core::{ConversationId, EngineError};
 use riposte_native::context::{Row, Sequences, Size};
 
-use crate::cache::shared_length;
+use crate::cache::{dropped_span, shared_length};
 use crate::lanes::Lane;
 
 /// An empty sequence costs nothing, except on a recurrent model, which gets one.
@@ -88,6 +88,24 @@ impl Seats {
         if let Some((length, other)) = best.filter(|&(length, _)| length > self.held(seat).len()) {
             self.sequences.share(other, seat, length);
             self.seats[seat].tokens = tokens[..length].into();
+        }
+    }
+
+    /// As [`crate::cache::Cache::drop_turns`], if `owner` has a seat that is not `busy`.
+    pub fn drop_turns(
+        &mut self,
+        owner: Owner,
+        [before, after]: [&[LlamaToken]; 2],
+        busy: &[usize],
+    ) {
+        let Some(seat) = self.idle(busy).find(|&seat| self.seats[seat].owner == Some(owner)) else {
+            return;
+        };
+        // Only the system prompt's cells are ever shared, and they come before the span.
+        if let Some(span) = dropped_span(self.held(seat), before, after)
+            && self.sequences.excise(seat, span.clone())
+        {
+            self.seats[seat].tokens.drain(span);
         }
     }
 

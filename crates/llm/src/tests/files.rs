@@ -80,7 +80,7 @@ fn settings_out_of_range_are_named() {
         (Options { threads: 0, ..good() }, "threads"),
         (Options { context_tokens: u32::MAX, ..good() }, "context_tokens"),
         (Options { max_reply_tokens: 0, ..good() }, "max_reply_tokens"),
-        (Options { temperature: f32::NAN, ..good() }, "temperature"),
+        (Options { temperature: Some(f32::NAN), ..good() }, "temperature"),
         (Options { system_prompt: "Be brief. ".repeat(200), ..good() }, "shorten system_prompt"),
     ] {
         assert_fails(Llama::load(&bad), cause);

@@ -16,7 +16,7 @@ use riposte_core::{Cancel, ConversationId, LanguageModel, Slot, Step, Task};
 
 use crate::template::Mode;
 use crate::{
-    DEFAULT_CONTEXT_TOKENS, DEFAULT_MAX_REPLY_TOKENS, DEFAULT_SYSTEM_PROMPT, Llama, Options,
+    DEFAULT_SYSTEM_PROMPT, Llama, Options,
 };
 
 const ONE: ConversationId = ConversationId(1);
@@ -26,9 +26,9 @@ fn options(model: &Path) -> Options {
         model: model.into(),
         threads: 1,
         gpu: false,
-        context_tokens: DEFAULT_CONTEXT_TOKENS,
-        max_reply_tokens: DEFAULT_MAX_REPLY_TOKENS,
-        temperature: 0.0,
+        context_tokens: 512,
+        max_reply_tokens: 72,
+        temperature: Some(0.0),
         system_prompt: DEFAULT_SYSTEM_PROMPT.into(),
     }
 }

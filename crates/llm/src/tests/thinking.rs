@@ -36,7 +36,7 @@ fn both_templates_open_one_think_block() {
         let llama = model.load();
         let prompter = &llama.engine.prompter;
         let (tokens, _) =
-            Thought::new(prompter, llama.dialogues.of(ONE), "Hi", budget(9), 999).unwrap();
+            Thought::new(prompter, llama.dialogues.of(ONE), "Hi", budget(9), 999, None).unwrap();
         assert!(tokens.ends_with(&prompter.vocabulary.tokenize_fragment("assistant\n<think>\n")));
         assert!(!tokens.contains(&LlamaToken(token("</think>") as i32)));
     }

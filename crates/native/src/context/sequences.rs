@@ -1,5 +1,6 @@
 //! A context whose sequences draw their cells from one pool, and are evaluated together.
 
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -83,6 +84,12 @@ impl Sequences {
         // Removing all of a sequence never fails.
         remove_from(-1);
         0
+    }
+
+    /// As [`Context::excise`]. No other sequence may share a cell that comes after the span.
+    #[must_use]
+    pub fn excise(&mut self, sequence: usize, span: Range<usize>) -> bool {
+        self.context.excise_from(self.id(sequence), span)
     }
 
     /// Makes `to` the first `length` tokens of `from`, which must be whole. They share the cells.

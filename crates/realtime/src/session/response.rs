@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use riposte_audio::Resampler;
-use riposte_core::duration_of;
+use riposte_core::{Overflow, duration_of};
 use riposte_pipeline::{Line, Output, Stream};
 use serde_json::{Value, json};
 
@@ -197,6 +197,7 @@ impl Response {
         let is_whole = matches!(ending, Ending::Completed);
         let item_status = if is_whole { Status::Completed } else { Status::Incomplete };
         let sent = self.close_message(item_status, history, out);
+        let overflow = self.stream.as_ref().map(|stream| stream.route().overflow);
         // A request of whose answer nothing was sent is asked again, so it must have no effect now.
         if let Some(stream) = self.stream.take().filter(|_| is_whole || !sent.is_empty()) {
             stream.commit(&sent, is_whole);
@@ -206,6 +207,9 @@ impl Response {
         }
         let mut response = self.to_json(status);
         (response["status_details"], response["usage"]) = (details, nothing_billed());
+        if let Some(overflow) = overflow.filter(|&overflow| overflow != Overflow::default()) {
+            response["warnings"] = warnings(overflow);
+        }
         out.send("response.done", json!({"response": response}));
     }
 
@@ -238,4 +242,19 @@ fn nothing_billed() -> Value {
         "input_token_details": input,
         "output_token_details": kinds,
     })
+}
+
+/// They are part of the response, as some clients hang up on an `error` event or an unknown one.
+fn warnings(overflow: Overflow) -> Value {
+    let all = [
+        (overflow.instructions, "instructions_truncated", "the middle of the instructions"),
+        (overflow.history, "conversation_truncated", "the conversation's oldest items"),
+    ];
+    let warn = |(_, code, what)| {
+        let message = format!(
+            "The language model had no room for {what}. Send less, or raise llm.context_tokens."
+        );
+        json!({"code": code, "message": message})
+    };
+    all.into_iter().filter(|(applies, ..)| *applies).map(warn).collect()
 }

@@ -99,7 +99,7 @@ fn options(url: &str) -> Options {
         timeout: NEVER,
         system_prompt: "Be brief.".into(),
         max_reply_tokens: 40,
-        temperature: 0.0,
+        temperature: None,
     }
 }
 

@@ -65,7 +65,7 @@ fn a_bad_setting_is_named_and_a_key_is_not_quoted() {
     refuses("remote.lanes", &|it| it.slots.clear());
     refuses("remote.timeout_ms", &|it| it.timeout = Duration::MAX);
     refuses("max_reply_tokens", &|it| it.max_reply_tokens = 0);
-    refuses("temperature", &|it| it.temperature = f32::NAN);
+    refuses("temperature", &|it| it.temperature = Some(f32::NAN));
     refuses("remote.api_key_file", &|it| it.api_key_file = Some("sk-pasted-as-a-path".into()));
     let file = tempfile::NamedTempFile::new().unwrap();
     for saved in ["", "sk-1\nsk-2", "sk-é", &"sk-".repeat(9999)] {

@@ -40,7 +40,6 @@ fn chat_is_streamed_with_thinking_off_and_the_local_model_left_idle() {
         ],
         "stream": true,
         "max_tokens": 40,
-        "temperature": 0.0,
         "reasoning_effort": "none",
         "chat_template_kwargs": { "enable_thinking": false, "thinking": false },
     });
