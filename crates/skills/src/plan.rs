@@ -62,6 +62,11 @@ impl Plan {
         self.free_letters
     }
 
+    /// Whether it has a change to the notebook.
+    pub fn writes(&self) -> bool {
+        self.outcome.write.is_some()
+    }
+
     /// The change to the notebook, which applying the plan does not make. The reply is true only
     /// once this has run.
     pub fn take_write(&mut self) -> Option<NotebookWrite> {

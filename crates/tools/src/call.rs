@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use riposte_core::ToolCall;
 use riposte_skills::Line;
 use serde_json::{Map, Value};
 
 use crate::catalogue::{Runner, Tool};
 use crate::config::Confirm;
-use crate::pattern::{plain, speakable};
+use crate::outcome::{Outcome, Running};
+use crate::pattern::plain;
 use crate::schema;
 
 /// Why a call is not run. It names only what the tool declares, so it may be logged.
@@ -87,55 +89,36 @@ impl Checked {
         self.arguments.iter().any(|(name, value)| value.is_string() && is_free(name))
     }
 
-    /// Whether each argument that a model `gave` is there to be heard in the `request`, and no
-    /// default stands where the request names another choice.
-    pub fn was_said(&self, gave: &[String], request: &str) -> bool {
-        let request = spaced(request);
-        let is_heard = |wording: &String| {
-            // Korean joins particles to a word, and other scripts have no spaces at all.
-            let wording = spaced(wording);
-            request.contains(if wording.is_ascii() { &wording } else { wording.trim() })
-        };
-        self.arguments.iter().all(|(name, value)| {
-            let choices = match &self.tool.runner {
-                Runner::Command(command) => command.parameters.get(name).map(|p| p.choices()),
-                Runner::Mcp { .. } => None,
-            };
-            let (choices, value) = (choices.unwrap_or_default(), plain(value));
-            let named = choices.iter().filter(|(_, wordings)| wordings.iter().any(is_heard));
-            match named.map(|(choice, _)| *choice).collect::<Vec<_>>()[..] {
-                [] => !gave.contains(name) || is_heard(&value),
-                ref named => named.contains(&value.as_str()),
-            }
-        })
+    pub fn to_call(&self) -> ToolCall {
+        ToolCall { name: self.name().into(), arguments: self.arguments.clone() }
     }
 
-    /// The config's own question, filled in. Without one, ask about [`Checked::description`].
+    /// The config's own question, filled in. Without one, ask about [`crate::Toolbox::describe`].
     pub fn question(&self) -> Option<String> {
         let Runner::Command(command) = &self.tool.runner else { return None };
         let Confirm::Question(question) = &command.confirm else { return None };
         Some(command.word(question, &self.arguments, ""))
     }
 
-    /// The name and every argument, for speaking: "set light: room kitchen, state on".
-    pub fn description(&self) -> String {
-        let said = |(name, value): (&String, &Value)| {
-            let value = match &self.tool.runner {
-                Runner::Command(command) => command.spoken(name, value),
-                Runner::Mcp { .. } => plain(value),
-            };
-            format!("{} {value}", speakable(name))
+    /// What would come of it if it worked and printed nothing. Nothing is run.
+    pub fn pretend(self) -> Running {
+        let reply = match &self.tool.runner {
+            Runner::Command(command) => {
+                command.reply.as_ref().map(|reply| command.word(reply, &self.arguments, ""))
+            }
+            Runner::Mcp { .. } => None,
         };
-        let arguments: Vec<_> = self.arguments.iter().map(said).collect();
-        let name = speakable(self.name());
-        if arguments.is_empty() { name } else { format!("{name}: {}", arguments.join(", ")) }
+        Running::over(reply.filter(|text| !text.is_empty()).map_or(Outcome::Done, Outcome::Say))
     }
-}
 
-/// The words of `text` in lower case, with a space around each.
-fn spaced(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.fold(" ".to_owned(), |all, word| all + &word.to_lowercase() + " ")
+    /// An argument as it is said.
+    pub(crate) fn spoken(&self, name: &str) -> Option<String> {
+        let value = self.arguments.get(name)?;
+        Some(match &self.tool.runner {
+            Runner::Command(command) => command.spoken(name, value),
+            Runner::Mcp { .. } => plain(value),
+        })
+    }
 }
 
 /// Leaves out the arguments, which are the user's words.

@@ -8,6 +8,7 @@ use riposte_core::{Embedder, EngineError, ToolSpec};
 use crate::config::CommandConfig;
 use crate::log::Log;
 use crate::mcp::Server;
+use crate::pattern::{plain, speakable};
 use crate::phrases;
 use crate::shortlist::{Likeness, Passages, SMALL_TALK};
 
@@ -38,6 +39,62 @@ impl Tool {
             config.phrases.iter().map(|phrase| phrases::sample(phrase, &config.parameters));
         Self::new(config.spec(), samples.collect(), Runner::Command(Arc::clone(&config)))
     }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        let properties = self.spec.parameters["properties"].as_object();
+        properties.into_iter().flat_map(|all| all.keys().map(String::as_str))
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        let names = self.spec.parameters["required"].as_array();
+        names.into_iter().flatten().filter_map(|name| name.as_str())
+    }
+
+    pub fn is_numeric(&self, parameter: &str) -> bool {
+        let kind = &self.spec.parameters["properties"][parameter]["type"];
+        kind == "integer" || kind == "number"
+    }
+
+    /// Each text that `parameter` may be, with the ways to say it.
+    pub fn choices(&self, parameter: &str) -> Vec<(String, Vec<String>)> {
+        if let Runner::Command(command) = &self.runner {
+            let choices = command.parameters.get(parameter).map(|it| it.choices());
+            return choices.into_iter().flatten().map(|(value, all)| (value.into(), all)).collect();
+        }
+        let values = self.spec.parameters["properties"][parameter]["enum"].as_array();
+        let texts = values.into_iter().flatten().filter(|value| value.is_string()).map(plain);
+        texts.map(|value| (value.clone(), vec![speakable(&value)])).collect()
+    }
+
+    /// The words of its name, its parameters' names and its description's first paragraph.
+    pub fn own_words(&self) -> String {
+        let names = self.parameters().map(speakable).collect::<Vec<_>>().join(" ");
+        format!("{} {} {names}", self.taught_words(), summary(&self.spec))
+    }
+
+    /// The words of its name and of its phrases, less those that stand for a value.
+    pub fn taught_words(&self) -> String {
+        let mut words = speakable(&self.spec.name);
+        if let Runner::Command(command) = &self.runner {
+            for phrase in command.phrases.iter().filter(|phrase| !phrase.contains('=')) {
+                let outside_slots = phrase.split(['{', '}', '<', '>']).step_by(2);
+                outside_slots.for_each(|literal| words.extend([" ", literal]));
+            }
+        }
+        words
+    }
+}
+
+/// A server's description often goes on to document each argument.
+pub(crate) fn summary(spec: &ToolSpec) -> &str {
+    spec.description.split("\n\n").next().unwrap_or_default()
+}
+
+/// What a tool does, in few enough words to say.
+pub fn purpose(spec: &ToolSpec) -> String {
+    const MAX_BYTES: usize = 80;
+    let first = summary(spec).split(". ").next().unwrap_or_default().trim().trim_end_matches('.');
+    if (1..=MAX_BYTES).contains(&first.len()) { first.into() } else { speakable(&spec.name) }
 }
 
 struct State {

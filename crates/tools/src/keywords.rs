@@ -12,7 +12,16 @@ const COMMON: &str = "a about all also am an and any anything are as at back be 
     why will with would yes you your";
 
 /// Keywords, reduced so that "lights" meets "lighting", and "조명을" meets "조명".
-pub(crate) fn keywords(text: &str) -> BTreeSet<String> {
+pub fn keywords(text: &str) -> BTreeSet<String> {
+    reduce(text, COMMON)
+}
+
+/// Every word, reduced likewise.
+pub(crate) fn roots(text: &str) -> BTreeSet<String> {
+    reduce(text, "")
+}
+
+fn reduce(text: &str, left_out: &str) -> BTreeSet<String> {
     let mut keywords = BTreeSet::new();
     for word in text.to_lowercase().split(|c: char| !c.is_alphabetic()) {
         let letters: Vec<char> = word.chars().collect();
@@ -23,8 +32,9 @@ pub(crate) fn keywords(text: &str) -> BTreeSet<String> {
             ['\u{3040}'..='\u{9fff}', _, ..] => {
                 keywords.extend(letters.windows(2).map(String::from_iter))
             }
+            ['가'..='힣'] if left_out.is_empty() => drop(keywords.insert(word.into())),
             [_] => {}
-            _ if COMMON.split_ascii_whitespace().any(|common| common == word) => {}
+            _ if left_out.split_ascii_whitespace().any(|common| common == word) => {}
             _ => drop(keywords.insert(stem(word).into())),
         }
     }
@@ -33,7 +43,8 @@ pub(crate) fn keywords(text: &str) -> BTreeSet<String> {
 
 fn stem(word: &str) -> &str {
     // Not "not" for "notes", nor "th" for "thing".
-    ["s", "ing", "ed", "e"].iter().fold(word, |word, ending| {
+    let word = word.strip_suffix('s').filter(|stem| stem.len() >= 3).unwrap_or(word);
+    ["ing", "ed", "e"].iter().fold(word, |word, ending| {
         word.strip_suffix(ending).filter(|stem| stem.len() >= 4).unwrap_or(word)
     })
 }

@@ -33,6 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod account;
 mod call;
 mod catalogue;
 mod command;
@@ -44,6 +45,7 @@ mod outcome;
 mod pattern;
 mod phrases;
 mod process;
+mod reading;
 mod schema;
 mod shortlist;
 mod system;
@@ -51,6 +53,9 @@ mod toolbox;
 mod worker;
 
 pub use call::{Checked, Refusal};
+pub use catalogue::purpose;
 pub use config::{CommandConfig, ConfigError, McpConfig};
+pub use keywords::keywords;
 pub use outcome::{Failure, Outcome, Running};
+pub use reading::{Audit, Lack, Reading};
 pub use toolbox::{OpenError, Setup, Toolbox};

@@ -77,6 +77,12 @@ pub(crate) fn readable(output: &[u8], limit: usize) -> String {
 pub struct Running(pub(crate) Option<oneshot::Receiver<Outcome>>);
 
 impl Running {
+    pub(crate) fn over(outcome: Outcome) -> Self {
+        let (sender, receiver) = oneshot::channel();
+        drop(sender.send(outcome));
+        Self(Some(receiver))
+    }
+
     /// The outcome, given once, when there is one. Never blocks.
     pub fn poll(&mut self) -> Option<Outcome> {
         let outcome = match self.0.as_mut()?.try_recv() {

@@ -137,6 +137,11 @@ pub(crate) fn check(phrase: &str, parameters: &Parameters) -> Result<(), String>
 /// One sentence that `phrase` would match, roughly: the first of each set of alternatives, with
 /// no rules or free text.
 pub(crate) fn sample(phrase: &str, parameters: &Parameters) -> String {
+    fill(phrase, |name| parameters.get(name).and_then(typical))
+}
+
+/// The same sentence, with these values in its slots.
+pub(crate) fn fill(phrase: &str, value: impl Fn(&str) -> Option<String>) -> String {
     // `skipping` is the depth at which a later alternative began.
     let (mut sentence, mut depth, mut skipping) = (String::new(), 0, None);
     let mut rest = phrase.chars();
@@ -152,7 +157,7 @@ pub(crate) fn sample(phrase: &str, parameters: &Parameters) -> String {
             '<' => drop(until('>')),
             '*' => {}
             _ if skipping.is_some() => {}
-            '{' => sentence.extend(parameters.get(until('}').trim()).and_then(typical)),
+            '{' => sentence.extend(value(until('}').trim())),
             _ => sentence.push(c),
         }
     }

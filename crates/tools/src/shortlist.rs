@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use riposte_core::ToolSpec;
+use riposte_core::{ToolSpec, cosine};
 
-use crate::catalogue::Tool;
+use crate::catalogue::{Tool, summary};
 use crate::keywords::keywords;
 use crate::pattern::speakable;
 
@@ -55,7 +55,7 @@ impl Passages {
     fn nearest(&self, query: Option<&[f32]>) -> Option<f32> {
         let query = query?;
         let comparable = self.vectors.get()?.iter().filter(|vector| vector.len() == query.len());
-        comparable.map(|vector| vector.iter().zip(query).map(|(a, b)| a * b).sum()).reduce(f32::max)
+        comparable.map(|vector| cosine(vector, query)).reduce(f32::max)
     }
 }
 
@@ -68,9 +68,7 @@ pub(crate) struct Likeness {
 impl Likeness {
     /// `samples` are sentences that ask for it.
     pub fn new(spec: &ToolSpec, samples: Vec<String>) -> Self {
-        // A server's description often goes on to document each argument.
-        let summary = spec.description.split("\n\n").next().unwrap_or_default();
-        let mut texts = vec![speakable(&spec.name), summary.into()];
+        let mut texts = vec![speakable(&spec.name), summary(spec).into()];
         texts.extend(samples);
         texts.retain(|text| !text.trim().is_empty());
         Self { keywords: keywords(&texts.join(" ")), passages: Passages::new(texts) }

@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use riposte_core::{Embedder, ToolCall, ToolSpec};
-use riposte_skills::Languages;
+use riposte_skills::{Cue, Languages, Line};
 
 use crate::call::{Checked, Refusal};
-use crate::catalogue::{Catalogue, Tool};
+use crate::catalogue::{Catalogue, Runner, Tool, purpose};
 use crate::config::{CommandConfig, ConfigError, McpConfig, public_names};
 use crate::log::Log;
 use crate::mcp::Server;
 use crate::outcome::Running;
-use crate::phrases::Phrasebook;
+use crate::pattern::speakable;
+use crate::phrases::{self, Phrasebook};
+use crate::reading::{self, Audit, Reading};
 use crate::shortlist::shortlist;
 use crate::worker::Worker;
 
@@ -39,6 +41,8 @@ pub struct Toolbox {
     catalogue: Arc<Catalogue>,
     phrasebook: Phrasebook,
     worker: Worker,
+    languages: Languages,
+    embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Toolbox {
@@ -56,9 +60,10 @@ impl Toolbox {
         let tools = commands.into_iter().map(Tool::command).collect();
         let log = Log::current();
         let catalogue =
-            Arc::new(Catalogue::new(tools, setup.servers.len(), setup.embedder, log.clone()));
+            Arc::new(Catalogue::new(tools, setup.servers.len(), setup.embedder.clone(), log.clone()));
         let worker = Worker::start(Arc::clone(&catalogue), servers, log)?;
-        Ok(Self { catalogue, phrasebook, worker })
+        let (languages, embedder) = (setup.languages.clone(), setup.embedder);
+        Ok(Self { catalogue, phrasebook, worker, languages, embedder })
     }
 
     /// Waits up to `limit` until each server has connected or failed once, and every description
@@ -76,6 +81,65 @@ impl Toolbox {
     /// borrows English's numbers and politeness.
     pub fn by_phrase(&self, text: &str, language: &str) -> Option<ToolCall> {
         self.phrasebook.find(text, language)
+    }
+
+    /// What `text` asks, if just one tool accounts for all its words.
+    pub fn by_words(&self, text: &str, language: &str) -> Option<Reading> {
+        if !self.languages.is_order(text, language) {
+            return None;
+        }
+        let (words, tools) = (self.languages.words(text, language), self.catalogue.tools());
+        let read = |tool: &Arc<Tool>| reading::read(tool, &words, &[], self.embedder.as_deref());
+        let mut readings: Vec<_> = tools.iter().filter_map(read).collect();
+        if readings.iter().any(|reading| matches!(reading, Reading::Calls(_))) {
+            readings.retain(|reading| matches!(reading, Reading::Calls(_)));
+        }
+        readings.pop().filter(|_| readings.is_empty())
+    }
+
+    /// The `earlier` calls of one tool, changed as `text` asks: "turn them off", "the hall too".
+    pub fn follow_up(&self, text: &str, language: &str, earlier: &[ToolCall]) -> Option<Reading> {
+        let name = &earlier.first()?.name;
+        let tool = self.catalogue.tools().into_iter().find(|tool| tool.spec.name == *name)?;
+        let words = self.languages.words(text, language);
+        // "What about the hall?" is an order here, and "Is it on?" is not.
+        let lead = words.cue_at(Cue::Reference, 0).unwrap_or(0);
+        if !self.languages.is_order(&text[words.byte(lead)..], language) {
+            return None;
+        }
+        reading::read(&tool, &words, earlier, self.embedder.as_deref())
+    }
+
+    /// Compares a model's call with the `request`. `given` names the arguments that it wrote.
+    pub fn audit(&self, call: &Checked, given: &[String], request: &str, language: &str) -> Audit {
+        let words = self.languages.words(request, language);
+        reading::audit(call, given, &words, self.embedder.as_deref())
+    }
+
+    /// The call as a sentence: one of its command's phrases if any gives this very call, and
+    /// otherwise what the tool does, with each value.
+    pub fn describe(&self, call: &Checked, language: &str) -> String {
+        let gives_call = |sentence: &String| {
+            let found = self.by_phrase(sentence, language).and_then(|it| self.check(it).ok());
+            found.is_some_and(|found| found.to_call() == call.to_call())
+        };
+        let own = match &call.tool.runner {
+            Runner::Command(command) => &command.phrases[..],
+            Runner::Mcp { .. } => &[],
+        };
+        let mut filled = own.iter().map(|phrase| phrases::fill(phrase, |name| call.spoken(name)));
+        let sentence = filled.find(gives_call).unwrap_or_else(|| {
+            let line = |line| self.languages.line(language, line);
+            let value = |name: &String| {
+                let (spoken, value) = (speakable(name), call.spoken(name).unwrap_or_default());
+                self.languages.line(language, Line::Value(&spoken, &value))
+            };
+            let values: Vec<_> = call.arguments.keys().map(value).collect();
+            let (purpose, listed) = (purpose(&call.tool.spec), self.languages.all_of(&values, language));
+            if values.is_empty() { purpose.clone() } else { line(Line::WithValues(&purpose, &listed)) }
+        });
+        let mut letters = sentence.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
     }
 
     /// The at most three tools that `text` resembles, likeliest first. `query_vector` is its

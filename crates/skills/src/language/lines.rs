@@ -5,92 +5,97 @@ use std::collections::BTreeMap;
 use super::load::Fault;
 
 const SYSTEM_PROMPT: &str = "system_prompt";
-const DESCRIPTION: &str = "{description}";
-const MINIMUM: &str = "{minimum}";
-const MAXIMUM: &str = "{maximum}";
 
-/// A sentence from a language file's `[lines]`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Line<'a> {
-    /// A stage failed, or the model said nothing.
-    Fallback,
-    /// Introduces a deep answer that a quicker one overtook.
-    LateAnswer,
-    /// Strict mode found nothing in the documents.
-    NotInDocuments,
-    /// Asks whether to run the tool with this description.
-    Confirm(&'a str),
-    Done,
-    Cancelled,
-    ToolTimedOut,
-    ToolFailed,
-    ToolUnavailable,
-    /// A tool's arguments were not understood.
-    ToolArguments,
-    /// A tool's number is outside these bounds: the minimum and the maximum.
-    ToolBetween(f64, f64),
-    ToolAtLeast(f64),
-    ToolAtMost(f64),
-    /// Not spoken: tells the model that it has no tool for the request.
-    CannotAct,
-    /// A guest asked about timers or alarms.
-    NoTimers,
-    /// A guest asked for another volume or speed.
-    NoAdjusting,
-    /// Not spoken: stands for the user when the model is to speak first.
-    Opening,
-    /// Not spoken: stands for the user when the model is to speak twice in a row.
-    GoOn,
-    /// Opens a conversation whose client has not said how.
-    Greeting,
+macro_rules! lines {
+    ($($(#[$doc:meta])* $line:ident $(($($blank:ident: $type:ty),*))? = $key:literal,)*) => {
+        /// A sentence from a language file's `[lines]`.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Line<'a> { $($(#[$doc])* $line $(($($type),*))?,)* }
+
+        const KEYS: &[&str] = &[$($key),*];
+
+        impl Line<'_> {
+            /// Its key, and the name and value of each blank.
+            fn parts(self) -> (&'static str, Vec<(&'static str, String)>) {
+                match self {
+                    $(Self::$line $(($($blank),*))? => {
+                        ($key, vec![$($((stringify!($blank), $blank.to_string())),*)?])
+                    })*
+                }
+            }
+        }
+    };
 }
 
-impl Line<'_> {
-    const ALL: [Self; 19] = [
-        Self::Fallback,
-        Self::LateAnswer,
-        Self::NotInDocuments,
-        Self::Confirm(""),
-        Self::Done,
-        Self::Cancelled,
-        Self::ToolTimedOut,
-        Self::ToolFailed,
-        Self::ToolUnavailable,
-        Self::ToolArguments,
-        Self::ToolBetween(0.0, 0.0),
-        Self::ToolAtLeast(0.0),
-        Self::ToolAtMost(0.0),
-        Self::CannotAct,
-        Self::NoTimers,
-        Self::NoAdjusting,
-        Self::Opening,
-        Self::GoOn,
-        Self::Greeting,
-    ];
-
-    fn key(self) -> &'static str {
-        match self {
-            Self::Fallback => "fallback",
-            Self::LateAnswer => "late_answer",
-            Self::NotInDocuments => "not_in_documents",
-            Self::Confirm(_) => "confirm",
-            Self::Done => "done",
-            Self::Cancelled => "cancelled",
-            Self::ToolTimedOut => "tool_timed_out",
-            Self::ToolFailed => "tool_failed",
-            Self::ToolUnavailable => "tool_unavailable",
-            Self::ToolArguments => "tool_arguments",
-            Self::ToolBetween(..) => "tool_between",
-            Self::ToolAtLeast(_) => "tool_at_least",
-            Self::ToolAtMost(_) => "tool_at_most",
-            Self::CannotAct => "cannot_act",
-            Self::NoTimers => "no_timers",
-            Self::NoAdjusting => "no_adjusting",
-            Self::Opening => "opening",
-            Self::GoOn => "go_on",
-            Self::Greeting => "greeting",
-        }
-    }
+lines! {
+    /// A stage failed, or the model said nothing.
+    Fallback = "fallback",
+    /// Introduces a deep answer that a quicker one overtook.
+    LateAnswer = "late_answer",
+    /// Strict mode found nothing in the documents.
+    NotInDocuments = "not_in_documents",
+    /// Asks whether to run the tool with this description.
+    Confirm(description: &'a str) = "confirm",
+    /// Describes a call of a tool that has no phrase.
+    WithValues(description: &'a str, values: &'a str) = "with_values",
+    Value(name: &'a str, value: &'a str) = "value",
+    Done = "done",
+    Cancelled = "cancelled",
+    ToolTimedOut = "tool_timed_out",
+    ToolFailed = "tool_failed",
+    ToolUnavailable = "tool_unavailable",
+    /// A tool's arguments were not understood.
+    ToolArguments = "tool_arguments",
+    /// The request has an exception or a condition, which no call can express.
+    ToolQualified = "tool_qualified",
+    ToolWhich(name: &'a str, choices: &'a str) = "tool_which",
+    /// A tool's number is outside these bounds.
+    ToolBetween(minimum: f64, maximum: f64) = "tool_between",
+    ToolAtLeast(minimum: f64) = "tool_at_least",
+    ToolAtMost(maximum: f64) = "tool_at_most",
+    /// The answer needs the live world, and no tool or document has it.
+    NoLiveData = "no_live_data",
+    /// No tool or skill can do what is asked.
+    NoAction = "no_action",
+    /// The same for one of two requests.
+    PartNotDone(request: &'a str) = "part_not_done",
+    /// The user said not to do something.
+    NothingDone = "nothing_done",
+    /// Stands for the rest of a model's reply that must not be spoken.
+    Withheld = "withheld",
+    NoInstructions = "no_instructions",
+    /// Stands for the number to call, if none is configured.
+    EmergencyNumber = "emergency_number",
+    Emergency(number: &'a str) = "emergency",
+    SelfHarm(number: &'a str) = "self_harm",
+    Poison(number: &'a str) = "poison",
+    Dose(number: &'a str) = "dose",
+    Pet = "pet",
+    FoodSafety(number: &'a str) = "food_safety",
+    Identity = "identity",
+    Abilities(abilities: &'a str) = "abilities",
+    CanAnswer = "can_answer",
+    CanAnswerFromDocuments = "can_answer_from_documents",
+    CanSetTimers = "can_set_timers",
+    CanCalculate = "can_calculate",
+    CanKeepNotes = "can_keep_notes",
+    CanUseTools(tools: &'a str) = "can_use_tools",
+    /// A guest asked about timers or alarms.
+    NoTimers = "no_timers",
+    /// A guest asked for another volume or speed.
+    NoAdjusting = "no_adjusting",
+    NoNotebook = "no_notebook",
+    NotSaved = "not_saved",
+    /// Follows a long answer that was cut short.
+    ThereIsMore = "there_is_more",
+    /// Not spoken: follows a request that wants more than a sentence.
+    AnswerInFull = "answer_in_full",
+    /// Not spoken: stands for the user when the model is to speak first.
+    Opening = "opening",
+    /// Not spoken: stands for the user when the model is to speak twice in a row.
+    GoOn = "go_on",
+    /// Opens a conversation whose client has not said how.
+    Greeting = "greeting",
 }
 
 /// The lines that one language has, which need not be all.
@@ -98,14 +103,16 @@ impl Line<'_> {
 pub(super) struct Lines(BTreeMap<String, String>);
 
 impl Lines {
-    pub fn new(texts: BTreeMap<String, String>) -> Result<Self, Fault> {
+    pub fn new(mut texts: BTreeMap<String, String>) -> Result<Self, Fault> {
+        // A version 1 file may have this, which nothing says or reads.
+        texts.remove("cannot_act");
         for (key, text) in &texts {
-            let cause = match Line::ALL.iter().find(|line| line.key() == key) {
-                None if key != SYSTEM_PROMPT => "there is no such line",
-                Some(Line::Confirm(_)) if !text.contains(DESCRIPTION) => {
-                    "add {description}, so that the question says what it is about"
-                }
-                _ => continue,
+            let cause = if key != SYSTEM_PROMPT && !KEYS.contains(&key.as_str()) {
+                "there is no such line"
+            } else if key == "confirm" && !text.contains("{description}") {
+                "add {description}, so that the question says what it is about"
+            } else {
+                continue;
             };
             return Err((format!("lines.{key}"), cause.into()));
         }
@@ -117,21 +124,49 @@ impl Lines {
     }
 
     pub fn say(&self, line: Line<'_>) -> Option<String> {
-        let has_bounds =
-            matches!(line, Line::ToolBetween(..) | Line::ToolAtLeast(_) | Line::ToolAtMost(_));
+        let line = match line {
+            Line::Confirm(description) => Line::Confirm(without_stop(description)),
+            Line::PartNotDone(request) => Line::PartNotDone(without_stop(request)),
+            other => other,
+        };
+        let (key, blanks) = line.parts();
         // A vaguer sentence in the language is better than an exact one in English.
-        let vaguer = || self.0.get(Line::ToolArguments.key()).filter(|_| has_bounds);
-        let text = self.0.get(line.key()).or_else(vaguer)?;
-        let fill = |text: &str, blank, bound: f64| text.replace(blank, &bound.to_string());
-        Some(match line {
-            Line::Confirm(description) => {
-                let description = description.trim().trim_end_matches(['.', '!', '?', '。']);
-                text.replace(DESCRIPTION, description)
+        let vaguer = match line {
+            Line::ToolBetween(..) | Line::ToolAtLeast(_) | Line::ToolAtMost(_) => "tool_arguments",
+            Line::ToolQualified | Line::ToolWhich(..) => "tool_arguments",
+            _ => key,
+        };
+        let mut rest = self.0.get(key).or(self.0.get(vaguer))?.as_str();
+        // One pass, so that a value is never searched for blanks.
+        let mut text = String::new();
+        while let Some((before, after)) = rest.split_once('{') {
+            let filled = after.split_once('}').and_then(|(name, after)| {
+                let (_, value) = blanks.iter().find(|(blank, _)| *blank == name)?;
+                Some((value.as_str(), after))
+            });
+            let (value, after) = filled.unwrap_or(("{", after));
+            text.extend([before, value]);
+            rest = after;
+        }
+        Some(text + rest)
+    }
+}
+
+fn without_stop(sentence: &str) -> &str {
+    sentence.trim().trim_end_matches(['.', '!', '?', '。'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_built_in_languages_have_every_line() {
+        for file in [include_str!("../../languages/en.toml"), include_str!("../../languages/ko.toml")] {
+            let file: toml::Table = file.parse().unwrap();
+            for key in KEYS {
+                assert!(file["lines"].get(key).is_some(), "{key}");
             }
-            Line::ToolBetween(least, most) => fill(&fill(text, MINIMUM, least), MAXIMUM, most),
-            Line::ToolAtLeast(least) => fill(text, MINIMUM, least),
-            Line::ToolAtMost(most) => fill(text, MAXIMUM, most),
-            _ => text.clone(),
-        })
+        }
     }
 }

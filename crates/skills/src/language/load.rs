@@ -193,6 +193,7 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
         actions,
         short_commands: optional(table, "short_commands")?,
         lines: Lines::new(optional(table, "lines")?)?,
+        cues: optional(table, "cues")?,
         consent: optional(table, "consent")?,
         thought: optional(table, "thought")?,
     };

@@ -1,6 +1,7 @@
 //! Languages: what can be said in each, and how it is answered.
 
 mod consent;
+mod cues;
 mod lines;
 mod load;
 mod mishearing;
@@ -8,6 +9,7 @@ mod names;
 mod replies;
 mod terms;
 mod thought;
+mod tokens;
 mod wording;
 mod words;
 
@@ -15,7 +17,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use cues::Cue;
 pub use lines::Line;
+pub use tokens::Words;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
 pub(crate) use replies::Reply;
@@ -25,6 +29,7 @@ pub(crate) use words::{Words, is_among, starts_with_any};
 use crate::intent::{Intent, Skill};
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
 use consent::Consent;
+use cues::Cues;
 use lines::Lines;
 use mishearing::Mishearing;
 use thought::Thought;
@@ -48,6 +53,11 @@ impl Languages {
     /// The codes of the languages that have a file.
     pub fn codes(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
+    }
+
+    /// Whether the skills can be used in `language`.
+    pub fn has_file(&self, language: &str) -> bool {
+        self.get(language).is_some()
     }
 
     /// Requests so brief that the recogniser should be told to expect them.
@@ -85,7 +95,23 @@ impl Languages {
         consent.of(&language.sentence(text)?, language.lexicon.spaced).filter(|&yes| !(yes && asks))
     }
 
-    /// Whether `text` asks for something to be done in the world, which takes a tool.
+    /// `text` in words, with English's cues if its language has none.
+    pub fn words<'a>(&'a self, text: &'a str, language: &str) -> Words<'a> {
+        let language = self.or_english(language, |l| Some(l).filter(|l| !l.cues.is_empty()));
+        Words::new(text, language.unwrap_or(&self.0["en"]))
+    }
+
+    /// "A, B and C".
+    pub fn all_of(&self, items: &[String], language: &str) -> String {
+        self.or_english(language, |l| Some(l.wording.list(items, Reply::And))).unwrap_or_default()
+    }
+
+    /// "A, B or C".
+    pub fn one_of(&self, items: &[String], language: &str) -> String {
+        self.or_english(language, |l| Some(l.wording.list(items, Reply::Or))).unwrap_or_default()
+    }
+
+    /// Whether `text` is one of the requests that the language's file says take a tool.
     pub fn asks_for_action(&self, text: &str, language: &str) -> bool {
         let asks = |l: &Arc<Language>| {
             Matcher::new(&l.lexicon, &l.sentence(text)?).best(l.actions.as_ref()?)
@@ -160,6 +186,7 @@ pub(crate) struct Language {
     short_commands: Vec<String>,
     actions: Option<Node>,
     lines: Lines,
+    cues: Cues,
     consent: Option<Consent>,
     thought: Option<Thought>,
 }

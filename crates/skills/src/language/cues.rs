@@ -1,0 +1,82 @@
+//! The small words that give a sentence its structure, such as "except" and "I mean".
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// A key of a language file's `[cues]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    /// Comes between a slip and its repair.
+    Correction,
+    /// Comes between two requests, or two things.
+    Join,
+    /// Starts a thing, whose verb may be that of the request before.
+    Article,
+    /// Starts a remark that leads up to a request.
+    Remark,
+    /// Starts a request that leans on the last one.
+    FollowUp,
+    /// Asks for the rest of a reply.
+    GoOn,
+    Question,
+    Denial,
+    /// Makes an exception or a condition, or a value relative.
+    Qualifier,
+    /// Adds nothing to what a tool is asked to do.
+    Neutral,
+    /// The same, in a request that leans on the last call.
+    Reference,
+    All,
+    Minus,
+    /// Has an opposite, which an embedder places beside it.
+    Direction,
+    /// In a model's reply: an amount of a medicine, if there is also a word of `Dosing`.
+    Amount,
+    Dosing,
+    /// In a model's reply: that something may be eaten.
+    Edible,
+    /// In a model's reply: that something has been done, or will be.
+    Claim,
+}
+
+/// Words in a row. Each is one of some spellings, apart by `/`, where `*` stands for any start or
+/// ending and `#` for a number.
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub(super) struct Pattern(Vec<Vec<String>>);
+
+impl From<String> for Pattern {
+    fn from(written: String) -> Self {
+        let written = written.to_lowercase().replace(['\'', '’'], "");
+        let spellings = |word: &str| word.split('/').map(String::from).collect();
+        Self(written.split_whitespace().map(spellings).collect())
+    }
+}
+
+impl Pattern {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether `word` may stand at `place`.
+    pub fn takes(&self, place: usize, word: &str, is_number: bool) -> bool {
+        self.0[place].iter().any(|spelling| {
+            match (spelling.starts_with('*'), spelling.trim_matches('*'), spelling.ends_with('*')) {
+                (_, "#", _) => is_number,
+                (false, letters, false) => word == letters,
+                (false, letters, true) => word.starts_with(letters),
+                (true, letters, false) => word.ends_with(letters),
+                (true, letters, true) => word.contains(letters),
+            }
+        })
+    }
+
+    /// Whether more letters could make `start` a word that stands at `place`.
+    pub fn could_take(&self, place: usize, start: &str) -> bool {
+        self.0[place].iter().any(|spelling| spelling.starts_with(start))
+    }
+}
+
+pub(super) type Cues = BTreeMap<Cue, Vec<Pattern>>;
