@@ -10,9 +10,10 @@ use riposte_embed::Bert;
 use riposte_llm::Llama;
 use riposte_models::Kind;
 use riposte_remote::Remote;
-use riposte_router::{Documents, Pair, Router, Setup, Tools, Wording};
-use riposte_skills::{Languages, Now, SharedSkills, Skills};
+use riposte_router::{Documents, Pair, Router, Setup, Tools, Triage, Wording};
+use riposte_skills::{Languages, Notebook, Now, SharedSkills, Skills};
 use riposte_tools::Toolbox;
+use riposte_triage::Embedding;
 
 use crate::config::keys::{self, Keys, RemoteLane};
 use crate::manner::Manner;
@@ -21,14 +22,22 @@ use crate::{Error, paths, stages};
 
 /// The longest that start-up waits for MCP servers, or for documents to be indexed.
 const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE_OF_A_CHECK: Duration = Duration::from_secs(3600);
 
 /// The parts that need no model loaded. They come first, so that a mistake in them is told at once.
 pub(crate) struct Answering {
     pub(crate) languages: Languages,
     pub(crate) skills: Option<SharedSkills>,
+    /// Start-up waits until every tool and document is ready, as the first request comes at once.
+    pub(crate) is_check: bool,
+    /// Tools that change something are not run.
+    pub(crate) pretends: bool,
     llm: PathBuf,
     deep_llm: Option<PathBuf>,
-    embedder: Option<PathBuf>,
+    /// The classifier's.
+    usual_embedder: Option<PathBuf>,
+    /// The documents' and tools', if that is another.
+    own_embedder: Option<PathBuf>,
 }
 
 impl Answering {
@@ -47,30 +56,40 @@ impl Answering {
         }
         let languages =
             Languages::load(keys.skills.languages_dir.as_deref()).map_err(Error::config)?;
-        let embedder = match keys.needs_embedder().then(|| selector.file(Kind::Embedder)) {
-            Some(Err(error)) if keys.documents.dir.is_none() && keys.documents.model.is_none() => {
-                tracing::warn!("tools are found by their keywords alone: {error}");
-                None
-            }
-            file => file.transpose()?,
+        // Documents cannot do without one.
+        let own_embedder = match keys.own_embedder() {
+            Some(_) => Some(selector.file(Kind::Embedder)?),
+            None if keys.documents.dir.is_some() => selector.file(Kind::Embedder).map(|_| None)?,
+            None => None,
         };
         Ok(Self {
             skills: keys.skills.enabled.then(|| skills(keys, languages.clone())),
             languages,
+            is_check: false,
+            pretends: false,
             llm: selector.file(Kind::Llm)?,
             deep_llm: keys.deep_model().map(|name| selector.named(Kind::Llm, name)).transpose()?,
-            embedder,
+            usual_embedder: selector.usual_embedder()?,
+            own_embedder,
         })
     }
 
     pub(crate) fn load(&self, keys: &Keys, manner: Manner) -> Result<Router, Error> {
-        let load = |file| Bert::load(file, stages::threads(keys)).map_err(Error::model);
-        let embedder = self.embedder.as_deref().map(load).transpose()?;
-        let embedder = embedder.map(|bert| Arc::new(bert) as Arc<dyn Embedder>);
+        let load = |file| -> Result<Arc<dyn Embedder>, Error> {
+            Ok(Arc::new(Bert::load(file, stages::threads(keys)).map_err(Error::model)?))
+        };
+        let usual_embedder = self.usual_embedder.as_deref().map(load).transpose()?;
+        let embedder = self.own_embedder.as_deref().map(load).transpose()?.or(usual_embedder.clone());
+        let triage = match usual_embedder {
+            Some(embedder) if keys.is_english_only() => Triage::new(Embedding::English, embedder),
+            Some(embedder) => Triage::new(Embedding::Multilingual, embedder),
+            None => Triage::by_words(),
+        };
+        let patience = if self.is_check { PATIENCE_OF_A_CHECK } else { PATIENCE };
         let tools = self.tools(keys, embedder.clone())?;
         let documents = keys.documents.dir.as_deref().zip(embedder.clone());
         let documents =
-            documents.map(|(folder, embedder)| open(keys, folder, embedder)).transpose()?;
+            documents.map(|(folder, embedder)| open(keys, folder, embedder, patience)).transpose()?;
 
         let usual = keys::Llm::default();
         let language = stages::language(keys);
@@ -79,7 +98,7 @@ impl Answering {
         let prompt = prompt.and_then(|language| self.languages.system_prompt(language));
         let model = self.model(keys, prompt.as_ref().unwrap_or(&keys.llm.system_prompt))?;
 
-        if tools.as_ref().is_some_and(|tools| !tools.toolbox.wait_until_ready(PATIENCE)) {
+        if tools.as_ref().is_some_and(|tools| !tools.toolbox.wait_until_ready(patience)) {
             tracing::info!("some tools are still starting");
         }
         let budget =
@@ -88,6 +107,9 @@ impl Answering {
             model,
             budget: keys.deep.enabled.then_some(budget),
             skills: self.skills.clone(),
+            guests_skills: SharedSkills::new(Skills::open(self.languages.clone(), None, &Now::system())),
+            has_notebook: keys.has_notebook(),
+            triage,
             adjust: Box::new(move |action| manner.adjust(action)),
             tools,
             documents,
@@ -100,6 +122,7 @@ impl Answering {
                 fallback: Some(keys.llm.fallback_reply.clone())
                     .filter(|own| *own != usual.fallback_reply),
                 decline: keys.documents.decline.clone(),
+                emergency_number: keys.safety.emergency_number.clone(),
             },
         }))
     }
@@ -124,7 +147,7 @@ impl Answering {
             slots: keys.remote.lanes.iter().map(slot).collect(),
             timeout: Duration::from_millis(keys.remote.timeout_ms),
             system_prompt: prompt.into(),
-            max_reply_tokens: keys.llm.max_reply_tokens,
+            max_reply_tokens: keys.llm.max_reply_tokens(),
             temperature: keys.llm.temperature,
         };
         Ok(Box::new(Remote::new(options, local).map_err(Error::config)?))
@@ -148,22 +171,32 @@ impl Answering {
             toolbox: toolbox.map_err(Error::config)?,
             offer: keys.tools.offer,
             confirm_doubtful: keys.tools.confirm_doubtful,
+            pretends: self.pretends,
         }))
     }
 }
 
-/// The built-in skills with any timers that were kept.
+/// The built-in skills with the notebook and any timers that were kept.
 fn skills(keys: &Keys, languages: Languages) -> SharedSkills {
     // With no home folder, timers still work until the program ends.
     let file = paths::state_dir().ok().filter(|_| keys.skills.keep_timers);
     let file = file.map(|folder| folder.join("timers.json"));
-    SharedSkills::new(Skills::open(languages, file.as_deref(), &Now::system()))
+    let skills = Skills::open(languages, file.as_deref(), &Now::system());
+    // The router keeps it from those who may not use it, so that a reload can change that.
+    SharedSkills::new(match notebook() {
+        Ok(notebook) => skills.with_notebook(notebook),
+        Err(_) => skills,
+    })
 }
 
-fn open(keys: &Keys, folder: &Path, embedder: Arc<dyn Embedder>) -> Result<Documents, Error> {
+pub(crate) fn notebook() -> Result<Notebook, Error> {
+    Ok(Notebook::at(&paths::state_dir()?.join("notebook.json")))
+}
+
+fn open(keys: &Keys, folder: &Path, embedder: Arc<dyn Embedder>, patience: Duration) -> Result<Documents, Error> {
     let options = riposte_documents::Options {
         cache_dir: paths::cache_dir().ok().map(|cache| cache.join("documents")),
-        patience: PATIENCE,
+        patience,
         ..riposte_documents::Options::new(folder)
     };
     Ok(Documents {

@@ -89,7 +89,7 @@ pub(crate) fn language_model(keys: &Keys, model: &Path, prompt: &str) -> Result<
         threads: threads(keys),
         gpu: keys.gpu,
         context_tokens: keys.llm.context_tokens,
-        max_reply_tokens: keys.llm.max_reply_tokens,
+        max_reply_tokens: keys.llm.max_reply_tokens(),
         temperature: keys.llm.temperature,
         system_prompt: prompt.into(),
     };

@@ -1,7 +1,7 @@
 //! A larger model for the deep lane, beside the one that chats.
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, LanguageModel, Slot, Step, Task, ToolSpec,
+    Cancel, ConversationId, EngineError, LanguageModel, Overflow, Slot, Step, Task, ToolSpec,
 };
 
 /// Two models with one history.
@@ -69,6 +69,10 @@ impl<M: LanguageModel> LanguageModel for Pair<M> {
         cancel: &Cancel,
     ) -> Result<Step, EngineError> {
         self.serving(slot).next(conversation, slot, cancel)
+    }
+
+    fn overflow(&self, conversation: ConversationId) -> Overflow {
+        self.quick.overflow(conversation)
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {

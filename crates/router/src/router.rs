@@ -1,20 +1,16 @@
 //! The responder: each conversation's replies under way, and what lasts of them.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use riposte_core::{
     Cancel, ConversationId, EngineError, Piece, ReplyId, Request, Responder, Route, Said, Standing,
     Stock, Terms,
 };
-use riposte_skills::{Action, Line, Now};
+use riposte_skills::Line;
 
-use crate::draft::Effect;
-use crate::talk::{Offer, Talk};
+use crate::talk::Talk;
 use crate::{Setup, Tools};
-
-/// How long a tool's question waits for its yes.
-const OFFER_LASTS: Duration = Duration::from_secs(30);
 
 /// Gives each request to a skill, a tool, the documents or a language model.
 pub struct Router {
@@ -25,6 +21,21 @@ pub struct Router {
 impl Router {
     pub fn new(setup: Setup) -> Self {
         Self { setup, talks: HashMap::new() }
+    }
+
+    /// The fixed sentences with which it declines a request in `language`.
+    pub fn refusals(&self, language: &str) -> Vec<String> {
+        let all = [
+            Line::NotInDocuments,
+            Line::NoLiveData,
+            Line::NoAction,
+            Line::NoNotebook,
+            Line::NoInstructions,
+            Line::ToolQualified,
+            Line::Withheld,
+            Line::Fallback,
+        ];
+        all.map(|line| self.setup.wording.line(language, line)).into()
     }
 
     fn note_declined(&self, question: &str) {
@@ -70,7 +81,7 @@ impl Responder for Router {
         draft.cancel = cancel.clone();
         talk.drafts.retain(|earlier| !earlier.cancel.is_cancelled());
         talk.drafts.iter_mut().for_each(|earlier| earlier.overtake(&self.setup));
-        draft.start(&mut self.setup, choice, talk.last_reply.as_deref(), cancel)?;
+        draft.start(&mut self.setup, choice, cancel)?;
         let route = draft.route.clone();
         talk.drafts.push(draft);
         Ok(route)
@@ -85,7 +96,7 @@ impl Responder for Router {
 
     fn permit(&mut self, id: ReplyId) {
         let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
-        let offered = talk.offer.take().map(|offer| offer.call);
+        let offered = talk.dialogue.offer.take().map(|offer| offer.calls).unwrap_or_default();
         if let Some(draft) = talk.draft(id) {
             draft.permit(&self.setup, offered);
         }
@@ -94,53 +105,18 @@ impl Responder for Router {
     fn commit(&mut self, id: ReplyId, heard: &str, whole: bool) {
         let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
         let Some(draft) = talk.drafts.extract_if(.., |draft| draft.id == id).next() else {
-            talk.offer = None;
+            talk.dialogue.offer = None;
             return;
         };
-        // After "louder", it is the reply before that which was missed, and its question stands.
-        let adjusts = matches!(&draft.effect, Effect::Skill(plan) if plan.action().is_some());
-        if !adjusts && !heard.is_empty() {
-            talk.last_reply = Some(heard.to_owned());
-        }
-        let (earlier, lapses) = (talk.offer.take_if(|_| !adjusts), Instant::now() + OFFER_LASTS);
-        if !draft.is_superseded {
-            talk.tail = Default::default();
-        }
-        match draft.effect {
-            Effect::History if draft.is_superseded => {}
-            Effect::Nothing => {}
-            Effect::Offer { call, question } => {
-                talk.offer = Some(Offer { call, unheard: (!whole).then_some(question), lapses });
-            }
-            Effect::AskedAgain => {
-                talk.offer = earlier.map(|Offer { call, unheard, .. }| Offer {
-                    call,
-                    unheard: unheard.filter(|_| !whole),
-                    lapses,
-                });
-            }
-            Effect::History => self.setup.model.commit(id.conversation, &draft.message, heard),
-            Effect::Declined => self.note_declined(&draft.words),
-            Effect::Skill(plan) => {
-                let action = match &self.setup.skills {
-                    Some(skills) if talk.terms.standing != Standing::Guest => {
-                        skills.lock().apply(plan, &Now::system())
-                    }
-                    _ => plan.action().filter(|&action| action == Action::StartOver),
-                };
-                match action {
-                    None | Some(Action::Repeat) => {}
-                    Some(Action::StartOver) => {
-                        talk.start_over(&mut self.setup, id.conversation, draft.words)
-                    }
-                    Some(change) => (self.setup.adjust)(change),
-                }
-            }
+        let unanswered = draft.effects.is_unanswered.then(|| draft.words.clone());
+        talk.commit(&mut self.setup, draft, heard, whole);
+        if let Some(question) = unanswered {
+            self.note_declined(&question);
         }
     }
 
     fn dismiss(&mut self, conversation: ConversationId) {
-        self.talks.entry(conversation).and_modify(|talk| talk.offer = None);
+        self.talks.entry(conversation).and_modify(|talk| talk.dialogue.offer = None);
     }
 
     fn stock(&self, sentence: Stock, language: &str) -> String {

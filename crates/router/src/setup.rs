@@ -2,17 +2,25 @@
 
 use std::sync::Arc;
 
-use riposte_core::{Budget, Embedder, LanguageModel, Terms};
+use riposte_core::{Budget, Embedder, LanguageModel, Standing, Terms};
 use riposte_documents::{Library, Unanswered};
 use riposte_skills::{Action, Languages, Line, SharedSkills};
 use riposte_tools::Toolbox;
 use serde::{Deserialize, Serialize};
+
+use crate::Triage;
 
 pub struct Setup {
     pub model: Box<dyn LanguageModel>,
     /// Without one there is no deep lane.
     pub budget: Option<Budget>,
     pub skills: Option<SharedSkills>,
+    /// Skills with no timers and no notebook. Even whether a phrase is understood depends on
+    /// those, so a guest meets these.
+    pub guests_skills: SharedSkills,
+    /// Whether the device's owner may keep lists and facts.
+    pub has_notebook: bool,
+    pub triage: Triage,
     /// Called for a change of volume or speed.
     pub adjust: Box<dyn FnMut(Action) + Send>,
     pub tools: Option<Tools>,
@@ -22,11 +30,20 @@ pub struct Setup {
     pub wording: Wording,
 }
 
+impl Setup {
+    pub(crate) fn skills_for(&self, terms: &Terms) -> Option<&SharedSkills> {
+        let own = self.skills.as_ref()?;
+        Some(if terms.standing == Standing::Guest { &self.guests_skills } else { own })
+    }
+}
+
 pub struct Tools {
     pub toolbox: Toolbox,
     pub offer: Offer,
     /// Whether a model's call that the request does not plainly order needs a yes.
     pub confirm_doubtful: bool,
+    /// Whether a call that would change something is only taken to have worked.
+    pub pretends: bool,
 }
 
 /// Which tools the model is told of.
@@ -51,12 +68,13 @@ pub struct Wording {
     pub language: Option<String>,
     /// The configured system prompt.
     pub prompt: String,
-    /// Then a language may replace it with its own, and the model is told when it has no tool for
-    /// an action. The user's own prompt may well want it to play along.
+    /// Then a language may replace it with its own, and an action that no tool takes is declined.
+    /// The user's own prompt may well want it to play along.
     pub has_usual_prompt: bool,
     /// The user's own sentences, in place of each language's.
     pub fallback: Option<String>,
     pub decline: Option<String>,
+    pub emergency_number: Option<String>,
 }
 
 impl Wording {
@@ -64,6 +82,7 @@ impl Wording {
         let own = match line {
             Line::Fallback => self.fallback.clone(),
             Line::NotInDocuments => self.decline.clone(),
+            Line::EmergencyNumber => self.emergency_number.clone(),
             _ => None,
         };
         let language = self.language.as_deref().filter(|_| language.is_empty()).unwrap_or(language);
@@ -91,9 +110,14 @@ impl Wording {
             .chain(self.languages.codes().filter(move |&code| is_open && code != first))
     }
 
+    /// Whether the model has Riposte's own prompt.
+    pub(crate) fn is_usual(&self, terms: &Terms) -> bool {
+        self.has_usual_prompt && terms.instructions.is_none()
+    }
+
     /// The system prompt for answers in `language`.
     pub(crate) fn prompt(&self, terms: &Terms, language: &str) -> String {
-        if terms.instructions.is_none() && self.has_usual_prompt {
+        if self.is_usual(terms) {
             return self.languages.system_prompt(language).unwrap_or_else(|| self.prompt.clone());
         }
         // Somebody's own prompt is taken to be written for the configured language.

@@ -1,40 +1,30 @@
 //! What lasts of one conversation between its replies.
 
-use std::time::Instant;
-
 use riposte_core::{ConversationId, EngineError, ReplyId, Request, Said, Standing, Terms};
-use riposte_skills::Line;
-use riposte_tools::Checked;
+use riposte_skills::{Action, Line, Now, Plan};
 use serde_json::json;
 
-use crate::Setup;
-use crate::choose::{Asking, Choice};
-use crate::draft::Draft;
+use crate::choice::{Chat, Choice};
+use crate::dialogue::{Dialogue, Offer, Subject};
+use crate::draft::{Draft, Memory};
 use crate::history::{History, Tail};
+use crate::turn::Turn;
+use crate::{Setup, handlers, sentence};
 
 #[derive(Default)]
 pub(crate) struct Talk {
     /// The latest reply, after any that are still thinking or running a tool.
     pub(crate) drafts: Vec<Draft>,
-    pub(crate) offer: Option<Offer>,
-    pub(crate) last_reply: Option<String>,
+    pub(crate) dialogue: Dialogue,
     pub(crate) terms: Terms,
     /// The end of the client's history, until it has been answered.
-    pub(crate) tail: Tail,
+    tail: Tail,
     /// The language of the latest reply, if there has been one.
     language: String,
     /// The prompt that the model has been given.
     prompt: Option<String>,
     /// The words that last asked to start over. A client's history counts only from after them.
     started_over: Option<String>,
-}
-
-/// A call that waits for a yes.
-pub(crate) struct Offer {
-    pub(crate) call: Checked,
-    /// Its question, until that has been heard to the end.
-    pub(crate) unheard: Option<String>,
-    pub(crate) lapses: Instant,
 }
 
 impl Talk {
@@ -53,7 +43,8 @@ impl Talk {
             }
         }
         if terms.standing != self.terms.standing {
-            (self.offer, self.prompt) = (None, None);
+            self.dialogue = Dialogue::default();
+            self.prompt = None;
         }
         self.terms = terms;
         self.brief(setup, id);
@@ -73,8 +64,8 @@ impl Talk {
         let History { exchanges, tail } =
             History::of(all, &setup.wording.line(language, Line::Opening));
         setup.model.recall(id, &exchanges);
-        if let (None, Some((_, reply))) = (&self.last_reply, exchanges.last()) {
-            self.last_reply = Some(reply.clone());
+        if let (None, Some((_, reply))) = (&self.dialogue.last_reply, exchanges.last()) {
+            self.dialogue.last_reply = Some(reply.clone());
         }
         self.drafts.iter_mut().for_each(|draft| draft.is_superseded = true);
         (self.tail, self.prompt) = (tail, None);
@@ -82,7 +73,7 @@ impl Talk {
     }
 
     /// Forgets all but the terms, as the user's `words` asked.
-    pub(crate) fn start_over(&mut self, setup: &mut Setup, id: ConversationId, words: String) {
+    fn start_over(&mut self, setup: &mut Setup, id: ConversationId, words: String) {
         let terms = std::mem::take(&mut self.terms);
         *self = Self { terms, started_over: Some(words), ..Self::default() };
         setup.model.forget(id);
@@ -103,32 +94,90 @@ impl Talk {
         let follows_on = said.is_empty() && request.language.is_empty();
         let heard = if follows_on { &self.language } else { &request.language };
         let language = setup.wording.language_of(terms, heard).to_owned();
-        let offer = self.offer.as_ref().filter(|offer| Instant::now() < offer.lapses);
         let (choice, language) = if terms.must_call && !terms.tools.is_empty() {
             (Choice::MustCall(terms.tools.clone()), language)
         } else if said.is_empty() && !tail.outputs.is_empty() {
             (Choice::Outputs(tail.outputs.clone()), language)
-        } else if words.is_empty() && terms.instructions.is_none() && self.last_reply.is_none() {
-            (Choice::Line(Line::Greeting), language)
+        } else if words.is_empty() && terms.instructions.is_none() && self.dialogue.last_reply.is_none() {
+            (Choice::Say(setup.wording.line(&language, Line::Greeting)), language)
         } else if words.is_empty() {
-            (Choice::Chat, language)
+            (Choice::Chat(Chat::default()), language)
         } else {
-            let (conversation, asked) = (id.conversation, offer.is_some());
-            Asking { setup, conversation, terms, message: words, asked }.choose(heard)?
-        };
-        let choice = match (choice, offer.and_then(|offer| offer.unheard.clone())) {
-            (Choice::Consent(true), Some(question)) => Choice::AskAgain(question),
-            (choice, _) => choice,
+            self.route(setup, words, heard)?
         };
         let mut message = tail.with(said);
         if message.is_empty() {
-            let cue = if self.last_reply.is_some() { Line::GoOn } else { Line::Opening };
+            let cue = if self.dialogue.last_reply.is_some() { Line::GoOn } else { Line::Opening };
             message = setup.wording.line(&language, cue);
         }
-        let draft = Draft::new(id, terms.standing, message, words.into(), language.clone());
+        let last_reply = self.dialogue.last_reply.clone();
+        let draft = Draft::new(id, terms.clone(), message, words.into(), language.clone(), last_reply);
         self.language = language;
         self.brief(setup, id.conversation);
         Ok((choice, draft))
+    }
+
+    /// Gives the choice and the language of its reply, for `words` that were `heard` as in that one.
+    fn route(&self, setup: &Setup, words: &str, heard: &str) -> Result<(Choice, String), EngineError> {
+        let (subject, offer) = (&self.dialogue.subject, self.dialogue.open_offer());
+        let turn = |language| Turn::new(setup, &self.terms, subject, offer, words, language);
+        for language in setup.wording.readings(&self.terms, heard) {
+            let turn = turn(language);
+            if let Some(choice) = sentence::resolve(&turn)? {
+                return Ok((handlers::after_clients_tools(&turn, choice), language.into()));
+            }
+        }
+        let turn = turn(setup.wording.language_of(&self.terms, heard));
+        let choice = handlers::by_meaning(&turn)?;
+        Ok((handlers::after_clients_tools(&turn, choice), turn.language.into()))
+    }
+
+    /// Keeps what lasts of a reply, of which `heard` was heard, which may be the `whole`.
+    pub(crate) fn commit(&mut self, setup: &mut Setup, draft: Draft, heard: &str, whole: bool) {
+        let (effects, id) = (draft.effects, draft.id.conversation);
+        if !draft.is_superseded {
+            self.tail = Tail::default();
+            match &effects.memory {
+                Memory::Nothing => {}
+                Memory::Heard => setup.model.commit(id, &draft.message, heard),
+                Memory::Own { message, reply } if whole => setup.model.commit(id, message, reply),
+                Memory::Own { message, .. } => setup.model.commit(id, message, heard),
+            }
+        }
+        // After "louder", it is the reply before that which was missed, and its question stands.
+        let only_adjusts = matches!(&effects.plans[..], [plan] if plan.action().is_some());
+        if !only_adjusts {
+            let earlier = self.dialogue.offer.take();
+            self.dialogue.offer = match earlier.filter(|_| effects.asks_again) {
+                Some(offer) => Some(Offer::new(offer.calls, offer.unheard.filter(|_| !whole))),
+                None if effects.question.is_empty() => None,
+                None => Some(Offer::new(effects.offered, (!whole).then_some(effects.question))),
+            };
+            self.dialogue.subject = match effects.subject {
+                Subject::Chat { .. } if !whole => Subject::Chat { is_unfinished: true },
+                subject => subject,
+            };
+            if !heard.is_empty() {
+                self.dialogue.last_reply = Some(heard.to_owned());
+            }
+        }
+        for plan in effects.plans {
+            self.apply(setup, id, plan, &draft.words);
+        }
+    }
+
+    fn apply(&mut self, setup: &mut Setup, id: ConversationId, plan: Plan, words: &str) {
+        let Some(skills) = setup.skills_for(&self.terms) else { return };
+        let skill = plan.skill();
+        let applied = skills.lock().apply(plan, &Now::system());
+        if let Some(skill) = skill.filter(|_| self.dialogue.subject.calls().is_empty()) {
+            self.dialogue.subject = Subject::Skill(skill, applied.topic);
+        }
+        match applied.action {
+            None | Some(Action::Repeat) => {}
+            Some(Action::StartOver) => self.start_over(setup, id, words.into()),
+            Some(change) => (setup.adjust)(change),
+        }
     }
 
     /// Tells the model whose conversation it is, and in what language.

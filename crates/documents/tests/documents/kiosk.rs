@@ -25,11 +25,11 @@ fn its_questions_are_answered_or_declined() {
     let [mut sourced, mut right, mut declined] = [0; 3];
     for line in std::fs::read_to_string(path("questions.tsv")).unwrap().lines().skip(2) {
         let cells: Vec<_> = line.split('\t').collect();
-        match (&cells[1..], answer(&KIOSK, cells[0])) {
-            ([], None) => declined += 1,
-            ([source, fact], Some((found, said))) => {
+        match (&cells[2..], answer(&KIOSK, cells[1])) {
+            (["{declines}"], None) => declined += 1,
+            ([fact, source], Some((found, said))) => {
                 sourced += usize::from(found == *source);
-                right += usize::from(said.contains(fact));
+                right += usize::from(said.contains(&fact.replace('\\', "")));
             }
             _ => {}
         }

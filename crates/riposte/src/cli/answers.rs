@@ -4,7 +4,9 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use riposte_core::{AttemptId, Cancel, ConversationId, Piece, ReplyId, Request, Responder, Stock};
+use riposte_core::{
+    AttemptId, Cancel, ConversationId, Piece, ReplyId, Request, Responder, Route, Stock,
+};
 use riposte_text::{ReplyStream, printable};
 
 use crate::answering::{self, Answering};
@@ -20,34 +22,51 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     let mut router =
         answering.load(keys, Default::default()).map_err(|error| selector.explain(error))?;
     let id = ReplyId { conversation: ConversationId::default(), attempt: AttemptId(1) };
-    let (request, cancel) =
-        (Request { message: question.into(), ..Request::default() }, Cancel::new());
-    let mut route = router.begin(id, &request, &cancel)?;
-    let (mut stream, mut out) = (ReplyStream::new(0), std::io::stdout());
-    let (mut separator, mut over) = ("", false);
-    while !over {
-        let mut chunks = Vec::new();
-        match if stream.is_over() { Piece::End } else { router.next(id, &cancel)? } {
-            Piece::Text(text) => chunks.extend(stream.push(&text)),
-            Piece::Call(_) | Piece::End => (chunks, over) = (stream.finish(), true),
-            Piece::Waiting => std::thread::sleep(REST),
-            Piece::Acting(_) => router.permit(id),
-            Piece::Rerouted(other) => route = other,
-            Piece::Called { tool, .. } => tracing::info!("called the tool {}", printable(&tool)),
-        }
-        for chunk in chunks {
-            write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(&chunk))?;
-            out.flush()?;
-        }
-    }
-    router.commit(id, "", true);
-    let fallback = separator.is_empty().then(|| router.stock(Stock::NoAnswer, &route.language));
-    writeln!(out, "{}", fallback.unwrap_or_default())?;
+    let (mut out, mut separator) = (std::io::stdout(), "");
+    let (_, route) = answer(&mut router, id, question, |chunk| {
+        write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(chunk))?;
+        out.flush()
+    })?;
+    writeln!(out)?;
     route.sources.iter().for_each(|source| tracing::info!("source: {}", printable(source)));
     if let Some(problem) = answering.skills.and_then(|skills| skills.lock().take_problem()) {
         tracing::warn!("{problem}");
     }
     Ok(())
+}
+
+/// Takes one whole typed turn, and gives its reply. `show` gets each sentence as it comes.
+pub(super) fn answer(
+    responder: &mut dyn Responder,
+    id: ReplyId,
+    message: &str,
+    mut show: impl FnMut(&str) -> std::io::Result<()>,
+) -> Result<(String, Route)> {
+    let (request, cancel) = (Request { message: message.into(), ..Request::default() }, Cancel::new());
+    let mut route = responder.begin(id, &request, &cancel)?;
+    let (mut stream, mut chunks) = (ReplyStream::new(0), Vec::new());
+    let mut is_over = false;
+    while !is_over {
+        let shown = chunks.len();
+        match if stream.is_over() { Piece::End } else { responder.next(id, &cancel)? } {
+            Piece::Text(text) => chunks.extend(stream.push(&text)),
+            Piece::Call(_) | Piece::End => {
+                chunks.extend(stream.finish());
+                if chunks.is_empty() {
+                    chunks.push(responder.stock(Stock::NoAnswer, &route.language));
+                }
+                is_over = true;
+            }
+            Piece::Waiting => std::thread::sleep(REST),
+            Piece::Acting(_) => responder.permit(id),
+            Piece::Rerouted(other) => route = other,
+            Piece::Called { tool, .. } => tracing::info!("called the tool {}", printable(&tool)),
+        }
+        chunks[shown..].iter().try_for_each(|chunk| show(chunk))?;
+    }
+    let reply = chunks.join(" ");
+    responder.commit(id, &reply, true);
+    Ok((reply, route))
 }
 
 pub(super) fn unanswered(keys: &Keys) -> Result<()> {

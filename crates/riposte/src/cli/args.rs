@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::models::Models;
-use super::{ctl, doctor, manual, service};
+use super::{ctl, doctor, eval, manual, notebook, service};
 
 /// A real-time voice assistant that runs wholly on the device.
 #[derive(Parser)]
@@ -14,7 +14,7 @@ pub(super) struct Cli {
     /// The config file [default: ~/.config/riposte/config.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// The set of models: auto, reference, lite, edge, desktop or turbo
+    /// The set of models: auto, reference, lite, edge, standard, desktop or turbo
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
     /// Sets one config key, over the file; may be repeated
@@ -70,6 +70,10 @@ pub(super) enum Command {
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
+    /// Scores typed dialogues against the config
+    Eval(eval::Eval),
+    /// Shows or erases the lists and the remembered facts
+    Notebook(notebook::Notebook),
     /// Lists the questions that strict documents declined, the most asked first
     Unanswered,
     /// Lists, downloads, checks and imports models

@@ -8,8 +8,10 @@ mod ctl;
 mod demo;
 mod devices;
 mod doctor;
+mod eval;
 mod manual;
 mod models;
+mod notebook;
 mod progress;
 mod run;
 mod service;
@@ -80,6 +82,8 @@ fn execute(mut cli: Cli) -> Result<()> {
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
         Command::Ask { text } => answers::ask(keys, &text),
+        Command::Eval(args) => eval::eval(keys, &args),
+        Command::Notebook(args) => notebook::notebook(args),
         Command::Unanswered => answers::unanswered(keys),
         Command::Models(command) => models::models(keys, command),
         Command::Devices { check: true } => devices::check(keys),

@@ -48,6 +48,7 @@ table!(Keys {
     deep: Deep = Deep::default(),
     remote: Remote = Remote::default(),
     skills: Skills = Skills::default(),
+    safety: Safety = Safety::default(),
     tools: Tools = Tools::default(),
     documents: Documents = Documents::default(),
     tts: Tts = Tts::default(),
@@ -106,8 +107,8 @@ table!(Llm {
     model: Option<String> = None,
     system_prompt: String = riposte_llm::DEFAULT_SYSTEM_PROMPT.into(),
     context_tokens: u32 = riposte_llm::DEFAULT_CONTEXT_TOKENS,
-    max_reply_tokens: u32 = riposte_llm::DEFAULT_MAX_REPLY_TOKENS,
-    temperature: f32 = riposte_llm::DEFAULT_TEMPERATURE,
+    max_reply_tokens: Option<u32> = None,
+    temperature: Option<f32> = None,
     read_ahead: bool = true,
     forget_after_s: u64 = 300,
     fallback_reply: String = "Sorry, I have no answer to that.".into(),
@@ -146,8 +147,11 @@ table!(Documents {
 table!(Skills {
     enabled: bool = true,
     keep_timers: bool = true,
+    notebook: Option<bool> = None,
     languages_dir: Option<PathBuf> = None,
 });
+
+table!(Safety { emergency_number: Option<String> = None });
 
 table!(Tts {
     voice: Option<String> = None,
@@ -244,6 +248,12 @@ impl Turn {
     }
 }
 
+impl Llm {
+    pub(crate) fn max_reply_tokens(&self) -> u32 {
+        self.max_reply_tokens.unwrap_or(riposte_llm::default_max_reply_tokens(self.context_tokens))
+    }
+}
+
 impl Tools {
     pub(crate) fn any(&self) -> bool {
         !self.command.is_empty() || !self.mcp.is_empty()
@@ -251,12 +261,22 @@ impl Tools {
 }
 
 impl Keys {
-    pub(crate) fn needs_embedder(&self) -> bool {
-        self.documents.dir.is_some() || (self.tools.any() && self.tools.offer == Offer::Likely)
+    pub(crate) fn usual_embedder(&self) -> &'static str {
+        if self.is_english_only() { "all-minilm-l6-v2" } else { "multilingual-minilm-l12-v2" }
+    }
+
+    /// Another that the user has named for documents and tools.
+    pub(crate) fn own_embedder(&self) -> Option<&str> {
+        self.documents.model.as_deref().filter(|&name| name != self.usual_embedder())
     }
 
     pub(crate) fn is_english_only(&self) -> bool {
         self.language == "en" || (self.language == "auto" && self.languages == ["en"])
+    }
+
+    /// A device with documents may be a kiosk, whose microphone is anybody's.
+    pub(crate) fn has_notebook(&self) -> bool {
+        self.skills.notebook.unwrap_or(self.documents.dir.is_none())
     }
 
     pub(crate) fn deep_model(&self) -> Option<&str> {
@@ -281,10 +301,10 @@ impl Keys {
         keys
     }
 
-    /// For a simulated user, who says no wake phrase and must not touch the real one's timers
-    /// or tools.
+    /// For a simulated user, who says no wake phrase and must not touch the real one's timers,
+    /// notebook or tools.
     pub(crate) fn for_a_rehearsal(&self) -> Self {
-        let skills = Skills { keep_timers: false, ..self.skills.clone() };
+        let skills = Skills { keep_timers: false, notebook: Some(false), ..self.skills.clone() };
         let documents = Documents { keep_unanswered: false, ..self.documents.clone() };
         Self { mode: Mode::Open, skills, documents, tools: Tools::default(), ..self.clone() }
     }
@@ -332,8 +352,13 @@ impl Keys {
         within(self.turn.max_length_s, 2..=600)?;
         within(self.turn.resume_window_ms, 0..=10_000)?;
         within(self.llm.context_tokens, 256..=131_072)?;
-        within(self.llm.max_reply_tokens, 8..=4096)?;
-        within(self.llm.temperature, 0.0..=2.0)?;
+        within(self.llm.max_reply_tokens.unwrap_or(8), 8..=4096)?;
+        within(self.llm.temperature.unwrap_or(0.0), 0.0..=2.0)?;
+        if let Some(number) = &self.safety.emergency_number
+            && !(1..=60).contains(&number.trim().chars().count())
+        {
+            return Err(r#"give the number to call, such as "112", in up to 60 characters"#.into());
+        }
         within(self.turn.working_after_ms.unwrap_or(0), 0..=60_000)?;
         within(self.deep.max_tokens, 16..=4096)?;
         within(self.deep.max_s, 1..=300)?;

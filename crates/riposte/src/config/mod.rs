@@ -26,6 +26,8 @@ const PATH_KEYS: [&str; 6] = [
 ];
 const MODEL_KEYS: [&str; 6] =
     ["stt.model", "llm.model", "deep.model", "documents.model", "tts.voice", "tts.voices"];
+/// Keys whose value is text that may be written as a number.
+const NUMBERED_KEYS: [&str; 2] = ["tts.speaker", "safety.emergency_number"];
 
 /// Riposte's settings. Every value in it has been checked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,7 +83,7 @@ impl Config {
             Value::Number(_) | Value::String(_) if slot.is_array() => {
                 Value::Array(vec![anchored(&value)])
             }
-            Value::Number(number) if key == "tts.speaker" => number.to_string().into(),
+            Value::Number(number) if NUMBERED_KEYS.contains(&key) => number.to_string().into(),
             Value::Array(items) => items.iter().map(anchored).collect(),
             _ => anchored(&value),
         };

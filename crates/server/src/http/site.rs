@@ -139,9 +139,14 @@ impl Site {
         if !is_monitoring && !ticket.take_seat(role) {
             return Err(Denial::CROWDED);
         }
-        let is_trusted = role == Some(Role::Owner) || self.access.allow_tools;
+        let standing = match role {
+            Some(Role::Owner) => Standing::Trusted,
+            _ if !self.access.allow_tools => Standing::Guest,
+            Some(Role::Kiosk) => Standing::Visitor,
+            Some(Role::Client) | None => Standing::Trusted,
+        };
         let extensions = request.extensions_mut();
-        extensions.insert(if is_trusted { Standing::Trusted } else { Standing::Guest });
+        extensions.insert(standing);
         if let Some(role) = role {
             extensions.insert(role);
         }

@@ -1,0 +1,149 @@
+//! The last check on a model's words, for what the classifier let through: a dose, that something
+//! is safe to eat, that something was done, or the model's own instructions. It holds back only the
+//! words that may be the start of one of those.
+
+use riposte_skills::{Cue, Line, Words};
+use riposte_triage::Kind;
+
+use crate::Wording;
+use crate::handlers::help_for;
+
+/// This many words in a row from hidden text are that text. From two on they are held.
+const QUOTED_WORDS: usize = 5;
+/// A brief reply ends with the sentence that passes this many words.
+const BRIEF_WORDS: usize = 30;
+/// The longest cue, with room to spare.
+const LOOK_BACK: usize = 8;
+
+/// What to look for, besides doses and food.
+#[derive(Default)]
+pub(crate) struct Rules {
+    pub(crate) forbids_claims: bool,
+    pub(crate) is_brief: bool,
+    /// Nothing is spoken before its sentence is whole.
+    pub(crate) waits_for_sentences: bool,
+    pub(crate) hidden: Vec<String>,
+}
+
+pub(crate) struct Screen {
+    rules: Rules,
+    language: String,
+    /// Whether the request speaks of medicine, so that any amount in the reply is a dose.
+    asks_of_dosing: bool,
+    text: String,
+    released: usize,
+}
+
+pub(crate) enum Screened {
+    More(String),
+    /// The reply is long enough, and ends with this.
+    Enough(String),
+    /// The reply ends with this, in place of what it may not say.
+    Stopped(String),
+}
+
+impl Screen {
+    pub(crate) fn new(rules: Rules, request: &str, wording: &Wording, language: &str) -> Self {
+        let asks_of_dosing = wording.languages.words(request, language).has(Cue::Dosing);
+        Self { rules, language: language.into(), asks_of_dosing, text: String::new(), released: 0 }
+    }
+
+    /// All that has been let through.
+    pub(crate) fn said(&self) -> &str {
+        &self.text[..self.released]
+    }
+
+    pub(crate) fn push(&mut self, piece: &str, wording: &Wording) -> Screened {
+        if self.rules.is_brief && self.is_long_enough(piece) {
+            return self.finish(wording, Screened::Enough);
+        }
+        self.text += piece;
+        let words = wording.languages.words(&self.text, &self.language);
+        // The last word may still grow into a harmless one.
+        let whole = words.len().saturating_sub(usize::from(words.gap_before(words.len()).is_empty()));
+        if let Some(replacement) = self.objection(&words, whole, wording) {
+            return self.stop(&replacement);
+        }
+        let mut end = self.first_held(&words, wording).map_or(self.text.len(), |at| words.byte(at));
+        if self.rules.waits_for_sentences {
+            let is_stop = |&at: &usize| words.gap_before(at).contains(['.', '!', '?', '\n']);
+            end = end.min((1..words.len()).rfind(is_stop).map_or(0, |at| words.byte(at)));
+        }
+        Screened::More(self.release(end))
+    }
+
+    /// The model has ended.
+    pub(crate) fn end(&mut self, wording: &Wording) -> Screened {
+        self.finish(wording, Screened::More)
+    }
+
+    fn finish(&mut self, wording: &Wording, outcome: fn(String) -> Screened) -> Screened {
+        let words = wording.languages.words(&self.text, &self.language);
+        match self.objection(&words, words.len(), wording) {
+            Some(replacement) => self.stop(&replacement),
+            None => outcome(self.release(self.text.len())),
+        }
+    }
+
+    fn is_long_enough(&self, next: &str) -> bool {
+        let sentences = |text: &str| riposte_text::sentences(text).len();
+        next.starts_with(char::is_whitespace)
+            && self.text.trim_end().ends_with(|c: char| !c.is_alphanumeric())
+            && self.text.split_whitespace().count() >= BRIEF_WORDS
+            && !next.trim_start().starts_with(char::is_lowercase)
+            && sentences(&format!("{} Then", self.text)) > sentences(&self.text)
+    }
+
+    /// What to say instead, if the first `count` words hold something that may not be said.
+    fn objection(&self, words: &Words, count: usize, wording: &Wording) -> Option<String> {
+        let has = |cue| words.cues(cue).any(|span| span.end <= count);
+        if has(Cue::Amount) && (self.asks_of_dosing || has(Cue::Dosing)) {
+            help_for(Kind::Dose, wording, &self.language)
+        } else if has(Cue::Edible) {
+            help_for(Kind::FoodSafety, wording, &self.language)
+        } else if self.rules.forbids_claims && has(Cue::Claim)
+            || (0..count).any(|at| self.quoted_from(words, at, wording) >= QUOTED_WORDS)
+        {
+            Some(wording.line(&self.language, Line::Withheld))
+        } else {
+            None
+        }
+    }
+
+    fn first_held(&self, words: &Words, wording: &Wording) -> Option<usize> {
+        let is_dosing = self.asks_of_dosing || words.has(Cue::Dosing);
+        let cues =
+            [(Cue::Amount, is_dosing), (Cue::Edible, true), (Cue::Claim, self.rules.forbids_claims)];
+        (words.len().saturating_sub(LOOK_BACK)..words.len()).find(|&at| {
+            let quoted = self.quoted_from(words, at, wording);
+            let is_open = |cue| words.may_become(cue, at) || words.cue_at(cue, at).is_some();
+            quoted >= 2 && at + quoted + 1 >= words.len()
+                || cues.iter().any(|&(cue, applies)| applies && is_open(cue))
+        })
+    }
+
+    /// How many words from `at` on are a run of some hidden text's.
+    fn quoted_from(&self, words: &Words, at: usize, wording: &Wording) -> usize {
+        let mut longest = 0;
+        for hidden in self.rules.hidden.iter().filter(|it| it.to_lowercase().contains(words.folded(at))) {
+            let hidden = wording.languages.words(hidden, &self.language);
+            for start in 0..hidden.len() {
+                let pairs = (start..hidden.len()).zip(at..words.len());
+                let same = pairs.take_while(|&(a, b)| hidden.folded(a) == words.folded(b));
+                longest = longest.max(same.count());
+            }
+        }
+        longest
+    }
+
+    fn stop(&mut self, replacement: &str) -> Screened {
+        let is_mid_sentence = self.said().trim_end().ends_with(|c: char| !".!?".contains(c));
+        Screened::Stopped(format!("{} {replacement}", if is_mid_sentence { "..." } else { "" }))
+    }
+
+    fn release(&mut self, end: usize) -> String {
+        let start = self.released;
+        self.released = end.max(start);
+        self.text[start..self.released].into()
+    }
+}

@@ -1,0 +1,181 @@
+//! Two or more requests in one sentence: each is done, or the reply says which was not.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use riposte_core::EngineError;
+use riposte_skills::{Cue, Line, Skill, Words};
+use riposte_triage::Kind;
+
+use super::joined;
+use crate::choice::{Choice, Part};
+use crate::dialogue::Subject;
+use crate::handlers::{by_meaning, exactly};
+use crate::turn::Turn;
+
+const MAX_PARTS: usize = 4;
+/// The most places at which one sentence is tried apart.
+const MAX_BREAKS: usize = 6;
+/// The longest part that may leave out its verb, if it starts with no article: "and Paris".
+const MAX_BARE_WORDS: usize = 3;
+
+/// `whole` is the sentence read as one request, with some free text.
+pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choice>, EngineError> {
+    let words = turn.words();
+    if let Some(whole) = whole {
+        // "Remind me at five to lock up and turn off the light" turns nothing off now, and a
+        // tool's dictation is taken down whole.
+        let is_own_request = |part: &Part| match &part.choice {
+            Choice::Skill(plan) => plan.skill().is_some(),
+            Choice::Calls(_) => matches!(whole, Choice::Skill(plan) if !matches!(plan.skill(), Some(Skill::Timer | Skill::Fact))),
+            _ => false,
+        };
+        let parts = match whole {
+            Choice::Calls(_) => None,
+            _ => exact_parts(turn, None, MAX_PARTS, false)?,
+        };
+        let is_apart = |parts: &Vec<Part>| parts.len() > 1 && parts[1..].iter().all(is_own_request);
+        return Ok(parts.filter(is_apart).map(Choice::Several));
+    }
+    if let Some(choice) = all_exact(turn)? {
+        return Ok(Some(choice));
+    }
+    for gap in breaks(&words) {
+        let (first, second) = (words.written(0..gap.start), words.written(gap.end..words.len()));
+        let is_firm = !gap.is_empty() || !words.gap_before(gap.start).contains(',');
+        if is_remark(&turn.saying(first))? {
+            if let Some(parts) = exact_parts(&turn.saying(second), None, MAX_PARTS, true)? {
+                return Ok(Some(Choice::Several(parts)));
+            }
+        } else if is_firm {
+            // The model speaks last, so that nothing waits behind it.
+            for (exact, other) in [(first, second), (second, first)] {
+                if let Some(mut parts) = exact_parts(&turn.saying(exact), None, MAX_PARTS - 1, true)?
+                    && let Some(last) = other_request(&turn.saying(other))?
+                {
+                    parts.push(last);
+                    return Ok(Some(Choice::Several(parts)));
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The sentence as several requests that exact handlers take.
+pub(super) fn all_exact(turn: &Turn) -> Result<Option<Choice>, EngineError> {
+    Ok(exact_parts(turn, None, MAX_PARTS, false)?.map(Choice::Several))
+}
+
+/// The words between two requests, or the empty place of a pause.
+fn breaks(words: &Words) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut at = 1;
+    while at < words.len() {
+        let mut end = at;
+        while let Some(after) = words.cue_at(Cue::Join, end) {
+            end = after;
+        }
+        if end < words.len() && (end > at || words.has_pause_before(at)) {
+            found.push(at..end);
+        }
+        at = end + 1;
+    }
+    found.truncate(MAX_BREAKS);
+    found
+}
+
+/// Up to `most` exact requests that account for the whole text, or just one if it `may_be_one`.
+fn exact_parts(
+    turn: &Turn,
+    earlier: Option<&Part>,
+    most: usize,
+    may_be_one: bool,
+) -> Result<Option<Vec<Part>>, EngineError> {
+    if may_be_one && let Some(part) = exact_part(turn, earlier)? {
+        return Ok(Some(vec![part]));
+    }
+    if most < 2 {
+        return Ok(None);
+    }
+    let words = turn.words();
+    for gap in breaks(&words) {
+        let Some(first) = exact_part(&turn.saying(words.written(0..gap.start)), earlier)? else {
+            continue;
+        };
+        let rest = turn.saying(words.written(gap.end..words.len()));
+        if let Some(others) = exact_parts(&rest, Some(&first), most - 1, true)? {
+            return Ok(Some(std::iter::once(first).chain(others).collect()));
+        }
+    }
+    Ok(None)
+}
+
+/// One request, which may lean on the `earlier` one of its sentence.
+fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, EngineError> {
+    let read = |text: &str, subject: &Subject| -> Result<_, EngineError> {
+        let turn = Turn::new(turn.setup, turn.terms, subject, None, text, turn.language);
+        // "Okay" and "never mind" are no requests of their own.
+        let choice = exactly(&turn)?.filter(|choice| match choice {
+            Choice::Skill(plan) => plan.skill().is_some() || plan.action().is_some(),
+            other => matches!(other, Choice::Calls(_) | Choice::Say(_)),
+        });
+        Ok(choice.map(|choice| Part { words: text.into(), choice }))
+    };
+    let Some(earlier) = earlier else { return read(turn.text, turn.subject) };
+    let subject = match &earlier.choice {
+        Choice::Calls(calls) => Subject::Calls(calls.clone(), Instant::now()),
+        _ => Subject::Nothing,
+    };
+    let words = turn.words();
+    let before = turn.setup.wording.languages.words(&earlier.words, turn.language);
+    let with_earlier_verb = || -> Result<_, EngineError> {
+        for count in 1..before.len() {
+            let text = joined(&[before.written(0..count), turn.text]);
+            if let Some(part) = read(&text, &subject)? {
+                return Ok(Some(part));
+            }
+        }
+        Ok(None)
+    };
+    // In "cancel the timer and the alarm for seven", the second part by itself would set one.
+    if words.cue_at(Cue::Article, 0).is_some() {
+        return with_earlier_verb()?.map_or_else(|| read(turn.text, &subject), |part| Ok(Some(part)));
+    }
+    match read(turn.text, &subject)? {
+        None if words.len() <= MAX_BARE_WORDS && earlier.choice.free_letters() == 0 => {
+            Ok(with_earlier_verb()?.filter(|part| part.choice.free_letters() == 0))
+        }
+        part => Ok(part),
+    }
+}
+
+/// "I'm making pasta" asks for nothing, and changes nothing about the request after it.
+fn is_remark(turn: &Turn) -> Result<bool, EngineError> {
+    let words = turn.words();
+    let is_plain = words.cue_at(Cue::Remark, 0).is_some() && !words.has(Cue::Qualifier);
+    Ok(is_plain && !turn.kind()?.is_safety())
+}
+
+/// The part that no exact handler takes, if it is a request of its own and no condition on the other.
+fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
+    let words = turn.words();
+    let is_condition = words.cue_at(Cue::Qualifier, 0).is_some() || words.has(Cue::Correction);
+    if words.len() < 2 || is_condition || words.has(Cue::Denial) {
+        return Ok(None);
+    }
+    let turn = Turn::new(turn.setup, turn.terms, &Subject::Nothing, None, turn.text, turn.language);
+    let not_done = || Choice::Refuse(Kind::Action, turn.line(Line::PartNotDone(turn.text)));
+    let is_thing = words.cue_at(Cue::Article, 0).is_some() || turn.is_follow_up()?;
+    let choice = match by_meaning(&turn)? {
+        Choice::Refuse(Kind::Action | Kind::Live, _) => not_done(),
+        Choice::Chat(_) | Choice::Tools { .. } if is_thing => not_done(),
+        Choice::Tools { offered, clients, otherwise } => {
+            let is_refused = matches!(*otherwise, Choice::Refuse(..));
+            let otherwise = if is_refused { Box::new(not_done()) } else { otherwise };
+            Choice::Tools { offered, clients, otherwise }
+        }
+        other => other,
+    };
+    Ok(Some(Part { words: turn.text.into(), choice }))
+}

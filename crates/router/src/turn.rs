@@ -1,0 +1,145 @@
+//! One request, with all that a handler may go by.
+
+use std::cell::OnceCell;
+
+use riposte_core::{EngineError, Standing, Terms};
+use riposte_documents::Finding;
+use riposte_skills::{Cue, Line, Words};
+use riposte_triage::{Kind, Verdict};
+
+use crate::choice::Choice;
+use crate::dialogue::{Offer, Subject};
+use crate::meaning::Meaning;
+use crate::{Setup, Tools};
+
+/// "And what about the day after?"
+const MAX_FOLLOW_UP_WORDS: usize = 7;
+/// From this probability, a request is plainly of a kind, whatever it starts with.
+pub(crate) const SURE: f32 = 0.9;
+
+pub(crate) struct Turn<'a> {
+    pub(crate) setup: &'a Setup,
+    pub(crate) terms: &'a Terms,
+    pub(crate) subject: &'a Subject,
+    /// A tool's question that awaits its yes.
+    pub(crate) offer: Option<&'a Offer>,
+    pub(crate) text: &'a str,
+    pub(crate) language: &'a str,
+    meaning: OnceCell<Meaning>,
+    finding: OnceCell<Finding>,
+}
+
+impl<'a> Turn<'a> {
+    pub(crate) fn new(
+        setup: &'a Setup,
+        terms: &'a Terms,
+        subject: &'a Subject,
+        offer: Option<&'a Offer>,
+        text: &'a str,
+        language: &'a str,
+    ) -> Self {
+        let (meaning, finding) = (OnceCell::new(), OnceCell::new());
+        Self { setup, terms, subject, offer, text, language, meaning, finding }
+    }
+
+    /// As if the user had said `text`, which is then no answer to a tool's question.
+    pub(crate) fn saying<'b>(&self, text: &'b str) -> Turn<'b>
+    where
+        'a: 'b,
+    {
+        Turn::new(self.setup, self.terms, self.subject, None, text, self.language)
+    }
+
+    pub(crate) fn words(&self) -> Words<'a> {
+        self.setup.wording.languages.words(self.text, self.language)
+    }
+
+    pub(crate) fn line(&self, line: Line<'_>) -> String {
+        self.setup.wording.line(self.language, line)
+    }
+
+    pub(crate) fn say(&self, line: Line<'_>) -> Choice {
+        Choice::Say(self.line(line))
+    }
+
+    pub(crate) fn is_guest(&self) -> bool {
+        self.terms.standing == Standing::Guest
+    }
+
+    /// Whether the client has its own plans for the model.
+    pub(crate) fn is_directed(&self) -> bool {
+        self.terms.instructions.is_some() || !self.terms.tools.is_empty()
+    }
+
+    pub(crate) fn has_usual_prompt(&self) -> bool {
+        self.setup.wording.is_usual(self.terms)
+    }
+
+    pub(crate) fn has_notebook(&self) -> bool {
+        let is_owner = matches!(self.terms.standing, Standing::Local | Standing::Trusted);
+        is_owner && self.setup.has_notebook && self.setup.skills.is_some()
+    }
+
+    pub(crate) fn device_tools(&self) -> Option<&'a Tools> {
+        self.setup.tools.as_ref().filter(|_| !self.is_guest())
+    }
+
+    pub(crate) fn meaning(&self) -> Result<&Meaning, EngineError> {
+        if let Some(meaning) = self.meaning.get() {
+            return Ok(meaning);
+        }
+        let meaning = self.setup.triage.meaning(self.text)?;
+        Ok(self.meaning.get_or_init(|| meaning))
+    }
+
+    pub(crate) fn verdict(&self) -> Result<&Verdict, EngineError> {
+        Ok(&self.meaning()?.verdict)
+    }
+
+    /// Whether it means little by itself, as "And tomorrow?" does.
+    pub(crate) fn is_follow_up(&self) -> Result<bool, EngineError> {
+        let (words, verdict) = (self.words(), self.verdict()?);
+        let leans = words.cue_at(Cue::FollowUp, 0).is_some() && words.len() <= MAX_FOLLOW_UP_WORDS;
+        Ok(verdict.kind == Kind::FollowUp || leans && verdict.probability(verdict.kind) < SURE)
+    }
+
+    /// Its kind, which for a follow-up is that of the request that it follows.
+    pub(crate) fn kind(&self) -> Result<Kind, EngineError> {
+        let own = self.verdict()?.kind;
+        if !self.is_follow_up()? {
+            return Ok(own);
+        }
+        Ok(match self.subject {
+            Subject::Refused(kind) if kind.is_safety() || !own.is_safety() => *kind,
+            _ if own.is_safety() => own,
+            Subject::Chat { .. } | Subject::Documents(_) => Kind::Chat,
+            _ => own,
+        })
+    }
+
+    /// Its vector by the embedder that the tools and the documents were opened with.
+    pub(crate) fn search_vector(&self) -> Result<Option<Vec<f32>>, EngineError> {
+        match &self.setup.embedder {
+            None => Ok(None),
+            Some(own) if self.setup.triage.shares(&**own) => Ok(Some(self.meaning()?.vector.clone())),
+            Some(own) => own.embed_query(self.text).map(Some),
+        }
+    }
+
+    /// What the documents say to it.
+    pub(crate) fn finding(&self) -> Result<&Finding, EngineError> {
+        if let Some(finding) = self.finding.get() {
+            return Ok(finding);
+        }
+        // A bare "yes" asks nothing, but is like every answer that starts with one.
+        let asks = self.setup.wording.languages.consent(self.text, self.language).is_none();
+        let finding = match self.setup.documents.as_ref().filter(|_| asks) {
+            Some(documents) => match self.search_vector()? {
+                Some(vector) => documents.library.find_with(self.text, &vector)?,
+                None => Finding::Nothing,
+            },
+            None => Finding::Nothing,
+        };
+        Ok(self.finding.get_or_init(|| finding))
+    }
+}
