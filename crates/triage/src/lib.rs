@@ -1,1 +1,13 @@
 //! Internal to Riposte: telling what kind of request a sentence is. No stability promise.
+//!
+//! The heads are fitted by `fit/fit.py`; `docs/triage.md` has the method and the figures.
+
+mod classifier;
+mod features;
+mod head;
+mod kind;
+mod verdict;
+
+pub use classifier::{Classifier, Embedding};
+pub use kind::Kind;
+pub use verdict::Verdict;
