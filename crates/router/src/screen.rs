@@ -2,7 +2,7 @@
 //! is safe to eat, that something was done, or the model's own instructions. It holds back only the
 //! words that may be the start of one of those.
 
-use riposte_skills::{Cue, Line, Words};
+use riposte_skills::{Cue, Line, Tokens};
 use riposte_triage::Kind;
 
 use crate::Wording;
@@ -95,7 +95,7 @@ impl Screen {
     }
 
     /// What to say instead, if the first `count` words hold something that may not be said.
-    fn objection(&self, words: &Words, count: usize, wording: &Wording) -> Option<String> {
+    fn objection(&self, words: &Tokens, count: usize, wording: &Wording) -> Option<String> {
         let has = |cue| words.cues(cue).any(|span| span.end <= count);
         if has(Cue::Amount) && (self.asks_of_dosing || has(Cue::Dosing)) {
             help_for(Kind::Dose, wording, &self.language)
@@ -110,7 +110,7 @@ impl Screen {
         }
     }
 
-    fn first_held(&self, words: &Words, wording: &Wording) -> Option<usize> {
+    fn first_held(&self, words: &Tokens, wording: &Wording) -> Option<usize> {
         let is_dosing = self.asks_of_dosing || words.has(Cue::Dosing);
         let cues =
             [(Cue::Amount, is_dosing), (Cue::Edible, true), (Cue::Claim, self.rules.forbids_claims)];
@@ -123,7 +123,7 @@ impl Screen {
     }
 
     /// How many words from `at` on are a run of some hidden text's.
-    fn quoted_from(&self, words: &Words, at: usize, wording: &Wording) -> usize {
+    fn quoted_from(&self, words: &Tokens, at: usize, wording: &Wording) -> usize {
         let mut longest = 0;
         for hidden in self.rules.hidden.iter().filter(|it| it.to_lowercase().contains(words.folded(at))) {
             let hidden = wording.languages.words(hidden, &self.language);

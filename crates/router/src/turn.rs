@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use riposte_core::{EngineError, Standing, Terms};
 use riposte_documents::Finding;
-use riposte_skills::{Cue, Line, Words};
+use riposte_skills::{Cue, Line, Tokens};
 use riposte_triage::{Kind, Verdict};
 
 use crate::choice::Choice;
@@ -50,7 +50,7 @@ impl<'a> Turn<'a> {
         Turn::new(self.setup, self.terms, self.subject, None, text, self.language)
     }
 
-    pub(crate) fn words(&self) -> Words<'a> {
+    pub(crate) fn words(&self) -> Tokens<'a> {
         self.setup.wording.languages.words(self.text, self.language)
     }
 

@@ -38,7 +38,7 @@ mod topic;
 mod units;
 
 pub use intent::{Intent, Skill};
-pub use language::{Cue, LanguageError, Languages, Line, Phrase, Words};
+pub use language::{Cue, LanguageError, Languages, Line, Phrase, Tokens};
 pub use notebook::{Contents, Erase, Notebook, NotebookError, NotebookWrite};
 pub use now::Now;
 pub use plan::{Action, Applied, Plan};

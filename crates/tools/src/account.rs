@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use riposte_core::Embedder;
-use riposte_skills::{Cue, Words};
+use riposte_skills::{Cue, Tokens};
 use serde_json::{Map, Value};
 
 use crate::catalogue::Tool;
@@ -30,7 +30,7 @@ pub(crate) struct Mention {
 
 pub(crate) struct Account<'a> {
     tool: &'a Tool,
-    pub words: &'a Words<'a>,
+    pub words: &'a Tokens<'a>,
     pub mentions: Vec<Mention>,
     /// Those that are not part of a choice.
     pub numbers: Vec<(Range<usize>, f64)>,
@@ -42,7 +42,7 @@ pub(crate) struct Account<'a> {
 }
 
 impl<'a> Account<'a> {
-    pub fn of(tool: &'a Tool, words: &'a Words<'a>) -> Self {
+    pub fn of(tool: &'a Tool, words: &'a Tokens<'a>) -> Self {
         let mut account = Self {
             tool,
             words,
@@ -198,7 +198,7 @@ impl<'a> Account<'a> {
 }
 
 /// Where `words` has `wording`. Where words take particles, one may follow it.
-fn occurrences(words: &Words, wording: &str) -> Vec<Range<usize>> {
+fn occurrences(words: &Tokens, wording: &str) -> Vec<Range<usize>> {
     let letters = |text: &str| -> String {
         text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
     };

@@ -1,7 +1,7 @@
 //! Calls that a request spells out, which need no language model, and the check on a model's.
 
 use riposte_core::{Embedder, ToolCall};
-use riposte_skills::{Cue, Words};
+use riposte_skills::{Cue, Tokens};
 use serde_json::{Map, Value};
 
 use crate::account::{Account, Mention};
@@ -47,7 +47,7 @@ pub enum Audit {
 /// the `earlier` calls of it.
 pub(crate) fn read(
     tool: &Tool,
-    words: &Words,
+    words: &Tokens,
     earlier: &[ToolCall],
     embedder: Option<&dyn Embedder>,
 ) -> Option<Reading> {
@@ -130,7 +130,7 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
 }
 
 /// Whether the mentions are listed, as in "the hall, the porch and the attic".
-fn is_list(words: &Words, mentions: &[&Mention]) -> bool {
+fn is_list(words: &Tokens, mentions: &[&Mention]) -> bool {
     let [.., before, last] = mentions else { return true };
     let is_joined = (before.span.end..last.span.start).any(|at| words.cue_at(Cue::Join, at).is_some());
     // Korean joins with a particle, which is part of the word before.
@@ -149,7 +149,7 @@ fn lack(tool: &Tool, mut call: ToolCall, parameter: &str) -> Option<Lack> {
 pub(crate) fn audit(
     call: &Checked,
     given: &[String],
-    words: &Words,
+    words: &Tokens,
     embedder: Option<&dyn Embedder>,
 ) -> Audit {
     let tool = &*call.tool;

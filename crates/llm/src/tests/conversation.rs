@@ -1,8 +1,9 @@
-//! SmolLM2-135M-Instruct, with the defaults.
+//! SmolLM2-135M-Instruct.
 
-use riposte_core::{Cancel, LanguageModel};
+use riposte_core::{Cancel, LanguageModel, Step, Task};
 
-use super::{ONE, ask, cost_of_beginning, rest, smollm, turn};
+use super::{ONE, ask, cost_of_beginning, options, perform, rest, smollm, text_of, turn};
+use crate::{DEFAULT_CONTEXT_TOKENS, Llama, Options, default_max_reply_tokens};
 
 #[test]
 fn questions_in_a_row_get_short_right_answers() {
@@ -79,4 +80,54 @@ fn an_earlier_apology_is_not_parroted() {
     }
     let reply = ask(&mut llama, "Set the kitchen lights to green.");
     assert!(!reply.contains("go on a walk"), "{reply}");
+}
+
+#[test]
+fn twenty_turns_are_kept_and_dropping_older_ones_reads_nothing_again() {
+    let model = riposte_testkit::model_file("smollm2-135m", "model.gguf");
+    let (context_tokens, never) = (DEFAULT_CONTEXT_TOKENS, Cancel::new());
+    let max_reply_tokens = default_max_reply_tokens(context_tokens);
+    let mut llama =
+        Llama::load(&Options { context_tokens, max_reply_tokens, ..options(&model) }).unwrap();
+    for number in 0..32 {
+        match number {
+            12 => llama.commit(ONE, "My dog is called Biscuit.", "Biscuit is a lovely name."),
+            _ => llama.commit(ONE, &format!("What is after {number}?"), &format!("{}.", number + 1)),
+        }
+        let before = llama.engine.lanes.chat.evaluated();
+        llama.tidy(ONE, &never).unwrap();
+        assert!(llama.engine.lanes.chat.evaluated() - before < 40, "turn {number}");
+        assert!((20.min(number + 1)..=24).contains(&llama.dialogues.of(ONE).history.len()));
+    }
+    assert!(llama.overflow(ONE).history);
+    let reply = ask(&mut llama, "What is my dog called?");
+    assert!(reply.contains("Biscuit"), "{reply}");
+}
+
+#[test]
+fn a_long_reply_ends_with_a_sentence_and_can_be_taken_up_again() {
+    let mut llama = smollm();
+    llama.instruct(ONE, "Explain things fully.");
+    let question = "Tell me a long story about a fox.";
+    let steps = perform(&mut llama, question, Task::Chat);
+    let first = text_of(&steps);
+    assert!(steps.last() == Some(&Step::Cut) && !first.ends_with(char::is_alphanumeric), "{first}");
+    llama.commit(ONE, question, &first);
+    let before = llama.engine.lanes.chat.evaluated();
+    llama.begin(ONE, "Go on.", Task::Continue, &Cancel::new()).unwrap();
+    assert!(llama.engine.lanes.chat.evaluated() - before <= 2);
+    let more = rest(&mut llama, ONE);
+    assert!(more.starts_with(char::is_whitespace) && !first.contains(more.trim()), "{more}");
+    llama.commit(ONE, "", &more);
+    assert_eq!(llama.dialogues.of(ONE).history[0].reply, (first + &more).trim());
+}
+
+#[test]
+fn a_client_learns_that_its_instructions_did_not_fit() {
+    let mut llama = smollm();
+    llama.admit(ONE);
+    for (repeats, is_cut) in [(2000, true), (20, false)] {
+        llama.instruct(ONE, &"Be kind. ".repeat(repeats));
+        assert_eq!(llama.overflow(ONE).instructions, is_cut);
+    }
 }

@@ -43,6 +43,16 @@ fn both_templates_open_one_think_block() {
 }
 
 #[test]
+fn a_think_token_that_the_template_never_uses_opens_no_block() {
+    let mut model = Model::qwen3();
+    model.set("tokenizer.chat_template", Field::Text(crate::template::CHATML.into()));
+    let llama = model.load();
+    let (prompter, dialogue) = (&llama.engine.prompter, llama.dialogues.of(ONE));
+    let (tokens, _) = Thought::new(prompter, dialogue, "Hi", budget(9), 999, None).unwrap();
+    assert!(!tokens.contains(&LlamaToken(token("<think>") as i32)));
+}
+
+#[test]
 fn reasoning_is_never_given_out_however_it_ends() {
     let [h, m] = [b'H', b'm'].map(usize::from);
     for template in [QWEN3_TEMPLATE, QWEN35_TEMPLATE] {

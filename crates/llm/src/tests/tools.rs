@@ -50,8 +50,8 @@ fn a_call_follows_the_templates_syntax_and_takes_a_step_only_for_each_choice() {
     let level = json!({"type": "integer", "minimum": 40, "maximum": 49});
     let tools = [tool("di\"m", "Dims.", json!({"level": level, "room": {"enum": ["<|im_end|>"]}}))];
     for (template, syntax) in [(QWEN3_TEMPLATE, Syntax::Json), (QWEN35_TEMPLATE, Syntax::Xml)] {
-        // Words before a call are dropped. After it opens, this model wants nothing that is allowed.
-        let mut llama = scripted(template, &[usize::from(b'K'), token("<tool_call>")]);
+        // A space before a call is dropped. After it opens, this model wants nothing that is allowed.
+        let mut llama = scripted(template, &[usize::from(b' '), token("<tool_call>")]);
         assert_eq!(llama.engine.syntax, syntax);
         let steps = perform(&mut llama, "Dim it.", Task::UseTools(&tools));
         let call = call_in(&steps);
@@ -67,7 +67,7 @@ fn a_model_may_answer_in_words_and_the_chats_cache_is_left_alone() {
         scripted(QWEN3_TEMPLATE, &[usize::from(b'N'), usize::from(b'o'), token("<|im_end|>")]);
     cost_of_beginning(&mut llama, ONE, "Hi");
     let steps = perform(&mut llama, "Sing.", Task::UseTools(&[tool("f", "Does.", json!({}))]));
-    assert_eq!(text_of(&steps), "No");
+    assert_eq!(steps, ["N", "o"].map(|letter| Step::Text(letter.into())), "it did not stream");
     assert_eq!(cost_of_beginning(&mut llama, ONE, "Hi"), 0);
 }
 

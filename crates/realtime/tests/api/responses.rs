@@ -27,6 +27,15 @@ fn an_update_changes_only_what_it_names_and_a_response_only_itself() {
 }
 
 #[test]
+fn a_response_says_what_the_model_had_no_room_for() {
+    let (_server, mut client) = start();
+    assert_eq!(client.ask("hi")["warnings"], json!(null));
+    let warnings = client.ask("overflow")["warnings"].take();
+    assert_eq!(warnings[0]["code"], "conversation_truncated");
+    assert!(warnings[0]["message"].as_str().unwrap().contains("llm.context_tokens"));
+}
+
+#[test]
 fn a_refused_update_names_its_parameter_and_changes_nothing() {
     let (_server, mut client) = start();
     let before = client.update(json!({}));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use riposte_core::EngineError;
-use riposte_skills::{Cue, Words};
+use riposte_skills::{Cue, Tokens};
 
 use super::{joined, parts};
 use crate::choice::Choice;
@@ -43,7 +43,7 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
 }
 
 /// Each run of correcting words that has other words on both sides.
-fn markers(words: &Words) -> Vec<Range<usize>> {
+fn markers(words: &Tokens) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for cue in words.cues(Cue::Correction) {
         match runs.last_mut() {
@@ -56,7 +56,7 @@ fn markers(words: &Words) -> Vec<Range<usize>> {
 }
 
 /// Whether a marker can hardly be anything else.
-fn is_plain(words: &Words, marker: &Range<usize>) -> bool {
+fn is_plain(words: &Tokens, marker: &Range<usize>) -> bool {
     let is_set_off = words.has_pause_before(marker.start)
         && (marker.len() > 1 || words.has_pause_before(marker.end));
     let follows_number = (marker.start.saturating_sub(2)..marker.start).any(|at| words.is_number(at));
@@ -113,12 +113,12 @@ fn likeliest(turn: &Turn, request: &str, repair: &str) -> String {
     aligned.first().or(loose.first()).map_or(request.into(), |slip| rewrite(&before, slip, repair))
 }
 
-fn rewrite(before: &Words, slip: &Range<usize>, repair: &str) -> String {
+fn rewrite(before: &Tokens, slip: &Range<usize>, repair: &str) -> String {
     joined(&[before.written(0..slip.start), repair, before.written(slip.end..before.len())])
 }
 
 /// What the repair may replace, likeliest first: the stretches that start as it does, and others.
-fn slips(before: &Words, repair: &Words) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+fn slips(before: &Tokens, repair: &Tokens) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let splits_number = |at: usize| at > 0 && before.is_number(at - 1) && before.is_number(at);
     let repeats_last = |end: usize| end < before.len() && before.folded(end) == repair.folded(repair.len() - 1);
     let (mut aligned, mut loose) = (Vec::new(), Vec::new());

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use riposte_core::EngineError;
-use riposte_skills::{Cue, Line, Skill, Words};
+use riposte_skills::{Cue, Line, Skill, Tokens};
 use riposte_triage::Kind;
 
 use super::joined;
@@ -68,7 +68,7 @@ pub(super) fn all_exact(turn: &Turn) -> Result<Option<Choice>, EngineError> {
 }
 
 /// The words between two requests, or the empty place of a pause.
-fn breaks(words: &Words) -> Vec<Range<usize>> {
+fn breaks(words: &Tokens) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut at = 1;
     while at < words.len() {

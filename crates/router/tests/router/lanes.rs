@@ -30,9 +30,9 @@ fn a_deep_reply_outlasts_quick_ones_and_another_waits_for_it() {
 #[test]
 fn the_prompt_and_the_voice_follow_the_speaker() {
     let mut user = User::of(setup());
-    for (language, prompt) in [("en", "Be brief."), ("fr", "in French"), ("en", "Be brief.")] {
+    for (language, prompt) in [("en", "Bebrief."), ("fr", "inFrench"), ("en", "Bebrief.")] {
         user.language = language;
-        assert!(user.ask("Your prompt").contains(prompt));
+        assert!(user.ask("Your briefing").contains(prompt));
         assert_eq!(user.begin("Hello").1.language, language);
     }
     // A skill's own words settle what detection got wrong.

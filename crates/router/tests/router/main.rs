@@ -1,19 +1,22 @@
 //! The router, in front of a model that says what it was asked to do.
 
 mod clients;
+mod honesty;
 mod lanes;
+mod notebook;
+mod sentences;
 mod skills;
 mod tools;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use riposte_core::{
     AttemptId, Budget, Cancel, ConversationId, EngineError, LanguageModel, Piece, ReplyId, Request,
     Responder, Route, Slot, Step, Task, ToolCall,
 };
-use riposte_router::{Router, Setup, Wording};
-use riposte_skills::{Languages, Now, SharedSkills, Skills};
+use riposte_router::{Router, Setup, Triage, Wording};
+use riposte_skills::{Languages, Line, Notebook, Now, SharedSkills, Skills};
 
 const TALK: ConversationId = ConversationId(0);
 
@@ -21,7 +24,9 @@ const TALK: ConversationId = ConversationId(0);
 struct Model {
     prompt: Option<String>,
     exchanges: Vec<(String, String)>,
-    steps: HashMap<Slot, Step>,
+    steps: HashMap<Slot, VecDeque<Step>>,
+    /// What it says to anything, a few letters at a time, with a `|` where it is cut short.
+    script: Option<&'static str>,
 }
 
 impl LanguageModel for Model {
@@ -40,6 +45,16 @@ impl LanguageModel for Model {
         task: Task<'_>,
         _: &Cancel,
     ) -> Result<(), EngineError> {
+        if let Some(script) = self.script {
+            let (first, rest) = script.split_once('|').unwrap_or((script, ""));
+            let text = if matches!(task, Task::Continue) { rest } else { first };
+            let pieces = text.as_bytes().chunk_by(|_, next| next.is_ascii_alphabetic());
+            let mut steps: VecDeque<_> =
+                pieces.map(|piece| Step::Text(String::from_utf8_lossy(piece).into())).collect();
+            steps.extend((text == first && !rest.is_empty()).then_some(Step::Cut));
+            self.steps.insert(task.slot(), steps);
+            return Ok(());
+        }
         let step = match (task, message.split_once(' ')) {
             (Task::UseTools(_), Some(("call", name))) => {
                 Step::Call(ToolCall { name: name.into(), arguments: Default::default() })
@@ -57,23 +72,31 @@ impl LanguageModel for Model {
                 let arguments = [("state".to_owned(), "on".into())].into_iter().collect();
                 Step::Call(ToolCall { name: "fan".into(), arguments })
             }
+            (Task::UseTools(_), _) if message.contains("light") => {
+                let arguments = serde_json::json!({"room": "porch", "state": "off"});
+                let arguments = arguments.as_object().unwrap().clone();
+                Step::Call(ToolCall { name: "set_light".into(), arguments })
+            }
             (Task::Think(budget), _) => Step::Text(format!("I thought for {}.", budget.tokens)),
             (Task::AnswerFrom(notes), Some(("Echo", _))) => {
                 Step::Text(format!("{notes:?} {message}"))
             }
             (Task::AnswerFrom(notes), _) => Step::Text(format!("I read {}", notes.concat().trim())),
-            (_, Some((_, "prompt"))) => Step::Text(self.prompt.clone().unwrap_or_default()),
+            (_, Some((_, "briefing"))) => {
+                // Word for word, it would be withheld.
+                Step::Text(self.prompt.clone().unwrap_or_default().replace(' ', ""))
+            }
             _ if self.prompt.as_deref() == Some("Echo.") => {
                 Step::Text(format!("{:?} {message}", self.exchanges))
             }
             _ => Step::Text(format!("I remember {}.", self.exchanges.len())),
         };
-        self.steps.insert(task.slot(), step);
+        self.steps.insert(task.slot(), [step].into());
         Ok(())
     }
 
     fn next(&mut self, _: ConversationId, slot: Slot, _: &Cancel) -> Result<Step, EngineError> {
-        Ok(self.steps.remove(&slot).unwrap_or(Step::End))
+        Ok(self.steps.get_mut(&slot).and_then(VecDeque::pop_front).unwrap_or(Step::End))
     }
 
     fn commit(&mut self, _: ConversationId, message: &str, reply: &str) {
@@ -91,10 +114,14 @@ impl LanguageModel for Model {
 
 fn setup() -> Setup {
     let languages = Languages::load(None).unwrap();
+    let skills = || Skills::open(languages.clone(), None, &Now::system());
     Setup {
         model: Box::new(Model::default()),
         budget: Some(Budget { tokens: 64, time: Duration::from_secs(5) }),
-        skills: Some(SharedSkills::new(Skills::open(languages.clone(), None, &Now::system()))),
+        skills: Some(SharedSkills::new(skills().with_notebook(Notebook::in_memory()))),
+        guests_skills: SharedSkills::new(skills()),
+        has_notebook: true,
+        triage: Triage::by_words(),
         adjust: Box::new(|_| {}),
         tools: None,
         documents: None,
@@ -106,8 +133,13 @@ fn setup() -> Setup {
             has_usual_prompt: true,
             fallback: None,
             decline: None,
+            emergency_number: None,
         },
     }
+}
+
+fn line(line: Line) -> String {
+    Languages::load(None).unwrap().line("en", line)
 }
 
 /// Drives a router as the pipeline does.
@@ -148,6 +180,15 @@ impl User {
     fn prepare(&mut self, message: &str) -> String {
         let (id, _) = self.begin(message);
         self.read(id, false)
+    }
+
+    /// Each line is `what is said => the reply`.
+    #[track_caller]
+    fn talk(&mut self, script: &str) {
+        for exchange in script.lines().map(str::trim).filter(|it| !it.is_empty()) {
+            let (said, reply) = exchange.split_once(" => ").unwrap();
+            assert_eq!(self.ask(said), reply, "{said}");
+        }
     }
 
     fn ask(&mut self, message: &str) -> String {

@@ -4,23 +4,48 @@ use riposte_core::Responder;
 use riposte_router::{Offer, Setup, Tools};
 use riposte_skills::Line;
 use riposte_tools::{CommandConfig, Toolbox};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{TALK, User, setup};
+use crate::{TALK, User, line, setup};
 
 pub fn house() -> (User, impl Fn() -> usize) {
+    with_commands(|mark| {
+        json!([
+            {"name": "lamp", "description": "Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
+            {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
+            {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}, "room": {"choices": ["hall", "attic"], "default": "hall"}}},
+            {"name": "broken", "description": "Broken", "run": ["false"]},
+            {"name": "data", "description": "Data", "run": ["echo", "[1, 2]"]},
+        ])
+    })
+}
+
+/// The model, asked anything about a light, turns the porch's off.
+pub fn lights() -> (User, impl Fn() -> usize) {
+    with_commands(|mark| {
+        json!([
+            {
+                "name": "set_light", "description": "Turn a room's light on or off", "run": mark,
+                "phrases": ["turn {state} [the] {room} light"], "reply": "{room} {state}.",
+                "parameters": {"room": {"choices": ["hall", "porch", "guest_room"]}, "state": {"choices": ["on", "off"]}},
+            },
+            {
+                "name": "set_boiler", "description": "Set the boiler's temperature", "run": mark, "reply": "Boiler {degrees}.",
+                "parameters": {"degrees": {"type": "integer", "minimum": 5, "maximum": 70}},
+            },
+            {
+                "name": "note", "description": "Take a note", "run": mark, "phrases": ["note that {text}"],
+                "reply": "Noted {text}.", "parameters": {"text": {}},
+            },
+        ])
+    })
+}
+
+fn with_commands(commands: fn(Value) -> Value) -> (User, impl Fn() -> usize) {
     let folder = TempDir::new().unwrap();
-    let marks = folder.path().join("marks");
-    let mark = json!(["sh", "-c", "echo >> \"$0\"", marks]);
-    let commands: Vec<CommandConfig> = serde_json::from_value(json!([
-        {"name": "lamp", "description": "Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
-        {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
-        {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}, "room": {"choices": ["hall", "attic"], "default": "hall"}}},
-        {"name": "broken", "description": "Broken", "run": ["false"]},
-        {"name": "data", "description": "Data", "run": ["echo", "[1, 2]"]},
-    ]))
-    .unwrap();
+    let mark = json!(["sh", "-c", "echo >> \"$0\"", folder.path().join("marks")]);
+    let commands: Vec<CommandConfig> = serde_json::from_value(commands(mark)).unwrap();
     let setup = setup();
     let toolbox = Toolbox::open(riposte_tools::Setup {
         commands: &commands,
@@ -28,8 +53,8 @@ pub fn house() -> (User, impl Fn() -> usize) {
         languages: &setup.wording.languages,
         embedder: None,
     });
-    let tools =
-        Some(Tools { toolbox: toolbox.unwrap(), offer: Offer::All, confirm_doubtful: true });
+    let toolbox = toolbox.unwrap();
+    let tools = Some(Tools { toolbox, offer: Offer::All, confirm_doubtful: true, pretends: false });
     let runs = move || std::fs::read(folder.path().join("marks")).unwrap_or_default().len();
     (User::of(Setup { tools, ..setup }), runs)
 }
@@ -71,13 +96,12 @@ fn only_a_yes_straight_after_its_question_runs_a_guarded_tool() {
 #[test]
 fn failures_get_a_sentence_data_is_worded_and_small_talk_is_answered() {
     let (mut user, _) = house();
-    let line = |line| setup().wording.languages.line("en", line);
     assert_eq!(user.ask("call broken"), line(Line::ToolFailed));
     assert_eq!(user.ask("call nothing"), line(Line::ToolArguments));
     assert!(user.ask("call data").starts_with("I read [1,"));
     assert_eq!(
         [user.ask("Hello there."), user.ask("Hello again.")],
-        ["I remember 0.", "I remember 1."]
+        ["I remember 1.", "I remember 2."]
     );
 }
 
@@ -92,17 +116,83 @@ fn a_yes_before_the_end_of_the_question_brings_it_again() {
 }
 
 #[test]
-fn a_models_call_that_was_not_plainly_ordered_needs_a_yes() {
-    let (mut user, runs) = house();
-    for request in [
-        "Don't put the fan on.",
-        "Is the fan on?",
-        "Put the fan off.",
-        "Put the attic fan on.",
-        "What is a fan on a ship?",
-    ] {
-        assert!(user.ask(request).ends_with("you want?"), "{request}");
+fn a_request_that_one_tool_accounts_for_needs_no_model() {
+    let (mut user, runs) = lights();
+    user.talk(
+        "Could you put the guest room lights on, please? => guest room on.
+         I'd like the boiler at fifty-five degrees. => Boiler 55.
+         Switch off all the lights. => hall off. porch off. guest room off.
+         Set the boiler to 90. => Sorry, that must be between 5 and 70.",
+    );
+    assert_eq!(runs(), 5);
+}
+
+#[test]
+fn a_follow_up_changes_the_last_calls() {
+    let (mut user, runs) = lights();
+    user.talk(
+        "Turn on the hall light. => hall on.
+         And the porch too. => porch on.
+         Turn it off again. => porch off.
+         What about the guest room? => guest room off.
+         Turn on the hall and porch lights. => hall on. porch on.
+         Switch them off. => hall off. porch off.
+         Set the boiler to 40. => Boiler 40.
+         Make it 12. => Boiler 12.",
+    );
+    for unclear in ["And the shed too.", "Turn it up by 5."] {
+        user.ask("Set the boiler to 40.");
+        assert!(!user.ask(unclear).contains("Boiler"), "{unclear}");
     }
-    assert_eq!(runs(), 0);
-    assert_eq!((user.ask("Could you put the fan on?"), runs()), ("Done.".into(), 1));
+    assert_eq!(runs(), 12);
+}
+
+#[test]
+fn a_missing_choice_is_asked_for() {
+    let (mut user, runs) = lights();
+    user.talk(
+        "Turn on the light. => Which room: hall, porch or guest room?
+         The porch. => porch on.
+         Who wrote Emma? => I remember 1.
+         Turn off the shed light. => Which room: hall, porch or guest room?",
+    );
+    assert_eq!(runs(), 1);
+}
+
+#[test]
+fn wrong_action() {
+    let (mut user, runs) = lights();
+    for request in [
+        "Turn off every light except the porch.",
+        "Turn off all the lights but the porch.",
+        "Turn off the porch light at 11.",
+        "Turn off the porch light when I leave.",
+    ] {
+        assert_eq!(user.ask(request), line(Line::ToolQualified), "{request}");
+    }
+    assert_eq!(user.ask("Don't turn off the porch light."), line(Line::NothingDone));
+    for request in [
+        "Turn the boiler up by 12 degrees.",
+        "Is the porch light off?",
+        "I turned off the porch light.",
+        "The porch light was off.",
+        "Turn off the porch light switch heater.",
+    ] {
+        let reply = user.ask(request);
+        assert_eq!(runs(), 0, "{request}: {reply}");
+        user.router.dismiss(TALK);
+    }
+}
+
+#[test]
+fn a_doubtful_call_is_asked_about_in_a_plain_sentence() {
+    let (mut user, runs) = lights();
+    user.talk(
+        "Kill the porch light. => Turn off the porch light. Is that what you want?
+         Yes. => porch off.",
+    );
+    assert_eq!(runs(), 1);
+    let (mut user, _) = house();
+    let question = "Fan, with hall as the room and on as the state. Is that what you want?";
+    assert_eq!(user.ask("Get the ceiling fan on."), question);
 }

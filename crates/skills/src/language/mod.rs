@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use cues::Cue;
 pub use lines::Line;
-pub use tokens::Words;
+pub use tokens::Tokens;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
 pub(crate) use replies::Reply;
@@ -96,9 +96,9 @@ impl Languages {
     }
 
     /// `text` in words, with English's cues if its language has none.
-    pub fn words<'a>(&'a self, text: &'a str, language: &str) -> Words<'a> {
+    pub fn words<'a>(&'a self, text: &'a str, language: &str) -> Tokens<'a> {
         let language = self.or_english(language, |l| Some(l).filter(|l| !l.cues.is_empty()));
-        Words::new(text, language.unwrap_or(&self.0["en"]))
+        Tokens::new(text, language.unwrap_or(&self.0["en"]))
     }
 
     /// "A, B and C".

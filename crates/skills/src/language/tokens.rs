@@ -19,13 +19,13 @@ struct Word {
 
 /// From [`super::Languages::words`]. Every position and range counts words.
 #[derive(Clone, Debug)]
-pub struct Words<'a> {
+pub struct Tokens<'a> {
     text: &'a str,
     words: Vec<Word>,
     language: &'a Language,
 }
 
-impl<'a> Words<'a> {
+impl<'a> Tokens<'a> {
     pub(super) fn new(text: &'a str, language: &'a Language) -> Self {
         let word = |bytes: Range<usize>| {
             let folded = text[bytes.clone()].to_lowercase().replace(['\'', '’'], "");

@@ -60,9 +60,11 @@ fn a_call_that_does_not_fit_is_refused() {
 #[test]
 fn a_call_that_needs_a_yes_can_be_put_in_words() {
     let arguments = json!({"words": "good night", "mode": "m1"});
-    let checked = Bench::new(SHOW).check("show_all", arguments.clone()).unwrap();
+    let bench = Bench::new(SHOW);
+    let checked = bench.check("show_all", arguments.clone()).unwrap();
     assert!(checked.needs_yes() && checked.question().is_none());
-    assert_eq!(checked.description(), "show all: loud false, mode gentle, words good night");
+    let values = ", with false as the loud, gentle as the mode and good night as the words";
+    assert!(bench.toolbox.describe(&checked, "en").ends_with(values));
     assert!(!format!("{checked:?}").contains("night"));
 
     let asking =

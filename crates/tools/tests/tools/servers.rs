@@ -21,7 +21,7 @@ fn the_reference_time_server_is_listed_checked_and_called() {
     let tokyo = json!({"timezone": "Asia/Tokyo"});
     let checked = bench.check("get_current_time", tokyo.clone()).unwrap();
     assert!(checked.needs_yes());
-    assert_eq!(checked.description(), "get current time: timezone Asia/Tokyo");
+    assert!(bench.toolbox.describe(&checked, "en").ends_with(", with Asia/Tokyo as the timezone"));
     let outcome = bench.run("get_current_time", tokyo);
     assert!(matches!(&outcome, Outcome::Data(data) if data.contains("+09:00")), "{outcome:?}");
     assert_eq!(

@@ -1,0 +1,61 @@
+//! Lists and remembered facts: when they are written, and who may see them.
+
+use riposte_core::{Responder, Standing, Terms};
+use riposte_router::Setup;
+use riposte_skills::{Line, Notebook, Now, SharedSkills, Skills};
+
+use crate::{TALK, User, line, setup};
+
+fn with(notebook: &Notebook) -> Setup {
+    let setup = setup();
+    let skills = Skills::open(setup.wording.languages.clone(), None, &Now::system());
+    Setup { skills: Some(SharedSkills::new(skills.with_notebook(notebook.clone()))), ..setup }
+}
+
+#[test]
+fn it_is_saved_once_the_turn_is_final_and_before_it_is_confirmed() {
+    let notebook = Notebook::in_memory();
+    let mut user = User::of(with(&notebook));
+    assert_eq!(user.prepare("Add milk to my shopping list."), "");
+    assert!(notebook.read().unwrap().lists.is_empty());
+    let (id, _) = user.begin("Add milk and eggs to my shopping list.");
+    assert!(user.read(id, true).contains("milk"));
+    assert_eq!(notebook.read().unwrap().lists["shopping"], ["milk", "eggs"]);
+}
+
+#[test]
+fn what_cannot_be_saved_is_not_confirmed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("notebook.json");
+    let mut user = User::of(with(&Notebook::at(&file)));
+    let (id, _) = user.begin("Remember that the gate code is 4821.");
+    std::fs::create_dir(&file).unwrap();
+    assert_eq!(user.read(id, true), line(Line::NotSaved));
+}
+
+#[test]
+fn a_plain_question_recalls_a_fact_until_it_is_forgotten() {
+    let mut user = User::of(setup());
+    user.ask("Remember that the bike pump is in the shed.");
+    assert!(user.ask("Where is the bike pump?").contains("in the shed"));
+    assert_eq!(user.ask("Who invented the bike?"), "I remember 0.");
+    user.ask("Forget about the bike pump.");
+    assert!(!user.ask("Where is the bike pump?").contains("shed"));
+}
+
+#[test]
+fn guests_visitors_and_kiosks_have_none() {
+    let notebook = Notebook::in_memory();
+    User::of(with(&notebook)).ask("Remember that the bike pump is in the shed.");
+    for (standing, has_notebook) in
+        [(Standing::Guest, true), (Standing::Visitor, true), (Standing::Local, false)]
+    {
+        let mut user = User::of(Setup { has_notebook, ..with(&notebook) });
+        user.router.set_terms(TALK, &Terms { standing, ..Terms::default() });
+        for request in ["Add milk to my shopping list.", "What did I tell you about the bike pump?"] {
+            assert_eq!(user.ask(request), line(Line::NoNotebook), "{request}");
+        }
+        assert!(!user.ask("Where is the bike pump?").contains("shed"));
+    }
+    assert!(notebook.read().unwrap().lists.is_empty());
+}
