@@ -1,82 +1,132 @@
-//! Working out a spoken sum.
+//! From the slots of a spoken sum to an expression.
 
-use crate::language::{Reply, Wording};
+use crate::evaluate::literal;
 use crate::template::{Slots, Value};
 
-/// Beyond this, a double no longer holds every whole number with digits to spare.
-const LARGEST: f64 = 1e15;
-const SMALLEST: f64 = 1e-9;
-
 /// Operators by precedence, tightest first.
-const OPERATORS: [&[&str]; 3] =
-    [&["raised_to"], &["times", "over", "percent_of"], &["plus", "minus", "taken_from"]];
+const OPERATORS: [&[&str]; 4] = [
+    &["raised_to"],
+    &["times", "over", "into", "of", "percent_of", "percent_off", "remainder"],
+    &["plus", "minus", "taken_from"],
+    &["what_percent", "percent_that_is"],
+];
 
-/// The answer in words, or `None` if the slots are not a sum, as with a lone number.
-pub(crate) fn answer(slots: &Slots, wording: &Wording) -> Option<String> {
-    Some(match evaluate(slots)? {
-        Err(reply) => wording.say(reply, &[]),
-        Ok(value) if value.is_nan() => wording.say(Reply::NoResult, &[]),
-        Ok(value) if value != 0.0 && !(SMALLEST..LARGEST).contains(&value.abs()) => {
-            wording.say(Reply::ResultOutOfRange, &[])
-        }
-        Ok(value) => written(value, wording),
-    })
+struct Term {
+    expression: String,
+    /// Whether it is a bare percentage, which "plus" and "minus" take as a share of the other term.
+    is_percent: bool,
+    /// Whether "of" may follow it: "5 of 10" is no product.
+    is_fraction: bool,
+}
+
+impl Term {
+    fn new(expression: String) -> Self {
+        Self { expression, is_percent: false, is_fraction: false }
+    }
 }
 
 /// Terms and operators are gathered apart, so a language may put its verb last.
-fn evaluate(slots: &Slots) -> Option<Result<f64, Reply>> {
-    let (mut terms, mut operators) = (Vec::<f64>::new(), Vec::new());
-    let (mut sign, mut power) = (1.0, 1.0);
+#[derive(Default)]
+struct Sum<'a> {
+    terms: Vec<Term>,
+    operators: Vec<&'a str>,
+}
+
+/// `None` if the slots are not a sum, as with a lone number. `previous` is what "that" stands for.
+pub(crate) fn expression(slots: &Slots, previous: Option<f64>) -> Option<String> {
+    let mut sum = Sum::default();
+    let mut sign = 1.0;
+    let mut next_power = None;
+    let mut is_sum = false;
     for (slot, value) in &slots.0 {
         let &Value::Number(value) = value else { continue };
         match slot.as_str() {
-            "term" => {
-                terms.push((sign * value).powf(power));
-                (sign, power) = (1.0, 1.0);
+            "term" | "previous" => {
+                let value = sign * if slot == "term" { value } else { previous? };
+                let expression = match next_power.take() {
+                    // fend would give a complex cube root.
+                    Some(power) if value < 0.0 && power == 1.0 / 3.0 => {
+                        format!("(-({}^(1/3)))", literal(-value))
+                    }
+                    Some(power) => format!("({}^{})", literal(value), literal(power)),
+                    None => literal(value),
+                };
+                sum.terms.push(Term { is_fraction: value.fract() != 0.0, ..Term::new(expression) });
+                sign = 1.0;
             }
             "negative" => sign = -1.0,
-            "next_power" => power = value,
-            "power" => *terms.last_mut()? = terms.last()?.powf(value),
-            operator => operators.push(operator),
+            "next_power" => {
+                next_power = Some(value);
+                is_sum = true;
+            }
+            "power" | "factorial" | "parts" | "percent" => {
+                let last = sum.terms.last_mut()?;
+                let suffix = match slot.as_str() {
+                    "power" => format!("^{}", literal(value)),
+                    "parts" => format!("/{}", literal(value)),
+                    "percent" => "/100".into(),
+                    _ => "!".into(),
+                };
+                last.expression = format!("({}{suffix})", last.expression);
+                last.is_percent = slot == "percent";
+                last.is_fraction = slot == "parts" || slot == "percent";
+                is_sum |= slot == "power" || slot == "factorial";
+            }
+            "then" => {
+                let so_far = std::mem::take(&mut sum).reduced()?;
+                sum.terms.push(Term::new(so_far));
+            }
+            operator if OPERATORS.iter().any(|level| level.contains(&operator)) => {
+                sum.operators.push(operator);
+                is_sum = true;
+            }
+            "average" => {
+                let count = sum.terms.len();
+                let total = std::mem::take(&mut sum).reduced()?;
+                sum.terms.push(Term::new(format!("({total}/{count})")));
+            }
+            _ => {}
         }
     }
-    let lone = operators.is_empty() && !slots.has("power") && !slots.has("next_power");
-    if lone || terms.len() != operators.len() + 1 {
-        return None;
-    }
-    for level in OPERATORS {
-        while let Some(index) = operators.iter().position(|operator| level.contains(operator)) {
-            let (a, b) = (terms[index], terms.remove(index + 1));
-            terms[index] = match operators.remove(index) {
-                "raised_to" => a.powf(b),
-                "times" => a * b,
-                "over" if b == 0.0 => return Some(Err(Reply::DivisionByZero)),
-                "over" => a / b,
-                "percent_of" => a * b / 100.0,
-                "plus" => add(a, b),
-                "minus" => add(a, -b),
-                _ => add(b, -a),
-            };
+    sum.reduced().filter(|_| is_sum)
+}
+
+impl Sum<'_> {
+    fn reduced(mut self) -> Option<String> {
+        if self.terms.len() != self.operators.len() + 1 {
+            return None;
         }
+        for level in OPERATORS {
+            while let Some(index) = self.operators.iter().position(|o| level.contains(o)) {
+                let right = self.terms.remove(index + 1);
+                let combined = combine(&self.terms[index], self.operators.remove(index), &right)?;
+                self.terms[index] = Term::new(combined);
+            }
+        }
+        self.terms.pop().map(|term| term.expression)
     }
-    operators.is_empty().then(|| Ok(terms[0]))
 }
 
-/// Without this, 0.1 + 0.2 - 0.3 leaves rounding error in place of zero.
-fn add(a: f64, b: f64) -> f64 {
-    if (a + b).abs() < a.abs() * 4.0 * f64::EPSILON { 0.0 } else { a + b }
-}
-
-/// To four decimals, or four significant digits if that is more.
-fn written(value: f64, wording: &Wording) -> String {
-    let size = value.abs();
-    let decimals = if size > 0.0 && size < 0.1 { 3 - size.log10().floor() as i32 } else { 4 };
-    let digits = format!("{size:.*}", decimals as usize);
-    let exact = digits.parse().is_ok_and(|shown: f64| (shown - size).abs() <= size * 1e-12);
-    let digits = digits.trim_end_matches('0').trim_end_matches('.');
-    let mut number = digits.replace('.', &wording.decimal_mark.to_string());
-    if value < 0.0 {
-        number = wording.say(Reply::Negative, &[&number]);
-    }
-    wording.say(if exact { Reply::Result } else { Reply::RoundedResult }, &[&number])
+fn combine(left: &Term, operator: &str, right: &Term) -> Option<String> {
+    let (a, b) = (&left.expression, &right.expression);
+    let is_share = right.is_percent && !left.is_percent;
+    Some(match operator {
+        "raised_to" => format!("({a}^{b})"),
+        "of" if !left.is_fraction => return None,
+        "times" | "of" => format!("({a}*{b})"),
+        "over" => format!("({a}/{b})"),
+        "into" => format!("({b}/{a})"),
+        "remainder" => format!("({a} mod {b})"),
+        "percent_of" => format!("({a}*{b}/100)"),
+        "percent_off" => format!("({b}*(1-{a}/100))"),
+        "plus" if is_share => format!("({a}*(1+{b}))"),
+        "plus" if left.is_percent && !right.is_percent => format!("({b}*(1+{a}))"),
+        "plus" => format!("({a}+{b})"),
+        "minus" if is_share => format!("({a}*(1-{b}))"),
+        "minus" => format!("({a}-{b})"),
+        "taken_from" if left.is_percent && !right.is_percent => format!("({b}*(1-{a}))"),
+        "taken_from" => format!("({b}-{a})"),
+        "what_percent" => format!("(100*{a}/{b})"),
+        _ => format!("(100*{b}/{a})"),
+    })
 }

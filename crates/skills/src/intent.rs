@@ -147,11 +147,11 @@ pub(crate) const SLOTS: &[&str] = &[
     // Arithmetic.
     "term", "negative", "power", "next_power",
     "plus", "minus", "taken_from", "times", "over", "percent_of", "raised_to",
-    "previous", "then", "parts", "percent", "percent_off", "factorial", "average", "what_percent", "divisible", "remainder",
+    "previous", "then", "parts", "percent", "percent_off", "factorial", "average", "of", "into", "what_percent", "percent_that_is", "divisible", "remainder",
     // Bills.
     "currency", "bill", "tip", "people",
     // Conversions. `from`, `extra` and `to` hold a `count` and a `unit`.
-    "unit", "extra", "ingredient",
+    "unit", "extra", "ingredient", "weigh",
     // Spelling and chance.
     "word", "quoted", "backwards", "letter", "sides",
     // The notebook.

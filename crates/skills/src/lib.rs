@@ -23,10 +23,13 @@
 mod agenda;
 mod arithmetic;
 mod calendar;
+mod evaluate;
+mod holidays;
 mod intent;
 mod language;
 mod notebook;
 mod now;
+mod places;
 mod plan;
 mod private_file;
 mod respond;

@@ -6,7 +6,7 @@ use crate::agenda::Id;
 use crate::intent::Intent;
 use crate::now::Now;
 use crate::template::Slots;
-use crate::units::Quantity;
+use crate::units::{Ingredient, Quantity};
 
 /// How long "For how long?" or "Which one?" waits for its answer.
 const ANSWER_WINDOW: Duration = Duration::from_secs(30);
@@ -46,10 +46,15 @@ pub(crate) enum Subject {
         value: f64,
         currency: Option<u8>,
     },
+    /// With the last amount that was said: the total, or a share of it.
+    Bill {
+        bill: Bill,
+        value: f64,
+    },
     Conversion {
         from: Quantity,
         to: Quantity,
-        ingredient: Option<usize>,
+        ingredient: Option<&'static Ingredient>,
     },
     /// A request that can be made again, as it was or with another place, day or word.
     Request {
@@ -63,6 +68,15 @@ pub(crate) enum Subject {
         items: Vec<String>,
     },
     Fact(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bill {
+    pub amount: f64,
+    /// In percent.
+    pub tip: Option<f64>,
+    pub people: Option<f64>,
+    pub currency: Option<u8>,
 }
 
 /// A request that waits for a missing detail.

@@ -7,9 +7,12 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Language, Lines, Wording, Words};
+use super::{Language, Lines, Names, Wording, Words};
+use crate::holidays::Holiday;
 use crate::intent::{Intent, SLOTS};
+use crate::places;
 use crate::template::{Lexicon, Node, NumberWords, Rules, Vocabulary, fold};
+use crate::units::{INGREDIENTS, UNITS};
 
 const VERSION: i64 = 1;
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -162,6 +165,25 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
     let words: Words = optional(table, "words")?;
     let padding = vocabulary(&words.padding);
     let weighty = vocabulary(&words.weighty);
+    let keys: Vec<_> = UNITS.iter().map(|unit| unit.key).collect();
+    let units = if intents.contains(&Intent::Convert) {
+        required(table, "units")?
+    } else {
+        optional(table, "units")?
+    };
+    let (units, unit_names) = Names::new("units", units, &keys)?;
+    let keys: Vec<_> = INGREDIENTS.iter().map(|ingredient| ingredient.key).collect();
+    let (ingredients, ingredient_names) =
+        Names::new("ingredients", optional(table, "ingredients")?, &keys)?;
+    let mut holidays: Vec<Holiday> = Vec::new();
+    for (name, rule) in optional::<Table>(table, "holidays")? {
+        let mut holiday: Holiday = convert(&format!("holidays.{name}"), rule)?;
+        holiday.name = name;
+        holidays.push(holiday);
+    }
+    let holiday_names = holidays.iter().enumerate().flat_map(|(index, holiday)| {
+        holiday.also.iter().chain([&holiday.name]).map(move |name| (name.as_str(), index))
+    });
     let language = Language {
         code: code.into(),
         wording: Wording::new(
@@ -177,18 +199,21 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
             not_in_names,
             before: template("before", &optional::<String>(table, "before")?)?,
             after: template("after", &optional::<String>(table, "after")?)?,
-            units: Default::default(),
-            ingredients: Default::default(),
-            holidays: Default::default(),
-            places: Box::leak(Box::default()),
+            units: unit_names,
+            ingredients: ingredient_names,
+            holidays: Vocabulary::new(holiday_names),
+            places: &places::NAMES,
             padding,
             weighty,
         },
+        units,
+        ingredients,
+        holidays,
         fillers,
         mishearing: optional(table, "mishearing")?,
         phrases: choices(phrases),
         loose_phrases: choices(loose_phrases),
-        not_in_text: template("not_in_text", &optional::<String>(table, "not_in_text")?)?,
+        not_in_text: rules.template("<not_in_text>", None).ok(),
         rules,
         actions,
         short_commands: optional(table, "short_commands")?,

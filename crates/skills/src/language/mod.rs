@@ -1,8 +1,10 @@
 //! Languages: what can be said in each, and how it is answered.
 
 mod consent;
+mod digits;
 mod lines;
 mod load;
+mod measures;
 mod mishearing;
 mod names;
 mod replies;
@@ -15,6 +17,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use digits::Digits;
 pub use lines::Line;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
@@ -22,10 +25,12 @@ pub(crate) use replies::Reply;
 pub(crate) use wording::Wording;
 pub(crate) use words::{Words, is_among, starts_with_any};
 
+use crate::holidays::Holiday;
 use crate::intent::{Intent, Skill};
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
 use consent::Consent;
 use lines::Lines;
+use measures::Names;
 use mishearing::Mishearing;
 use thought::Thought;
 
@@ -150,13 +155,16 @@ impl Phrase {
 pub(crate) struct Language {
     pub code: String,
     pub wording: Wording,
+    pub units: Names,
+    pub ingredients: Names,
+    pub holidays: Vec<Holiday>,
     lexicon: Lexicon,
     rules: Rules,
     fillers: Vec<Vec<char>>,
     mishearing: Mishearing,
     phrases: BTreeMap<Intent, Node>,
     loose_phrases: BTreeMap<Intent, Node>,
-    not_in_text: Node,
+    not_in_text: Option<Node>,
     short_commands: Vec<String>,
     actions: Option<Node>,
     lines: Lines,
@@ -209,7 +217,9 @@ impl Language {
         phrases: impl Iterator<Item = (&'a Intent, &'a Node)>,
     ) -> Vec<Reading> {
         let mut matcher = Matcher::new(&self.lexicon, sentence);
-        matcher.stop_text_at(&self.not_in_text);
+        if let Some(template) = &self.not_in_text {
+            matcher.stop_text_at(template);
+        }
         let mut readings = Vec::new();
         for (&intent, template) in phrases {
             if let Some((free_letters, slots)) = matcher.best(template) {

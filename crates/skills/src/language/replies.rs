@@ -125,7 +125,8 @@ replies! {
         HowTimer "how_timer" []
     }
     [TimeIn, DateIn, ZoneOf, TimeDifference, ConvertTime] {
-        PlaceByCity "place_by_city" [place city]
+        CityInArea "city_in_area" [city area]
+        TimeLater "time_later" [time place]
         UnknownPlace "unknown_place" [place]
         Here "here" []
         TimeThere "time_there" [time place]
@@ -157,6 +158,7 @@ replies! {
         Between "between" [span]
         IsToday "is_today" [day]
         MonthLength "month_length" [month year days]
+        YearOutOfRange "year_out_of_range" []
         IsLeap "is_leap" [year]
         IsNotLeap "is_not_leap" [year]
         NextLeap "next_leap" [year]
@@ -179,6 +181,8 @@ replies! {
         Converted "converted" [from to]
         RoughlyConverted "roughly_converted" [from to]
         DependsOnIngredient "depends_on_ingredient" []
+        ToFahrenheit "to_fahrenheit" []
+        ToCelsius "to_celsius" []
         HowConvert "how_convert" []
     }
     [Spell, CountLetters] {

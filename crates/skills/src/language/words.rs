@@ -12,6 +12,10 @@ use crate::template::fold;
 pub(crate) struct Words {
     /// These mark a correction or a second request, so not even "called …" takes them.
     pub never_in_names: Vec<String>,
+    /// These mark a correction, a second request or a question, where they are not an item's first word.
+    pub never_in_items: Vec<String>,
+    /// These make "… is on my list" a question about the whole list.
+    pub question_words: Vec<String>,
     /// A reply that starts with one of these is a new request, not the answer to a question.
     pub openers: Vec<String>,
     /// These point at something, so they are neither a word to spell nor an item.
@@ -45,8 +49,10 @@ pub(crate) fn is_among(word: &str, words: &[String]) -> bool {
     words.contains(&word)
 }
 
+/// By its first word or its first two.
 pub(crate) fn starts_with_any(text: &str, words: &[String]) -> bool {
-    text.split(' ').next().is_some_and(|first| is_among(first, words))
+    let ends = text.match_indices(' ').map(|(end, _)| end).chain([text.len()]);
+    ends.take(2).any(|end| is_among(&text[..end], words))
 }
 
 impl Words {
@@ -111,9 +117,7 @@ impl Words {
             let piece = &words[at..at + length];
             at += length;
             let last = piece[length - 1];
-            let mut endings = self.item_joiners.iter().filter_map(|word| word.strip_prefix('-'));
-            let stem =
-                endings.find_map(|ending| last.strip_suffix(ending).filter(|_| at < words.len()));
+            let stem = self.before_joiner(last).filter(|_| at < words.len());
             let bare = stem.unwrap_or(last).trim_end_matches(',');
             let is_joiner = length == 1 && is_among(bare, &self.item_joiners);
             let is_good = |word: &str| is_among(word, &self.goods);
@@ -132,6 +136,16 @@ impl Words {
             }
         }
         items.iter().filter(|item| !item.is_empty()).map(|item| item.join(" ")).collect()
+    }
+
+    /// `word` without an ending that joins it to the next item.
+    fn before_joiner<'a>(&self, word: &'a str) -> Option<&'a str> {
+        if is_among(word, &self.goods) {
+            return None;
+        }
+        let endings = self.item_joiners.iter().filter_map(|joiner| joiner.strip_prefix('-'));
+        let stems = endings.filter_map(|ending| word.strip_suffix(ending));
+        stems.min_by_key(|stem| !is_among(stem, &self.goods))
     }
 
     /// How many of the first `words` belong together.

@@ -1,21 +1,26 @@
 //! Completing a request from what was said before it.
 
+use super::dates::is_no_year;
 use super::{Context, Request};
 use crate::agenda::{Entry, Id};
-use crate::calendar;
 use crate::intent::{Intent, Skill};
 use crate::language::starts_with_any;
 use crate::template::{Slots, Value};
 use crate::topic::Subject;
 
-const DAY_SLOTS: [&str; 7] = [
-    "time.in_days",
-    "time.weekday",
-    "time.next",
-    "time.day",
-    "time.month",
-    "time.year",
-    "time.every",
+/// The parts of a time. An answer that gives any of one part replaces all of that part.
+const TIME_PARTS: [&[&str]; 3] = [
+    &[
+        "time.in_days",
+        "time.weekday",
+        "time.next",
+        "time.day",
+        "time.month",
+        "time.year",
+        "time.every",
+    ],
+    &["time.hour", "time.clock", "time.minute", "time.offset", "time.before", "duration"],
+    &["time.am", "time.pm", "time.night", "time.daytime"],
 ];
 
 /// A request with what it left unsaid filled in.
@@ -28,6 +33,9 @@ pub(super) struct Completed {
 impl Context<'_> {
     /// `None` if the request leans on a question or a topic that there is not.
     pub(super) fn complete(self, intent: Intent, slots: Slots) -> Option<Completed> {
+        if intent.skill() == Some(Skill::Clock) && is_no_year(&slots) {
+            return None;
+        }
         if intent.is_answer() {
             return self.answer(intent, slots);
         }
@@ -39,6 +47,9 @@ impl Context<'_> {
                 _ => None,
             },
             Intent::WhatAbout => self.what_about(slots),
+            _ if slots.has("follows") && intent.skill() == Some(Skill::Clock) => {
+                self.same_day_or_place(intent, slots)
+            }
             _ if slots.has("follows") && intent.skill() == Some(Skill::Timer) => {
                 self.same_entries(intent, slots)
             }
@@ -53,9 +64,13 @@ impl Context<'_> {
         if question.answered_by != answer || is_request {
             return None;
         }
-        let names_a_day = calendar::names_a_day(&slots.group("time")) || slots.has("time.every");
-        let replaced = if names_a_day { &DAY_SLOTS[..] } else { &[] };
-        slots.0.extend(question.slots.without(replaced).without(&["follows"]).0);
+        let mut earlier = question.slots.without(&["follows"]);
+        for part in TIME_PARTS {
+            if part.iter().any(|slot| slots.has(slot)) {
+                earlier = earlier.without(part);
+            }
+        }
+        slots.0.extend(earlier.0);
         let among = question.among.clone();
         let request = Request { intent: question.intent, slots: &slots, among: among.as_deref() };
         if answer == Intent::AnswerWhich && self.matching(&request).is_empty() {
@@ -78,7 +93,7 @@ impl Context<'_> {
                 (*intent, &["place"])
             }
             Intent::Date | Intent::DateOf | Intent::NextHoliday if slots.has("to") => {
-                (Intent::DateOf, &["to", "past"])
+                (Intent::DateOf, &["to", "past", "shift"])
             }
             Intent::DaysBetween if slots.has("to") && earlier.has("to") => (*intent, &["to"]),
             Intent::DaysBetween if slots.has("to") => {
@@ -96,6 +111,19 @@ impl Context<'_> {
             _ => return None,
         };
         slots.0.extend(earlier.without(replaced).0);
+        Some(Completed { intent, slots, among: None })
+    }
+
+    /// "How many days until then?" and "What time is it there?"
+    fn same_day_or_place(self, intent: Intent, mut slots: Slots) -> Option<Completed> {
+        let Subject::Request { slots: earlier, .. } = self.subject? else { return None };
+        let is_day = matches!(intent, Intent::DateOf | Intent::DaysBetween);
+        let slot = if is_day { "to" } else { "place" };
+        if !earlier.has(slot) || earlier.has("shift") || is_day && earlier.has("past") {
+            return None;
+        }
+        slots = slots.without(&["follows"]);
+        slots.0.extend(earlier.only(slot).0);
         Some(Completed { intent, slots, among: None })
     }
 

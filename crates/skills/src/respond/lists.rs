@@ -49,7 +49,7 @@ impl Context<'_> {
         if slots.has("follows") && !earlier.is_some_and(fits) {
             return None;
         }
-        let items = self.items(slots, earlier.map_or(&[], |(_, _, items)| items))?;
+        let items = self.items(request, earlier.map_or(&[], |(_, _, items)| items))?;
         let name = match self.named_list(slots, contents) {
             // "The bestseller list" is not one of the user's.
             Some(name) if !self.is_own(&name, request, contents) => return None,
@@ -95,19 +95,28 @@ impl Context<'_> {
     }
 
     /// `None` if they are only pointed at, and nothing was just named.
-    fn items(self, slots: &Slots, earlier: &[String]) -> Option<Vec<String>> {
+    fn items(self, request: &Request, earlier: &[String]) -> Option<Vec<String>> {
+        let Request { intent, slots, .. } = *request;
         let words = self.words();
         let Some(said) = slots.text("items") else { return Some(Vec::new()) };
         if said.split(' ').all(|word| is_among(word, &words.pronouns)) {
             return Some(earlier.to_vec()).filter(|items| !items.is_empty());
         }
-        if starts_with_any(said, &words.pronouns) {
+        let mut each = said.split([' ', ',']);
+        let asks = intent == Intent::FindItem
+            && each.clone().any(|word| is_among(word, &words.question_words));
+        each.next();
+        if asks
+            || starts_with_any(said, &words.pronouns)
+            || each.any(|word| is_among(word, &words.never_in_items))
+        {
             return None;
         }
-        if slots.has("implied") && starts_with_any(said, &words.openers) {
-            return None;
-        }
-        Some(words.items(said))
+        // With no verb, only a word or two is surely an item: "and rice", but not "and dim the lights".
+        let items = words.items(said);
+        let is_doubtful = starts_with_any(said, &words.openers)
+            || items.iter().any(|item| item.split(' ').count() > 2);
+        Some(items).filter(|_| !(slots.has("implied") && is_doubtful))
     }
 
     /// The name as it is stored, or as it will be.

@@ -2,6 +2,8 @@
 
 mod adjust;
 mod chance;
+mod convert;
+mod dates;
 mod facts;
 mod follow;
 mod lists;
@@ -9,8 +11,11 @@ mod remind;
 mod select;
 mod set;
 mod spell;
+mod sums;
+mod zones;
 
 use crate::agenda::{Agenda, Change, Entry, Id, Schedule, State};
+use crate::calendar;
 use crate::intent::{Intent, Skill};
 use crate::language::{Language, Reading, Reply, Wording, Words, is_among};
 use crate::notebook::Notebook;
@@ -18,7 +23,6 @@ use crate::now::Now;
 use crate::plan::{Outcome, Plan};
 use crate::template::Slots;
 use crate::topic::{Question, Subject};
-use crate::{arithmetic, calendar};
 use follow::Completed;
 
 /// More entries than this are counted, not read out.
@@ -52,8 +56,15 @@ type Decision = Result<Outcome, Box<Outcome>>;
 impl<'a> Context<'a> {
     /// `None` if this reading makes no sense now, such as "okay" while nothing rings.
     pub fn plan(self, reading: Reading) -> Option<Plan> {
-        let name = reading.slots.text("name").unwrap_or_default();
-        if name.split(' ').any(|word| is_among(word, &self.words().never_in_names)) {
+        let holds = |slot, words| {
+            let text = reading.slots.text(slot).unwrap_or_default();
+            text.split(' ').any(|word| is_among(word, words))
+        };
+        // "What time zone do they use?" names no place.
+        let is_no_place = ["place.unknown", "from.unknown"]
+            .into_iter()
+            .any(|slot| holds(slot, &self.words().padding));
+        if is_no_place || holds("name", &self.words().never_in_names) {
             return None;
         }
         let Completed { intent, slots, among } = self.complete(reading.intent, reading.slots)?;
@@ -101,6 +112,7 @@ impl<'a> Context<'a> {
         }
         let repeatable =
             |reply| Ok(Outcome::about(reply, Subject::Request { intent, slots: slots.clone() }));
+        let told = |answer: Result<_, _>| repeatable(answer.unwrap_or_else(|refusal| refusal));
         Some(match intent {
             Intent::Dismiss => Ok(self.dismiss()?),
             Intent::Snooze => self.snooze(request)?,
@@ -119,7 +131,19 @@ impl<'a> Context<'a> {
                 repeatable(self.say(Reply::TimeNow, &[&time]))
             }
             Intent::Date => repeatable(self.date(slots)),
-            Intent::Calculate => Ok(arithmetic::answer(request.slots, self.wording())?.into()),
+            Intent::TimeIn => told(self.time_in(slots)),
+            Intent::DateIn => told(self.date_in(slots)),
+            Intent::ZoneOf => told(self.zone_of(slots)),
+            Intent::TimeDifference => told(self.time_difference(slots)),
+            Intent::ConvertTime => told(self.convert_time(slots)),
+            Intent::DateOf => told(self.date_of(slots)),
+            Intent::DaysBetween => told(self.days_between(slots)),
+            Intent::DaysInMonth => told(self.days_in_month(slots)),
+            Intent::NextHoliday => repeatable(self.next_holiday()?),
+            Intent::LeapYear => told(self.leap_year(slots)),
+            Intent::Calculate => Ok(self.calculate(slots)?),
+            Intent::Bill => Ok(self.bill(slots)?),
+            Intent::Convert => Ok(self.convert(slots)?),
             Intent::Spell | Intent::CountLetters => Ok(self.spell(intent, slots)?),
             Intent::Coin => repeatable(self.coin(slots)),
             Intent::Dice => repeatable(self.dice(slots)),

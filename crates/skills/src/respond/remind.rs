@@ -1,7 +1,7 @@
 //! Setting reminders, for a clock time or after a while.
 
 use super::{Context, Decision, Request, done};
-use crate::agenda::{Change, Schedule};
+use crate::agenda::{Change, MAX_TIMER_MS, Schedule};
 use crate::calendar::{self, Weekdays};
 use crate::intent::Intent;
 use crate::language::{Reply, starts_with_any};
@@ -20,15 +20,31 @@ impl Context<'_> {
             let question = if has_day { Reply::AskTime } else { Reply::AskWhen };
             return Err(self.ask_for(request, question, Intent::AnswerTime));
         }
-        let schedule = if request.slots.has("duration") {
-            let ms = self.duration_ms(request)?;
-            Schedule::Timer { length_ms: ms, left_ms: ms }
-        } else {
-            Schedule::Alarm { at: self.alarm_time(request)?, repeat: Weekdays::repeating(&time) }
-        };
         let mut slots = request.slots.without(&["task"]);
         slots.0.push(("task".into(), Value::Text(task)));
-        let entry = self.new_entry(&Request { slots: &slots, ..*request }, schedule)?;
+        // Unlike an alarm, a reminder for "tomorrow at 5" is for the afternoon.
+        let is_bare = !["am", "pm", "night"].iter().any(|half| time.has(half));
+        let is_today = time.number("in_days") == Some(0.0);
+        if is_bare && !is_today && (calendar::names_a_day(&time) || time.has("every")) {
+            slots.0.push(("time.daytime".into(), Value::Number(1.0)));
+        }
+        let request = &Request { slots: &slots, ..*request };
+        let schedule =
+            match request.slots.seconds("duration").map(|seconds| (seconds * 1000.0) as i64) {
+                // Too long for a timer, so it goes by the calendar.
+                Some(ms) if ms > MAX_TIMER_MS => {
+                    Schedule::Alarm { at: self.local_in(ms)?, repeat: Weekdays::NONE }
+                }
+                Some(_) => {
+                    let ms = self.duration_ms(request)?;
+                    Schedule::Timer { length_ms: ms, left_ms: ms }
+                }
+                None => Schedule::Alarm {
+                    at: self.alarm_time(request)?,
+                    repeat: Weekdays::repeating(&time),
+                },
+            };
+        let entry = self.new_entry(request, schedule)?;
         Ok(done(self.confirmation(&entry), vec![Change::Add(entry)]))
     }
 

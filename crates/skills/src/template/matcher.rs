@@ -207,7 +207,7 @@ impl<'a> Matcher<'a> {
             return Vec::new();
         }
         let mut names = vocabulary.read(self.sentence, at);
-        names.retain(|&(end, _)| self.may_split(end));
+        names.retain(|&(end, _)| self.may_split(end) || self.sentence.follows_apostrophe(end));
         names
     }
 

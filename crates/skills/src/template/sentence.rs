@@ -53,6 +53,12 @@ impl Sentence {
         self.origins.get(position).is_none_or(|&(_, starts)| starts)
     }
 
+    /// Whether an apostrophe comes just before `position`, as in "London's".
+    pub fn follows_apostrophe(&self, position: usize) -> bool {
+        let before = self.origins.get(position).and_then(|&(index, _)| index.checked_sub(1));
+        before.is_some_and(|index| matches!(self.source[index], '\'' | '’'))
+    }
+
     /// The end of the word that holds `position`, which must be inside the sentence.
     pub fn word_end(&self, position: usize) -> usize {
         (position + 1..self.len()).find(|&end| self.is_edge(end)).unwrap_or(self.len())

@@ -38,10 +38,16 @@ impl Slots {
     /// The length in seconds of a slot filled as `{slot:duration}`.
     pub fn seconds(&self, slot: &str) -> Option<f64> {
         let parts = self.group(slot);
-        [("days", 86_400.0), ("hours", 3600.0), ("minutes", 60.0), ("seconds", 1.0)]
-            .iter()
-            .filter_map(|(unit, seconds)| Some(parts.number(unit)? * seconds))
-            .reduce(|a, b| a + b)
+        [
+            ("weeks", 604_800.0),
+            ("days", 86_400.0),
+            ("hours", 3600.0),
+            ("minutes", 60.0),
+            ("seconds", 1.0),
+        ]
+        .iter()
+        .filter_map(|(unit, seconds)| Some(parts.number(unit)? * seconds))
+        .reduce(|a, b| a + b)
     }
 
     pub(crate) fn numbers(&self, slot: &str) -> impl Iterator<Item = f64> {
@@ -63,6 +69,10 @@ impl Slots {
             None => path.into(),
         };
         Self(self.0.iter().map(|(path, value)| (rename(path), value.clone())).collect())
+    }
+
+    pub(crate) fn only(&self, group: &str) -> Self {
+        Self(self.0.iter().filter(|(path, _)| inside(path, group).is_some()).cloned().collect())
     }
 
     pub(crate) fn without(&self, groups: &[&str]) -> Self {

@@ -1,6 +1,6 @@
 //! Language files and the user's own phrases.
 
-use riposte_skills::{LanguageError, Languages, Skills, TemplateError};
+use riposte_skills::{LanguageError, Languages, Skill, Skills, TemplateError};
 use tempfile::TempDir;
 
 use crate::{Host, LANGUAGES, start};
@@ -78,6 +78,8 @@ fn errors_name_the_file_the_key_and_the_cause() {
         ("lines.confirm = 'Sure?'", "lines.confirm", "add {description}"),
         ("consent.yes = 'ja'", "consent", "expected a sequence"),
         ("thought.when = [{ nmber = 2 }]", "thought", "`nmber`"),
+        ("units.parsec = ['x']", "units.parsec", "no such key"),
+        ("holidays.Yule = { on = 3 }", "holidays.Yule", "{month, day}"),
         ("spacd = true", "spacd", "no such key"),
         ("= 3", "line 2", "TOML"),
     ] {
@@ -109,4 +111,26 @@ fn a_users_phrase_fills_its_own_slots() {
 fn a_template_that_could_run_for_ever_gives_up() {
     let phrase = LANGUAGES.phrase("en", "(({a:text})*)* never").unwrap();
     assert!(phrase.matches(&"a ".repeat(120)).is_none());
+}
+
+#[test]
+fn a_file_needs_only_the_replies_of_the_skills_that_it_has_phrases_for() {
+    let english = include_str!("../../languages/en.toml");
+    let table = |from: &str, to: &str| {
+        let start = english.find(from).unwrap();
+        &english[start..start + english[start..].find(to).unwrap()]
+    };
+    let numbers = table("\n[numbers]", "\n[rules]");
+    let replies = table("\n[replies]", "\nto_do =");
+    let file =
+        |phrases| format!("version = 1\nspaced = true{numbers}{replies}\n[phrases]\n{phrases}");
+    let mut host = host(load("de.toml", file("time = ['wie spät']")).unwrap(), "de");
+    host.talk("Wie spät? => It's 3:05 PM.");
+    assert!(host.skills.understand_as(Skill::Chance, "Münze", "de", None, &host.now).is_none());
+    for (phrases, key) in
+        [("coin = ['münze']", "`replies.heads`: missing"), ("convert = ['x']", "`units`: missing")]
+    {
+        let message = load("de.toml", file(phrases)).unwrap_err().to_string();
+        assert!(message.contains(key), "{message}");
+    }
 }

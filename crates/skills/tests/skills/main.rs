@@ -1,11 +1,22 @@
 //! The skills as a host sees them, in virtual time.
 
 mod alarms;
+mod chance;
+mod conversions;
+mod dates;
+mod facts;
 mod languages;
 mod lines;
+mod lists;
+mod loose;
+mod notebook;
 mod phrases;
+mod reminders;
+mod spelling;
 mod storage;
+mod sums;
 mod timers;
+mod zones;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -86,6 +97,22 @@ impl Host {
     fn ring(&mut self) -> Option<String> {
         self.skills.ring(&self.now).map(|ring| ring.text)
     }
+}
+
+/// Each line is `one way | another way => the reply`. Nothing is applied.
+#[track_caller]
+fn check(host: &Host, table: &str) {
+    let mut wrong = Vec::new();
+    for (ways, expected) in lines(table) {
+        for said in ways.split(" | ") {
+            let plan = host.plan(said);
+            let reply = plan.as_ref().map_or("nothing", |plan| plan.reply());
+            if reply != expected {
+                wrong.push(format!("{said} => {reply}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 fn lines(script: &str) -> impl Iterator<Item = (&str, &str)> {

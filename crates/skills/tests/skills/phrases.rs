@@ -2,23 +2,7 @@
 
 use riposte_skills::Action;
 
-use crate::{Host, lines};
-
-/// Each line is `one way | another way => the reply`. Nothing is applied.
-#[track_caller]
-fn check(host: &Host, table: &str) {
-    let mut wrong = Vec::new();
-    for (ways, expected) in lines(table) {
-        for said in ways.split(" | ") {
-            let plan = host.plan(said);
-            let reply = plan.as_ref().map_or("nothing", |plan| plan.reply());
-            if reply != expected {
-                wrong.push(format!("{said} => {reply}"));
-            }
-        }
-    }
-    assert!(wrong.is_empty(), "{wrong:#?}");
-}
+use crate::{Host, check};
 
 #[test]
 fn timers_are_set_however_the_transcript_is_written() {
@@ -94,11 +78,11 @@ fn other_requests_are_left_alone() {
     let mut host = Host::new("en");
     host.say("ten minute timer");
     check(&host, "
-        what time does the store open | what time is it in Tokyo | what's the date of the election | what day is Easter => nothing
+        what time does the store open | what's the date of the election => nothing
         don't cancel the timer | how do I set a timer on my oven | what is a pomodoro timer | can you stop time => nothing
         turn off the smoke alarm | will it rain in ten minutes | what is 7 | what is 9/11 | twenty five | 5 minutes => nothing
         turn up the heating | repeat this song | is light faster than sound | okay | thank you | pause | stop | ... => nothing
-        do you have time | I want to be faster | cancel the dinner | turn off the dimmer | turn off the trimmer | turn off the alert | turn off the lights | what's the tide | add milk to my list => nothing
+        do you have time | I want to be faster | cancel the dinner | turn off the dimmer | turn off the trimmer | turn off the alert | turn off the lights | what's the tide => nothing
     ");
     assert!(host.skills.understand("what time is it", "fr", None, &host.now).is_none());
     assert!(host.skills.understand("what time is it", "en_GB", None, &host.now).is_some());
@@ -135,7 +119,7 @@ fn korean_is_understood_with_any_spacing() {
         오늘 며칠이야? | 오늘이 무슨 요일이에요 | 오늘 날짜 알려줘 => 오늘은 2026년 3월 4일 수요일입니다.
         12 곱하기 4는? | 십이 곱하기 사는 얼마야 | 50에서 2를 빼면? | 이십사 더하기 스물넷 => 48입니다.
         1만 5천 나누기 삼백 => 50입니다.
-        가게 몇 시에 열어요? | 도쿄는 지금 몇 시야 | 타이머 취소하지 마 | 알림 꺼 줘 | 오늘 날씨 알려줘 | 불 꺼 줘 | 네 => nothing
+        가게 몇 시에 열어요? | 타이머 취소하지 마 | 알림 꺼 줘 | 오늘 날씨 알려줘 | 불 꺼 줘 | 네 => nothing
     ");
 }
 
@@ -143,7 +127,7 @@ fn korean_is_understood_with_any_spacing() {
 fn no_jumble_of_words_panics() {
     let words: Vec<_> = "set timer alarm cancel add to for at on the all 0 7 1/0 7:30 .5 1,0 - ^ √ 9999 \
         99999999999999999999 point hundred minutes days am tomorrow every march 31st quarter snooze İ ² \
-        \u{301} \0 um pizza 타이머 알람 분 시 만 점 맞춰 취소 년 일"
+        \u{301} \0 um pizza then it double remind me list my remember that in tokyo cups feet easter until spell roll % 타이머 알람 분 시 만 점 맞춰 취소 년 일"
         .split(' ')
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
@@ -153,9 +137,9 @@ fn no_jumble_of_words_panics() {
         for _ in 0..5000 {
             let said: Vec<_> =
                 (0..random.usize(..7)).map(|_| words[random.usize(..words.len())]).collect();
-            if let Some(plan) = host.plan(&said.join(" ")) {
-                assert!(!plan.reply().is_empty() && !plan.reply().contains('{'));
-                host.skills.apply(plan, &host.now);
+            if host.plan(&said.join(" ")).is_some() {
+                let reply = host.say(&said.join(" "));
+                assert!(!reply.is_empty() && !reply.contains('{'));
                 understood += 1;
             }
         }
