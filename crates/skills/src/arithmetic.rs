@@ -7,7 +7,7 @@ use crate::template::{Slots, Value};
 const OPERATORS: [&[&str]; 4] = [
     &["raised_to"],
     &["times", "over", "into", "of", "percent_of", "percent_off", "remainder"],
-    &["plus", "minus", "taken_from"],
+    &["plus", "minus", "taken_from", "apart"],
     &["what_percent", "percent_that_is"],
 ];
 
@@ -38,9 +38,8 @@ pub(crate) fn expression(slots: &Slots, previous: Option<f64>) -> Option<String>
     let mut sign = 1.0;
     let mut next_power = None;
     let mut is_sum = false;
-    for (slot, value) in &slots.0 {
-        let &Value::Number(value) = value else { continue };
-        match slot.as_str() {
+    for (slot, value) in numbers(slots) {
+        match slot {
             "term" | "previous" => {
                 let value = sign * if slot == "term" { value } else { previous? };
                 let expression = match next_power.take() {
@@ -61,7 +60,7 @@ pub(crate) fn expression(slots: &Slots, previous: Option<f64>) -> Option<String>
             }
             "power" | "factorial" | "parts" | "percent" => {
                 let last = sum.terms.last_mut()?;
-                let suffix = match slot.as_str() {
+                let suffix = match slot {
                     "power" => format!("^{}", literal(value)),
                     "parts" => format!("/{}", literal(value)),
                     "percent" => "/100".into(),
@@ -89,6 +88,19 @@ pub(crate) fn expression(slots: &Slots, previous: Option<f64>) -> Option<String>
         }
     }
     sum.reduced().filter(|_| is_sum)
+}
+
+/// The numbers in order, with the `count` of "2 and a half" added to its term.
+fn numbers(slots: &Slots) -> Vec<(&str, f64)> {
+    let mut numbers: Vec<(&str, f64)> = Vec::new();
+    for (slot, value) in &slots.0 {
+        let &Value::Number(value) = value else { continue };
+        match numbers.last_mut() {
+            Some(("term", term)) if slot == "count" => *term += value,
+            _ => numbers.push((slot, value)),
+        }
+    }
+    numbers
 }
 
 impl Sum<'_> {
@@ -123,6 +135,7 @@ fn combine(left: &Term, operator: &str, right: &Term) -> Option<String> {
         "plus" if left.is_percent && !right.is_percent => format!("({b}*(1+{a}))"),
         "plus" => format!("({a}+{b})"),
         "minus" if is_share => format!("({a}*(1-{b}))"),
+        "apart" => format!("abs({a}-{b})"),
         "minus" => format!("({a}-{b})"),
         "taken_from" if left.is_percent && !right.is_percent => format!("({b}*(1-{a}))"),
         "taken_from" => format!("({b}-{a})"),

@@ -141,13 +141,13 @@ pub(crate) const SLOTS: &[&str] = &[
     "clock", "hour", "minute", "offset", "before", "am", "pm", "night", "daytime",
     "in_days", "weekday", "next", "month", "day", "year", "every",
     // Questions about the date.
-    "ask_year", "ask_month", "from", "to", "past", "holiday", "in_years", "in_units", "shift", "weeks", "months", "years",
+    "ask_year", "ask_month", "from", "to", "past", "holiday", "month_end", "in_years", "in_units", "shift", "weeks", "months", "years",
     // Places. `place` and `from` hold a `city`, a `region` or both, or else an `unknown`.
     "place", "city", "region", "unknown",
     // Arithmetic.
     "term", "negative", "power", "next_power",
     "plus", "minus", "taken_from", "times", "over", "percent_of", "raised_to",
-    "previous", "then", "parts", "percent", "percent_off", "factorial", "average", "of", "into", "what_percent", "percent_that_is", "divisible", "remainder",
+    "previous", "then", "parts", "percent", "percent_off", "factorial", "average", "of", "into", "apart", "what_percent", "percent_that_is", "divisible", "remainder",
     // Bills.
     "currency", "bill", "tip", "people",
     // Conversions. `from`, `extra` and `to` hold a `count` and a `unit`.

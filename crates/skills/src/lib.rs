@@ -2,8 +2,10 @@
 //! stability promise.
 //!
 //! Replies are prepared before a turn is final and often thrown away, so [`Skills::understand`]
-//! only makes a [`Plan`], and [`Skills::apply`] carries it out. Time is an argument, and there
-//! are no threads.
+//! only makes a [`Plan`], and [`Skills::apply`] carries it out. That returns a [`Topic`], which the
+//! host passes in with the next sentence. A plan that changes the [`Notebook`] also holds a
+//! [`NotebookWrite`], to be run before its reply is spoken. Time is an argument, and there are no
+//! threads.
 //!
 //! ```
 //! use riposte_skills::{Languages, Now, Skills};

@@ -158,6 +158,7 @@ replies! {
         Between "between" [span]
         IsToday "is_today" [day]
         MonthLength "month_length" [month year days]
+        YearLength "year_length" [year days]
         YearOutOfRange "year_out_of_range" []
         IsLeap "is_leap" [year]
         IsNotLeap "is_not_leap" [year]

@@ -16,6 +16,8 @@ pub(crate) struct Words {
     pub never_in_items: Vec<String>,
     /// These make "… is on my list" a question about the whole list.
     pub question_words: Vec<String>,
+    /// After a bare "remember", these begin a question or a reminder.
+    pub not_first_in_facts: Vec<String>,
     /// A reply that starts with one of these is a new request, not the answer to a question.
     pub openers: Vec<String>,
     /// These point at something, so they are neither a word to spell nor an item.

@@ -75,6 +75,13 @@ impl<'a> Context<'a> {
 
     pub(super) fn days_in_month(self, slots: &Slots) -> Answer {
         let today = self.today();
+        if let Some(year) = self.year(slots)?.filter(|_| !slots.has("month")) {
+            let days = Date::new(year, 1, 1).map_err(|_| self.no_such_day())?.days_in_year();
+            return Ok(self.say(
+                Reply::YearLength,
+                &[&year.to_string(), &self.wording().count(Reply::Days, days)],
+            ));
+        }
         let month = slots.number("month").map_or(today.month(), |month| month as i8);
         let year = self.year(slots)?.unwrap_or(today.year() + i16::from(month < today.month()));
         let first = Date::new(year, month, 1).map_err(|_| self.no_such_day())?;
@@ -115,6 +122,9 @@ impl<'a> Context<'a> {
 
     /// The day that `said` names. With no year it is the first from `start` on, or back from it.
     fn day(self, said: &Slots, start: Date, backwards: bool) -> Answer<Date> {
+        if said.has("month_end") {
+            return Ok(self.today().last_of_month());
+        }
         let backwards = backwards || said.has("past");
         let holiday = self.holiday(said);
         let year = self.year(said)?;

@@ -10,7 +10,7 @@ impl Context<'_> {
     pub(super) fn remember(self, request: &Request, contents: &Contents) -> Option<Decision> {
         let fact = request.slots.text("fact")?;
         // "Remember when we met?" tells nothing.
-        if starts_with_any(fact, &self.words().question_words) && request.slots.has("implied") {
+        if starts_with_any(fact, &self.words().not_first_in_facts) && request.slots.has("implied") {
             return None;
         }
         let reply = self.wording().fact(fact, Reply::Remembered, Reply::RememberedQuote);

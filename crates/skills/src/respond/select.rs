@@ -6,6 +6,7 @@ use crate::calendar::{self, Weekdays};
 use crate::intent::Intent;
 use crate::language::{Reply, sound_alike};
 use crate::template::{Slots, fold};
+use crate::topic::Subject;
 
 /// The slots that pick among entries.
 pub(super) const SELECTORS: [&str; 5] = ["name", "about", "length", "at", "position"];
@@ -36,6 +37,12 @@ impl<'a> Context<'a> {
             prefer(&mut entries, |entry| entry.name.as_deref().map(fold) == Some(fold(name)));
         }
         entries.retain(|entry| self.fits(entry, slots));
+        if let Some(Subject::Entries { ids, .. }) = self.subject.filter(|_| slots.has("implied")) {
+            // "Add two minutes" is for the timer that was just spoken of.
+            if !matches!(request.intent, Intent::Status | Intent::Resume) {
+                prefer(&mut entries, |entry| ids.contains(&entry.id));
+            }
+        }
         match request.intent {
             Intent::Resume if slots.has("implied") => entries.retain(|e| e.state == State::Paused),
             _ if slots.has("position") => {}

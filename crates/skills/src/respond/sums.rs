@@ -20,7 +20,8 @@ impl Context<'_> {
         if slots.has("divisible") {
             return self.divisible(slots);
         }
-        let expression = arithmetic::expression(slots, previous.map(|(value, _)| value))?;
+        let expression = arithmetic::expression(slots, previous.map(|(value, _)| value))
+            .or_else(|| self.lone_division(slots))?;
         let value = match self.checked(&expression) {
             Ok(value) => value,
             Err(refusal) => return Some(refusal.into()),
@@ -41,6 +42,13 @@ impl Context<'_> {
         }
         let reply = self.say(if is_exact { Reply::Result } else { Reply::RoundedResult }, &[&text]);
         Some(Outcome::about(reply, Subject::Number { value, currency }))
+    }
+
+    /// "100/4" is read as one number. It is a sum if it comes out whole, unlike "9/11" or "24/7".
+    fn lone_division(self, slots: &Slots) -> Option<String> {
+        let value =
+            slots.number("term").filter(|_| slots.0.len() == 1 && self.text.contains('/'))?;
+        (value > 1.0 && value.fract() == 0.0).then(|| literal(value))
     }
 
     fn divisible(self, slots: &Slots) -> Option<Outcome> {

@@ -17,6 +17,8 @@ fn days_are_counted() {
         how many days between February 1 and March 1 2028 => That's 29 days.
         how many days until March 4th => Wednesday, March 4, 2026 is today.
         how many days are in February => February 2027 has 28 days.
+        how many days are there in 2028 => 2028 has 366 days.
+        how many days until the end of the month => It's 27 days until Tuesday, March 31, 2026.
         how many days until February 30th => There's no such time or date.
         how many days until my birthday | how long until 5 | when is the election => nothing
     ",

@@ -29,7 +29,7 @@ fn facts_are_remembered_recalled_and_forgotten() {
 #[test]
 fn nothing_is_stored_unasked() {
     check(&Host::new("en"), "
-        my key is under the mat | remember when we were young | can you remember my name | do you remember the Alamo | what do you know about bees => nothing
+        my key is under the mat | remember when we were young | remember that song | can you remember my name | do you remember the Alamo | what do you know about bees => nothing
     ");
 }
 

@@ -18,7 +18,7 @@ fn a_reminder_is_set_in_any_word_order() {
         remind me in two weeks to pay => I'll remind you to pay Wednesday, March 18 at 4:05 PM.
         remind me to buy 2 => When should I remind you?
         remind me today at 9 am to run => That time has already passed.
-        remind me what my name is | remind me of the date => nothing
+        remind me what my name is | remind me of my balance => nothing
     ");
 }
 
@@ -80,6 +80,8 @@ fn it_is_whatever_was_just_set() {
         "
         set a timer for 10 minutes => Timer set for 10 minutes.
         No, make it 12. => Timer set for 12 minutes.
+        add a minute => Added 1 minute. 13 minutes to go.
+        no, 12 => Timer set for 12 minutes.
         pause it => Paused the 12 minute timer.
         resume it => Resumed the 12 minute timer.
         make it 2 hours => Timer set for 2 hours.

@@ -14,7 +14,8 @@ fn sums_have_steps_lists_and_percentages() {
         30% off $80 => That's $56.
         what is 15 percent of 230 dollars => That's $34.50.
         20 is what percent of 80 | what percent of 80 is 20 | 20 out of 80 as a percentage => That's 25 percent.
-        80 plus 15% => That's 92.
+        what's 2 and a half times 4 | what is 40/4 | the difference between 27 and 37 => That's 10.
+        80 plus 15% | increase 80 by 15 percent | 115 with 20 percent off => That's 92.
         cube root of -27 => That's minus 3.
         5 factorial | how many times does 5 go into 600 => That's 120.
         2 to the 10th power => That's 1024.

@@ -13,6 +13,7 @@ fn the_time_is_told_anywhere() {
         what time is it in Portland => It's 12:05 PM in Portland, Oregon.
         what time is it in Portland, Maine => It's 3:05 PM in Portland, Maine.
         what time is it in PST | the current time in the pacific time zone => It's 12:05 PM in Pacific Time.
+        what time is it in Reykjavik => It's 8:05 PM in Reykjavík.
         what time is it in UTC => It's 8:05 PM in UTC.
         what day is it in Auckland => It's Thursday, March 5, 2026 in Auckland.
         what time will it be in 3 hours => It will be 6:05 PM here.
