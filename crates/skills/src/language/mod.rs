@@ -2,8 +2,10 @@
 
 mod consent;
 mod cues;
+mod digits;
 mod lines;
 mod load;
+mod measures;
 mod mishearing;
 mod names;
 mod replies;
@@ -18,6 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use cues::Cue;
+pub(crate) use digits::Digits;
 pub use lines::Line;
 pub use tokens::Tokens;
 pub use load::LanguageError;
@@ -26,11 +29,13 @@ pub(crate) use replies::Reply;
 pub(crate) use wording::Wording;
 pub(crate) use words::{Words, is_among, starts_with_any};
 
+use crate::holidays::Holiday;
 use crate::intent::{Intent, Skill};
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
 use consent::Consent;
 use cues::Cues;
 use lines::Lines;
+use measures::Names;
 use mishearing::Mishearing;
 use thought::Thought;
 
@@ -176,13 +181,16 @@ impl Phrase {
 pub(crate) struct Language {
     pub code: String,
     pub wording: Wording,
+    pub units: Names,
+    pub ingredients: Names,
+    pub holidays: Vec<Holiday>,
     lexicon: Lexicon,
     rules: Rules,
     fillers: Vec<Vec<char>>,
     mishearing: Mishearing,
     phrases: BTreeMap<Intent, Node>,
     loose_phrases: BTreeMap<Intent, Node>,
-    not_in_text: Node,
+    not_in_text: Option<Node>,
     short_commands: Vec<String>,
     actions: Option<Node>,
     lines: Lines,
@@ -236,7 +244,9 @@ impl Language {
         phrases: impl Iterator<Item = (&'a Intent, &'a Node)>,
     ) -> Vec<Reading> {
         let mut matcher = Matcher::new(&self.lexicon, sentence);
-        matcher.stop_text_at(&self.not_in_text);
+        if let Some(template) = &self.not_in_text {
+            matcher.stop_text_at(template);
+        }
         let mut readings = Vec::new();
         for (&intent, template) in phrases {
             if let Some((free_letters, slots)) = matcher.best(template) {
