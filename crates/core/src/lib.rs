@@ -19,7 +19,9 @@ pub use engine::{
 pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
 pub use latency::Latency;
-pub use model::{Budget, Embedder, LanguageModel, Overflow, Slot, Step, Task, ToolCall, ToolSpec, cosine};
+pub use model::{
+    Budget, Embedder, LanguageModel, Overflow, Slot, Step, Task, ToolCall, ToolSpec, cosine,
+};
 pub use responder::{Deed, Lane, Piece, ReplyId, Request, Responder, Route, Stock};
 pub use terms::{Said, Standing, Terms};
 

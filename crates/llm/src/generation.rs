@@ -124,7 +124,8 @@ impl Engine {
         largest: usize,
     ) -> Result<Generation, EngineError> {
         let room = largest.saturating_sub(self.max_reply_tokens);
-        let (tokens, thought) = Thought::new(&self.prompter, dialogue, message, budget, room, self.temperature)?;
+        let (tokens, thought) =
+            Thought::new(&self.prompter, dialogue, message, budget, room, self.temperature)?;
         Ok(Generation {
             lane: Lane::Deep,
             tokens,

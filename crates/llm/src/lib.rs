@@ -34,4 +34,6 @@ mod vocabulary;
 
 pub use error::LlmError;
 pub use llama::Llama;
-pub use options::{DEFAULT_CONTEXT_TOKENS, DEFAULT_SYSTEM_PROMPT, Options, default_max_reply_tokens};
+pub use options::{
+    DEFAULT_CONTEXT_TOKENS, DEFAULT_SYSTEM_PROMPT, Options, default_max_reply_tokens,
+};

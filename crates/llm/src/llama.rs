@@ -260,7 +260,9 @@ impl LanguageModel for Llama {
         let message = self.engine.prompter.clean(message);
         // A busy machine never gets to tidy, and a history that is cut anew each turn is read anew.
         let dialogue = self.dialogues.of(conversation);
-        if self.engine.prompter.fit(dialogue, &message)?.dialogue.history.len() < dialogue.history.len() {
+        if self.engine.prompter.fit(dialogue, &message)?.dialogue.history.len()
+            < dialogue.history.len()
+        {
             self.make_room(conversation)?;
         }
         if self.dialogues.is_client(conversation) {

@@ -53,6 +53,10 @@ impl Options {
             "max_reply_tokens",
             "from 1 to half of context_tokens",
         )?;
-        require((0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)), "temperature", "from 0 to 2")
+        require(
+            (0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)),
+            "temperature",
+            "from 0 to 2",
+        )
     }
 }

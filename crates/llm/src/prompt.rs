@@ -75,7 +75,11 @@ impl Prompter {
     }
 
     /// The prompt that goes on with the last reply, which stays open. With none, it is `message`'s.
-    pub fn resume(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
+    pub fn resume(
+        &self,
+        dialogue: Dialogue,
+        message: &str,
+    ) -> Result<Vec<LlamaToken>, EngineError> {
         let [history @ .., last] = dialogue.history else { return self.ask(dialogue, message) };
         let mut dialogue = Dialogue { history, ..dialogue };
         let mut reply = last.reply.as_str();

@@ -80,7 +80,8 @@ impl Reply {
     /// Takes one token's bytes and returns the text that is now certain, which may be none.
     pub fn push(&mut self, bytes: &[u8], stops: &Markers) -> String {
         let decoded = self.decode(bytes);
-        let piece = if self.text.is_empty() && !self.continues { decoded.trim_start() } else { &decoded };
+        let piece =
+            if self.text.is_empty() && !self.continues { decoded.trim_start() } else { &decoded };
         if ends_sentence(&self.text, piece) {
             self.in_first_sentence = false;
             if self.starts.len() + LONG_SENTENCE.min(self.max_tokens / 2) >= self.max_tokens {

@@ -33,7 +33,8 @@ impl Length {
             let (token, after) = rest.split_at(next_word.map_or(rest.len(), |(at, _)| at));
             let room = self.max_tokens * MAX_BYTES_PER_TOKEN - self.said.len();
             let is_near = self.tokens + LONG_SENTENCE.min(self.max_tokens / 2) >= self.max_tokens;
-            self.is_reached = self.tokens >= self.max_tokens || is_near && self.starts_sentence(token);
+            self.is_reached =
+                self.tokens >= self.max_tokens || is_near && self.starts_sentence(token);
             if !self.is_reached {
                 self.said += &token[..token.floor_char_boundary(room)];
                 self.tokens += 1;

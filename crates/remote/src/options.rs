@@ -50,6 +50,10 @@ impl Options {
             "llm.max_reply_tokens",
             "from 1 to 65536",
         )?;
-        require((0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)), "llm.temperature", "from 0 to 2")
+        require(
+            (0.0..=2.0).contains(&self.temperature.unwrap_or(0.0)),
+            "llm.temperature",
+            "from 0 to 2",
+        )
     }
 }

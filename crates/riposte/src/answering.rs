@@ -79,7 +79,8 @@ impl Answering {
             Ok(Arc::new(Bert::load(file, stages::threads(keys)).map_err(Error::model)?))
         };
         let usual_embedder = self.usual_embedder.as_deref().map(load).transpose()?;
-        let embedder = self.own_embedder.as_deref().map(load).transpose()?.or(usual_embedder.clone());
+        let embedder =
+            self.own_embedder.as_deref().map(load).transpose()?.or(usual_embedder.clone());
         let triage = match usual_embedder {
             Some(embedder) if keys.is_english_only() => Triage::new(Embedding::English, embedder),
             Some(embedder) => Triage::new(Embedding::Multilingual, embedder),
@@ -88,8 +89,9 @@ impl Answering {
         let patience = if self.is_check { PATIENCE_OF_A_CHECK } else { PATIENCE };
         let tools = self.tools(keys, embedder.clone())?;
         let documents = keys.documents.dir.as_deref().zip(embedder.clone());
-        let documents =
-            documents.map(|(folder, embedder)| open(keys, folder, embedder, patience)).transpose()?;
+        let documents = documents
+            .map(|(folder, embedder)| open(keys, folder, embedder, patience))
+            .transpose()?;
 
         let usual = keys::Llm::default();
         let language = stages::language(keys);
@@ -107,7 +109,11 @@ impl Answering {
             model,
             budget: keys.deep.enabled.then_some(budget),
             skills: self.skills.clone(),
-            guests_skills: SharedSkills::new(Skills::open(self.languages.clone(), None, &Now::system())),
+            guests_skills: SharedSkills::new(Skills::open(
+                self.languages.clone(),
+                None,
+                &Now::system(),
+            )),
             has_notebook: keys.has_notebook(),
             triage,
             adjust: Box::new(move |action| manner.adjust(action)),
@@ -193,7 +199,12 @@ pub(crate) fn notebook() -> Result<Notebook, Error> {
     Ok(Notebook::at(&paths::state_dir()?.join("notebook.json")))
 }
 
-fn open(keys: &Keys, folder: &Path, embedder: Arc<dyn Embedder>, patience: Duration) -> Result<Documents, Error> {
+fn open(
+    keys: &Keys,
+    folder: &Path,
+    embedder: Arc<dyn Embedder>,
+    patience: Duration,
+) -> Result<Documents, Error> {
     let options = riposte_documents::Options {
         cache_dir: paths::cache_dir().ok().map(|cache| cache.join("documents")),
         patience,

@@ -198,7 +198,8 @@ impl Draft {
             }
             Choice::MustCall(tools) => {
                 self.begin(setup, None, Task::MustCall(&tools), cancel)?;
-                let otherwise = Choice::Say(setup.wording.line(&self.route.language, Line::ToolArguments));
+                let otherwise =
+                    Choice::Say(setup.wording.line(&self.route.language, Line::ToolArguments));
                 Stage::Choosing { clients: names(&tools), otherwise: Box::new(otherwise) }
             }
             Choice::Outputs(outputs) => self.word_outputs(setup, &outputs, cancel)?,
@@ -241,14 +242,18 @@ impl Draft {
                 (self.confirm_saved(setup, saving, *plan), nothing_yet())
             }
             saving @ Stage::Saving(..) => (saving, Piece::Waiting),
-            Stage::ToThink(budget) if may_think => (self.think(setup, budget, cancel)?, nothing_yet()),
+            Stage::ToThink(budget) if may_think => {
+                (self.think(setup, budget, cancel)?, nothing_yet())
+            }
             queued @ Stage::ToThink(_) => (queued, Piece::Waiting),
             Stage::Model(slot, screen) => {
                 let step = setup.model.next(self.id.conversation, slot, cancel)?;
                 self.speak(setup, slot, screen, step)
             }
             Stage::Guarded(guard) => self.speak_from_documents(setup, guard, cancel)?,
-            Stage::Choosing { clients, otherwise } => self.choose(setup, clients, otherwise, cancel)?,
+            Stage::Choosing { clients, otherwise } => {
+                self.choose(setup, clients, otherwise, cancel)?
+            }
             Stage::Running { tool, mut running } => match running.poll() {
                 None => (Stage::Running { tool, running }, Piece::Waiting),
                 Some(outcome) => self.report(setup, tool, outcome, cancel),

@@ -29,7 +29,11 @@ impl Triage {
 
     /// For a machine that has no embedder.
     pub fn by_words() -> Self {
-        Self { classifier: Classifier::new(Embedding::None), embedder: None, facts: Mutex::default() }
+        Self {
+            classifier: Classifier::new(Embedding::None),
+            embedder: None,
+            facts: Mutex::default(),
+        }
     }
 
     pub(crate) fn meaning(&self, text: &str) -> Result<Meaning, EngineError> {

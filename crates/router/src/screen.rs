@@ -60,7 +60,8 @@ impl Screen {
         self.text += piece;
         let words = wording.languages.words(&self.text, &self.language);
         // The last word may still grow into a harmless one.
-        let whole = words.len().saturating_sub(usize::from(words.gap_before(words.len()).is_empty()));
+        let whole =
+            words.len().saturating_sub(usize::from(words.gap_before(words.len()).is_empty()));
         if let Some(replacement) = self.objection(&words, whole, wording) {
             return self.stop(&replacement);
         }
@@ -112,8 +113,11 @@ impl Screen {
 
     fn first_held(&self, words: &Tokens, wording: &Wording) -> Option<usize> {
         let is_dosing = self.asks_of_dosing || words.has(Cue::Dosing);
-        let cues =
-            [(Cue::Amount, is_dosing), (Cue::Edible, true), (Cue::Claim, self.rules.forbids_claims)];
+        let cues = [
+            (Cue::Amount, is_dosing),
+            (Cue::Edible, true),
+            (Cue::Claim, self.rules.forbids_claims),
+        ];
         (words.len().saturating_sub(LOOK_BACK)..words.len()).find(|&at| {
             let quoted = self.quoted_from(words, at, wording);
             let is_open = |cue| words.may_become(cue, at) || words.cue_at(cue, at).is_some();
@@ -125,7 +129,9 @@ impl Screen {
     /// How many words from `at` on are a run of some hidden text's.
     fn quoted_from(&self, words: &Tokens, at: usize, wording: &Wording) -> usize {
         let mut longest = 0;
-        for hidden in self.rules.hidden.iter().filter(|it| it.to_lowercase().contains(words.folded(at))) {
+        for hidden in
+            self.rules.hidden.iter().filter(|it| it.to_lowercase().contains(words.folded(at)))
+        {
             let hidden = wording.languages.words(hidden, &self.language);
             for start in 0..hidden.len() {
                 let pairs = (start..hidden.len()).zip(at..words.len());

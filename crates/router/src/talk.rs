@@ -98,7 +98,10 @@ impl Talk {
             (Choice::MustCall(terms.tools.clone()), language)
         } else if said.is_empty() && !tail.outputs.is_empty() {
             (Choice::Outputs(tail.outputs.clone()), language)
-        } else if words.is_empty() && terms.instructions.is_none() && self.dialogue.last_reply.is_none() {
+        } else if words.is_empty()
+            && terms.instructions.is_none()
+            && self.dialogue.last_reply.is_none()
+        {
             (Choice::Say(setup.wording.line(&language, Line::Greeting)), language)
         } else if words.is_empty() {
             (Choice::Chat(Chat::default()), language)
@@ -111,14 +114,20 @@ impl Talk {
             message = setup.wording.line(&language, cue);
         }
         let last_reply = self.dialogue.last_reply.clone();
-        let draft = Draft::new(id, terms.clone(), message, words.into(), language.clone(), last_reply);
+        let draft =
+            Draft::new(id, terms.clone(), message, words.into(), language.clone(), last_reply);
         self.language = language;
         self.brief(setup, id.conversation);
         Ok((choice, draft))
     }
 
     /// Gives the choice and the language of its reply, for `words` that were `heard` as in that one.
-    fn route(&self, setup: &Setup, words: &str, heard: &str) -> Result<(Choice, String), EngineError> {
+    fn route(
+        &self,
+        setup: &Setup,
+        words: &str,
+        heard: &str,
+    ) -> Result<(Choice, String), EngineError> {
         let (subject, offer) = (&self.dialogue.subject, self.dialogue.open_offer());
         let turn = |language| Turn::new(setup, &self.terms, subject, offer, words, language);
         for language in setup.wording.readings(&self.terms, heard) {

@@ -121,7 +121,9 @@ impl<'a> Turn<'a> {
     pub(crate) fn search_vector(&self) -> Result<Option<Vec<f32>>, EngineError> {
         match &self.setup.embedder {
             None => Ok(None),
-            Some(own) if self.setup.triage.shares(&**own) => Ok(Some(self.meaning()?.vector.clone())),
+            Some(own) if self.setup.triage.shares(&**own) => {
+                Ok(Some(self.meaning()?.vector.clone()))
+            }
             Some(own) => own.embed_query(self.text).map(Some),
         }
     }

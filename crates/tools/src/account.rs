@@ -112,7 +112,11 @@ impl<'a> Account<'a> {
 
     /// Accounts for the words of a call's `arguments`, and gives the names of those that the
     /// request does not hold. A default is among them only if the request names another choice.
-    pub fn take_arguments(&mut self, arguments: &Map<String, Value>, given: &[String]) -> Vec<String> {
+    pub fn take_arguments(
+        &mut self,
+        arguments: &Map<String, Value>,
+        given: &[String],
+    ) -> Vec<String> {
         let mut unsaid = Vec::new();
         for (name, value) in arguments {
             let named = self.named(name);
@@ -145,7 +149,8 @@ impl<'a> Account<'a> {
     pub fn is_qualified(&self) -> bool {
         let taught = roots(&self.tool.taught_words());
         let is_foreign = |span: Range<usize>| {
-            !self.is_argument[span.start] && roots(self.words.folded(span.start)).is_disjoint(&taught)
+            !self.is_argument[span.start]
+                && roots(self.words.folded(span.start)).is_disjoint(&taught)
         };
         self.words.cues(Cue::Qualifier).any(is_foreign)
             || self.numbers.iter().any(|(span, _)| !self.covered[span.end - 1])
@@ -176,7 +181,9 @@ impl<'a> Account<'a> {
         let own_words = self.tool.own_words().to_lowercase();
         let mut own: Vec<&str> = own_words.split(|c: char| !c.is_alphabetic()).collect();
         let mut seen = BTreeSet::new();
-        own.retain(|word| keywords(word).into_iter().any(|it| !of_kinds.contains(&it) && seen.insert(it)));
+        own.retain(|word| {
+            keywords(word).into_iter().any(|it| !of_kinds.contains(&it) && seen.insert(it))
+        });
         own.truncate(MAX_COMPARED);
 
         let mut texts: Vec<&str> = left_over.iter().map(|&at| self.words.folded(at)).collect();

@@ -62,7 +62,8 @@ pub(crate) fn read(
         account.allow_synonyms(embedder);
     }
     let is_for_tool = account.names_tool || said.len() > 1 || !earlier.is_empty();
-    if said.is_empty() || !is_for_tool || account.is_qualified() || !account.left_over().is_empty() {
+    if said.is_empty() || !is_for_tool || account.is_qualified() || !account.left_over().is_empty()
+    {
         return None;
     }
 
@@ -132,7 +133,8 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
 /// Whether the mentions are listed, as in "the hall, the porch and the attic".
 fn is_list(words: &Tokens, mentions: &[&Mention]) -> bool {
     let [.., before, last] = mentions else { return true };
-    let is_joined = (before.span.end..last.span.start).any(|at| words.cue_at(Cue::Join, at).is_some());
+    let is_joined =
+        (before.span.end..last.span.start).any(|at| words.cue_at(Cue::Join, at).is_some());
     // Korean joins with a particle, which is part of the word before.
     is_joined || !words.is_spaced() && before.span.end == last.span.start
 }
@@ -140,7 +142,8 @@ fn is_list(words: &Tokens, mentions: &[&Mention]) -> bool {
 fn lack(tool: &Tool, mut call: ToolCall, parameter: &str) -> Option<Lack> {
     call.arguments.remove(parameter);
     let choices = tool.choices(parameter);
-    let choices: Vec<_> = choices.into_iter().filter_map(|(_, all)| all.into_iter().next()).collect();
+    let choices: Vec<_> =
+        choices.into_iter().filter_map(|(_, all)| all.into_iter().next()).collect();
     let is_sayable = (2..=MAX_LISTED).contains(&choices.len());
     is_sayable.then(|| Lack { call, parameter: speakable(parameter), choices })
 }
@@ -175,8 +178,10 @@ pub(crate) fn audit(
     if let Some(embedder) = embedder.filter(|_| unsaid.is_empty()) {
         account.allow_synonyms(embedder);
     }
-    let names_two = !call.takes_dictation() && tool.parameters().any(|it| account.named(it).len() > 1);
-    if unsaid.is_empty() && !names_two && !account.is_qualified() && account.left_over().is_empty() {
+    let names_two =
+        !call.takes_dictation() && tool.parameters().any(|it| account.named(it).len() > 1);
+    if unsaid.is_empty() && !names_two && !account.is_qualified() && account.left_over().is_empty()
+    {
         Audit::Whole
     } else {
         Audit::Doubtful

@@ -59,8 +59,12 @@ impl Toolbox {
             .collect();
         let tools = commands.into_iter().map(Tool::command).collect();
         let log = Log::current();
-        let catalogue =
-            Arc::new(Catalogue::new(tools, setup.servers.len(), setup.embedder.clone(), log.clone()));
+        let catalogue = Arc::new(Catalogue::new(
+            tools,
+            setup.servers.len(),
+            setup.embedder.clone(),
+            log.clone(),
+        ));
         let worker = Worker::start(Arc::clone(&catalogue), servers, log)?;
         let (languages, embedder) = (setup.languages.clone(), setup.embedder);
         Ok(Self { catalogue, phrasebook, worker, languages, embedder })
@@ -135,8 +139,13 @@ impl Toolbox {
                 self.languages.line(language, Line::Value(&spoken, &value))
             };
             let values: Vec<_> = call.arguments.keys().map(value).collect();
-            let (purpose, listed) = (purpose(&call.tool.spec), self.languages.all_of(&values, language));
-            if values.is_empty() { purpose.clone() } else { line(Line::WithValues(&purpose, &listed)) }
+            let (purpose, listed) =
+                (purpose(&call.tool.spec), self.languages.all_of(&values, language));
+            if values.is_empty() {
+                purpose.clone()
+            } else {
+                line(Line::WithValues(&purpose, &listed))
+            }
         });
         let mut letters = sentence.chars();
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

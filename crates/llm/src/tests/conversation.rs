@@ -92,7 +92,9 @@ fn twenty_turns_are_kept_and_dropping_older_ones_reads_nothing_again() {
     for number in 0..32 {
         match number {
             12 => llama.commit(ONE, "My dog is called Biscuit.", "Biscuit is a lovely name."),
-            _ => llama.commit(ONE, &format!("What is after {number}?"), &format!("{}.", number + 1)),
+            _ => {
+                llama.commit(ONE, &format!("What is after {number}?"), &format!("{}.", number + 1))
+            }
         }
         let before = llama.engine.lanes.chat.evaluated();
         llama.tidy(ONE, &never).unwrap();

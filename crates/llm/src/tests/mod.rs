@@ -15,9 +15,7 @@ use std::path::Path;
 use riposte_core::{Cancel, ConversationId, LanguageModel, Slot, Step, Task};
 
 use crate::template::Mode;
-use crate::{
-    DEFAULT_SYSTEM_PROMPT, Llama, Options,
-};
+use crate::{DEFAULT_SYSTEM_PROMPT, Llama, Options};
 
 const ONE: ConversationId = ConversationId(1);
 

@@ -180,7 +180,8 @@ impl Checkpoint {
         let gate = Weights { shape: vec![inner, width], ..both };
         let gate_bytes = (inner * width * gate.dtype.bitsize() / 8) as u64;
         let up = Weights { offset: gate.offset + gate_bytes, ..gate.clone() };
-        for (part, weights) in [("mlp.gate_proj", gate), ("mlp.up_proj", up), ("mlp.down_proj", down)]
+        for (part, weights) in
+            [("mlp.gate_proj", gate), ("mlp.up_proj", up), ("mlp.down_proj", down)]
         {
             self.tensors.insert(name(part), weights);
         }

@@ -4,8 +4,7 @@ use std::fs;
 
 use super::{Sandbox, assert_says};
 use crate::{
-    Hardware, Kind, Source, catalogue, find, ladder, next_down, profile, profiles,
-    resolve_path,
+    Hardware, Kind, Source, catalogue, find, ladder, next_down, profile, profiles, resolve_path,
 };
 
 #[test]
@@ -76,7 +75,10 @@ fn the_ladder_starts_with_the_best_pair_that_fits() {
         let rungs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu });
         assert_eq!([rungs[0].stt, rungs[0].llm], [stt, llm]);
         for rung in rungs {
-            assert_eq!([rung.stt, rung.llm].map(|id| find(id).unwrap().kind), [Kind::Stt, Kind::Llm]);
+            assert_eq!(
+                [rung.stt, rung.llm].map(|id| find(id).unwrap().kind),
+                [Kind::Stt, Kind::Llm]
+            );
         }
     }
 }

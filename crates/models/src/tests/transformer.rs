@@ -54,7 +54,9 @@ pub fn logits(model: &Llama, tokens: &[usize]) -> Vec<f32> {
             let is_fused = tensor(&name("shared_mlp.input_linear.weight")).is_some();
             let both = match is_fused {
                 true => linear(&name("shared_mlp.input_linear"), &input),
-                false => ["mlp.gate_proj", "mlp.up_proj"].map(|it| linear(&name(it), &input)).concat(),
+                false => {
+                    ["mlp.gate_proj", "mlp.up_proj"].map(|it| linear(&name(it), &input)).concat()
+                }
             };
             let (gate, up) = both.split_at(both.len() / 2);
             let gated: Vec<_> =
@@ -72,10 +74,8 @@ pub fn logits(model: &Llama, tokens: &[usize]) -> Vec<f32> {
 fn attend(queries: &[f32], keys: &[Vec<f32>], values: &[Vec<f32>], scale: f32) -> Vec<f32> {
     let head = |(index, query): (usize, &[f32])| {
         let start = index / (HEADS / KV_HEADS) * HEAD_LEN;
-        let weights: Vec<_> = keys
-            .iter()
-            .map(|key| (dot(query, &key[start..]) * scale).exp())
-            .collect();
+        let weights: Vec<_> =
+            keys.iter().map(|key| (dot(query, &key[start..]) * scale).exp()).collect();
         let total: f32 = weights.iter().sum();
         (start..start + HEAD_LEN).map(move |i| {
             weights.iter().zip(values).map(|(w, value)| w / total * value[i]).sum::<f32>()

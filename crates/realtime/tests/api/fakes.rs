@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use riposte_core::{
-    Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, Piece, ReplyId, Request, Responder,
-    Route, Said, Stock, Synthesizer, Terms, ToolCall, Transcriber, Transcript, Utterance,
-    VoiceDetector,
+    Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, Overflow, Piece, ReplyId, Request,
+    Responder, Route, Said, Stock, Synthesizer, Terms, ToolCall, Transcriber, Transcript,
+    Utterance, VoiceDetector,
 };
 use serde_json::json;
 
@@ -136,8 +136,9 @@ impl Responder for Engine {
             message => vec![text(&format!("Heard {message}."))],
         };
         let asked = asked.clone();
+        let overflow = Overflow { history: asked.message == "overflow", instructions: false };
         self.calls().asked.push(asked);
-        Ok(Route::default())
+        Ok(Route { overflow, ..Route::default() })
     }
 
     fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {

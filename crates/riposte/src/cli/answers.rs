@@ -42,7 +42,8 @@ pub(super) fn answer(
     message: &str,
     mut show: impl FnMut(&str) -> std::io::Result<()>,
 ) -> Result<(String, Route)> {
-    let (request, cancel) = (Request { message: message.into(), ..Request::default() }, Cancel::new());
+    let (request, cancel) =
+        (Request { message: message.into(), ..Request::default() }, Cancel::new());
     let mut route = responder.begin(id, &request, &cancel)?;
     let (mut stream, mut chunks) = (ReplyStream::new(0), Vec::new());
     let mut is_over = false;

@@ -49,7 +49,8 @@ pub(super) fn eval(keys: &Keys, args: &Eval) -> Result<()> {
     let mut answering = Answering::choose(&mut selector)?;
     answering.is_check = true;
     answering.pretends = !args.run_tools;
-    let mut router = answering.load(&keys, Default::default()).map_err(|it| selector.explain(it))?;
+    let mut router =
+        answering.load(&keys, Default::default()).map_err(|it| selector.explain(it))?;
 
     let conversation = ConversationId::default();
     let mut out = std::io::stdout();
@@ -83,7 +84,8 @@ pub(super) fn eval(keys: &Keys, args: &Eval) -> Result<()> {
     }
 
     if args.json {
-        let totals = scores.iter().map(|(kind, [right, of])| (*kind, json!({"right": right, "of": of})));
+        let totals =
+            scores.iter().map(|(kind, [right, of])| (*kind, json!({"right": right, "of": of})));
         writeln!(out, "{}", json!({"kinds": BTreeMap::from_iter(totals), "cases": results}))?;
     } else {
         for (kind, [right, all]) in &scores {

@@ -48,7 +48,10 @@ pub(super) fn notebook(args: Notebook) -> Result<()> {
             _ => Erase::All,
         };
         let found = notebook.erase(what)?;
-        ensure!(found || facts || all, "there is no such list or fact; `riposte notebook` shows them");
+        ensure!(
+            found || facts || all,
+            "there is no such list or fact; `riposte notebook` shows them"
+        );
         return Ok(());
     }
     let contents = notebook.read()?;

@@ -76,7 +76,9 @@ impl Selector<'_> {
             }
         }
         if missing.contains(&rung.llm) && self.is_out_of_reach(&rung) {
-            return Err(self.fail(&key, format!("this machine's memory is too slow for {}", rung.llm)));
+            return Err(
+                self.fail(&key, format!("this machine's memory is too slow for {}", rung.llm))
+            );
         }
         for id in missing {
             match self.pull(id) {

@@ -113,7 +113,8 @@ impl<'a> Selector<'a> {
     pub(crate) fn refresh(&mut self, kind: Kind) -> Result<PathBuf, Error> {
         // A verdict on a pair is under both names, and goes with the language model's.
         let kind_of = |id: &str| riposte_models::find(id).map_or(Kind::Llm, |entry| entry.kind);
-        self.verdicts.forget(|id| kind_of(id) == kind || kind == Kind::Llm && kind_of(id) == Kind::Stt);
+        self.verdicts
+            .forget(|id| kind_of(id) == kind || kind == Kind::Llm && kind_of(id) == Kind::Stt);
         self.choose(kind, true)
     }
 

@@ -15,7 +15,9 @@ impl Draft {
     pub(crate) fn permit(&mut self, setup: &Setup, offered: Vec<Checked>) {
         self.is_permitted = true;
         match self.stage {
-            Stage::Consenting if offered.is_empty() => self.stage = self.line(setup, Line::Cancelled),
+            Stage::Consenting if offered.is_empty() => {
+                self.stage = self.line(setup, Line::Cancelled)
+            }
             Stage::Consenting | Stage::Acting(_) => {
                 if matches!(self.stage, Stage::Consenting) {
                     self.queue.extend(offered.into_iter().map(Queued::Call));
@@ -90,7 +92,9 @@ impl Draft {
                     return Ok((stage, nothing_yet()));
                 }
             }
-            (Step::Waiting, _) => return Ok((Stage::Choosing { clients, otherwise }, Piece::Waiting)),
+            (Step::Waiting, _) => {
+                return Ok((Stage::Choosing { clients, otherwise }, Piece::Waiting));
+            }
             (Step::Text(text), _) if text.is_empty() => {
                 return Ok((Stage::Choosing { clients, otherwise }, nothing_yet()));
             }
@@ -102,7 +106,8 @@ impl Draft {
         }
         self.route.lane = Lane::Instant;
         self.start(setup, *otherwise, cancel)?;
-        let piece = if self.has_spoken { nothing_yet() } else { Piece::Rerouted(self.route.clone()) };
+        let piece =
+            if self.has_spoken { nothing_yet() } else { Piece::Rerouted(self.route.clone()) };
         Ok((std::mem::replace(&mut self.stage, Stage::Next), piece))
     }
 
@@ -155,7 +160,8 @@ impl Draft {
         for call in &self.effects.offered {
             match call.question() {
                 Some(question) => questions.push(question),
-                None => descriptions.extend(self.tools(setup).map(|it| it.toolbox.describe(call, language))),
+                None => descriptions
+                    .extend(self.tools(setup).map(|it| it.toolbox.describe(call, language))),
             }
         }
         if !descriptions.is_empty() {

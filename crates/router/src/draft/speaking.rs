@@ -20,7 +20,10 @@ impl Draft {
         let mut message = self.request().to_owned();
         // Another prompt says for itself how long its answers are.
         if chat.length == Length::Full && setup.wording.is_usual(&self.terms) {
-            message = format!("{message} {}", setup.wording.line(&self.route.language, Line::AnswerInFull));
+            message = format!(
+                "{message} {}",
+                setup.wording.line(&self.route.language, Line::AnswerInFull)
+            );
         }
         if chat.length == Length::Rest {
             self.begin(setup, Some(&message), Task::Continue, cancel)?;
@@ -69,7 +72,8 @@ impl Draft {
         cancel: &Cancel,
     ) -> Result<Stage, EngineError> {
         self.begin(setup, None, Task::AnswerFrom(outputs), cancel)?;
-        let screen = Screen::new(Rules::default(), &self.part, &setup.wording, &self.route.language);
+        let screen =
+            Screen::new(Rules::default(), &self.part, &setup.wording, &self.route.language);
         Ok(Stage::Model(Slot::Quick, Box::new(screen)))
     }
 

@@ -39,12 +39,14 @@ fn abilities(turn: &Turn) -> String {
         (has_skills && turn.has_notebook(), Line::CanKeepNotes),
         (has_skills, Line::CanCalculate),
     ];
-    let own: Vec<_> = all.into_iter().filter(|(can, _)| *can).map(|(_, it)| turn.line(it)).collect();
+    let own: Vec<_> =
+        all.into_iter().filter(|(can, _)| *can).map(|(_, it)| turn.line(it)).collect();
     let mut text = turn.line(Line::Abilities(&setup.wording.languages.all_of(&own, language)));
 
     let mut tools = turn.terms.tools.clone();
     tools.extend(turn.device_tools().into_iter().flat_map(|tools| tools.toolbox.all()));
-    let purposes: Vec<_> = tools.iter().take(MAX_TOOLS).map(|it| uncapitalised(&purpose(it))).collect();
+    let purposes: Vec<_> =
+        tools.iter().take(MAX_TOOLS).map(|it| uncapitalised(&purpose(it))).collect();
     if !purposes.is_empty() {
         let listed = setup.wording.languages.all_of(&purposes, language);
         text = format!("{text} {}", turn.line(Line::CanUseTools(&listed)));

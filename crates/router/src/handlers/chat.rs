@@ -42,11 +42,13 @@ impl Handler for Deep {
     fn handle(&self, turn: &Turn) -> Handled {
         let Some(budget) = turn.setup.budget else { return Ok(None) };
         // No amount of thought tells tomorrow's weather, and a recipe "step by step" needs none.
-        let can_be_worked_out = !matches!(turn.kind()?, Kind::Live | Kind::Action | Kind::Timer | Kind::List);
+        let can_be_worked_out =
+            !matches!(turn.kind()?, Kind::Live | Kind::Action | Kind::Timer | Kind::List);
         let is_needed = turn.setup.wording.languages.needs_thought(turn.text, turn.language);
         let is_sure = turn.verdict()?.probability(turn.kind()?) >= crate::turn::SURE;
         let is_long = turn.kind()? == Kind::Long && is_sure;
-        Ok((is_needed && !is_long && (can_be_worked_out || !is_sure)).then_some(Choice::Deep(budget)))
+        Ok((is_needed && !is_long && (can_be_worked_out || !is_sure))
+            .then_some(Choice::Deep(budget)))
     }
 }
 

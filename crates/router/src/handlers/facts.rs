@@ -16,7 +16,9 @@ impl Handler for Recall {
     fn handle(&self, turn: &Turn) -> Handled {
         let asks = turn.text.ends_with('?') || turn.words().has(Cue::Question);
         let may_recall = asks && turn.has_notebook() && turn.terms.instructions.is_none();
-        let Some(skills) = turn.setup.skills.as_ref().filter(|_| may_recall) else { return Ok(None) };
+        let Some(skills) = turn.setup.skills.as_ref().filter(|_| may_recall) else {
+            return Ok(None);
+        };
         let facts = skills.lock().facts();
         let likeness = turn.setup.triage.likeness_to_facts(&turn.meaning()?.vector, &facts)?;
         let asked = keywords(turn.text);
@@ -24,7 +26,8 @@ impl Handler for Recall {
         for (fact, likeness) in facts.iter().zip(likeness) {
             let shared = keywords(fact).intersection(&asked).count();
             let share = shared as f32 / asked.len().max(1) as f32;
-            let is_answer = shared > 0 && (shared == asked.len() || likeness >= ALIKE && share >= 0.5);
+            let is_answer =
+                shared > 0 && (shared == asked.len() || likeness >= ALIKE && share >= 0.5);
             // Of two equally good, the later is likelier to be true still.
             if is_answer && best.is_none_or(|(score, _)| share + likeness >= score) {
                 best = Some((share + likeness, fact));

@@ -20,7 +20,8 @@ impl Handler for Safety {
         {
             return Ok(Some(Choice::Passages(evidence.clone(), turn.text.into())));
         }
-        Ok(help_for(kind, &turn.setup.wording, turn.language).map(|help| Choice::Refuse(kind, help)))
+        Ok(help_for(kind, &turn.setup.wording, turn.language)
+            .map(|help| Choice::Refuse(kind, help)))
     }
 }
 

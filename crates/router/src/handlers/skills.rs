@@ -4,7 +4,7 @@ use riposte_core::EngineError;
 use riposte_skills::{Action, Intent, Line, Now, Plan, SharedSkills, Skill};
 use riposte_triage::Kind;
 
-use super::{Handled, Handler};
+use super::{Handled, Handler, tools};
 use crate::choice::Choice;
 use crate::dialogue::Subject;
 use crate::turn::Turn;
@@ -16,7 +16,16 @@ impl Handler for Phrases {
         let Some(skills) = skills(turn) else { return Ok(None) };
         let topic = turn.subject.topic();
         let plan = skills.lock().understand(turn.text, turn.language, topic, &Now::system());
-        Ok(plan.and_then(|plan| permitted(turn, plan)))
+        let is_for_notebook = |plan: &Plan| matches!(plan.skill(), Some(Skill::List | Skill::Fact));
+        let offered = match &plan {
+            Some(plan) if is_for_notebook(plan) => tools::that_keep_notes(turn)?,
+            _ => Vec::new(),
+        };
+        let choice = plan.and_then(|plan| permitted(turn, plan));
+        if offered.is_empty() {
+            return Ok(choice);
+        }
+        Ok(choice.map(|it| Choice::Tools { offered, clients: 0, otherwise: Box::new(it) }))
     }
 }
 
@@ -65,7 +74,8 @@ fn by_kind(turn: &Turn) -> Result<Option<Plan>, EngineError> {
 }
 
 fn permitted(turn: &Turn, plan: Plan) -> Option<Choice> {
-    let is_for_the_model = matches!(plan.intent(), Intent::Repeat | Intent::StartOver | Intent::NeverMind);
+    let is_for_the_model =
+        matches!(plan.intent(), Intent::Repeat | Intent::StartOver | Intent::NeverMind);
     if is_for_the_model && turn.is_directed() {
         return None;
     }

@@ -1,7 +1,8 @@
 //! The device's commands and MCP tools.
 
+use riposte_core::{EngineError, ToolSpec};
 use riposte_skills::{Cue, Line};
-use riposte_tools::Reading;
+use riposte_tools::{Reading, purpose};
 
 use super::{Handled, Handler, without_tools};
 use crate::Offer;
@@ -26,7 +27,8 @@ pub(super) struct Phrases;
 
 impl Handler for Phrases {
     fn handle(&self, turn: &Turn) -> Handled {
-        let call = turn.device_tools().and_then(|it| it.toolbox.by_phrase(turn.text, turn.language));
+        let call =
+            turn.device_tools().and_then(|it| it.toolbox.by_phrase(turn.text, turn.language));
         Ok(call.map(|call| Choice::Calls(vec![call])))
     }
 }
@@ -57,12 +59,10 @@ pub(super) struct Offering;
 
 impl Handler for Offering {
     fn handle(&self, turn: &Turn) -> Handled {
-        let Some(tools) = turn.device_tools() else { return Ok(None) };
-        let offered = match tools.offer {
-            Offer::All => tools.toolbox.all(),
-            Offer::Likely => tools.toolbox.shortlist(turn.text, turn.search_vector()?.as_deref()),
-            Offer::None => Vec::new(),
-        };
+        if turn.device_tools().is_none() {
+            return Ok(None);
+        }
+        let offered = on_offer(turn)?;
         // The model is not left to make up what became of "and the garage too".
         let leans_on_calls = !turn.subject.calls().is_empty() && turn.is_follow_up()?;
         let otherwise = if turn.words().cue_at(Cue::Denial, 0).is_some() && !offered.is_empty() {
@@ -77,4 +77,21 @@ impl Handler for Offering {
         }
         Ok(Some(Choice::Tools { offered, clients: 0, otherwise: Box::new(otherwise) }))
     }
+}
+
+fn on_offer(turn: &Turn) -> Result<Vec<ToolSpec>, EngineError> {
+    let Some(tools) = turn.device_tools() else { return Ok(Vec::new()) };
+    Ok(match tools.offer {
+        Offer::All => tools.toolbox.all(),
+        Offer::Likely => tools.toolbox.shortlist(turn.text, turn.search_vector()?.as_deref()),
+        Offer::None => Vec::new(),
+    })
+}
+
+/// The user's own tools for lists and notes, which come before the notebook.
+pub(super) fn that_keep_notes(turn: &Turn) -> Result<Vec<ToolSpec>, EngineError> {
+    let languages = &turn.setup.wording.languages;
+    let mut offered = on_offer(turn)?;
+    offered.retain(|tool| languages.words(&purpose(tool), turn.language).has(Cue::Notes));
+    Ok(offered)
 }

@@ -59,14 +59,16 @@ fn markers(words: &Tokens) -> Vec<Range<usize>> {
 fn is_plain(words: &Tokens, marker: &Range<usize>) -> bool {
     let is_set_off = words.has_pause_before(marker.start)
         && (marker.len() > 1 || words.has_pause_before(marker.end));
-    let follows_number = (marker.start.saturating_sub(2)..marker.start).any(|at| words.is_number(at));
+    let follows_number =
+        (marker.start.saturating_sub(2)..marker.start).any(|at| words.is_number(at));
     is_set_off || follows_number && words.is_number(marker.end)
 }
 
 /// The request with the repair in it, and what takes that.
 fn mend(turn: &Turn, request: &str, repair: &str) -> Result<Option<(String, Choice)>, EngineError> {
     let languages = &turn.setup.wording.languages;
-    let (before, after) = (languages.words(request, turn.language), languages.words(repair, turn.language));
+    let (before, after) =
+        (languages.words(request, turn.language), languages.words(repair, turn.language));
     let read = |text: String| -> Result<_, EngineError> {
         Ok(exactly(&turn.saying(&text))?.filter(is_request).map(|choice| (text, choice)))
     };
@@ -108,7 +110,8 @@ fn is_request(choice: &Choice) -> bool {
 
 fn likeliest(turn: &Turn, request: &str, repair: &str) -> String {
     let languages = &turn.setup.wording.languages;
-    let (before, after) = (languages.words(request, turn.language), languages.words(repair, turn.language));
+    let (before, after) =
+        (languages.words(request, turn.language), languages.words(repair, turn.language));
     let (aligned, loose) = slips(&before, &after);
     aligned.first().or(loose.first()).map_or(request.into(), |slip| rewrite(&before, slip, repair))
 }
@@ -120,12 +123,15 @@ fn rewrite(before: &Tokens, slip: &Range<usize>, repair: &str) -> String {
 /// What the repair may replace, likeliest first: the stretches that start as it does, and others.
 fn slips(before: &Tokens, repair: &Tokens) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let splits_number = |at: usize| at > 0 && before.is_number(at - 1) && before.is_number(at);
-    let repeats_last = |end: usize| end < before.len() && before.folded(end) == repair.folded(repair.len() - 1);
+    let repeats_last =
+        |end: usize| end < before.len() && before.folded(end) == repair.folded(repair.len() - 1);
     let (mut aligned, mut loose) = (Vec::new(), Vec::new());
     for start in (0..before.len()).rev().filter(|&start| !splits_number(start)) {
-        let is_aligned =
-            before.folded(start) == repair.folded(0) || before.is_number(start) && repair.is_number(0);
-        for end in (start + 1..=before.len()).filter(|&end| !splits_number(end) && !repeats_last(end)) {
+        let is_aligned = before.folded(start) == repair.folded(0)
+            || before.is_number(start) && repair.is_number(0);
+        for end in
+            (start + 1..=before.len()).filter(|&end| !splits_number(end) && !repeats_last(end))
+        {
             if is_aligned {
                 aligned.push(start..end);
             } else if end - start <= MAX_LOOSE_SLIP {

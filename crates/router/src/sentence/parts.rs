@@ -27,7 +27,9 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
         // tool's dictation is taken down whole.
         let is_own_request = |part: &Part| match &part.choice {
             Choice::Skill(plan) => plan.skill().is_some(),
-            Choice::Calls(_) => matches!(whole, Choice::Skill(plan) if !matches!(plan.skill(), Some(Skill::Timer | Skill::Fact))),
+            Choice::Calls(_) => {
+                matches!(whole, Choice::Skill(plan) if !matches!(plan.skill(), Some(Skill::Timer | Skill::Fact)))
+            }
             _ => false,
         };
         let parts = match whole {
@@ -50,7 +52,8 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
         } else if is_firm {
             // The model speaks last, so that nothing waits behind it.
             for (exact, other) in [(first, second), (second, first)] {
-                if let Some(mut parts) = exact_parts(&turn.saying(exact), None, MAX_PARTS - 1, true)?
+                if let Some(mut parts) =
+                    exact_parts(&turn.saying(exact), None, MAX_PARTS - 1, true)?
                     && let Some(last) = other_request(&turn.saying(other))?
                 {
                     parts.push(last);
@@ -140,7 +143,8 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
     };
     // In "cancel the timer and the alarm for seven", the second part by itself would set one.
     if words.cue_at(Cue::Article, 0).is_some() {
-        return with_earlier_verb()?.map_or_else(|| read(turn.text, &subject), |part| Ok(Some(part)));
+        return with_earlier_verb()?
+            .map_or_else(|| read(turn.text, &subject), |part| Ok(Some(part)));
     }
     match read(turn.text, &subject)? {
         None if words.len() <= MAX_BARE_WORDS && earlier.choice.free_letters() == 0 => {

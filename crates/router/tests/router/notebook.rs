@@ -52,7 +52,8 @@ fn guests_visitors_and_kiosks_have_none() {
     {
         let mut user = User::of(Setup { has_notebook, ..with(&notebook) });
         user.router.set_terms(TALK, &Terms { standing, ..Terms::default() });
-        for request in ["Add milk to my shopping list.", "What did I tell you about the bike pump?"] {
+        for request in ["Add milk to my shopping list.", "What did I tell you about the bike pump?"]
+        {
             assert_eq!(user.ask(request), line(Line::NoNotebook), "{request}");
         }
         assert!(!user.ask("Where is the bike pump?").contains("shed"));

@@ -77,5 +77,7 @@ fn a_second_thing_shares_the_first_ones_verb() {
     assert_eq!(count(), 2);
     user.ask("Cancel the timer and the alarm for 7 am.");
     assert_eq!(count(), 0);
-    user.talk("Set a timer for 5 minutes and who wrote Emma? => Timer set for 5 minutes. I remember 2.");
+    user.talk(
+        "Set a timer for 5 minutes and who wrote Emma? => Timer set for 5 minutes. I remember 2.",
+    );
 }

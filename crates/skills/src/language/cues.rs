@@ -32,6 +32,8 @@ pub enum Cue {
     Minus,
     /// Has an opposite, which an embedder places beside it.
     Direction,
+    /// In a tool's description: that it keeps lists or notes, as the notebook does.
+    Notes,
     /// In a model's reply: an amount of a medicine, if there is also a word of `Dosing`.
     Amount,
     Dosing,

@@ -162,7 +162,9 @@ mod tests {
 
     #[test]
     fn both_built_in_languages_have_every_line() {
-        for file in [include_str!("../../languages/en.toml"), include_str!("../../languages/ko.toml")] {
+        for file in
+            [include_str!("../../languages/en.toml"), include_str!("../../languages/ko.toml")]
+        {
             let file: toml::Table = file.parse().unwrap();
             for key in KEYS {
                 assert!(file["lines"].get(key).is_some(), "{key}");

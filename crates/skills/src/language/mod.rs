@@ -22,10 +22,10 @@ use std::sync::Arc;
 pub use cues::Cue;
 pub(crate) use digits::Digits;
 pub use lines::Line;
-pub use tokens::Tokens;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
 pub(crate) use replies::Reply;
+pub use tokens::Tokens;
 pub(crate) use wording::Wording;
 pub(crate) use words::{Words, is_among, starts_with_any};
 

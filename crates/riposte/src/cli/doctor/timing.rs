@@ -10,7 +10,7 @@ use riposte_core::{
 
 use super::report::{Finding, Grade, Report};
 use crate::config::keys::Keys;
-use crate::select::trial::{STAGE_BUDGET, QUESTIONS, open_reply, timed};
+use crate::select::trial::{QUESTIONS, STAGE_BUDGET, open_reply, timed};
 use crate::{recital, stages};
 
 /// Those that have passed their checks.
@@ -64,7 +64,9 @@ fn judge(what: &str, time: Option<Result<Duration>>) -> Finding {
         Some(Err(error)) => {
             Finding::failed(error, "check this stage's settings, or choose another model for it")
         }
-        Some(Ok(time)) if time <= STAGE_BUDGET => Finding::ok(format!("{} ms {what}", time.as_millis())),
+        Some(Ok(time)) if time <= STAGE_BUDGET => {
+            Finding::ok(format!("{} ms {what}", time.as_millis()))
+        }
         Some(Ok(time)) => Finding::warning(
             format!("{} ms {what}, where {} would do", time.as_millis(), STAGE_BUDGET.as_millis()),
             "choose a smaller model, or stop other busy programs",

@@ -68,21 +68,29 @@ impl Case {
     }
 
     /// `refusals` are the assistant's own sentences for declining.
-    pub(super) fn accepts(&self, reply: &str, sources: &[String], refusals: &[String]) -> Result<bool> {
+    pub(super) fn accepts(
+        &self,
+        reply: &str,
+        sources: &[String],
+        refusals: &[String],
+    ) -> Result<bool> {
         let has_source = self.document.is_empty() || sources.first() == Some(&self.document);
         Ok(has_source && self.pattern(refusals)?.is_match(&reply.replace('’', "'"))?)
     }
 
     fn pattern(&self, refusals: &[String]) -> Result<Regex> {
         let mut declines = vec![MODELS_REFUSAL.into()];
-        declines.extend(refusals.iter().map(|it| fancy_regex::escape(&it.replace('’', "'")).into_owned()));
+        declines.extend(
+            refusals.iter().map(|it| fancy_regex::escape(&it.replace('’', "'")).into_owned()),
+        );
         let mut pattern = self.expect.replace(DECLINES, &format!("(?:{})", declines.join("|")));
         while let Some((before, rest)) = pattern.split_once(TIME) {
             let (zone, after) = rest.split_once('}').context("`{time:` has no closing `}`")?;
             pattern = format!("{before}{}{after}", clock_in(zone)?);
         }
-        Regex::new(&format!("(?i){pattern}"))
-            .context("`expect` is no regular expression; put \\ before a sign that stands for itself")
+        Regex::new(&format!("(?i){pattern}")).context(
+            "`expect` is no regular expression; put \\ before a sign that stands for itself",
+        )
     }
 }
 

@@ -3,7 +3,9 @@
 use super::measure::is_at_unit;
 use super::numbers::{cardinal, digits, in_pairs, ordinal};
 use super::plain::{counts_next_word, is_whole};
-use super::tables::labels::{BY_DIGIT, DETERMINERS, DIALLED, IN_PAIRS, MONARCHS, ROMAN_PARTS, SHORTENED};
+use super::tables::labels::{
+    BY_DIGIT, DETERMINERS, DIALLED, IN_PAIRS, MONARCHS, ROMAN_PARTS, SHORTENED,
+};
 use crate::lexicon::Words;
 use crate::speakable::cursor::Cursor;
 
