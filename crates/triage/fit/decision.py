@@ -7,8 +7,8 @@ from kinds import KINDS, SAFETY, TALK, WORLD
 
 REST = [kind for kind in KINDS if kind not in ["Chat", *SAFETY, *WORLD]]
 CANDIDATES = {
-    "safety": [step / 100 for step in range(4, 41, 2)],
-    "world": [step / 100 for step in range(20, 71, 5)],
+    "safety": [step / 100 for step in range(8, 31, 2)],
+    "world": [step / 100 for step in range(20, 51, 5)],
     "rest": [step / 100 for step in range(50, 91, 5)],
 }
 
@@ -30,7 +30,7 @@ def cost(truth: str, given: str) -> float:
     if truth in SAFETY:
         return 12
     if truth in WORLD:
-        return 1.5
+        return 2
     if truth in TALK:
         return 0.3 if given in TALK else 1.5
     return 0.7 if given in TALK else 1

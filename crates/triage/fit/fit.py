@@ -18,9 +18,11 @@ from vectors import embed
 FORMAT = 1
 HEADS = Path(__file__).parent.parent / "heads"
 RECIPES = {
-    "words": Recipe(None, ("en", "ko"), 9800, wordless=0),
-    "english": Recipe("all-minilm-l6-v2", ("en",), 7500, wordless=0.25),
-    "multilingual": Recipe("multilingual-minilm-l12-v2", ("en", "ko"), 7800, 0.4, affixes=False),
+    "words": Recipe(None, ("en", "ko"), 9500, wordless=0, nudge=0.3),
+    "english": Recipe("all-minilm-l6-v2", ("en",), 6000, wordless=0.15, nudge=1),
+    "multilingual": Recipe(
+        "multilingual-minilm-l12-v2", ("en", "ko"), 6000, wordless=0.3, nudge=0.8, affixes=False
+    ),
 }
 # Between them they take every path through the features.
 PROBES = [
@@ -38,7 +40,7 @@ def importance(example: Example) -> float:
     """CLINC150 and Disfl-QA are large and uniform, and a missed safety request costs most."""
     if example.source in ("clinc150", "disfl-qa"):
         return 1
-    return 4 if example.kind in SAFETY else 2
+    return 3 if example.kind in SAFETY else 2
 
 
 def write(

@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 BAG = 24
-HIDDEN = 128
-EPOCHS = 30
+HIDDEN = 256
+EPOCHS = 22
 BATCH = 128
-# Brings a unit vector's elements near to the size of the bag's.
-VECTOR_GAIN = 12.0
+# The mean length of a vector in training, against which the noise and the nudge are set.
+VECTOR_LENGTH = 12.0
+NOISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Recipe:
     vocabulary_size: int
     # The share of sentences shown without their words, so that the vector learns to do alone.
     wordless: float
+    # How far each input is pushed towards a wrong answer in training, which widens the margins.
+    nudge: float
     # Parts of English words would also match in languages that the head was not fitted on.
     affixes: bool = True
 
@@ -44,18 +47,19 @@ class Network:
         scales = torch.tensor([len(each) ** -0.5 for each in found])[:, None] * (rows >= 0)
         return rows.clamp(min=0), scales
 
-    def logits(self, vectors: Tensor, rows: Tensor, scales: Tensor, dropout: float = 0) -> Tensor:
+    def inputs(self, vectors: Tensor, rows: Tensor, scales: Tensor) -> Tensor:
+        table = self.weights["words"]
+        bag = functional.embedding_bag(rows, table, per_sample_weights=scales, mode="sum")
+        return torch.cat([bag, vectors], dim=1)
+
+    def logits(self, inputs: Tensor) -> Tensor:
         weights = self.weights
-        bag = functional.embedding_bag(
-            rows, weights["words"], per_sample_weights=scales, mode="sum"
-        )
-        inputs = functional.dropout(torch.cat([bag, vectors], dim=1), dropout / 2)
         hidden = functional.linear(inputs, weights["hidden.weight"], weights["hidden.bias"])
-        hidden = functional.dropout(hidden.relu(), dropout)
-        return functional.linear(hidden, weights["output.weight"], weights["output.bias"])
+        return functional.linear(hidden.relu(), weights["output.weight"], weights["output.bias"])
 
     def probabilities(self, texts: list[str], vectors: Tensor) -> list[list[float]]:
-        rows: list[list[float]] = self.logits(vectors, *self.look_up(texts)).softmax(1).tolist()
+        logits = self.logits(self.inputs(vectors, *self.look_up(texts)))
+        rows: list[list[float]] = logits.softmax(1).tolist()
         return rows
 
 
@@ -81,41 +85,62 @@ def choose_vocabulary(
     return sorted(sorted(counts, key=information, reverse=True)[: recipe.vocabulary_size])
 
 
+def untrained(vocabulary: list[str], dimensions: int) -> Network:
+    inputs = BAG + dimensions
+    weights = {
+        "words": torch.randn(len(vocabulary), BAG) * 0.02,
+        "hidden.weight": torch.randn(HIDDEN, inputs) / (3 * inputs) ** 0.5,
+        "hidden.bias": torch.zeros(HIDDEN),
+        "output.weight": torch.randn(len(KINDS), HIDDEN) / (3 * HIDDEN) ** 0.5,
+        "output.bias": torch.zeros(len(KINDS)),
+    }
+    return Network(vocabulary, {name: each.requires_grad_() for name, each in weights.items()})
+
+
+def whitening(centred: Tensor) -> Tensor:
+    """A matrix that partly evens out the directions, since topic is loud and intent is faint."""
+    variances, directions = torch.linalg.eigh(centred.T @ centred / len(centred))
+    matrix = directions * (variances + 1e-4) ** -0.25
+    return matrix * VECTOR_LENGTH / (centred @ matrix).norm(dim=1).mean()
+
+
 def train(
     recipe: Recipe, texts: list[str], vectors: Tensor, labels: list[int], weights: list[float]
 ) -> Network:
     torch.manual_seed(0)
-    vocabulary = choose_vocabulary(recipe, texts, labels, weights)
-    inputs = BAG + vectors.shape[1]
-    parameters = {
-        "words": torch.randn(len(vocabulary), BAG) * 0.02,
-        "hidden.weight": torch.randn(HIDDEN, inputs) / inputs**0.5,
-        "hidden.bias": torch.zeros(HIDDEN),
-        "output.weight": torch.randn(len(KINDS), HIDDEN) / HIDDEN**0.5,
-        "output.bias": torch.zeros(len(KINDS)),
-    }
-    network = Network(vocabulary, parameters)
+    network = untrained(choose_vocabulary(recipe, texts, labels, weights), vectors.shape[1])
     rows, scales = network.look_up(texts)
+    mean = vectors.mean(0)
+    matrix = whitening(vectors - mean)
+    vectors = (vectors - mean) @ matrix
     targets = torch.tensor(labels)
     importance = torch.tensor(weights) / (sum(weights) / len(weights))
-    optimiser = torch.optim.AdamW(
-        [tensor.requires_grad_() for tensor in parameters.values()], weight_decay=0.1, fused=True
-    )
+
+    def loss(inputs: Tensor, batch: Tensor) -> Tensor:
+        losses = functional.cross_entropy(network.logits(inputs), targets[batch], reduction="none")
+        return (losses * importance[batch]).mean()
+
+    optimiser = torch.optim.AdamW(network.weights.values(), weight_decay=0.3, fused=True)
     steps = EPOCHS * math.ceil(len(texts) / BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps)
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(texts)).split(BATCH):
-            noisy = vectors[batch] * VECTOR_GAIN + 0.4 * torch.randn_like(vectors[batch])
-            logits = network.logits(noisy, *drop_words(recipe, rows[batch], scales[batch]), 0.3)
-            losses = functional.cross_entropy(logits, targets[batch], reduction="none")
+            noisy = vectors[batch] + NOISE * torch.randn_like(vectors[batch])
+            inputs = network.inputs(noisy, *drop_words(recipe, rows[batch], scales[batch]))
+            (slope,) = torch.autograd.grad(loss(inputs, batch), inputs)
             optimiser.zero_grad()
-            (losses * importance[batch]).mean().backward()
+            loss(inputs + recipe.nudge * functional.normalize(slope, eps=1e-20), batch).backward()
             optimiser.step()
             schedule.step()
-    fitted = {name: tensor.detach() for name, tensor in parameters.items()}
-    fitted["hidden.weight"][:, BAG:] *= VECTOR_GAIN
+
+    fitted = {name: tensor.detach() for name, tensor in network.weights.items()}
+    # The hidden layer takes in the whitening, so that it can be given plain vectors.
+    on_vectors = fitted["hidden.weight"][:, BAG:] @ matrix.T
+    fitted["hidden.weight"][:, BAG:] = on_vectors
+    fitted["hidden.bias"] -= on_vectors @ mean
     # Rounded as they will be stored, so that the figures are those of the file.
-    return Network(vocabulary, {name: tensor.half().float() for name, tensor in fitted.items()})
+    rounded = {name: tensor.half().float() for name, tensor in fitted.items()}
+    return Network(network.vocabulary, rounded)
 
 
 def drop_words(recipe: Recipe, rows: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
@@ -126,4 +151,4 @@ def drop_words(recipe: Recipe, rows: Tensor, scales: Tensor) -> tuple[Tensor, Te
     wordless = torch.rand(len(rows), 1) < recipe.wordless
     rows = torch.where(wordless, rows.roll(1, 0), rows)
     scales = torch.where(wordless, scales.roll(1, 0), scales)
-    return rows, scales * (torch.rand_like(scales) < torch.where(wordless, 0.1, 0.65))
+    return rows, scales * (torch.rand_like(scales) < torch.where(wordless, 0.1, 0.85))
