@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crate::LlmError;
 
 /// Asks for answers that suit being spoken. It is short because every later token attends to it.
-pub const DEFAULT_SYSTEM_PROMPT: &str =
-    "You are a helpful voice assistant. Answer in one short sentence.";
+pub const DEFAULT_SYSTEM_PROMPT: &str = "You are Riposte, a helpful voice assistant talking with a user. \
+    Answer the user's latest question correctly, in one or two short sentences.";
 
 /// The default for [`Options::context_tokens`].
 pub const DEFAULT_CONTEXT_TOKENS: u32 = 2048;

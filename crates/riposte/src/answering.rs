@@ -95,7 +95,7 @@ impl Answering {
 
         let usual = keys::Llm::default();
         let language = stages::language(keys);
-        let has_usual_prompt = keys.llm.system_prompt == usual.system_prompt;
+        let has_usual_prompt = keys.llm.has_usual_prompt();
         let prompt = language.as_ref().filter(|_| has_usual_prompt);
         let prompt = prompt.and_then(|language| self.languages.system_prompt(language));
         let model = self.model(keys, prompt.as_ref().unwrap_or(&keys.llm.system_prompt))?;

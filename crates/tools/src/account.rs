@@ -15,7 +15,7 @@ use crate::keywords::{keywords, roots};
 use crate::pattern::{plain, speakable};
 
 /// The cosine from which a word counts as another name for what a tool works: "lamp" for "light".
-const SYNONYM: f32 = 0.62;
+const SYNONYM: f32 = 0.58;
 /// More unknown words than this are not a matter of synonyms.
 const MAX_SYNONYMS: usize = 2;
 /// Bounds the embedding that a long description costs.

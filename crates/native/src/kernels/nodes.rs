@@ -20,14 +20,13 @@ const ALL_THREADS: c_int = -1;
 const SCALE_SLOT: usize = 15;
 /// With this many rows for each thread, they divide a product's rows and not its weights.
 const ROWS_TO_DIVIDE: usize = 24;
+/// From this many rows on, ggml's product is the faster on a CPU with VNNI, where it needs no sign
+/// changes. With fewer, memory sets the pace, and ours fetches ahead and reads each weight once.
+const MANY_ROWS: i64 = 24;
 /// From this many queries on, ggml's attention works in tiles.
 const TILED_QUERIES: i64 = 64;
 
-static PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| {
-    // With these instructions, ggml's own product needs no sign changes.
-    let vnni = is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni");
-    custom(run_product::<false>).filter(|_| !vnni)
-});
+static PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_product::<false>));
 static BYTE_PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_byte_product));
 static BYTE_PANELS: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_product::<true>));
 static ATTENTION: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_attention));
@@ -106,7 +105,12 @@ unsafe fn fits_product(node: &Tensor) -> bool {
             && CStr::from_ptr(sys::ggml_backend_buffer_name(weights.buffer)) == c"CPU_REPACK"
             // A ggml built without AVX2 would not have repacked them in this way.
             && !weights.extra.is_null()
+            && (inputs.ne[1] < MANY_ROWS || !has_vnni())
     }
+}
+
+fn has_vnni() -> bool {
+    is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni")
 }
 
 /// # Safety

@@ -119,15 +119,42 @@ fn accumulate(weights: &Weights, inputs: &[Inputs], totals: &mut [__m256]) {
     let scales = swap_middle_pairs(load_halves(&weights.scales));
 
     for (inputs, total) in inputs.iter().zip(totals) {
-        // At most 16 × 15 × 127 in each lane.
-        let mut sum = _mm256_setzero_si256();
-        for (&weights, &bytes) in unpacked.iter().zip(&inputs.bytes) {
-            sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(weights, _mm256_set1_epi32(bytes)));
-        }
-        let sum = _mm256_cvtepi32_ps(_mm256_madd_epi16(sum, _mm256_set1_epi16(1)));
+        let sum = _mm256_cvtepi32_ps(dot(&unpacked, inputs));
         let (scale, correction) = (_mm256_set1_ps(inputs.scale), _mm256_set1_ps(inputs.correction));
         *total = _mm256_fmadd_ps(_mm256_fmadd_ps(sum, scale, correction), scales, *total);
     }
+}
+
+/// Each output's sum over one block of a row, for unsigned 4-bit `weights`.
+#[cfg(not(any(target_feature = "avxvnni", target_feature = "avx512vnni")))]
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot(weights: &[__m256i; 8], inputs: &Inputs) -> __m256i {
+    // At most 16 × 15 × 127 in each lane.
+    let mut sum = _mm256_setzero_si256();
+    for (&weights, &bytes) in weights.iter().zip(&inputs.bytes) {
+        sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(weights, _mm256_set1_epi32(bytes)));
+    }
+    _mm256_madd_epi16(sum, _mm256_set1_epi16(1))
+}
+
+/// VNNI takes unsigned weights of up to 8 bits. Two sums halve the wait of each step for the last.
+#[cfg(any(target_feature = "avxvnni", target_feature = "avx512vnni"))]
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot(weights: &[__m256i; 8], inputs: &Inputs) -> __m256i {
+    #[cfg(target_feature = "avxvnni")]
+    use _mm256_dpbusd_avx_epi32 as add_products;
+    #[cfg(not(target_feature = "avxvnni"))]
+    use _mm256_dpbusd_epi32 as add_products;
+
+    let mut sums = [_mm256_setzero_si256(); 2];
+    for (index, (&weights, &bytes)) in weights.iter().zip(&inputs.bytes).enumerate() {
+        // SAFETY: the whole program is built for a CPU that has it.
+        sums[index % 2] =
+            unsafe { add_products(sums[index % 2], weights, _mm256_set1_epi32(bytes)) };
+    }
+    _mm256_add_epi32(sums[0], sums[1])
 }
 
 /// ggml's `block_q8_0`.

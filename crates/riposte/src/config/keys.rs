@@ -249,6 +249,12 @@ impl Turn {
 }
 
 impl Llm {
+    /// A version 1 file may spell out the default prompt of the release that it was written for.
+    pub(crate) fn has_usual_prompt(&self) -> bool {
+        const EARLIER: &str = "You are a helpful voice assistant. Answer in one short sentence.";
+        [riposte_llm::DEFAULT_SYSTEM_PROMPT, EARLIER].contains(&self.system_prompt.as_str())
+    }
+
     pub(crate) fn max_reply_tokens(&self) -> u32 {
         self.max_reply_tokens.unwrap_or(riposte_llm::default_max_reply_tokens(self.context_tokens))
     }

@@ -44,6 +44,10 @@ pub(super) struct AskAgain;
 
 impl Handler for AskAgain {
     fn handle(&self, turn: &Turn) -> Handled {
+        // With nothing to work on, "How long is a marathon in yards?" is general knowledge.
+        if matches!(turn.kind()?, Kind::Convert | Kind::Sum) && turn.words().numbers().is_empty() {
+            return Ok(None);
+        }
         Ok(by_kind(turn)?.and_then(|plan| permitted(turn, plan)))
     }
 }

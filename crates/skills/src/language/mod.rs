@@ -81,8 +81,8 @@ impl Languages {
         self.get(language).and_then(|language| language.lines.system_prompt()).or_else(|| {
             let name = names::of(language).filter(|&name| name != "English")?;
             Some(format!(
-                "You are a helpful voice assistant. Answer in {name}, in one short sentence. \
-                 If you have no way to do something, say so."
+                "You are a helpful voice assistant. Answer in {name}, in one or two short \
+                 sentences."
             ))
         })
     }

@@ -77,17 +77,8 @@ fn dot(weights: &[__m256i; 8], inputs: &Inputs) -> __m256 {
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn dot(weights: &[__m256i; 8], inputs: &Inputs) -> __m256 {
-    #[cfg(target_feature = "avxvnni")]
-    use _mm256_dpbusd_avx_epi32 as add_products;
-    #[cfg(not(target_feature = "avxvnni"))]
-    use _mm256_dpbusd_epi32 as add_products;
-
-    let mut sum = _mm256_setzero_si256();
-    for (&weights, &bytes) in weights.iter().zip(&inputs.bytes) {
-        let unsigned = _mm256_xor_si256(weights, _mm256_set1_epi8(i8::MIN));
-        // SAFETY: the whole program is built for a CPU that has it.
-        sum = unsafe { add_products(sum, unsigned, _mm256_set1_epi32(bytes)) };
-    }
+    let unsigned = weights.map(|weights| _mm256_xor_si256(weights, _mm256_set1_epi8(i8::MIN)));
+    let sum = super::dot(&unsigned, inputs);
     let (scale, correction) = (_mm256_set1_ps(inputs.scale), _mm256_set1_ps(inputs.correction));
     let correction = _mm256_mul_ps(correction, _mm256_set1_ps(16.0));
     _mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), scale, correction)
