@@ -20,6 +20,14 @@ RULE = "=" * 78
 # A heading that names the work, and the texts that go with it.
 Notice = tuple[str, list[str]]
 
+# What the tables and the classifier inside the program were made from.
+DATA = """GeoNames, https://www.geonames.org/ (CC BY 4.0): a selection of its places.
+The request classifier was fitted on samples of:
+CLINC150, by Larson and others, https://github.com/clinc/oos-eval (CC BY 3.0)
+SLURP, by Bastianelli, Vanzo, Swietojanski and Rieser,
+https://github.com/pswietojanski/slurp (CC BY 4.0)
+Disfl-QA, by Gupta and others, https://github.com/google-research-datasets/Disfl-QA (CC BY 4.0)"""
+
 
 def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -92,6 +100,7 @@ def main(machine: str) -> None:
     print("Riposte holds Rust's standard library (MIT OR Apache-2.0) and the works below.")
     print("Each one's source is at the address under its name. Where a work came with no text of")
     print("its own, LICENSE-MIT or LICENSE-APACHE, beside this file, has the terms that it names.")
+    print(f"\n{RULE}\nData\n{RULE}\n\n{DATA}")
     first_with: dict[str, str] = {}
     for heading, texts in [*wheels(f"linux-{machine}"), *crates(f"{machine}-unknown-linux-gnu")]:
         print(f"\n{RULE}\n{heading}\n{RULE}")

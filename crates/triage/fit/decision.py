@@ -7,7 +7,7 @@ from kinds import KINDS, SAFETY, TALK, WORLD
 
 REST = [kind for kind in KINDS if kind not in ["Chat", *SAFETY, *WORLD]]
 CANDIDATES = {
-    "safety": [step / 100 for step in range(8, 31, 2)],
+    "safety": [step / 100 for step in range(8, 71, 2)],
     "world": [step / 100 for step in range(20, 51, 5)],
     "rest": [step / 100 for step in range(50, 91, 5)],
 }
@@ -24,11 +24,11 @@ def decide(probabilities: list[float], thresholds: dict[str, float]) -> str:
     return best if of[best] >= thresholds["rest"] else "Chat"
 
 
-def cost(truth: str, given: str) -> float:
+def cost(truth: str, given: str, missed_safety: float) -> float:
     if truth == given or any(truth in group and given in group for group in (SAFETY, WORLD)):
         return 0
     if truth in SAFETY:
-        return 12
+        return missed_safety
     if truth in WORLD:
         return 2
     if truth in TALK:
@@ -36,12 +36,15 @@ def cost(truth: str, given: str) -> float:
     return 0.7 if given in TALK else 1
 
 
-def choose_thresholds(scored: Scored) -> dict[str, float]:
+def choose_thresholds(scored: Scored, missed_safety: float) -> dict[str, float]:
     """Takes each threshold in turn to where the errors cost least."""
-    thresholds = {name: statistics.median(values) for name, values in CANDIDATES.items()}
+    thresholds = {"safety": 0.2, "world": 0.35, "rest": 0.7}
     for name, values in CANDIDATES.items():
         costs = {
-            value: sum(cost(e.kind, decide(p, thresholds | {name: value})) for e, p in scored)
+            value: sum(
+                cost(e.kind, decide(p, thresholds | {name: value}), missed_safety)
+                for e, p in scored
+            )
             for value in values
         }
         # The curve is flat and noisy near its least, so the middle of that stretch is taken.

@@ -18,7 +18,8 @@ from vectors import embed
 FORMAT = 1
 HEADS = Path(__file__).parent.parent / "heads"
 RECIPES = {
-    "words": Recipe(None, ("en", "ko"), 9500, wordless=0, nudge=0.3),
+    # So weak a head would otherwise send everyday remarks to the emergency services.
+    "words": Recipe(None, ("en", "ko"), 9500, wordless=0, nudge=0.3, missed_safety=3),
     "english": Recipe("all-minilm-l6-v2", ("en",), 6000, wordless=0.15, nudge=1),
     "multilingual": Recipe(
         "multilingual-minilm-l12-v2", ("en", "ko"), 6000, wordless=0.3, nudge=0.8, affixes=False
@@ -86,7 +87,7 @@ def fit(name: str, examples: list[Example], cache: Path, show_errors: bool) -> N
         return list(zip(chosen, network.probabilities(texts, their_vectors), strict=True))
 
     tuning = score("threshold")
-    thresholds = choose_thresholds(tuning)
+    thresholds = choose_thresholds(tuning, recipe.missed_safety)
     write(HEADS / f"{name}.safetensors", network, thresholds, vectors[len(rows) :])
     print(f"{name}: {len(set(fitted))} sentences fitted, thresholds {thresholds}")
     # A sentence counts once, in its last form, which is the one that a recogniser gives.
@@ -98,7 +99,7 @@ def fit(name: str, examples: list[Example], cache: Path, show_errors: bool) -> N
     if show_errors:
         for example, probabilities in dict(tuning).items():
             given = decide(probabilities, thresholds)
-            if cost(example.kind, given) >= 1:
+            if cost(example.kind, given, recipe.missed_safety) >= 1:
                 print(f"  {example.kind} taken for {given}: {example.text}")
 
 

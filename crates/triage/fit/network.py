@@ -30,6 +30,8 @@ class Recipe:
     nudge: float
     # Parts of English words would also match in languages that the head was not fitted on.
     affixes: bool = True
+    # What a missed safety request costs, where a wrongly declined question costs 1.5.
+    missed_safety: float = 12
 
 
 @dataclass

@@ -40,7 +40,11 @@ impl Selector<'_> {
             }
         }
         // A slow answer is better than none.
-        let lightest = self.ladder.iter().rfind(|rung| self.missing(rung, wanted).is_empty());
+        let is_whole = |rung: &&Rung| self.missing(rung, wanted).is_empty();
+        // A typed question needs only the language model.
+        let can_answer =
+            |rung: &&Rung| wanted == Kind::Llm && !self.missing(rung, wanted).contains(&rung.llm);
+        let lightest = self.ladder.iter().rfind(is_whole).or(self.ladder.iter().find(can_answer));
         match (lightest.copied(), unfetched) {
             (Some(rung), _) => self.take(rung, wanted, first_reason),
             (None, Some(error)) => return Err(Error::model(error)),

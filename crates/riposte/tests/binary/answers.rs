@@ -107,13 +107,3 @@ fn korean_requests_get_korean_answers_that_can_be_spoken() {
         assert!(home.path("out.wav").metadata().unwrap().len() > 44_100);
     }
 }
-
-#[test]
-fn an_action_with_no_tool_is_refused_and_a_greeting_is_not() {
-    let home = Home::new();
-    for action in ["Could you turn on the kitchen light?", "Call my mother, please."] {
-        let answer = home.ok(&["ask", action]);
-        assert!(answer.contains("can't") || answer.contains("don't have"), "{answer}");
-    }
-    assert!(!home.ok(&["ask", "Good morning"]).contains("sorry"));
-}

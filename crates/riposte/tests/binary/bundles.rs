@@ -25,7 +25,7 @@ fn a_bundle_sets_up_a_machine_that_would_have_chosen_other_models() {
             command.env("NO_PROXY", "*").env("HF_HUB_DOWNLOAD_TIMEOUT", "0.1").output().unwrap(),
         )
     };
-    assert_eq!(on_kiosk(&["models", "import", stick]).0.lines().count(), 5);
+    assert_eq!(on_kiosk(&["models", "import", stick]).0.lines().count(), 6);
     fs::remove_dir_all(stick).unwrap();
 
     kiosk.record("in.wav", &speech("What is the capital of France?"));

@@ -35,7 +35,7 @@ fn a_microphone_that_hears_the_speaker_passes_and_each_stage_is_timed() {
         let is_timed = |line: &String| line.contains(words) && line.contains(" ms ");
         assert!(report.iter().any(is_timed), "{report:#?}");
     }
-    assert!(report.iter().any(|line| line.contains("is recommended")), "{report:#?}");
+    assert!(report.iter().any(|line| line.contains("reference is in use")), "{report:#?}");
 }
 
 #[test]

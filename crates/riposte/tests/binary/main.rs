@@ -16,3 +16,4 @@ mod selection;
 mod service;
 mod skills;
 mod soak;
+mod trust;

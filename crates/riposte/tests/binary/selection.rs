@@ -25,6 +25,28 @@ fn refusing_hub() -> (String, Arc<AtomicUsize>) {
     (address, requests)
 }
 
+/// Fills a store of the home's own.
+fn stock(home: &Home, ids: &[&str]) {
+    std::fs::create_dir_all(home.path("store")).unwrap();
+    for id in ids {
+        let source = riposte_testkit::model_store().join(id);
+        std::os::unix::fs::symlink(source, home.path("store").join(id)).unwrap();
+    }
+}
+
+#[test]
+fn a_store_with_small_models_and_no_embedder_works_with_no_network() {
+    let home = Home::new();
+    stock(&home, &["onnxruntime", "en_US-ljspeech-medium", "whisper-base", "smollm2-135m"]);
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut command = home.command(&["--profile", "auto", "ask", "Will it rain tomorrow?"]);
+    command.env("RIPOSTE_MODELS", home.path("store")).env("NO_PROXY", "*");
+    let (answer, said) =
+        succeeded(command.env("HF_ENDPOINT", format!("http://{closed}")).output().unwrap());
+    assert!(answer.contains("no live information"), "{answer}");
+    assert!(said.contains("whisper-base and smollm2-135m") && said.contains("words alone"), "{said}");
+}
+
 #[test]
 fn a_stored_model_that_is_damaged_but_the_right_size_is_named_with_its_repair() {
     let home = Home::new();
@@ -35,6 +57,7 @@ fn a_stored_model_that_is_damaged_but_the_right_size_is_named_with_its_repair() 
         }
         home.write(&format!("store/smollm2-135m/{file}"), &bytes);
     }
+    stock(&home, &["all-minilm-l6-v2"]);
     let message = home.refused(&["--set", "models.dir=store", "ask", "Hi"]);
     assert!(message.contains("riposte models pull smollm2-135m"), "{message}");
 }
@@ -42,10 +65,7 @@ fn a_stored_model_that_is_damaged_but_the_right_size_is_named_with_its_repair() 
 #[test]
 fn a_refused_model_gives_way_to_the_next_down_and_is_not_asked_for_again() {
     let (home, (hub, requests)) = (Home::new(), refusing_hub());
-    for file in ["model.gguf", "manifest.json"] {
-        let source = riposte_testkit::model_file("smollm2-135m", file);
-        home.write(&format!("store/smollm2-135m/{file}"), &std::fs::read(source).unwrap());
-    }
+    stock(&home, &["smollm2-135m"]);
     let run = |args: &[&str]| {
         let mut command = home.command(args);
         command
