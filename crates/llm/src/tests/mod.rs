@@ -15,7 +15,7 @@ use std::path::Path;
 use riposte_core::{Cancel, ConversationId, LanguageModel, Slot, Step, Task};
 
 use crate::template::Mode;
-use crate::{DEFAULT_SYSTEM_PROMPT, Llama, Options};
+use crate::{Llama, Options};
 
 const ONE: ConversationId = ConversationId(1);
 
@@ -27,7 +27,7 @@ fn options(model: &Path) -> Options {
         context_tokens: 512,
         max_reply_tokens: 72,
         temperature: Some(0.0),
-        system_prompt: DEFAULT_SYSTEM_PROMPT.into(),
+        system_prompt: "You are a helpful voice assistant. Answer in one short sentence.".into(),
     }
 }
 

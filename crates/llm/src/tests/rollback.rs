@@ -5,6 +5,7 @@ use riposte_core::{Cancel, ConversationId, EngineError, LanguageModel, Slot, Ste
 use super::generated::Model;
 use super::{ONE, ask, cost_of_beginning, rest, turn};
 use crate::Llama;
+use crate::prompt::MESSAGE_ROOM;
 
 const TWO: ConversationId = ConversationId(2);
 /// After a message: `<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n`, a token a byte.
@@ -63,6 +64,10 @@ fn any_order_of_calls_leaves_a_fresh_contexts_logits() {
                 0..4 => llama.anticipate(conversation, message, &never).unwrap(),
                 4..7 => llama.begin(conversation, message, Task::Chat, &never).unwrap(),
                 7..10 => _ = llama.next(conversation, Slot::Quick, &never).unwrap(),
+                // Dropping old turns keeps what the later ones learnt from them, so none is dropped.
+                10..12 if llama.dialogues.of(conversation).history.len() >= 5 => {
+                    llama.forget(conversation);
+                }
                 10..12 => llama.commit(conversation, message, "Done."),
                 12..15 => llama.tidy(conversation, &never).unwrap(),
                 _ => llama.forget(conversation),
@@ -168,7 +173,8 @@ fn context_overflow_never_stops_the_replies() {
             assert!(!turn(&mut llama, &message).is_empty(), "turn {number}");
             let next = llama.engine.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
             assert!(
-                next.starts_with(&system) && next.len() <= system.len() + 512 / 4,
+                next.starts_with(&system)
+                    && next.len() + MESSAGE_ROOM <= llama.engine.prompter.room,
                 "turn {number}"
             );
         }

@@ -44,7 +44,10 @@ fn a_store_with_small_models_and_no_embedder_works_with_no_network() {
     let (answer, said) =
         succeeded(command.env("HF_ENDPOINT", format!("http://{closed}")).output().unwrap());
     assert!(answer.contains("no live information"), "{answer}");
-    assert!(said.contains("whisper-base and smollm2-135m") && said.contains("words alone"), "{said}");
+    assert!(
+        said.contains("whisper-base and smollm2-135m") && said.contains("words alone"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -86,7 +86,8 @@ fn a_call_accounts_for_the_whole_request_and_eval_runs_it_only_when_told() {
 #[test]
 fn eval_fails_on_a_wrong_answer_and_says_which() {
     let home = Home::new();
-    let cases = "kind\tturns\texpect\r\nsums\tWhat is 2 plus 2?\t4\r\nsums\tWhat is 2 plus 3?\t6\r\n";
+    let cases =
+        "kind\tturns\texpect\r\nsums\tWhat is 2 plus 2?\t4\r\nsums\tWhat is 2 plus 3?\t6\r\n";
     home.write("cases.tsv", cases.as_bytes());
     let output = home.command(&["eval", "cases.tsv", "--json"]).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -103,12 +104,16 @@ fn the_notebook_outlasts_the_program_and_is_shown_and_erased() {
     let home = Home::new();
     home.ok(&["ask", "Add milk and eggs to my shopping list."]);
     home.ok(&["ask", "Remember that the gate code is 4821."]);
-    assert_eq!(home.ok(&["notebook"]), "list shopping: milk, eggs\nfact 1: the gate code is 4821\n");
+    assert_eq!(
+        home.ok(&["notebook"]),
+        "list shopping: milk, eggs\nfact 1: the gate code is 4821\n"
+    );
     let mode = home.path("state/riposte/notebook.json").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
 
     home.write("documents/hours.md", b"We open at nine.");
-    let on_a_kiosk = home.ok(&["ask", "What is the gate code?", "--set", "documents.dir=documents"]);
+    let on_a_kiosk =
+        home.ok(&["ask", "What is the gate code?", "--set", "documents.dir=documents"]);
     assert!(!on_a_kiosk.contains("4821"), "{on_a_kiosk}");
 
     home.ok(&["notebook", "erase", "--fact", "1"]);

@@ -75,9 +75,7 @@ fn a_guest_changes_nothing_and_is_told_the_same_whatever_timers_there_are() {
 fn only_a_trusted_client_reaches_the_devices_tools() {
     let (user, runs) = house();
     let mut user = on(user, &guest());
-    assert!(
-        ["Lamp on.", "call lamp"].map(|it| user.ask(it)).iter().all(|it| it.contains("remember"))
-    );
+    assert_eq!([user.ask("Lamp on."), user.ask("call lamp")], [Line::NoAction; 2].map(line));
     let mut user = on(user, &with_tool("door", "zzz"));
     assert_eq!(user.ask("Your tools"), "door;");
     assert_eq!((user.ask("call lamp"), runs()), (line(Line::ToolUnavailable), 0));
@@ -121,7 +119,7 @@ fn a_reply_follows_on_from_the_history() {
         (r#"u:Do it.|call|o:{"ok": false}"#, "", r#"I read {"ok": false}"#),
         (r#"u:Locked?|call|o:{"locked": true}"#, "", r#"I read {"locked": true}"#),
         ("u:The weather?|call|o:Rain|a:Wet.", "So?", r#"[("The weather?", "Wet.")] So?"#),
-        ("u:The weather?|call", "No matter.", "[] No matter."),
+        ("u:The weather?|call", "Who wrote Emma?", "[] Who wrote Emma?"),
     ] {
         assert_eq!(after(&mut user, history, message), reply, "{history}");
     }

@@ -10,7 +10,7 @@ fn a_reply_that_is_dropped_sets_no_timer() {
     let setup = setup();
     let (skills, mut user) = (setup.skills.clone().unwrap(), User::of(setup));
     assert_eq!(user.prepare("Set a timer for 5 minutes."), "Timer set for 5 minutes.");
-    assert_eq!(user.ask("A timer for 5 minutes is too short."), "I remember 0.");
+    assert_eq!(user.ask("Who invented the egg timer?"), "I remember 0.");
     assert_eq!(skills.lock().next_due(&Now::system()), None);
     user.ask("라면 타이머 3분 맞춰 줘");
     assert!(skills.lock().next_due(&Now::system()).is_some());

@@ -12,11 +12,11 @@ use crate::{TALK, User, line, setup};
 pub fn house() -> (User, impl Fn() -> usize) {
     with_commands(|mark| {
         json!([
-            {"name": "lamp", "description": "Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
+            {"name": "lamp", "description": "Call Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
             {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
             {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}, "room": {"choices": ["hall", "attic"], "default": "hall"}}},
-            {"name": "broken", "description": "Broken", "run": ["false"]},
-            {"name": "data", "description": "Data", "run": ["echo", "[1, 2]"]},
+            {"name": "broken", "description": "Call Broken", "run": ["false"]},
+            {"name": "data", "description": "Call Data", "run": ["echo", "[1, 2]"]},
         ])
     })
 }
@@ -109,6 +109,7 @@ fn failures_get_a_sentence_data_is_worded_and_small_talk_is_answered() {
 fn a_yes_before_the_end_of_the_question_brings_it_again() {
     let (mut user, runs) = house();
     let (id, _) = user.begin("Open up.");
+    user.read(id, false);
     user.router.commit(id, "Su", false);
     assert_eq!((user.ask("Yes."), runs()), ("Sure?".into(), 0));
     user.ask("Yes.");
