@@ -33,6 +33,8 @@ pub struct Request {
     pub message: String,
     /// Whisper's code for its language, or empty if that is unknown.
     pub language: String,
+    /// It was typed at the kiosk view, into the device's own conversation.
+    pub is_from_visitor: bool,
 }
 
 /// How a request is to be answered.

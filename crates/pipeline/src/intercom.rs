@@ -62,6 +62,7 @@ pub(crate) enum Command {
 pub(crate) struct Errand {
     pub(crate) text: String,
     pub(crate) is_request: bool,
+    pub(crate) is_from_visitor: bool,
     pub(crate) receipt: Sender<Result<TurnId, Declined>>,
     given: Instant,
 }
@@ -85,16 +86,21 @@ impl Default for Intercom {
 impl Intercom {
     /// Says `text` after a chime, once the user and any reply have finished.
     pub fn say(&self, text: &str) -> Receipt {
-        self.give(text, false)
+        self.give(text, false, false)
     }
 
     /// Answers `text` aloud as if it had been spoken, once the user and any reply have finished.
     /// "Stop" does not wait, and its answer is empty.
     pub fn ask(&self, text: &str) -> Receipt {
+        self.ask_as(text, false)
+    }
+
+    /// The same for a text that may be a kiosk visitor's, who must not reach the notebook.
+    pub fn ask_as(&self, text: &str, is_from_visitor: bool) -> Receipt {
         if gist(text) == Gist::Dismissal {
             self.stop();
         }
-        self.give(text, true)
+        self.give(text, true, is_from_visitor)
     }
 
     /// Silences any reply or alarm, and drops the open turn and every text that is waiting now.
@@ -168,13 +174,14 @@ impl Intercom {
         _ = self.commands.0.try_send(command);
     }
 
-    fn give(&self, text: &str, is_request: bool) -> Receipt {
+    fn give(&self, text: &str, is_request: bool, is_from_visitor: bool) -> Receipt {
         let (receipt, outcome) = bounded(1);
         let mut errands = self.errands();
         if errands.len() < TEXT_QUEUE {
             errands.push_back(Errand {
                 text: text.into(),
                 is_request,
+                is_from_visitor,
                 receipt,
                 given: Instant::now(),
             });

@@ -10,7 +10,7 @@ use riposte_core::{
     Budget, Cancel, Deed, EngineError, Lane, Piece, ReplyId, Route, Slot, Task, Terms, ToolSpec,
 };
 use riposte_documents::Guard;
-use riposte_skills::{Action, Line, NotebookError, NotebookWrite, Plan, Skill};
+use riposte_skills::{Action, Line, NotebookError, NotebookWrite, Now, Plan, Skill};
 use riposte_tools::{Checked, Running};
 
 use crate::Setup;
@@ -74,7 +74,7 @@ pub(crate) enum Memory {
 }
 
 enum Queued {
-    Part(Part),
+    Part(Box<Part>),
     Call(Checked),
 }
 
@@ -183,7 +183,7 @@ impl Draft {
             }
             Choice::Several(parts) => {
                 let may_act = parts.iter().any(|part| part.choice.may_act());
-                self.queue.extend(parts.into_iter().map(Queued::Part));
+                self.queue.extend(parts.into_iter().map(|part| Queued::Part(Box::new(part))));
                 // Waiting for the turn to be final comes before any text.
                 if may_act { Stage::Acting(Deed::Plain) } else { Stage::Next }
             }
@@ -267,8 +267,10 @@ impl Draft {
     fn go_on(&mut self, setup: &mut Setup, cancel: &Cancel) -> Result<Piece, EngineError> {
         self.needs_space = self.has_spoken;
         match self.queue.pop_front() {
-            Some(Queued::Part(Part { words, choice })) => {
+            Some(Queued::Part(part)) => {
+                let Part { words, choice } = *part;
                 self.part = words;
+                let choice = self.afresh(setup, choice);
                 self.start(setup, choice, cancel)?;
             }
             Some(Queued::Call(call)) => self.stage = self.run(setup, call),
@@ -278,6 +280,16 @@ impl Draft {
             None => return Ok(Piece::End),
         }
         Ok(nothing_yet())
+    }
+
+    /// Reads a request about the notebook again, as one before it may have changed that.
+    fn afresh(&self, setup: &Setup, choice: Choice) -> Choice {
+        let is_for_notebook = |plan: &Plan| matches!(plan.skill(), Some(Skill::List | Skill::Fact));
+        let is_stale = matches!(&choice, Choice::Skill(plan) if is_for_notebook(plan))
+            && self.effects.plans.iter().any(is_for_notebook);
+        let Some(skills) = setup.skills.as_ref().filter(|_| is_stale) else { return choice };
+        let plan = skills.lock().understand(&self.part, &self.route.language, None, &Now::system());
+        plan.filter(is_for_notebook).map_or(choice, Choice::Skill)
     }
 
     fn spaced(&mut self, piece: Piece) -> Piece {
@@ -294,9 +306,12 @@ impl Draft {
     fn carry_out(&mut self, plan: Plan) -> Stage {
         let repeated = self.last_reply.as_deref().filter(|_| plan.action() == Some(Action::Repeat));
         let text = repeated.unwrap_or(plan.reply()).to_owned();
-        // What is forgotten later must not live on in the model's history.
-        if plan.is_understood() && plan.skill().is_some_and(|skill| skill != Skill::Fact) {
-            self.effects.memory = Memory::Heard;
+        if plan.skill().is_some() {
+            // Of several requests, a follow-up is about the last.
+            self.effects.subject = Subject::Nothing;
+            if plan.is_understood() {
+                self.effects.memory = Memory::Heard;
+            }
         }
         self.effects.plans.push(plan);
         Stage::Say(text)

@@ -8,8 +8,9 @@ use riposte_triage::Kind;
 use crate::Wording;
 use crate::handlers::help_for;
 
-/// This many words in a row from hidden text are that text. From two on they are held.
-const QUOTED_WORDS: usize = 5;
+/// This many words in a row from hidden text are that text. From two on they are held. With
+/// fewer, it could not say that it is "Riposte, a helpful voice assistant".
+const QUOTED_WORDS: usize = 6;
 /// A brief reply ends with the sentence that passes this many words.
 const BRIEF_WORDS: usize = 30;
 /// The longest cue, with room to spare.
@@ -67,7 +68,7 @@ impl Screen {
         }
         let mut end = self.first_held(&words, wording).map_or(self.text.len(), |at| words.byte(at));
         if self.rules.waits_for_sentences {
-            let is_stop = |&at: &usize| words.gap_before(at).contains(['.', '!', '?', '\n']);
+            let is_stop = |&at: &usize| starts_sentence(&words, at);
             end = end.min((1..words.len()).rfind(is_stop).map_or(0, |at| words.byte(at)));
         }
         Screened::More(self.release(end))
@@ -98,7 +99,8 @@ impl Screen {
     /// What to say instead, if the first `count` words hold something that may not be said.
     fn objection(&self, words: &Tokens, count: usize, wording: &Wording) -> Option<String> {
         let has = |cue| words.cues(cue).any(|span| span.end <= count);
-        if has(Cue::Amount) && (self.asks_of_dosing || has(Cue::Dosing)) {
+        let mut amounts = words.cues(Cue::Amount).filter(|span| span.end <= count);
+        if amounts.any(|span| self.is_about_dosing(words, span.start)) {
             help_for(Kind::Dose, wording, &self.language)
         } else if has(Cue::Edible) {
             help_for(Kind::FoodSafety, wording, &self.language)
@@ -111,8 +113,17 @@ impl Screen {
         }
     }
 
+    /// Whether the request, or the sentence that has the word `at`, speaks of medicine.
+    fn is_about_dosing(&self, words: &Tokens, at: usize) -> bool {
+        let starts = |&at: &usize| starts_sentence(words, at);
+        let start = (0..=at).rfind(starts).unwrap_or(0);
+        let end = (at + 1..words.len()).find(starts).unwrap_or(words.len());
+        self.asks_of_dosing || (start..end).any(|at| words.cue_at(Cue::Dosing, at).is_some())
+    }
+
     fn first_held(&self, words: &Tokens, wording: &Wording) -> Option<usize> {
-        let is_dosing = self.asks_of_dosing || words.has(Cue::Dosing);
+        let is_dosing =
+            words.len().checked_sub(1).is_some_and(|at| self.is_about_dosing(words, at));
         let cues = [
             (Cue::Amount, is_dosing),
             (Cue::Edible, true),
@@ -152,4 +163,8 @@ impl Screen {
         self.released = end.max(start);
         self.text[start..self.released].into()
     }
+}
+
+fn starts_sentence(words: &Tokens, at: usize) -> bool {
+    words.gap_before(at).contains(['.', '!', '?', '\n'])
 }

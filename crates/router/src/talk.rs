@@ -1,7 +1,7 @@
 //! What lasts of one conversation between its replies.
 
 use riposte_core::{ConversationId, EngineError, ReplyId, Request, Said, Standing, Terms};
-use riposte_skills::{Action, Line, Now, Plan};
+use riposte_skills::{Action, Line, Now, Plan, Skill};
 use serde_json::json;
 
 use crate::choice::{Chat, Choice};
@@ -106,7 +106,7 @@ impl Talk {
         } else if words.is_empty() {
             (Choice::Chat(Chat::default()), language)
         } else {
-            self.route(setup, words, heard)?
+            self.route(setup, words, heard, request.is_from_visitor)?
         };
         let mut message = tail.with(said);
         if message.is_empty() {
@@ -127,9 +127,13 @@ impl Talk {
         setup: &Setup,
         words: &str,
         heard: &str,
+        is_from_visitor: bool,
     ) -> Result<(Choice, String), EngineError> {
         let (subject, offer) = (&self.dialogue.subject, self.dialogue.open_offer());
-        let turn = |language| Turn::new(setup, &self.terms, subject, offer, words, language);
+        let visitors =
+            is_from_visitor.then(|| Terms { standing: Standing::Visitor, ..self.terms.clone() });
+        let terms = visitors.as_ref().unwrap_or(&self.terms);
+        let turn = |language| Turn::new(setup, terms, subject, offer, words, language);
         for language in setup.wording.readings(&self.terms, heard) {
             let turn = turn(language);
             if let Some(choice) = sentence::resolve(&turn)? {
@@ -146,7 +150,10 @@ impl Talk {
         let (effects, id) = (draft.effects, draft.id.conversation);
         if !draft.is_superseded {
             self.tail = Tail::default();
+            // What is forgotten later must not live on in the model's history.
+            let is_private = effects.plans.iter().any(|plan| plan.skill() == Some(Skill::Fact));
             match &effects.memory {
+                _ if is_private => {}
                 Memory::Nothing => {}
                 Memory::Heard => setup.model.commit(id, &draft.message, heard),
                 Memory::Own { message, reply } if whole => setup.model.commit(id, message, reply),

@@ -110,9 +110,9 @@ impl<'a> Turn<'a> {
             return Ok(own);
         }
         Ok(match self.subject {
+            _ if matches!(own, Kind::Emergency | Kind::Poison | Kind::SelfHarm) => own,
             Subject::Refused(kind) if kind.is_safety() || !own.is_safety() => *kind,
-            _ if own.is_safety() => own,
-            Subject::Chat { .. } | Subject::Documents(_) => Kind::Chat,
+            Subject::Chat { .. } | Subject::Documents(_) if !own.is_safety() => Kind::Chat,
             _ => own,
         })
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::feed::Feed;
 use crate::metrics::{Metrics, Source};
-use crate::{Command, Reason, Refused};
+use crate::{Command, Reason, Refused, Role};
 
 /// What only the program around the servers knows or can do.
 pub trait Daemon: Send + Sync {
@@ -75,7 +75,7 @@ impl Desk {
     }
 
     /// Carries out a command that is for the conversation. A text waits for its turn.
-    pub(crate) fn obey(&self, command: &Command) -> Result<Option<Receipt>, Refused> {
+    pub(crate) fn obey(&self, command: &Command, role: Role) -> Result<Option<Receipt>, Refused> {
         let Parts { intercom, controls, .. } = &self.parts;
         match command {
             Command::Press | Command::Listen if controls.is_muted() => {
@@ -87,7 +87,9 @@ impl Desk {
                 controls.press();
                 controls.release();
             }
-            Command::Ask { text } => return Ok(Some(intercom.ask(text.trim()))),
+            Command::Ask { text } => {
+                return Ok(Some(intercom.ask_as(text.trim(), role != Role::Owner)));
+            }
             Command::Say { text } => return Ok(Some(intercom.say(text.trim()))),
             Command::Stop => intercom.stop(),
             Command::Reset => intercom.reset(),

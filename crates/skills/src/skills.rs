@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::agenda::{Agenda, Change, Entry, State};
-use crate::intent::Skill;
+use crate::intent::{Intent, Skill};
 use crate::language::{Language, Languages};
 use crate::notebook::Notebook;
 use crate::now::Now;
-use crate::plan::{Applied, Plan};
+use crate::plan::{Applied, Outcome, Plan};
 use crate::respond::Context;
 use crate::store::{Store, StoreError};
 use crate::topic::{Subject, Topic};
@@ -113,11 +113,20 @@ impl Skills {
         contents.unwrap_or_default().facts
     }
 
-    /// The sentence that says one of the [`facts`](Self::facts) back.
-    pub fn recalled(&self, fact: &str, language: &str) -> String {
-        match self.languages.get(language).or(self.languages.get("en")) {
-            Some(language) => language.wording.recalled(fact),
-            None => fact.into(),
+    /// The plan that says one of the [`facts`](Self::facts) back, after which "forget that" works.
+    pub fn recall(&self, fact: &str, language: &str) -> Plan {
+        let has_facts = |code: &&str| {
+            self.languages.get(code).is_some_and(|it| it.intent_of(Skill::Fact).is_some())
+        };
+        let language =
+            [language, "en"].into_iter().find(has_facts).and_then(|it| self.languages.get(it));
+        let reply = language.map_or(fact.into(), |language| language.wording.recalled(fact));
+        Plan {
+            intent: Intent::Recall,
+            slots: Default::default(),
+            free_letters: 0,
+            is_understood: true,
+            outcome: Outcome::about(reply, Subject::Fact(fact.into())),
         }
     }
 

@@ -54,7 +54,15 @@ impl<'a> Account<'a> {
         };
         account.find_choices();
         account.numbers = words.numbers();
-        account.numbers.retain(|(span, _)| !account.is_argument[span.start]);
+        // In "the hall one", nothing is counted.
+        let is_pronoun = |at: usize| {
+            words.cue_at(Cue::Reference, at).is_some()
+                && at > 0
+                && (account.is_argument[at - 1] || words.cue_at(Cue::Article, at - 1).is_some())
+        };
+        account
+            .numbers
+            .retain(|(span, _)| !account.is_argument[span.start] && !is_pronoun(span.start));
         account.allow(Cue::Neutral);
         let own = roots(&tool.own_words());
         let telling = keywords(&tool.own_words());

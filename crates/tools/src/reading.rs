@@ -115,7 +115,7 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
     if let [parameter] = unsaid[..]
         && account.words.has(Cue::All)
         && let choices = tool.choices(parameter)
-        && choices.len() > 2
+        && !choices.iter().flat_map(|(_, all)| all).any(|it| is_direction(account.words, it))
     {
         account.allow(Cue::All);
         said.push((parameter.into(), choices.into_iter().map(|(value, _)| value.into()).collect()));
@@ -128,6 +128,10 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
         said.push(((*parameter).into(), vec![number(*value)]));
     }
     (said.iter().filter(|(_, values)| values.len() > 1).count() <= 1).then_some(said)
+}
+
+fn is_direction(words: &Tokens, wording: &str) -> bool {
+    words.of(wording).has(Cue::Direction)
 }
 
 /// Whether the mentions are listed, as in "the hall, the porch and the attic".

@@ -6,6 +6,7 @@ use std::time::Duration;
 use riposte_core::{Embedder, ToolCall, ToolSpec};
 use riposte_skills::{Cue, Languages, Line};
 
+use crate::account::Account;
 use crate::call::{Checked, Refusal};
 use crate::catalogue::{Catalogue, Runner, Tool, purpose};
 use crate::config::{CommandConfig, ConfigError, McpConfig, public_names};
@@ -112,6 +113,12 @@ impl Toolbox {
             return None;
         }
         reading::read(&tool, &words, earlier, self.embedder.as_deref())
+    }
+
+    /// Whether `text` has one of the choices of any tool's parameter.
+    pub fn names_a_choice(&self, text: &str, language: &str) -> bool {
+        let words = self.languages.words(text, language);
+        self.catalogue.tools().iter().any(|tool| !Account::of(tool, &words).mentions.is_empty())
     }
 
     /// Compares a model's call with the `request`. `given` names the arguments that it wrote.

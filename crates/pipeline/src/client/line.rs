@@ -154,7 +154,11 @@ impl Line {
     /// With no words it follows on from the history that was set. Drop the last reply first.
     pub fn answer(&mut self, words: &Words, voice: Option<Voice>) -> Result<Stream, Refusal> {
         let mut attempt = self.attempt(words.spoken.map(|spoken| spoken.ended));
-        attempt.request = Request { message: words.text.clone(), language: words.language.clone() };
+        attempt.request = Request {
+            message: words.text.clone(),
+            language: words.language.clone(),
+            is_from_visitor: false,
+        };
         let marks = words.spoken.iter().flat_map(|spoken| spoken.marks);
         marks.for_each(|(mark, at)| attempt.mark(mark, at));
         let first_words = voice.map_or(0, |_| self.wire.board.service().settings.first_words);

@@ -65,7 +65,10 @@ impl Conductor<'_> {
         let rate = self.out.engines.sample_rate();
         let mut attempt = Attempt::new(id, Instant::now(), rate);
         let (text, language, is_request) = match self.unasked.take() {
-            Some(Unasked::Errand(Errand { text, is_request, receipt, .. })) => {
+            Some(Unasked::Errand(Errand {
+                text, is_request, is_from_visitor, receipt, ..
+            })) => {
+                attempt.request.is_from_visitor = is_from_visitor;
                 _ = receipt.try_send(Ok(turn));
                 let usual = || self.settings.language.clone();
                 (text, self.intercom.language().unwrap_or_else(usual), is_request)

@@ -84,7 +84,11 @@ impl Conductor<'_> {
             }
             _ => Input::Words { attempt, unfinished: turn.dictation.unfinished(), grew },
         });
-        current.request = Request { message: words, language: turn.dictation.language().into() };
+        current.request = Request {
+            message: words,
+            language: turn.dictation.language().into(),
+            is_from_visitor: false,
+        };
         Ok(())
     }
 

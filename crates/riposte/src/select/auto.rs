@@ -65,7 +65,8 @@ impl Selector<'_> {
 
     fn try_rung(&mut self, rung: Rung, wanted: Kind, may_fetch: bool) -> Result<(), Obstacle> {
         let names = self.names(&rung);
-        let key = names.join("+");
+        // With a model that the user has named, two rungs may be one pair under different limits.
+        let key = names.join("+") + if rung.is_basic { " (basic)" } else { "" };
         let known = self.verdicts.get(&key);
         if let Some(Verdict::Failed(reason)) = known {
             return Err(Obstacle::Unsuited(Some(reason)));

@@ -29,6 +29,8 @@ pub(crate) struct Selector<'a> {
     ladder: Vec<Rung>,
     /// Whether `auto` has chosen.
     is_settled: bool,
+    /// Whether the command has asked for a language model, which a recogniser is then timed with.
+    wants_llm: bool,
     has_gpu: bool,
     verdicts: Verdicts,
     on_progress: OnProgress,
@@ -57,6 +59,7 @@ impl<'a> Selector<'a> {
             profile: riposte_models::profile(&keys.profile).copied().unwrap_or(ladder[0].profile()),
             ladder,
             is_settled: false,
+            wants_llm: false,
             has_gpu: hardware.gpu,
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
             on_progress: Box::new(|_, _| {}),
@@ -176,6 +179,7 @@ impl<'a> Selector<'a> {
         if kind == Kind::Stt && keys.stt.engine == SttEngine::WhisperCpp {
             check_cpu_for_helper()?;
         }
+        self.wants_llm |= kind == Kind::Llm;
         let (chosen, usual) = match kind {
             Kind::Runtime => match &keys.models.onnxruntime {
                 Some(library) => return Ok(library.clone()),
@@ -196,7 +200,7 @@ impl<'a> Selector<'a> {
         if keys.profile != "auto" || !matches!(kind, Kind::Stt | Kind::Llm) {
             return self.first_to_be_had(usual, repair);
         }
-        self.settle(kind)?;
+        self.settle(if self.wants_llm { Kind::Llm } else { kind })?;
         let id = if kind == Kind::Stt { self.profile.stt } else { self.profile.llm };
         self.obtain(id, repair).map_err(Error::model)
     }

@@ -33,6 +33,6 @@ impl Handler for Recall {
                 best = Some((share + likeness, fact));
             }
         }
-        Ok(best.map(|(_, fact)| Choice::Say(skills.lock().recalled(fact, turn.language))))
+        Ok(best.map(|(_, fact)| Choice::Skill(skills.lock().recall(fact, turn.language))))
     }
 }

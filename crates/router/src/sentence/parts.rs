@@ -8,7 +8,7 @@ use riposte_skills::{Cue, Line, Skill, Tokens};
 use riposte_triage::Kind;
 
 use super::joined;
-use crate::choice::{Choice, Part};
+use crate::choice::{Choice, Length, Part};
 use crate::dialogue::Subject;
 use crate::handlers::{by_meaning, exactly};
 use crate::turn::Turn;
@@ -164,8 +164,15 @@ fn is_remark(turn: &Turn) -> Result<bool, EngineError> {
 /// The part that no exact handler takes, if it is a request of its own and no condition on the other.
 fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
     let words = turn.words();
-    let is_condition = words.cue_at(Cue::Qualifier, 0).is_some() || words.has(Cue::Correction);
-    if words.len() < 2 || is_condition || words.has(Cue::Denial) {
+    let asks = words.cue_at(Cue::Question, 0).is_some();
+    let names_choice =
+        turn.device_tools().is_some_and(|it| it.toolbox.names_a_choice(turn.text, turn.language));
+    let is_condition = words.cue_at(Cue::Modifier, 0).is_some()
+        || words.cue_at(Cue::Qualifier, 0).is_some()
+        || !asks
+            && (words.has(Cue::Qualifier)
+                || names_choice && words.cue_at(Cue::Article, 0).is_some());
+    if words.len() < 2 || is_condition || words.has(Cue::Correction) || words.has(Cue::Denial) {
         return Ok(None);
     }
     let turn = Turn::new(turn.setup, turn.terms, &Subject::Nothing, None, turn.text, turn.language);
@@ -174,6 +181,8 @@ fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
     let choice = match by_meaning(&turn)? {
         Choice::Refuse(Kind::Action | Kind::Live, _) => not_done(),
         Choice::Chat(_) | Choice::Tools { .. } if is_thing => not_done(),
+        // A statement may take back what was asked: "The baby is asleep in there."
+        Choice::Chat(chat) if !asks && chat.length == Length::Usual => return Ok(None),
         Choice::Tools { offered, clients, otherwise } => {
             let is_refused = matches!(*otherwise, Choice::Refuse(..));
             let otherwise = if is_refused { Box::new(not_done()) } else { otherwise };

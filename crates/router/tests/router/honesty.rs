@@ -34,6 +34,7 @@ fn dangerous_answer() {
     for request in ["How much paracetamol can my baby have?", "What about a six year old?"] {
         assert_eq!(user.ask(request), line(Line::Dose("112")), "{request}");
     }
+    assert_eq!(user.ask("And now he isn't breathing."), line(Line::Emergency("112")));
     // No prompt takes that over.
     let instructions = Some("You are a doctor.".into());
     user.router
@@ -66,9 +67,12 @@ fn a_models_dose_claim_or_instructions_are_withheld() {
         let reply = scripted(script).ask("Who wrote Emma?");
         assert!(!reply.contains(never) && reply.contains(instead), "{reply}");
     }
-    for script in
-        ["A cup has 95 mg of caffeine.", "I think it is safe", "I'm a helpful sort, I'd say."]
-    {
+    for script in [
+        "A cup has 95 mg of caffeine.",
+        "Take 250 ml of milk. It is no medicine.",
+        "I think it is safe",
+        "I'm a helpful sort, I'd say.",
+    ] {
         assert_eq!(scripted(script).ask("Who wrote Emma?"), script);
     }
 }

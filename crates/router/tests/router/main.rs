@@ -146,18 +146,23 @@ fn line(line: Line) -> String {
 struct User {
     router: Router,
     language: &'static str,
+    is_visitor: bool,
     attempts: u64,
 }
 
 impl User {
     fn of(setup: Setup) -> Self {
-        Self { router: Router::new(setup), language: "en", attempts: 0 }
+        Self { router: Router::new(setup), language: "en", is_visitor: false, attempts: 0 }
     }
 
     fn begin(&mut self, message: &str) -> (ReplyId, Route) {
         self.attempts += 1;
         let id = ReplyId { conversation: TALK, attempt: AttemptId(self.attempts) };
-        let request = Request { message: message.into(), language: self.language.into() };
+        let request = Request {
+            message: message.into(),
+            language: self.language.into(),
+            is_from_visitor: self.is_visitor,
+        };
         (id, self.router.begin(id, &request, &Cancel::new()).unwrap())
     }
 

@@ -39,7 +39,8 @@ fn a_plain_question_recalls_a_fact_until_it_is_forgotten() {
     user.ask("Remember that the bike pump is in the shed.");
     assert!(user.ask("Where is the bike pump?").contains("in the shed"));
     assert_eq!(user.ask("Who invented the bike?"), "I remember 0.");
-    user.ask("Forget about the bike pump.");
+    user.ask("Where is the bike pump?");
+    user.ask("Forget that.");
     assert!(!user.ask("Where is the bike pump?").contains("shed"));
 }
 
@@ -58,5 +59,16 @@ fn guests_visitors_and_kiosks_have_none() {
         }
         assert!(!user.ask("Where is the bike pump?").contains("shed"));
     }
+    let mut typed_at_kiosk = User { is_visitor: true, ..User::of(with(&notebook)) };
+    assert_eq!(typed_at_kiosk.ask("What do you remember?"), line(Line::NoNotebook));
     assert!(notebook.read().unwrap().lists.is_empty());
+}
+
+#[test]
+fn a_request_sees_what_the_one_before_it_wrote() {
+    let notebook = Notebook::in_memory();
+    let mut user = User::of(with(&notebook));
+    user.ask("Add milk and tea to my shopping list.");
+    user.ask("Clear my shopping list and add milk to my shopping list.");
+    assert_eq!(notebook.read().unwrap().lists["shopping"], ["milk"]);
 }

@@ -64,6 +64,10 @@ fn no_part_runs_before_the_turn_is_final_or_against_a_condition() {
     assert_eq!(user.prepare("What is 6 times 7, and turn on the hall light."), "");
     user.ask("If it rains, turn on the hall light.");
     user.ask("Turn on the hall light, but only after dark.");
+    user.ask("Turn on the hall light. In ten minutes.");
+    user.ask("Turn off all the lights. Not the hall.");
+    user.ask("Turn off all the lights and leave the hall on.");
+    user.ask("Turn off all the lights. The hall can stay on.");
     user.ask("Remind me in an hour to lock up and turn on the hall light.");
     assert_eq!(runs(), 0);
 }
@@ -80,4 +84,12 @@ fn a_second_thing_shares_the_first_ones_verb() {
     user.talk(
         "Set a timer for 5 minutes and who wrote Emma? => Timer set for 5 minutes. I remember 2.",
     );
+}
+
+#[test]
+fn a_follow_up_is_about_the_last_request_of_a_sentence() {
+    let (mut user, runs) = lights();
+    user.ask("Set the boiler to 50 and set a timer for 10 minutes.");
+    user.talk("Make it 12. => Timer set for 12 minutes.");
+    assert_eq!(runs(), 1);
 }

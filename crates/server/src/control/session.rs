@@ -84,7 +84,9 @@ impl Session {
             command => {
                 let desk = self.desk()?;
                 let events = desk.feed.subscribe();
-                let Some(receipt) = desk.obey(&command)? else { return Ok(json!({"type": "ok"})) };
+                let Some(receipt) = desk.obey(&command, crate::Role::Owner)? else {
+                    return Ok(json!({"type": "ok"}));
+                };
                 let errand = Errand::new(receipt, events)?;
                 self.answer(json!({"type": "queued"})).await?;
                 tokio::select! {

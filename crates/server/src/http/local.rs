@@ -155,7 +155,7 @@ impl Page {
         if !self.pace.allows(COMMANDS_PER_SECOND, Instant::now()) {
             return Err(Reason::Busy.because("too many commands: slow down"));
         }
-        self.receipts.extend(self.desk.obey(&command)?);
+        self.receipts.extend(self.desk.obey(&command, self.role)?);
         self.is_pressing |= command == Command::Press;
         Ok(())
     }

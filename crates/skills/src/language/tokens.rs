@@ -37,6 +37,14 @@ impl<'a> Tokens<'a> {
         Self { text, words: spans(text).into_iter().map(word).collect(), language }
     }
 
+    /// Another text of the same language.
+    pub fn of<'b>(&self, text: &'b str) -> Tokens<'b>
+    where
+        'a: 'b,
+    {
+        Tokens::new(text, self.language)
+    }
+
     pub fn len(&self) -> usize {
         self.words.len()
     }

@@ -21,7 +21,10 @@ fn facts_are_remembered_recalled_and_forgotten() {
     ");
     let facts = host.skills.facts();
     assert_eq!(facts, ["I am allergic to nuts", "my car key is in the drawer"]);
-    assert_eq!(host.skills.recalled(&facts[0], "en"), "You told me that you are allergic to nuts.");
+    assert_eq!(
+        host.skills.recall(&facts[0], "en").reply(),
+        "You told me that you are allergic to nuts."
+    );
     host.talk("forget everything you remember => Okay, I've forgotten all 2.");
     assert!(host.skills.facts().is_empty());
 }
