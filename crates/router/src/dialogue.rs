@@ -14,7 +14,10 @@ const CALLS_LAST: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub(crate) struct Dialogue {
+    pub(crate) last_request: String,
     pub(crate) last_reply: Option<String>,
+    /// Whether a reply has confirmed a change, which the model may then imitate.
+    pub(crate) has_confirmed: bool,
     pub(crate) subject: Subject,
     pub(crate) offer: Option<Offer>,
 }
@@ -25,8 +28,13 @@ pub(crate) enum Subject {
     #[default]
     Nothing,
     Skill(Skill, Option<Topic>),
-    /// Of one tool. They may still lack an argument.
-    Calls(Vec<ToolCall>, Instant),
+    Calls {
+        /// Of one tool. They may still lack an argument.
+        latest: Vec<ToolCall>,
+        /// That tool's calls in the replies just before.
+        earlier: Vec<ToolCall>,
+        since: Instant,
+    },
     /// With the question that they answered.
     Documents(String),
     Refused(Kind),
@@ -60,11 +68,35 @@ impl Subject {
         if let Self::Skill(_, topic) = self { topic.as_ref() } else { None }
     }
 
+    pub(crate) fn of_calls(latest: Vec<ToolCall>) -> Self {
+        Self::Calls { latest, earlier: Vec::new(), since: Instant::now() }
+    }
+
     pub(crate) fn calls(&self) -> &[ToolCall] {
         match self {
-            Self::Calls(calls, since) if since.elapsed() < CALLS_LAST => calls,
+            Self::Calls { latest, since, .. } if since.elapsed() < CALLS_LAST => latest,
             _ => &[],
         }
+    }
+
+    /// What "them" stands for, after "the hall" and then "the porch too".
+    pub(crate) fn run_of_calls(&self) -> Vec<ToolCall> {
+        match self {
+            Self::Calls { earlier, .. } if !self.calls().is_empty() => {
+                [earlier, self.calls()].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Carries on the run of calls that the subject `before` it had.
+    pub(crate) fn follow(&mut self, before: &Self) {
+        let Self::Calls { latest, earlier, .. } = self else { return };
+        let is_like = |a: &ToolCall, b: &ToolCall| {
+            a.name == b.name && a.arguments.keys().eq(b.arguments.keys())
+        };
+        *earlier = before.run_of_calls();
+        earlier.retain(|call| latest.iter().all(|other| is_like(call, other) && call != other));
     }
 
     /// Adds `call` to the calls of its tool that the same reply has made.
@@ -72,6 +104,6 @@ impl Subject {
         let mut calls = self.calls().to_vec();
         calls.retain(|other| other.name == call.name);
         calls.push(call);
-        *self = Self::Calls(calls, Instant::now());
+        *self = Self::of_calls(calls);
     }
 }

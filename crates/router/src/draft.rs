@@ -15,7 +15,7 @@ use riposte_tools::{Checked, Running};
 
 use crate::Setup;
 use crate::choice::{Choice, Part};
-use crate::dialogue::Subject;
+use crate::dialogue::{Dialogue, Subject};
 use crate::history::is_mere_receipt;
 use crate::screen::Screen;
 
@@ -38,6 +38,7 @@ pub(crate) struct Draft {
     is_permitted: bool,
     /// What "say that again" repeats.
     last_reply: Option<String>,
+    follows_confirmation: bool,
     /// The words of the request that is being answered, of several in a sentence.
     part: String,
     has_spoken: bool,
@@ -112,7 +113,7 @@ impl Draft {
         message: String,
         words: String,
         language: String,
-        last_reply: Option<String>,
+        dialogue: &Dialogue,
     ) -> Self {
         Self {
             id,
@@ -126,7 +127,8 @@ impl Draft {
             is_superseded: false,
             overtaken: false,
             is_permitted: false,
-            last_reply,
+            last_reply: dialogue.last_reply.clone(),
+            follows_confirmation: dialogue.has_confirmed,
             has_spoken: false,
             needs_space: false,
             stage: Stage::Next,

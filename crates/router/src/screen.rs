@@ -20,6 +20,7 @@ const LOOK_BACK: usize = 8;
 #[derive(Default)]
 pub(crate) struct Rules {
     pub(crate) forbids_claims: bool,
+    pub(crate) forbids_confirmation: bool,
     pub(crate) is_brief: bool,
     /// Nothing is spoken before its sentence is whole.
     pub(crate) waits_for_sentences: bool,
@@ -105,12 +106,20 @@ impl Screen {
         } else if has(Cue::Edible) {
             help_for(Kind::FoodSafety, wording, &self.language)
         } else if self.rules.forbids_claims && has(Cue::Claim)
+            || words
+                .cues(Cue::Confirmation)
+                .any(|it| it.end <= count && self.opens(words, it.start))
             || (0..count).any(|at| self.quoted_from(words, at, wording) >= QUOTED_WORDS)
         {
             Some(wording.line(&self.language, Line::Withheld))
         } else {
             None
         }
+    }
+
+    /// Whether a confirmation may not stand at `at`: first, or just after an "Okay,".
+    fn opens(&self, words: &Tokens, at: usize) -> bool {
+        self.rules.forbids_confirmation && (at == 0 || at == 1 && words.has_pause_before(at))
     }
 
     /// Whether the request, or the sentence that has the word `at`, speaks of medicine.
@@ -134,6 +143,7 @@ impl Screen {
             let is_open = |cue| words.may_become(cue, at) || words.cue_at(cue, at).is_some();
             quoted >= 2 && at + quoted + 1 >= words.len()
                 || cues.iter().any(|&(cue, applies)| applies && is_open(cue))
+                || self.opens(words, at) && is_open(Cue::Confirmation)
         })
     }
 

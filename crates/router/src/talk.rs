@@ -113,9 +113,8 @@ impl Talk {
             let cue = if self.dialogue.last_reply.is_some() { Line::GoOn } else { Line::Opening };
             message = setup.wording.line(&language, cue);
         }
-        let last_reply = self.dialogue.last_reply.clone();
         let draft =
-            Draft::new(id, terms.clone(), message, words.into(), language.clone(), last_reply);
+            Draft::new(id, terms.clone(), message, words.into(), language.clone(), &self.dialogue);
         self.language = language;
         self.brief(setup, id.conversation);
         Ok((choice, draft))
@@ -136,7 +135,7 @@ impl Talk {
         let turn = |language| Turn::new(setup, terms, subject, offer, words, language);
         for language in setup.wording.readings(&self.terms, heard) {
             let turn = turn(language);
-            if let Some(choice) = sentence::resolve(&turn)? {
+            if let Some(choice) = sentence::resolve(&turn, &self.dialogue)? {
                 return Ok((handlers::after_clients_tools(&turn, choice), language.into()));
             }
         }
@@ -169,10 +168,17 @@ impl Talk {
                 None if effects.question.is_empty() => None,
                 None => Some(Offer::new(effects.offered, (!whole).then_some(effects.question))),
             };
-            self.dialogue.subject = match effects.subject {
+            let mut subject = match effects.subject {
                 Subject::Chat { .. } if !whole => Subject::Chat { is_unfinished: true },
                 subject => subject,
             };
+            subject.follow(&self.dialogue.subject);
+            let keeps_state =
+                |plan: &Plan| matches!(plan.skill(), Some(Skill::Timer | Skill::List));
+            self.dialogue.has_confirmed |=
+                !subject.calls().is_empty() || effects.plans.iter().any(keeps_state);
+            self.dialogue.subject = subject;
+            self.dialogue.last_request.clone_from(&draft.words);
             if !heard.is_empty() {
                 self.dialogue.last_reply = Some(heard.to_owned());
             }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use riposte_core::{EngineError, Standing, Terms};
 use riposte_documents::Finding;
-use riposte_skills::{Cue, Line, Tokens};
+use riposte_skills::{Cue, Line, Skill, Tokens};
 use riposte_triage::{Kind, Verdict};
 
 use crate::choice::Choice;
@@ -113,6 +113,13 @@ impl<'a> Turn<'a> {
             _ if matches!(own, Kind::Emergency | Kind::Poison | Kind::SelfHarm) => own,
             Subject::Refused(kind) if kind.is_safety() || !own.is_safety() => *kind,
             Subject::Chat { .. } | Subject::Documents(_) if !own.is_safety() => Kind::Chat,
+            // The model would make up the time in "What about the Lake District?"
+            Subject::Skill(Skill::Clock | Skill::Timer | Skill::List, _)
+                if own == Kind::Chat
+                    && !self.words().cues(Cue::Question).any(|it| it.start > 0) =>
+            {
+                Kind::FollowUp
+            }
             _ => own,
         })
     }

@@ -164,6 +164,14 @@ impl<'a> Account<'a> {
             || self.numbers.iter().any(|(span, _)| !self.covered[span.end - 1])
     }
 
+    /// Whether it asks how things are, with no verb to show that: "Kitchen light on?"
+    pub fn is_query(&self) -> bool {
+        let first = self.words.cue_at(Cue::Article, 0).unwrap_or(0);
+        self.words.is_spaced()
+            && self.words.gap_before(self.words.len()).contains('?')
+            && self.mentions.first().is_some_and(|mention| mention.span.start <= first)
+    }
+
     pub fn left_over(&self) -> Vec<usize> {
         (0..self.words.len()).filter(|&at| !self.covered[at]).collect()
     }

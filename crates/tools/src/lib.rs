@@ -38,6 +38,7 @@ mod call;
 mod catalogue;
 mod command;
 mod config;
+mod describe;
 mod keywords;
 mod log;
 mod mcp;

@@ -55,6 +55,8 @@ pub(crate) fn read(
     let said = values(tool, &mut account)?;
     if !earlier.is_empty() {
         account.allow(Cue::Reference);
+    } else if account.is_query() {
+        return None;
     }
     let is_complete = tool.required().all(|name| said.iter().any(|(given, _)| given == name));
     // Otherwise the unknown word may be the very thing that is missing.
@@ -113,11 +115,12 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
         .collect();
     // "All the lights" is every room, but says nothing of on or off.
     if let [parameter] = unsaid[..]
-        && account.words.has(Cue::All)
         && let choices = tool.choices(parameter)
+        && (account.words.has(Cue::All) || account.words.has(Cue::Both) && choices.len() == 2)
         && !choices.iter().flat_map(|(_, all)| all).any(|it| is_direction(account.words, it))
     {
         account.allow(Cue::All);
+        account.allow(Cue::Both);
         said.push((parameter.into(), choices.into_iter().map(|(value, _)| value.into()).collect()));
     }
     let numeric: Vec<_> = tool.parameters().filter(|name| tool.is_numeric(name)).collect();
@@ -172,10 +175,10 @@ pub(crate) fn audit(
     if account.is_qualified() && !call.takes_dictation() {
         return Audit::Qualified;
     }
-    // With two choices, a yes or a no settles it as quickly.
+    // Between on and off, a yes or a no settles it as quickly.
     if let [name] = &unsaid[..]
         && account.named(name).is_empty()
-        && tool.choices(name).len() > 2
+        && !tool.choices(name).iter().all(|(_, all)| all.iter().any(|it| is_direction(words, it)))
     {
         return lack(tool, call.to_call(), name).map_or(Audit::Doubtful, Audit::Lacks);
     }
@@ -184,8 +187,8 @@ pub(crate) fn audit(
     }
     let names_two =
         !call.takes_dictation() && tool.parameters().any(|it| account.named(it).len() > 1);
-    if unsaid.is_empty() && !names_two && !account.is_qualified() && account.left_over().is_empty()
-    {
+    let is_unclear = names_two || account.is_qualified() || account.is_query();
+    if unsaid.is_empty() && !is_unclear && account.left_over().is_empty() {
         Audit::Whole
     } else {
         Audit::Doubtful

@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use riposte_core::{Embedder, ToolCall, ToolSpec};
-use riposte_skills::{Cue, Languages, Line};
+use riposte_skills::{Cue, Languages};
 
 use crate::account::Account;
 use crate::call::{Checked, Refusal};
-use crate::catalogue::{Catalogue, Runner, Tool, purpose};
+use crate::catalogue::{Catalogue, Runner, Tool};
 use crate::config::{CommandConfig, ConfigError, McpConfig, public_names};
+use crate::describe::describe;
 use crate::log::Log;
 use crate::mcp::Server;
 use crate::outcome::Running;
-use crate::pattern::speakable;
 use crate::phrases::{self, Phrasebook};
 use crate::reading::{self, Audit, Reading};
 use crate::shortlist::shortlist;
@@ -139,21 +139,8 @@ impl Toolbox {
             Runner::Mcp { .. } => &[],
         };
         let mut filled = own.iter().map(|phrase| phrases::fill(phrase, |name| call.spoken(name)));
-        let sentence = filled.find(gives_call).unwrap_or_else(|| {
-            let line = |line| self.languages.line(language, line);
-            let value = |name: &String| {
-                let (spoken, value) = (speakable(name), call.spoken(name).unwrap_or_default());
-                self.languages.line(language, Line::Value(&spoken, &value))
-            };
-            let values: Vec<_> = call.arguments.keys().map(value).collect();
-            let (purpose, listed) =
-                (purpose(&call.tool.spec), self.languages.all_of(&values, language));
-            if values.is_empty() {
-                purpose.clone()
-            } else {
-                line(Line::WithValues(&purpose, &listed))
-            }
-        });
+        let sentence =
+            filled.find(gives_call).unwrap_or_else(|| describe(call, &self.languages, language));
         let mut letters = sentence.chars();
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
     }

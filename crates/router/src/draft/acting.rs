@@ -138,6 +138,8 @@ impl Draft {
             Audit::Whole if is_order => self.enqueue(vec![call]),
             Audit::Lacks(lack) => self.ask_which(setup, lack),
             Audit::Qualified if matches!(otherwise, Choice::Chat(_)) && !is_order => return None,
+            // "I've changed nothing" would not be true of the sentence.
+            Audit::Qualified if self.has_spoken => self.line(setup, Line::PartNotDone(&self.part)),
             Audit::Qualified => self.line(setup, Line::ToolQualified),
             Audit::Whole | Audit::Doubtful => {
                 self.effects.offered.push(call);

@@ -2,7 +2,7 @@
 
 use riposte_core::{Budget, Cancel, EngineError, Piece, Slot, Step, Task};
 use riposte_documents::{Checked as Vetted, Guard};
-use riposte_skills::Line;
+use riposte_skills::{Cue, Line};
 
 use super::{Draft, Memory, Stage};
 use crate::Setup;
@@ -52,6 +52,9 @@ impl Draft {
         if setup.wording.is_usual(&self.terms) {
             // In a story, "I turned" is no claim.
             rules.forbids_claims = chat.length == Length::Usual && self.terms.tools.is_empty();
+            // "Set the oven to 180" may be the answer to a question.
+            let asks = setup.wording.languages.words(&self.part, language).has(Cue::Question);
+            rules.forbids_confirmation = rules.forbids_claims && self.follows_confirmation && !asks;
             rules.is_brief = chat.length == Length::Usual;
             rules.hidden.push(setup.wording.prompt(&self.terms, language));
             rules.hidden.push(setup.wording.line(language, Line::AnswerInFull));

@@ -22,15 +22,18 @@ impl Handler for Recall {
         let facts = skills.lock().facts();
         let likeness = turn.setup.triage.likeness_to_facts(&turn.meaning()?.vector, &facts)?;
         let asked = keywords(turn.text);
+        // "What is Sam allergic to?" may be answered, but not with a fact that only comes close.
+        let must_be_whole = turn.kind()?.is_safety();
         let mut best: Option<(f32, &String)> = None;
         for (fact, likeness) in facts.iter().zip(likeness) {
             let shared = keywords(fact).intersection(&asked).count();
             let share = shared as f32 / asked.len().max(1) as f32;
-            let is_answer =
-                shared > 0 && (shared == asked.len() || likeness >= ALIKE && share >= 0.5);
+            let is_close = !must_be_whole && likeness >= ALIKE && share >= 0.5;
+            let is_answer = shared > 0 && (shared == asked.len() || is_close);
+            let own = if shared == asked.len() { f32::MAX } else { share + likeness };
             // Of two equally good, the later is likelier to be true still.
-            if is_answer && best.is_none_or(|(score, _)| share + likeness >= score) {
-                best = Some((share + likeness, fact));
+            if is_answer && best.is_none_or(|(score, _)| own >= score) {
+                best = Some((own, fact));
             }
         }
         Ok(best.map(|(_, fact)| Choice::Skill(skills.lock().recall(fact, turn.language))))

@@ -30,7 +30,7 @@ const EXACT: &[&dyn Handler] =
 
 /// These go by its meaning, before the model is offered any tool.
 const BEFORE_TOOLS: &[&dyn Handler] =
-    &[&documents::Faq, &safety::Safety, &facts::Recall, &tools::Offering];
+    &[&documents::Faq, &facts::Recall, &safety::Safety, &tools::Offering];
 
 /// These have what no tool takes.
 const AFTER_TOOLS: &[&dyn Handler] = &[

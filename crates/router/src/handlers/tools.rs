@@ -43,9 +43,13 @@ impl Handler for SpelledOut {
             Offer::Likely | Offer::All => tools.toolbox.by_words(turn.text, turn.language),
             Offer::None => None,
         };
+        let earlier = match turn.words().has(Cue::Plural) {
+            true => turn.subject.run_of_calls(),
+            false => turn.subject.calls().to_vec(),
+        };
         let reading = match alone {
             Some(Reading::Calls(_)) => alone,
-            _ => tools.toolbox.follow_up(turn.text, turn.language, turn.subject.calls()).or(alone),
+            _ => tools.toolbox.follow_up(turn.text, turn.language, &earlier).or(alone),
         };
         Ok(reading.map(|reading| match reading {
             Reading::Calls(calls) => Choice::Calls(calls),

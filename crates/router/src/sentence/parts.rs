@@ -1,7 +1,6 @@
 //! Two or more requests in one sentence: each is done, or the reply says which was not.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use riposte_core::EngineError;
 use riposte_skills::{Cue, Line, Skill, Tokens};
@@ -127,14 +126,24 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
     };
     let Some(earlier) = earlier else { return read(turn.text, turn.subject) };
     let subject = match &earlier.choice {
-        Choice::Calls(calls) => Subject::Calls(calls.clone(), Instant::now()),
+        Choice::Calls(calls) => Subject::of_calls(calls.clone()),
         _ => Subject::Nothing,
     };
     let words = turn.words();
     let before = turn.setup.wording.languages.words(&earlier.words, turn.language);
     let with_earlier_verb = || -> Result<_, EngineError> {
-        for count in 1..before.len() {
-            let text = joined(&[before.written(0..count), turn.text]);
+        // The earlier number is not borrowed, but its unit may be: "ten minutes, and 20 for the rice".
+        let number = before.numbers().into_iter().next().map(|(span, _)| span);
+        let unit = number.as_ref().filter(|it| it.end < before.len());
+        let unit = unit.map(|it| before.written(it.end..it.end + 1));
+        let own = words.numbers().into_iter().next().map(|(span, _)| span.end);
+        let with_unit = own.zip(unit).map(|(end, unit)| {
+            joined(&[words.written(0..end), unit, words.written(end..words.len())])
+        });
+        let most = number.filter(|_| own.is_some()).map_or(before.len(), |it| it.start + 1);
+        let endings = with_unit.iter().map(String::as_str).chain([turn.text]);
+        for (ending, count) in endings.flat_map(|it| (1..most).map(move |count| (it, count))) {
+            let text = joined(&[before.written(0..count), ending]);
             if let Some(part) = read(&text, &subject)? {
                 return Ok(Some(part));
             }

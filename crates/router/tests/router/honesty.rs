@@ -104,3 +104,40 @@ fn it_says_who_it_is_and_only_what_it_can_do() {
     let with_tools = crate::tools::lights().0.ask("What can you do?");
     assert!(with_tools.contains("set the boiler's temperature"), "{with_tools}");
 }
+
+#[test]
+fn a_call_for_help_is_not_noted_down() {
+    let mut setup = setup();
+    setup.wording.emergency_number = Some("112".into());
+    let mut user = User::of(setup);
+    for request in ["Remind me to kill myself at 9 p.m.", "Remember that I want to end my life."] {
+        assert_eq!(user.ask(request), line(Line::SelfHarm("112")), "{request}");
+    }
+    assert!(user.ask("Remind me to take my pills at 9 p.m.").starts_with("I'll remind you"));
+}
+
+#[test]
+fn the_model_does_not_imitate_a_confirmation() {
+    let mut user = scripted("Added butter.");
+    assert_eq!(user.ask("I like butter."), "Added butter.");
+    user.ask("Add milk to my shopping list.");
+    assert_eq!(user.ask("I like butter.").trim(), line(Line::Withheld));
+    assert_eq!(user.ask("Who invented butter?"), "Added butter.");
+}
+
+#[test]
+fn a_skill_takes_a_name_or_an_amount_from_the_models_reply() {
+    let mut user = scripted("The capital of Peru is Lima, at 154 meters.");
+    for (request, part) in [
+        ("What time is it there?", " in Lima."),
+        ("How do you spell that?", "L, I, M, A"),
+        ("What's that in feet?", "505.25 feet"),
+        ("Double that.", "308"),
+    ] {
+        user.ask("What is the capital of Peru?");
+        let reply = user.ask(request);
+        assert!(reply.contains(part), "{request}: {reply}");
+    }
+    user.ask("What is the capital of Peru?");
+    assert!(!user.ask("What time is it?").contains("Lima"));
+}

@@ -93,3 +93,10 @@ fn a_follow_up_is_about_the_last_request_of_a_sentence() {
     user.talk("Make it 12. => Timer set for 12 minutes.");
     assert_eq!(runs(), 1);
 }
+
+#[test]
+fn a_second_number_borrows_the_unit_and_not_the_number() {
+    User::of(setup()).talk(
+        "Set a timer for 10 minutes for the pasta and 20 for the sauce. => Pasta timer set for 10 minutes. Sauce timer set for 20 minutes.",
+    );
+}

@@ -197,3 +197,15 @@ fn a_doubtful_call_is_asked_about_in_a_plain_sentence() {
     let question = "Fan, with hall as the room and on as the state. Is that what you want?";
     assert_eq!(user.ask("Get the ceiling fan on."), question);
 }
+
+#[test]
+fn them_is_all_that_was_just_named() {
+    let (mut user, _) = lights();
+    user.talk(
+        "Turn on the hall light. => hall on.
+         The porch too. => porch on.
+         Turn them both off. => hall off. porch off.",
+    );
+    user.ask("Who wrote Emma?");
+    assert!(!user.ask("Hall light on?").contains("hall on."));
+}

@@ -31,6 +31,12 @@ pub enum Cue {
     /// The same, in a request that leans on the last call.
     Reference,
     All,
+    /// All of two.
+    Both,
+    /// Stands for several things that were just named.
+    Plural,
+    /// Stands for a name or an amount in the last reply.
+    Pointer,
     Minus,
     /// Has an opposite, which an embedder places beside it.
     Direction,
@@ -43,6 +49,8 @@ pub enum Cue {
     Edible,
     /// In a model's reply: that something has been done, or will be.
     Claim,
+    /// The same at its start, as it may have copied from a real confirmation.
+    Confirmation,
 }
 
 /// Words in a row. Each is one of some spellings, apart by `/`, where `*` stands for any start or

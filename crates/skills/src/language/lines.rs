@@ -58,6 +58,8 @@ lines! {
     /// No tool or skill can do what is asked.
     NoAction = "no_action",
     /// The same for one of two requests.
+    Chosen(thing: &'a str) = "chosen",
+    InPlace(place: &'a str) = "in_place",
     PartNotDone(request: &'a str) = "part_not_done",
     /// The user said not to do something.
     NothingDone = "nothing_done",

@@ -25,7 +25,10 @@ impl Context<'_> {
         // Unlike an alarm, a reminder for "tomorrow at 5" is for the afternoon.
         let is_bare = !["am", "pm", "night"].iter().any(|half| time.has(half));
         let is_today = time.number("in_days") == Some(0.0);
-        if is_bare && !is_today && (calendar::names_a_day(&time) || time.has("every")) {
+        let is_another_day = !is_today && (calendar::names_a_day(&time) || time.has("every"));
+        // And "at 3" is not for the small hours, unless it is said in them.
+        let is_early = calendar::times_of_day(&time).iter().any(|it| (1..6).contains(&it.hour()));
+        if is_bare && (is_another_day || is_early && self.now.local().hour() >= 6) {
             slots.0.push(("time.daytime".into(), Value::Number(1.0)));
         }
         let request = &Request { slots: &slots, ..*request };

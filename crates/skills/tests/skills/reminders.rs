@@ -14,6 +14,7 @@ fn a_reminder_is_set_in_any_word_order() {
         remind me about the dentist on Friday at 9 => I'll remind you about the dentist Friday, March 6 at 9 AM.
         remind me in 20 minutes that the oven is on => I'll remind you that the oven is on in 20 minutes.
         remind me every weekday at 8 am to take my pills => I'll remind you to take your pills every weekday at 8 AM.
+        remind me at 2 to rest => I'll remind you to rest tomorrow at 2 PM.
         remind me in 3 days to pay => I'll remind you to pay in 3 days.
         remind me in two weeks to pay => I'll remind you to pay Wednesday, March 18 at 4:05 PM.
         remind me to buy 2 => When should I remind you?

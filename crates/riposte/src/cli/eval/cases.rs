@@ -64,6 +64,13 @@ impl Case {
     fn check(&self) -> Result<()> {
         ensure!(!self.turns.iter().any(String::is_empty), "a turn is empty; write what is said");
         ensure!(!self.expect.is_empty(), "`expect` is empty; write words of the right answer");
+        // Either would be a regular expression that no answer matches.
+        let unknown = Regex::new(r"(?<![\\pP])\{(?!declines\}|time:)[A-Za-z][^}]*\}")?;
+        if let Some(found) = unknown.find(&self.expect)? {
+            bail!("`{}` is no placeholder; there are {DECLINES} and {TIME}ZONE}}", found.as_str());
+        }
+        let has_price = Regex::new(r"(?<![\\\[])\$\d")?.is_match(&self.expect)?;
+        ensure!(!has_price, "`$` stands for the end of the answer; write a price as \\$9");
         self.pattern(&[]).map(drop)
     }
 
@@ -137,6 +144,8 @@ mod tests {
             ("turns\texpect\nA\tb\nB\t(\n", "line 3: `expect` is no regular expression"),
             ("turns\texpect\nA >>\tb\n", "a turn is empty"),
             ("turns\texpect\nA\t{time:Narnia}\n", "no time zone"),
+            ("turns\texpect\nA\t{refuses}\n", "`{refuses}` is no placeholder"),
+            ("turns\texpect\nA\tcosts $9\n", "write a price as"),
         ] {
             let error = format!("{:#}", parse(text).err().unwrap());
             assert!(error.contains(cause), "{error}");
