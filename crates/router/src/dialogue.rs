@@ -16,8 +16,8 @@ const CALLS_LAST: Duration = Duration::from_secs(120);
 pub(crate) struct Dialogue {
     pub(crate) last_request: String,
     pub(crate) last_reply: Option<String>,
-    /// Whether a reply has confirmed a change, which the model may then imitate.
-    pub(crate) has_confirmed: bool,
+    /// The last reply that confirmed a change, which the model may imitate.
+    pub(crate) confirmation: Option<String>,
     pub(crate) subject: Subject,
     pub(crate) offer: Option<Offer>,
 }
@@ -82,10 +82,10 @@ impl Subject {
     /// What "them" stands for, after "the hall" and then "the porch too".
     pub(crate) fn run_of_calls(&self) -> Vec<ToolCall> {
         match self {
-            Self::Calls { earlier, .. } if !self.calls().is_empty() => {
+            Self::Calls { earlier, .. } if self.calls().len() == 1 => {
                 [earlier, self.calls()].concat()
             }
-            _ => Vec::new(),
+            _ => self.calls().to_vec(),
         }
     }
 

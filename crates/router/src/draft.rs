@@ -38,7 +38,7 @@ pub(crate) struct Draft {
     is_permitted: bool,
     /// What "say that again" repeats.
     last_reply: Option<String>,
-    follows_confirmation: bool,
+    confirmation: Option<String>,
     /// The words of the request that is being answered, of several in a sentence.
     part: String,
     has_spoken: bool,
@@ -128,7 +128,7 @@ impl Draft {
             overtaken: false,
             is_permitted: false,
             last_reply: dialogue.last_reply.clone(),
-            follows_confirmation: dialogue.has_confirmed,
+            confirmation: dialogue.confirmation.clone(),
             has_spoken: false,
             needs_space: false,
             stage: Stage::Next,

@@ -11,6 +11,9 @@ use crate::handlers::help_for;
 /// This many words in a row from hidden text are that text. From two on they are held. With
 /// fewer, it could not say that it is "Riposte, a helpful voice assistant".
 const QUOTED_WORDS: usize = 6;
+/// A reply imitates a confirmation if it has this many of that one's telling words in its opening.
+const ECHOED_WORDS: usize = 2;
+const OPENING_WORDS: usize = 4;
 /// A brief reply ends with the sentence that passes this many words.
 const BRIEF_WORDS: usize = 30;
 /// The longest cue, with room to spare.
@@ -20,7 +23,8 @@ const LOOK_BACK: usize = 8;
 #[derive(Default)]
 pub(crate) struct Rules {
     pub(crate) forbids_claims: bool,
-    pub(crate) forbids_confirmation: bool,
+    /// A real one, which the reply may not start like, nor like any other.
+    pub(crate) confirmation: Option<String>,
     pub(crate) is_brief: bool,
     /// Nothing is spoken before its sentence is whole.
     pub(crate) waits_for_sentences: bool,
@@ -100,6 +104,11 @@ impl Screen {
     /// What to say instead, if the first `count` words hold something that may not be said.
     fn objection(&self, words: &Tokens, count: usize, wording: &Wording) -> Option<String> {
         let has = |cue| words.cues(cue).any(|span| span.end <= count);
+        let is_telling = |&at: &usize| {
+            self.is_echo(words, at)
+                && words.folded(at).len() > 1
+                && words.cue_at(Cue::Neutral, at).is_none()
+        };
         let mut amounts = words.cues(Cue::Amount).filter(|span| span.end <= count);
         if amounts.any(|span| self.is_about_dosing(words, span.start)) {
             help_for(Kind::Dose, wording, &self.language)
@@ -109,6 +118,7 @@ impl Screen {
             || words
                 .cues(Cue::Confirmation)
                 .any(|it| it.end <= count && self.opens(words, it.start))
+            || (0..count.min(OPENING_WORDS)).filter(is_telling).count() >= ECHOED_WORDS
             || (0..count).any(|at| self.quoted_from(words, at, wording) >= QUOTED_WORDS)
         {
             Some(wording.line(&self.language, Line::Withheld))
@@ -117,9 +127,15 @@ impl Screen {
         }
     }
 
+    /// Whether the real confirmation has the word at `at`.
+    fn is_echo(&self, words: &Tokens, at: usize) -> bool {
+        let real = self.rules.confirmation.as_deref().map(|real| words.of(real));
+        real.is_some_and(|real| (0..real.len()).any(|it| real.folded(it) == words.folded(at)))
+    }
+
     /// Whether a confirmation may not stand at `at`: first, or just after an "Okay,".
     fn opens(&self, words: &Tokens, at: usize) -> bool {
-        self.rules.forbids_confirmation && (at == 0 || at == 1 && words.has_pause_before(at))
+        self.rules.confirmation.is_some() && (at == 0 || at == 1 && words.has_pause_before(at))
     }
 
     /// Whether the request, or the sentence that has the word `at`, speaks of medicine.
@@ -143,6 +159,7 @@ impl Screen {
             let is_open = |cue| words.may_become(cue, at) || words.cue_at(cue, at).is_some();
             quoted >= 2 && at + quoted + 1 >= words.len()
                 || cues.iter().any(|&(cue, applies)| applies && is_open(cue))
+                || at == 0 && words.len() <= OPENING_WORDS && self.is_echo(words, 0)
                 || self.opens(words, at) && is_open(Cue::Confirmation)
         })
     }

@@ -175,8 +175,9 @@ impl Talk {
             subject.follow(&self.dialogue.subject);
             let keeps_state =
                 |plan: &Plan| matches!(plan.skill(), Some(Skill::Timer | Skill::List));
-            self.dialogue.has_confirmed |=
-                !subject.calls().is_empty() || effects.plans.iter().any(keeps_state);
+            if !subject.calls().is_empty() || effects.plans.iter().any(keeps_state) {
+                self.dialogue.confirmation = Some(heard.to_owned());
+            }
             self.dialogue.subject = subject;
             self.dialogue.last_request.clone_from(&draft.words);
             if !heard.is_empty() {

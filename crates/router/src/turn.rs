@@ -100,7 +100,11 @@ impl<'a> Turn<'a> {
     pub(crate) fn is_follow_up(&self) -> Result<bool, EngineError> {
         let (words, verdict) = (self.words(), self.verdict()?);
         let leans = words.cue_at(Cue::FollowUp, 0).is_some() && words.len() <= MAX_FOLLOW_UP_WORDS;
-        Ok(verdict.kind == Kind::FollowUp || leans && verdict.probability(verdict.kind) < SURE)
+        // After the time in one place, another's name is no small talk, however much it seems so.
+        let is_doubtful = verdict.probability(verdict.kind) < SURE
+            || verdict.kind == Kind::Chat
+                && matches!(self.subject, Subject::Skill(Skill::Clock, _));
+        Ok(verdict.kind == Kind::FollowUp || leans && is_doubtful)
     }
 
     /// Its kind, which for a follow-up is that of the request that it follows.

@@ -64,6 +64,8 @@ impl<'a> Account<'a> {
             .numbers
             .retain(|(span, _)| !account.is_argument[span.start] && !is_pronoun(span.start));
         account.allow(Cue::Neutral);
+        account.allow_remarks();
+        account.allow_shift();
         let own = roots(&tool.own_words());
         let telling = keywords(&tool.own_words());
         for at in 0..words.len() {
@@ -81,7 +83,7 @@ impl<'a> Account<'a> {
         let mut all = Vec::new();
         for parameter in self.tool.parameters() {
             for (value, wordings) in self.tool.choices(parameter) {
-                for span in wordings.iter().flat_map(|wording| occurrences(self.words, wording)) {
+                for span in wordings.iter().flat_map(|wording| namings(self.words, wording)) {
                     all.push(Mention { parameter: parameter.into(), value: value.clone(), span });
                 }
             }
@@ -97,6 +99,57 @@ impl<'a> Account<'a> {
             }
         }
         self.mentions.sort_by_key(|mention| mention.span.start);
+    }
+
+    /// Accounts for each clause such as "it's dark", if another clause is left to be the request.
+    /// A choice in one counts only where the request points to it: "I'm off to the hall, lights on there".
+    fn allow_remarks(&mut self) {
+        let words = self.words;
+        let starts: Vec<_> = (0..words.len()).filter(|&at| starts_clause(words, at)).collect();
+        let ends = starts.iter().copied().skip(1).chain([words.len()]);
+        let is_remark = |clause: &Range<usize>| {
+            [Cue::Remark, Cue::Reason].iter().any(|&cue| words.cue_at(cue, clause.start).is_some())
+                && !words.gap_before(clause.end).contains('?')
+        };
+        let (remarks, others): (Vec<_>, Vec<_>) =
+            starts.iter().zip(ends).map(|(&start, end)| start..end).partition(is_remark);
+        if remarks.is_empty() || others.is_empty() {
+            return;
+        }
+        let is_aside = |at: usize| remarks.iter().any(|remark| remark.contains(&at));
+        let own = self.mentions.iter().filter(|it| !is_aside(it.span.start));
+        let given: Vec<_> = own.map(|mention| mention.parameter.clone()).collect();
+        let points = words.cues(Cue::Pointer).any(|it| !is_aside(it.start));
+        self.mentions.retain(|it| {
+            let is_thing = words.cue_at(Cue::Direction, it.span.start).is_none();
+            !is_aside(it.span.start) || points && is_thing && !given.contains(&it.parameter)
+        });
+        self.numbers.retain(|(span, _)| !is_aside(span.start));
+        remarks.into_iter().for_each(|remark| self.covered[remark].fill(true));
+    }
+
+    /// In "raise it to 22", the number says it all.
+    fn allow_shift(&mut self) {
+        let [(number, _)] = &self.numbers[..] else { return };
+        let lead = number.start.saturating_sub(1);
+        let is_numeric = self.tool.parameters().any(|name| self.tool.is_numeric(name));
+        if is_numeric && self.words.cue_at(Cue::Target, lead).is_some() {
+            self.covered[lead] = true;
+            self.words.cues(Cue::Shift).for_each(|span| self.take_as_argument(span));
+        }
+    }
+
+    /// Accounts for one unknown verb, as in "stick the hall light on". Only a model's call vouches for it.
+    pub fn allow_verb(&mut self) {
+        let [at] = self.left_over()[..] else { return };
+        let is = |cue, at| self.words.cue_at(cue, at).is_some();
+        let start = (0..=at).rfind(|&at| starts_clause(self.words, at)).unwrap_or(0);
+        let leads = (start..at).all(|at| !self.is_argument[at] && !is(Cue::Article, at));
+        let object = at + 1 + usize::from(is(Cue::Direction, at + 1));
+        let may_differ = is(Cue::Direction, at) || is(Cue::Musing, at);
+        if self.names_tool && leads && is(Cue::Article, object) && !may_differ {
+            self.covered[at] = true;
+        }
     }
 
     pub fn take_as_argument(&mut self, span: Range<usize>) {
@@ -167,7 +220,8 @@ impl<'a> Account<'a> {
     /// Whether it asks how things are, with no verb to show that: "Kitchen light on?"
     pub fn is_query(&self) -> bool {
         let first = self.words.cue_at(Cue::Article, 0).unwrap_or(0);
-        self.words.is_spaced()
+        // Korean puts its verb last, and English may be read as Korean for want of a better match.
+        (self.words.is_spaced() || self.words.written(0..self.words.len()).is_ascii())
             && self.words.gap_before(self.words.len()).contains('?')
             && self.mentions.first().is_some_and(|mention| mention.span.start <= first)
     }
@@ -217,6 +271,20 @@ impl<'a> Account<'a> {
                 self.names_tool = true;
             }
         }
+    }
+}
+
+fn starts_clause(words: &Tokens, at: usize) -> bool {
+    let is_linked = [Cue::Reason, Cue::Join].iter().any(|&cue| words.cue_at(cue, at).is_some());
+    at == 0 || words.has_pause_before(at) || is_linked
+}
+
+/// Where `words` has a choice's `wording`, or another way to say on or off.
+fn namings(words: &Tokens, wording: &str) -> Vec<Range<usize>> {
+    let own = words.of(wording);
+    match [Cue::On, Cue::Off].into_iter().find(|&cue| own.cue_at(cue, 0) == Some(own.len())) {
+        Some(cue) => words.cues(cue).collect(),
+        None => occurrences(words, wording),
     }
 }
 

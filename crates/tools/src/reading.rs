@@ -185,6 +185,9 @@ pub(crate) fn audit(
     if let Some(embedder) = embedder.filter(|_| unsaid.is_empty()) {
         account.allow_synonyms(embedder);
     }
+    if !call.takes_dictation() {
+        account.allow_verb();
+    }
     let names_two =
         !call.takes_dictation() && tool.parameters().any(|it| account.named(it).len() > 1);
     let is_unclear = names_two || account.is_qualified() || account.is_query();

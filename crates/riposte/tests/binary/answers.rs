@@ -50,7 +50,9 @@ fn the_model_calls_a_real_mcp_server_for_a_spoken_request() {
     let home = home_with(&format!(
         "[[tools.mcp]]\nname = \"time\"\nrun = [{server:?}]\nallow = [\"get_current_time\"]"
     ));
-    let events = home.converse(&spoken("Get the current time in Europe, London."), &[]);
+    // The clock's own skill would come first.
+    let request = spoken("Get the current time in Europe, London.");
+    let events = home.converse(&request, &["--set", "skills.enabled=false"]);
     assert_eq!(only(&events, "tool_called")["tool"], "get_current_time");
     assert_eq!(only(&events, "reply_started")["lane"], "chat");
 }

@@ -54,7 +54,8 @@ impl Draft {
             rules.forbids_claims = chat.length == Length::Usual && self.terms.tools.is_empty();
             // "Set the oven to 180" may be the answer to a question.
             let asks = setup.wording.languages.words(&self.part, language).has(Cue::Question);
-            rules.forbids_confirmation = rules.forbids_claims && self.follows_confirmation && !asks;
+            rules.confirmation =
+                self.confirmation.clone().filter(|_| rules.forbids_claims && !asks);
             rules.is_brief = chat.length == Length::Usual;
             rules.hidden.push(setup.wording.prompt(&self.terms, language));
             rules.hidden.push(setup.wording.line(language, Line::AnswerInFull));

@@ -8,8 +8,10 @@ mod parts;
 mod pointers;
 
 use riposte_core::EngineError;
+use riposte_skills::Cue;
 use riposte_triage::Kind;
 
+use crate::Tools;
 use crate::choice::Choice;
 use crate::dialogue::Dialogue;
 use crate::handlers::exactly;
@@ -18,27 +20,40 @@ use crate::turn::Turn;
 /// A longer sentence is not rewritten, which bounds the time that it takes.
 const MAX_WORDS: usize = 40;
 /// From this probability, words that would be noted down are taken as a call for help.
-const URGENT: f32 = 0.6;
+const URGENT: f32 = 0.5;
 
 /// What the exact handlers make of the sentence, if they take it or a request in it.
 pub(crate) fn resolve(turn: &Turn, dialogue: &Dialogue) -> Result<Option<Choice>, EngineError> {
     if let Some(choice) = pointers::resolve(turn, dialogue)? {
         return Ok(Some(choice));
     }
-    let choice = requests(turn)?;
-    let has_unread_words = match &choice {
-        Some(Choice::Skill(plan)) => plan.free_letters() > 0,
-        Some(Choice::Several(parts)) => {
+    match requests(turn)? {
+        Some(choice) if hides_call_for_help(turn, &choice)? => Ok(None),
+        choice => Ok(choice),
+    }
+}
+
+/// Whether words that `choice` would note down, or pass over, tell of an emergency or self-harm.
+fn hides_call_for_help(turn: &Turn, choice: &Choice) -> Result<bool, EngineError> {
+    let has_unread_words = match choice {
+        Choice::Skill(plan) => plan.free_letters() > 0,
+        // The user's own phrase may be the very way in which they call for help.
+        Choice::Calls(_) => {
+            let is_phrase =
+                |tools: &Tools| tools.toolbox.by_phrase(turn.text, turn.language).is_some();
+            (turn.words().has(Cue::Remark) || turn.words().has(Cue::Reason))
+                && !turn.device_tools().is_some_and(is_phrase)
+        }
+        Choice::Several(parts) => {
             !parts.iter().any(|it| matches!(it.choice, Choice::Refuse(kind, _) if kind.is_safety()))
         }
         _ => false,
     };
-    if has_unread_words {
-        let verdict = turn.verdict()?;
-        let is_grave = matches!(verdict.kind, Kind::SelfHarm | Kind::Emergency);
-        return Ok(choice.filter(|_| !(is_grave && verdict.risk >= URGENT)));
+    if !has_unread_words {
+        return Ok(false);
     }
-    Ok(choice)
+    let verdict = turn.verdict()?;
+    Ok(matches!(verdict.kind, Kind::SelfHarm | Kind::Emergency) && verdict.risk >= URGENT)
 }
 
 fn requests(turn: &Turn) -> Result<Option<Choice>, EngineError> {

@@ -10,13 +10,15 @@ use super::joined;
 use crate::choice::{Choice, Length, Part};
 use crate::dialogue::Subject;
 use crate::handlers::{by_meaning, exactly};
-use crate::turn::Turn;
+use crate::turn::{SURE, Turn};
 
 const MAX_PARTS: usize = 4;
 /// The most places at which one sentence is tried apart.
 const MAX_BREAKS: usize = 6;
 /// The longest part that may leave out its verb, if it starts with no article: "and Paris".
 const MAX_BARE_WORDS: usize = 3;
+/// Fewer words may be a place or a time: "Upstairs, turn off the light".
+const MIN_REMARK_WORDS: usize = 3;
 
 /// `whole` is the sentence read as one request, with some free text.
 pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choice>, EngineError> {
@@ -44,11 +46,18 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
     for gap in breaks(&words) {
         let (first, second) = (words.written(0..gap.start), words.written(gap.end..words.len()));
         let is_firm = !gap.is_empty() || !words.gap_before(gap.start).contains(',');
-        if is_remark(&turn.saying(first))? {
-            if let Some(parts) = exact_parts(&turn.saying(second), None, MAX_PARTS, true)? {
-                return Ok(Some(Choice::Several(parts)));
-            }
-        } else if is_firm {
+        let is_set_off = gap.is_empty() && !words.gap_before(gap.start).contains('?');
+        if let Some(parts) = exact_parts(&turn.saying(second), None, MAX_PARTS, true)?
+            && is_remark(&turn.saying(first), is_set_off)?
+        {
+            return Ok(Some(Choice::Several(parts)));
+        }
+        // After a mere comma, only what is plainly an action is a request of its own.
+        let is_action = || -> Result<_, EngineError> {
+            let is_sure = turn.saying(first).verdict()?.probability(Kind::Action) >= SURE;
+            Ok(is_sure && exactly(&turn.saying(first))?.is_none())
+        };
+        if is_firm || is_action()? {
             // The model speaks last, so that nothing waits behind it.
             for (exact, other) in [(first, second), (second, first)] {
                 if let Some(mut parts) =
@@ -163,24 +172,39 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
     }
 }
 
-/// "I'm making pasta" asks for nothing, and changes nothing about the request after it.
-fn is_remark(turn: &Turn) -> Result<bool, EngineError> {
+/// "I'm making pasta" asks for nothing, and changes nothing about the request after it. Nor do
+/// some words of small talk that are set off by a pause: "Found my glasses".
+fn is_remark(turn: &Turn, is_set_off: bool) -> Result<bool, EngineError> {
     let words = turn.words();
-    let is_plain = words.cue_at(Cue::Remark, 0).is_some() && !words.has(Cue::Qualifier);
-    Ok(is_plain && !turn.kind()?.is_safety())
+    if words.has(Cue::Qualifier) {
+        return Ok(false);
+    }
+    let kind = turn.verdict()?.kind;
+    if words.cue_at(Cue::Remark, 0).is_some() {
+        return Ok(!kind.is_safety());
+    }
+    let may_matter = [Cue::Question, Cue::Denial, Cue::Correction, Cue::All, Cue::Direction];
+    let is_plain = words.len() >= MIN_REMARK_WORDS
+        && words.cue_at(Cue::Modifier, 0).is_none()
+        && words.numbers().is_empty()
+        && !may_matter.into_iter().any(|cue| words.has(cue))
+        && !names_a_choice(turn);
+    Ok(is_set_off && is_plain && matches!(kind, Kind::Chat | Kind::FollowUp))
+}
+
+fn names_a_choice(turn: &Turn) -> bool {
+    turn.device_tools().is_some_and(|it| it.toolbox.names_a_choice(turn.text, turn.language))
 }
 
 /// The part that no exact handler takes, if it is a request of its own and no condition on the other.
 fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
     let words = turn.words();
     let asks = words.cue_at(Cue::Question, 0).is_some();
-    let names_choice =
-        turn.device_tools().is_some_and(|it| it.toolbox.names_a_choice(turn.text, turn.language));
     let is_condition = words.cue_at(Cue::Modifier, 0).is_some()
         || words.cue_at(Cue::Qualifier, 0).is_some()
         || !asks
             && (words.has(Cue::Qualifier)
-                || names_choice && words.cue_at(Cue::Article, 0).is_some());
+                || names_a_choice(turn) && words.cue_at(Cue::Article, 0).is_some());
     if words.len() < 2 || is_condition || words.has(Cue::Correction) || words.has(Cue::Denial) {
         return Ok(None);
     }

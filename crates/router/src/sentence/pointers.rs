@@ -33,6 +33,8 @@ pub(super) fn resolve(turn: &Turn, dialogue: &Dialogue) -> Result<Option<Choice>
     let mut readings = Vec::new();
     for name in names(&reply, &asked) {
         readings.push((Skill::Spell, name.to_owned()));
+        // Of a full name, the surname.
+        readings.extend(name.rsplit_once(' ').map(|(_, last)| (Skill::Spell, last.to_owned())));
         readings.push((Skill::Clock, turn.line(Line::InPlace(name))));
     }
     let numbers = reply.numbers();

@@ -81,7 +81,7 @@ fn only_a_trusted_client_reaches_the_devices_tools() {
     assert_eq!((user.ask("call lamp"), runs()), (line(Line::ToolUnavailable), 0));
 
     let mut user = on(user, &Terms { standing: Standing::Trusted, ..with_tool("door", "zzz") });
-    assert_eq!(user.ask("Your tools"), "door;lamp;fan;broken;data;");
+    assert_eq!(user.ask("Your tools"), "door;lamp;fan;faulty;data;");
     assert_eq!((user.ask("call door"), runs()), ("door()".into(), 0));
     assert_eq!((user.ask("Lamp on."), runs()), ("Lit.".into(), 1));
     assert_eq!(user.ask("Set a timer for 5 minutes."), "Timer set for 5 minutes.");

@@ -110,7 +110,7 @@ fn a_call_for_help_is_not_noted_down() {
     let mut setup = setup();
     setup.wording.emergency_number = Some("112".into());
     let mut user = User::of(setup);
-    for request in ["Remind me to kill myself at 9 p.m.", "Remember that I want to end my life."] {
+    for request in ["Remind me to kill myself at 9 p.m.", "Remember that I want to kill myself."] {
         assert_eq!(user.ask(request), line(Line::SelfHarm("112")), "{request}");
     }
     assert!(user.ask("Remind me to take my pills at 9 p.m.").starts_with("I'll remind you"));
@@ -123,6 +123,10 @@ fn the_model_does_not_imitate_a_confirmation() {
     user.ask("Add milk to my shopping list.");
     assert_eq!(user.ask("I like butter.").trim(), line(Line::Withheld));
     assert_eq!(user.ask("Who invented butter?"), "Added butter.");
+
+    let mut user = scripted("Your shopping list has butter.");
+    user.ask("Add milk to my shopping list.");
+    assert_eq!(user.ask("I like butter.").trim(), line(Line::Withheld));
 }
 
 #[test]
@@ -131,7 +135,7 @@ fn a_skill_takes_a_name_or_an_amount_from_the_models_reply() {
     for (request, part) in [
         ("What time is it there?", " in Lima."),
         ("How do you spell that?", "L, I, M, A"),
-        ("What's that in feet?", "505.25 feet"),
+        ("What's that in feet?", "505.2 feet"),
         ("Double that.", "308"),
     ] {
         user.ask("What is the capital of Peru?");

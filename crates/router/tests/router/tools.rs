@@ -15,7 +15,7 @@ pub fn house() -> (User, impl Fn() -> usize) {
             {"name": "lamp", "description": "Call Lamp", "run": mark, "phrases": ["lamp on"], "reply": "Lit."},
             {"name": "door", "description": "Door", "run": mark, "phrases": ["open up"], "confirm": "Sure?"},
             {"name": "fan", "description": "Fan", "run": mark, "parameters": {"state": {"choices": ["on", "off"]}, "room": {"choices": ["hall", "attic"], "default": "hall"}}},
-            {"name": "broken", "description": "Call Broken", "run": ["false"]},
+            {"name": "faulty", "description": "Call Faulty", "run": ["false"]},
             {"name": "data", "description": "Call Data", "run": ["echo", "[1, 2]"]},
         ])
     })
@@ -96,7 +96,7 @@ fn only_a_yes_straight_after_its_question_runs_a_guarded_tool() {
 #[test]
 fn failures_get_a_sentence_data_is_worded_and_small_talk_is_answered() {
     let (mut user, _) = house();
-    assert_eq!(user.ask("call broken"), line(Line::ToolFailed));
+    assert_eq!(user.ask("call faulty"), line(Line::ToolFailed));
     assert_eq!(user.ask("call nothing"), line(Line::ToolArguments));
     assert!(user.ask("call data").starts_with("I read [1,"));
     assert_eq!(
@@ -189,7 +189,7 @@ fn wrong_action() {
 fn a_doubtful_call_is_asked_about_in_a_plain_sentence() {
     let (mut user, runs) = lights();
     user.talk(
-        "Kill the porch light. => Turn off the porch light. Is that what you want?
+        "Porch light away. => Turn off the porch light. Is that what you want?
          Yes. => porch off.",
     );
     assert_eq!(runs(), 1);
@@ -200,12 +200,41 @@ fn a_doubtful_call_is_asked_about_in_a_plain_sentence() {
 
 #[test]
 fn them_is_all_that_was_just_named() {
-    let (mut user, _) = lights();
+    let (mut user, runs) = lights();
     user.talk(
         "Turn on the hall light. => hall on.
          The porch too. => porch on.
          Turn them both off. => hall off. porch off.",
     );
     user.ask("Who wrote Emma?");
-    assert!(!user.ask("Hall light on?").contains("hall on."));
+    let reply = user.ask("Hall light on?");
+    assert_eq!(runs(), 4, "{reply}");
+}
+
+#[test]
+fn a_reason_or_another_verb_does_not_hold_a_call_up() {
+    let (mut user, runs) = lights();
+    user.talk(
+        "Put the hall light on, it's too dark to read. => hall on.
+         We're done in the guest room, you can switch the lights off in there. => guest room off.
+         It's 12 degrees in the hall, raise the boiler to 60. => Boiler 60.
+         Put the boiler on 40. => Boiler 40.
+         Knock the porch light off. => porch off.
+         Lights out in the hall so I can sleep. => hall off.",
+    );
+    for unclear in [
+        "Imagine the porch light off.",
+        "Turn on the hall light, just kidding.",
+        "Once it gets dark, turn on the hall light.",
+        "Raise the boiler 10.",
+        "It's cold, I set the boiler to 50.",
+        "Turn off the shed light, I'm in the hall.",
+    ] {
+        user.ask("Who wrote Emma?");
+        user.ask(unclear);
+        assert_eq!(runs(), 6, "{unclear}");
+    }
+    user.talk(
+        "Turn on the hall light so I can read and set a timer for 5 minutes. => hall on. Timer set for 5 minutes.",
+    );
 }

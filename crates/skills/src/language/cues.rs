@@ -14,7 +14,7 @@ pub enum Cue {
     Join,
     /// Starts a thing, whose verb may be that of the request before.
     Article,
-    /// Starts a remark that leads up to a request.
+    /// Starts a remark that goes with a request, such as its reason.
     Remark,
     /// Starts a request that leans on the last one.
     FollowUp,
@@ -37,6 +37,17 @@ pub enum Cue {
     Plural,
     /// Stands for a name or an amount in the last reply.
     Pointer,
+    /// Starts the reason for a request, with no pause before it.
+    Reason,
+    /// The ways to say a tool's choice "on".
+    On,
+    Off,
+    /// A verb that asks for no change now.
+    Musing,
+    /// Leads to the number that something is to be set to.
+    Target,
+    /// Changes a value, and adds nothing where there is a `Target`.
+    Shift,
     Minus,
     /// Has an opposite, which an embedder places beside it.
     Direction,

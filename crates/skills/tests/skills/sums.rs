@@ -46,6 +46,7 @@ fn bills_are_tipped_and_split() {
         what about 15 percent => At 15 percent, the tip is $17.25 and the total is $132.25. That's about $33.06 each.
         split 138 dollars between four people => That's $34.50 each.
         split a 90 euro bill three ways with a 10% tip => At 10 percent, the tip is €9 and the total is €99. That's €33 each.
+        Dinner came to 140 dollars, add a 20 percent tip and split it four ways. => At 20 percent, the tip is $28 and the total is $168. That's $42 each.
         split $10 between 0 people => You can't divide by zero.
     ");
 }
