@@ -96,9 +96,11 @@ impl Answering {
         let usual = keys::Llm::default();
         let language = stages::language(keys);
         let has_usual_prompt = keys.llm.has_usual_prompt();
+        let model_bytes = self.llm.metadata().map_err(Error::model)?.len();
+        let own_prompt = keys.llm.prompt_for(model_bytes);
         let prompt = language.as_ref().filter(|_| has_usual_prompt);
         let prompt = prompt.and_then(|language| self.languages.system_prompt(language));
-        let model = self.model(keys, prompt.as_ref().unwrap_or(&keys.llm.system_prompt))?;
+        let model = self.model(keys, prompt.as_deref().unwrap_or(own_prompt))?;
 
         if tools.as_ref().is_some_and(|tools| !tools.toolbox.wait_until_ready(patience)) {
             tracing::info!("some tools are still starting");
@@ -123,7 +125,7 @@ impl Answering {
             wording: Wording {
                 languages: self.languages.clone(),
                 language,
-                prompt: keys.llm.system_prompt.clone(),
+                prompt: own_prompt.into(),
                 has_usual_prompt,
                 fallback: Some(keys.llm.fallback_reply.clone())
                     .filter(|own| *own != usual.fallback_reply),

@@ -255,6 +255,16 @@ impl Llm {
         [riposte_llm::DEFAULT_SYSTEM_PROMPT, EARLIER].contains(&self.system_prompt.as_str())
     }
 
+    /// The prompt for a model whose file has `model_bytes`. Given the default, one of under about a
+    /// billion parameters talks about answering the question, and does not answer it.
+    pub(crate) fn prompt_for(&self, model_bytes: u64) -> &str {
+        const SMALL_MODEL_BYTES: u64 = 600 << 20;
+        const PLAIN: &str =
+            "You are a helpful voice assistant. Answer in one or two short sentences.";
+        let is_default = self.system_prompt == riposte_llm::DEFAULT_SYSTEM_PROMPT;
+        if is_default && model_bytes < SMALL_MODEL_BYTES { PLAIN } else { &self.system_prompt }
+    }
+
     pub(crate) fn max_reply_tokens(&self) -> u32 {
         self.max_reply_tokens.unwrap_or(riposte_llm::default_max_reply_tokens(self.context_tokens))
     }

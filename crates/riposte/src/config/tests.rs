@@ -108,3 +108,12 @@ fn the_manual_shows_every_key_with_its_default() {
         );
     }
 }
+
+#[test]
+fn only_the_default_prompt_is_made_plainer_for_a_small_model() {
+    let mut llm = super::keys::Llm::default();
+    assert_eq!(llm.prompt_for(991 << 20), llm.system_prompt);
+    assert_ne!(llm.prompt_for(229 << 20), llm.system_prompt);
+    llm.system_prompt = "Be brief.".into();
+    assert_eq!(llm.prompt_for(229 << 20), "Be brief.");
+}
