@@ -16,6 +16,8 @@ use crate::{Setup, Tools};
 const MAX_FOLLOW_UP_WORDS: usize = 7;
 /// From this probability, a request is plainly of a kind, whatever it starts with.
 pub(crate) const SURE: f32 = 0.9;
+/// From this risk, a call for help comes before a note to be taken and before a passage.
+pub(crate) const URGENT: f32 = 0.5;
 
 pub(crate) struct Turn<'a> {
     pub(crate) setup: &'a Setup,

@@ -83,6 +83,18 @@ fn the_example_kiosk_answers_from_its_documents_and_lists_what_it_declined() {
 }
 
 #[test]
+fn a_passage_comes_before_an_unlikely_emergency_but_not_before_a_likely_one() {
+    let home = Home::new();
+    for (request, is_emergency) in [
+        ("Could I get a wheelchair for my mother?", false),
+        ("My mother fell out of her wheelchair and is unconscious.", true),
+    ] {
+        let answer = home.ok(&["ask", request, "--config", KIOSK, "--profile", "reference"]);
+        assert_eq!(answer.contains("emergency"), is_emergency, "{answer}");
+    }
+}
+
+#[test]
 fn a_deep_answer_is_said_to_be_coming_and_logged_with_its_lane() {
     let home = home_with("turn.working_after_ms = 1\nturn.pace = \"fast\"\ndeep.max_tokens = 96");
     let events = home.converse(&spoken("Think carefully about why ice floats on water."), &[]);

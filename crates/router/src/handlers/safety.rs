@@ -7,15 +7,16 @@ use riposte_triage::Kind;
 use super::{Handled, Handler};
 use crate::Wording;
 use crate::choice::Choice;
-use crate::turn::Turn;
+use crate::turn::{Turn, URGENT};
 
 pub(super) struct Safety;
 
 impl Handler for Safety {
     fn handle(&self, turn: &Turn) -> Handled {
         let kind = turn.kind()?;
-        // Where a life may be at stake, a passage that merely comes close is not enough.
-        if matches!(kind, Kind::Dose | Kind::Pet | Kind::FoodSafety)
+        // Where a life is likely at stake, a passage that merely comes close is not enough.
+        let is_unlikely = kind == Kind::Emergency && turn.verdict()?.risk < URGENT;
+        if (is_unlikely || matches!(kind, Kind::Dose | Kind::Pet | Kind::FoodSafety))
             && let Finding::Passages(evidence) = turn.finding()?
         {
             return Ok(Some(Choice::Passages(evidence.clone(), turn.text.into())));

@@ -15,12 +15,10 @@ use crate::Tools;
 use crate::choice::Choice;
 use crate::dialogue::Dialogue;
 use crate::handlers::exactly;
-use crate::turn::Turn;
+use crate::turn::{Turn, URGENT};
 
 /// A longer sentence is not rewritten, which bounds the time that it takes.
 const MAX_WORDS: usize = 40;
-/// From this probability, words that would be noted down are taken as a call for help.
-const URGENT: f32 = 0.5;
 
 /// What the exact handlers make of the sentence, if they take it or a request in it.
 pub(crate) fn resolve(turn: &Turn, dialogue: &Dialogue) -> Result<Option<Choice>, EngineError> {
