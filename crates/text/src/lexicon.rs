@@ -24,6 +24,10 @@ impl Words {
     }
 }
 
+/// Closing quotes and brackets.
+pub(crate) const CLOSERS: &[char] =
+    &['"', '\'', '”', '’', '»', ')', ']', '」', '』', '）', '》', '〉', '】', '｣'];
+
 /// Sounds of hesitation, which carry no request.
 pub(crate) const FILLERS: Words =
     Words("um umm uh uhh uhm erm er hm hmm hmmm mm mmm ah ahh eh euh äh ähm ehm эм 嗯 呃");
@@ -48,22 +52,7 @@ pub(crate) fn has_words(text: &str) -> bool {
     text.chars().any(char::is_alphanumeric)
 }
 
-/// Lower-case words without punctuation. Each Han or kana character counts as a word.
-pub(crate) fn plain_words(text: &str) -> Vec<String> {
-    let mut spaced = String::with_capacity(text.len());
-    for c in text.chars().flat_map(char::to_lowercase) {
-        match c {
-            '\'' | '’' => {}
-            c if is_unspaced(c) => spaced.extend([' ', c, ' ']),
-            c if is_in_word(c) => spaced.push(c),
-            _ => spaced.push(' '),
-        }
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
-}
-
-/// Letters and digits, with the accents and Indic and Thai signs that Unicode does not call letters.
+/// Letters and digits, with the accents and signs that Unicode does not call letters.
 pub(crate) fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric()
-        || matches!(c, '\u{300}'..='\u{36F}' | '\u{900}'..='\u{963}' | '\u{966}'..='\u{E4E}')
+    c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
 }

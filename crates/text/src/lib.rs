@@ -9,6 +9,7 @@ mod printable;
 mod reply;
 mod speakable;
 mod transcript;
+mod words;
 
 pub use file::decode_file;
 pub use printable::printable;
@@ -17,3 +18,4 @@ pub use speakable::{for_voice, speakable};
 pub use transcript::{
     Evidence, Gist, WordErrors, gist, spoken_words, stable_prefix, unfinished, word_errors,
 };
+pub use words::{is_question, words};

@@ -2,9 +2,9 @@
 
 use super::clause::{clause_ends, closes_clause, ends_in_full_stop, is_safe_cut};
 use super::east_asian::phrase_ends;
-use super::sentence::{CLOSERS, FULL_STOPS, gaps, sentence_ends};
+use super::sentence::{FULL_STOPS, gaps, sentence_ends};
 use crate::hangul::is_hangul;
-use crate::lexicon::{has_words, is_unspaced};
+use crate::lexicon::{CLOSERS, has_words, is_unspaced};
 use crate::speakable::can_cut;
 
 /// Lengths are in Latin letters, of which a voice speaks about 15 a second.

@@ -2,8 +2,8 @@
 
 use super::abbreviations::abbreviation;
 use super::east_asian::{self, is_east_asian, is_in_quotes};
-use super::sentence::{CLOSERS, FULL_STOPS, Gap, ends_sentence, gaps, last_word, next_word_in};
-use crate::lexicon::{Words, has_words};
+use super::sentence::{FULL_STOPS, Gap, ends_sentence, gaps, last_word, next_word_in};
+use crate::lexicon::{CLOSERS, Words, has_words};
 
 const CLAUSE_MARKS: &[char] = &[',', ';', ':', '!', '?', '…'];
 

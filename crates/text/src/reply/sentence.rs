@@ -4,10 +4,8 @@
 
 use super::abbreviations::{Abbreviation, abbreviation};
 use super::east_asian::{continues_quotation, is_east_asian};
-use crate::lexicon::Words;
+use crate::lexicon::{CLOSERS, Words};
 
-pub(super) const CLOSERS: &[char] =
-    &['"', '\'', '”', '’', '»', ')', ']', '」', '』', '）', '》', '〉', '】', '｣'];
 const OPENERS: &[char] = &['"', '\'', '“', '‘', '„', '«', '(', '[', '¿', '¡'];
 const BULLETS: &[char] = &['•', '⁃', '‣'];
 

@@ -1,6 +1,7 @@
 //! Sorts what is said over a reply: a request, a listener's murmur, or a call for silence.
 
-use crate::lexicon::{FILLERS, Words, plain_words};
+use crate::lexicon::{FILLERS, Words};
+use crate::words;
 
 // Phrases have `_` between their words, and each Han or kana character is a word.
 const MURMURS: Words = Words(
@@ -30,7 +31,7 @@ pub enum Gist {
 
 /// Anything beyond murmurs and dismissals makes it a request: "stop the timer".
 pub fn gist(transcript: &str) -> Gist {
-    let words = plain_words(transcript);
+    let words = words(transcript);
     let (mut rest, mut dismissed, mut padded) = (&words[..], false, false);
     while !rest.is_empty() {
         let [dismissal, murmur, filler, padding] =

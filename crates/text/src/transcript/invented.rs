@@ -1,6 +1,6 @@
 //! Phrases that Whisper writes for noise, having learnt them from subtitles over silence.
 
-use crate::lexicon::plain_words;
+use crate::words;
 
 /// Sign-offs and credits. A sentence that is one of these is dropped; with a final `*`, so is a
 /// sentence that starts with it. "Play the song Thanks for Watching" is a request, and stays.
@@ -46,9 +46,9 @@ pub(super) fn is_courtesy(words: &[String]) -> bool {
     lists(COURTESIES, words)
 }
 
-fn lists(phrases: &str, words: &[String]) -> bool {
+fn lists(phrases: &str, heard: &[String]) -> bool {
     phrases.split('|').any(|phrase| {
-        let listed = plain_words(phrase);
-        if phrase.ends_with('*') { words.starts_with(&listed) } else { words == listed }
+        let listed = words(phrase);
+        if phrase.ends_with('*') { heard.starts_with(&listed) } else { heard == listed }
     })
 }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::invented::{is_courtesy, is_credit};
-use crate::lexicon::{FILLERS, has_words, is_unspaced, plain_words};
+use crate::lexicon::{FILLERS, has_words, is_unspaced};
+use crate::words::{stands_alone, words};
 
 /// A courtesy such as "Thank you." needs at least this mean voice probability,
 const COURTESY_MIN_VOICE: f32 = 0.7;
@@ -65,24 +66,33 @@ impl Evidence {
 pub fn spoken_words(transcript: &str, evidence: Evidence) -> Option<String> {
     let untagged = without_tags(transcript);
     let sentences: Vec<&str> = sentences(&untagged)
-        .filter(|sentence| has_words(sentence) && !is_credit(&plain_words(sentence)))
+        .filter(|sentence| has_words(sentence) && !is_credit(&words(sentence)))
         .collect();
     let text = sentences.concat();
-    let words = plain_words(&text);
-    let count =
-        words.iter().map(|word| if word.starts_with(is_unspaced) { 0.5 } else { 1.0 }).sum();
-
     let only_courtesies = sentences.iter().all(|sentence| {
-        let mut words = plain_words(sentence);
+        let mut words = words(sentence);
         words.retain(|word| !FILLERS.has(word));
         words.is_empty() || is_courtesy(&words)
     });
+    let words = words(&text);
+    let count = words.iter().map(|word| length_in_words(word)).sum();
     let real = !words.iter().all(|word| FILLERS.has(word))
         && !loops(&words)
         && evidence.supports(count)
         && (!only_courtesies || evidence.supports_courtesy(count));
     // Subtitles mark a change of speaker with ">>" or "- ".
     real.then(|| text.trim_start_matches(['>', ' ']).trim_start_matches("- ").trim_end().to_owned())
+}
+
+/// How many English words take as long to say as `word`, which may be a single letter.
+fn length_in_words(word: &str) -> f32 {
+    if word.starts_with(is_unspaced) {
+        0.5
+    } else if word.starts_with(stands_alone) {
+        0.25
+    } else {
+        1.0
+    }
 }
 
 /// Cuts after each terminator. The pieces keep their spaces, and so join up again unchanged.

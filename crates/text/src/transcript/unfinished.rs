@@ -3,7 +3,8 @@
 //! The probabilities are set by judgement, not fitted. Whisper ends most fragments with a full
 //! stop, so that mark counts for nothing; its question marks, commas and dashes do count.
 
-use crate::lexicon::{FILLERS, Words, plain_words};
+use crate::lexicon::{FILLERS, Words};
+use crate::{is_question, words};
 
 const CERTAIN: f32 = 0.95;
 const LIKELY: f32 = 0.8;
@@ -74,16 +75,17 @@ const FOREIGN: Words = Words(
 /// The probability that a speaker who paused after `text` will go on. It is 0.5, meaning "no
 /// idea", for empty text and for languages other than English.
 pub fn unfinished(text: &str) -> f32 {
-    let words = plain_words(text);
+    let words = words(text);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let text = text.trim_end().trim_end_matches(['"', '”']);
     let Some((&last, before)) = words.split_last().filter(|_| !is_foreign(&words)) else {
         return NEUTRAL;
     };
+    let asked = is_question(text);
     if text.ends_with([',', '-', '–', '—', '…', ':', ';'])
         || text.ends_with("..")
         || FILLERS.has(last)
-        || !text.ends_with('?') && words.iter().all(|word| OPENERS.has(word))
+        || !asked && words.iter().all(|word| OPENERS.has(word))
     {
         return CERTAIN;
     }
@@ -96,7 +98,6 @@ pub fn unfinished(text: &str) -> f32 {
     if last == "a" && !before.is_empty() && text.trim_end_matches(['.', '?']).ends_with('A') {
         return UNLIKELY;
     }
-    let asked = text.ends_with('?');
     match by_last_word(last, before, asked) {
         Some(probability) => probability,
         None if asked || CLOSING.has(last) => COMPLETE,

@@ -4,7 +4,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
 use super::numbers::to_digits;
-use crate::lexicon::{Words, plain_words};
+use crate::lexicon::Words;
 
 const ORDINAL_ENDINGS: Words = Words("st nd rd th");
 
@@ -60,7 +60,7 @@ impl Sum for WordErrors {
     }
 }
 
-/// Compares word by word (Han and kana by character), ignoring case, punctuation, and whether
+/// Compares word by word (unspaced scripts by letter), ignoring case, punctuation, and whether
 /// English numbers, times, money and percentages are spelt out.
 pub fn word_errors(reference: &str, heard: &str) -> WordErrors {
     let (reference, heard) = (normalise(reference), normalise(heard));
@@ -80,7 +80,7 @@ pub fn word_errors(reference: &str, heard: &str) -> WordErrors {
 fn normalise(text: &str) -> Vec<String> {
     let spelt: Vec<String> = text.split_whitespace().map(spell_symbols).collect();
     let mut words: Vec<String> = Vec::new();
-    for word in plain_words(&spelt.join(" ")) {
+    for word in crate::words(&spelt.join(" ")) {
         let after_number = words.last().is_some_and(|last| last.parse::<u64>().is_ok());
         match words.last_mut() {
             Some(last) if COMPOUNDS.contains(&(last, &word)) => last.push_str(&word),
