@@ -7,8 +7,9 @@ mod event;
 mod ids;
 mod latency;
 mod model;
+mod options;
 mod responder;
-mod terms;
+
 
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
@@ -22,8 +23,8 @@ pub use latency::Latency;
 pub use model::{
     Budget, Embedder, LanguageModel, Overflow, Slot, Step, Task, ToolCall, ToolSpec, cosine,
 };
-pub use responder::{Deed, Lane, Piece, ReplyId, Request, Responder, Route, Stock};
-pub use terms::{Said, Standing, Terms};
+pub use responder::{ActionKind, Lane, ReplyStep, ReplyId, Request, Responder, Route, StockSentence};
+pub use options::{HistoryItem, Trust, ReplyOptions};
 
 use std::time::Duration;
 

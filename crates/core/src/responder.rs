@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttemptId, Cancel, ConversationId, EngineError, Overflow, Said, Terms, ToolCall};
+use crate::{AttemptId, Cancel, ConversationId, EngineError, Overflow, HistoryItem, ReplyOptions, ToolCall};
 
 /// How a request was answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub struct Request {
     pub language: String,
     /// It was typed at the kiosk view, into the device's own conversation.
     pub is_from_visitor: bool,
+    /// A wake phrase is configured, and this turn had neither the phrase nor the button.
+    pub is_unaddressed: bool,
 }
 
 /// How a request is to be answered.
@@ -51,14 +53,14 @@ pub struct Route {
 
 /// What one step of a reply gave.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Piece {
+pub enum ReplyStep {
     /// More of its text, which may be none.
     Text(String),
     /// Another thread, program or machine is working. Ask again in a few milliseconds.
     Waiting,
     /// It is about to do what cannot be undone, and goes on only after [`Responder::permit`].
     /// This comes before any text.
-    Acting(Deed),
+    Acting(ActionKind),
     /// It comes from elsewhere after all. This too comes before any text.
     Rerouted(Route),
     /// A tool has run.
@@ -66,14 +68,14 @@ pub enum Piece {
         tool: String,
         ok: bool,
     },
-    /// The whole reply is a call to one of the client's own tools. [`Piece::End`] follows.
+    /// The whole reply is a call to one of the client's own tools. [`ReplyStep::End`] follows.
     Call(ToolCall),
     End,
 }
 
 /// Something that cannot be undone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub enum ActionKind {
     Plain,
     /// It takes down free words, which read as finished wherever their speaker pauses.
     Dictated,
@@ -81,7 +83,7 @@ pub enum Deed {
 
 /// A sentence that is said in place of a reply, or in front of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stock {
+pub enum StockSentence {
     /// A stage failed, or the reply had no words.
     NoAnswer,
     /// A slow answer comes after the replies to later requests.
@@ -95,10 +97,10 @@ pub enum Stock {
 pub trait Responder: Send {
     /// Sets the terms of the replies that follow, until the conversation is forgotten. Comes
     /// before each of a client's replies, mostly with no change. Does no heavy work.
-    fn set_terms(&mut self, _conversation: ConversationId, _terms: &Terms) {}
+    fn set_options(&mut self, _conversation: ConversationId, _terms: &ReplyOptions) {}
 
     /// Replaces the history, oldest first. It mostly starts as the last one did. Does no heavy work.
-    fn set_history(&mut self, _conversation: ConversationId, _history: &[Said]) {}
+    fn set_history(&mut self, _conversation: ConversationId, _history: &[HistoryItem]) {}
 
     /// Reads ahead: the user's next message will probably start with `words`.
     fn anticipate(
@@ -118,9 +120,9 @@ pub trait Responder: Send {
     ) -> Result<Route, EngineError>;
 
     /// A reply that was dropped or forgotten gives [`EngineError::Cancelled`].
-    fn next(&mut self, reply: ReplyId, cancel: &Cancel) -> Result<Piece, EngineError>;
+    fn next(&mut self, reply: ReplyId, cancel: &Cancel) -> Result<ReplyStep, EngineError>;
 
-    /// The turn is final, so a reply that is [`Piece::Acting`] may act.
+    /// The turn is final, so a reply that is [`ReplyStep::Acting`] may act.
     fn permit(&mut self, reply: ReplyId);
 
     /// The reply is over, and `heard` is what was heard of it, which may be the `whole`. Does no
@@ -131,7 +133,7 @@ pub trait Responder: Send {
     fn dismiss(&mut self, conversation: ConversationId);
 
     /// The wording of a stock sentence.
-    fn stock(&self, sentence: Stock, language: &str) -> String;
+    fn stock(&self, sentence: StockSentence, language: &str) -> String;
 
     /// Uses idle time to make the next turn cheap: drops old turns and prefills the rest.
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError>;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use riposte_core::{
-    AttemptId, Cancel, ConversationId, Deed, EngineError, Responder, Route, Said, Terms, ToolCall,
+    AttemptId, Cancel, ConversationId, ActionKind, EngineError, Responder, Route, HistoryItem, ReplyOptions, ToolCall,
     Transcript, WakeCheck,
 };
 
@@ -89,13 +89,13 @@ impl Drop for Ticket {
 /// has just been replaced never takes a client for the device's own user.
 #[derive(Clone, Default)]
 pub(crate) struct Brief {
-    pub(crate) terms: Arc<Terms>,
-    pub(crate) history: Option<Arc<[Said]>>,
+    pub(crate) terms: Arc<ReplyOptions>,
+    pub(crate) history: Option<Arc<[HistoryItem]>>,
 }
 
 impl Brief {
     pub(crate) fn give(&self, conversation: ConversationId, responder: &mut dyn Responder) {
-        responder.set_terms(conversation, &self.terms);
+        responder.set_options(conversation, &self.terms);
         if let Some(history) = &self.history {
             responder.set_history(conversation, history);
         }
@@ -170,7 +170,7 @@ pub(crate) enum Part {
     Began,
     Routed(Route),
     /// It waits for [`Direction::permitted`].
-    Acting(Deed),
+    Acting(ActionKind),
     Called {
         tool: String,
         ok: bool,

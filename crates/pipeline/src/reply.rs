@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, TryRecvError};
 use riposte_core::{
-    AttemptId, Cancel, EngineError, Lane, Piece, ReplyId, Request, Responder, Stock, Synthesizer,
+    AttemptId, Cancel, EngineError, Lane, ReplyStep, ReplyId, Request, Responder, StockSentence, Synthesizer,
     Utterance, duration_of,
 };
 use riposte_text::ReplyStream;
@@ -40,7 +40,7 @@ enum Writing {
     /// Its text comes from another thread.
     Fed(Receiver<String>),
     Given {
-        opening: Option<Stock>,
+        opening: Option<StockSentence>,
         text: String,
     },
     /// It has no words yet.
@@ -102,7 +102,7 @@ impl Reply {
     }
 
     /// Says `text` as it is written, in the language of the attempt's route.
-    pub(crate) fn of_text(attempt: &Attempt, opening: Option<Stock>, text: String) -> Self {
+    pub(crate) fn of_text(attempt: &Attempt, opening: Option<StockSentence>, text: String) -> Self {
         Self::verbatim(attempt, Writing::Given { opening, text })
     }
 
@@ -171,7 +171,7 @@ impl Reply {
         } else if !matches!(self.writing, Writing::Done) {
             guard.call(|| self.write(id, responder, cancel, send))
         } else if std::mem::take(&mut self.may_apologise) && (self.has_failed || !self.has_words) {
-            let stock = responder.stock(Stock::NoAnswer, &self.language);
+            let stock = responder.stock(StockSentence::NoAnswer, &self.language);
             self.chunks.extend(Some(stock).filter(|stock| !stock.is_empty()));
             Ok(())
         } else {
@@ -254,10 +254,10 @@ impl Reply {
         Ok(())
     }
 
-    fn take(&mut self, piece: Piece, send: &dyn Fn(Part)) {
+    fn take(&mut self, piece: ReplyStep, send: &dyn Fn(Part)) {
         match piece {
-            Piece::Text(text) if text.is_empty() => {}
-            Piece::Text(text) => {
+            ReplyStep::Text(text) if text.is_empty() => {}
+            ReplyStep::Text(text) => {
                 if let Writing::Begun = std::mem::replace(&mut self.writing, Writing::Flowing) {
                     send(Part::FirstToken);
                 }
@@ -266,18 +266,18 @@ impl Reply {
                     self.stop_writing();
                 }
             }
-            Piece::Waiting => self.rests_until = Some(Instant::now() + REST),
-            Piece::Acting(deed) => {
+            ReplyStep::Waiting => self.rests_until = Some(Instant::now() + REST),
+            ReplyStep::Acting(deed) => {
                 self.writing = Writing::Acting;
                 send(Part::Acting(deed));
             }
-            Piece::Rerouted(route) => send(Part::Routed(route)),
-            Piece::Called { tool, ok } => send(Part::Called { tool, ok }),
-            Piece::Call(call) => {
+            ReplyStep::Rerouted(route) => send(Part::Routed(route)),
+            ReplyStep::Called { tool, ok } => send(Part::Called { tool, ok }),
+            ReplyStep::Call(call) => {
                 self.has_words = true;
                 send(Part::Call(call));
             }
-            Piece::End => self.stop_writing(),
+            ReplyStep::End => self.stop_writing(),
         }
     }
 

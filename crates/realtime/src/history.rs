@@ -1,6 +1,6 @@
 //! A session's items, and what the language model is given of them.
 
-use riposte_core::Said;
+use riposte_core::HistoryItem;
 use riposte_pipeline::Words;
 use serde_json::json;
 
@@ -66,7 +66,7 @@ impl History {
 pub(crate) struct Context<'a> {
     /// The system messages.
     pub notes: Vec<&'a str>,
-    pub said: Vec<Said>,
+    pub said: Vec<HistoryItem>,
     /// All that the user has said since the last answer that they heard.
     pub request: Words,
 }
@@ -79,15 +79,15 @@ impl<'a> Context<'a> {
                 Body::System(text) => context.notes.push(text),
                 Body::User(parts) => parts.iter().for_each(|part| context.hear(part)),
                 Body::Assistant(text, _) if text.trim().is_empty() => {}
-                Body::Assistant(text, _) => context.push(Said::Assistant(text.clone())),
+                Body::Assistant(text, _) => context.push(HistoryItem::Assistant(text.clone())),
                 Body::Call { call_id, call } => {
                     calls.push((call_id, &call.name));
-                    context.push(Said::Call(call.clone()));
+                    context.push(HistoryItem::Call(call.clone()));
                 }
                 Body::Output { call_id, output } => {
                     // Its call may have been deleted, and a prompt cannot hold it alone.
                     if let Some((_, tool)) = calls.iter().rfind(|(id, _)| *id == call_id) {
-                        context.push(Said::Output { tool: (*tool).clone(), text: output.clone() });
+                        context.push(HistoryItem::Output { tool: (*tool).clone(), text: output.clone() });
                     }
                 }
             }
@@ -118,9 +118,9 @@ impl<'a> Context<'a> {
         };
     }
 
-    fn push(&mut self, said: Said) {
+    fn push(&mut self, said: HistoryItem) {
         let request = std::mem::take(&mut self.request).text;
-        self.said.extend((!request.is_empty()).then_some(Said::User(request)));
+        self.said.extend((!request.is_empty()).then_some(HistoryItem::User(request)));
         self.said.push(said);
     }
 }

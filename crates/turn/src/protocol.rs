@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, Deed, TurnId};
+use riposte_core::{AttemptId, ActionKind, TurnId};
 
 /// How turns are taken.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +75,7 @@ pub enum Input {
     Ready { attempt: AttemptId },
     /// The reply will be a while, so it takes the floor in silence. With a `deed`, it does so only
     /// once no more speech can join its turn.
-    Slow { attempt: AttemptId, deed: Option<Deed> },
+    Slow { attempt: AttemptId, deed: Option<ActionKind> },
     /// The reply's last sample has been played.
     Finished { attempt: AttemptId },
     /// The attempt will never have any audio.

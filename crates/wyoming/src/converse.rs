@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 
-use riposte_core::Terms;
+use riposte_core::ReplyOptions;
 use riposte_pipeline::{Line, Output, Words};
 use serde_json::{Value, json};
 
@@ -66,7 +66,7 @@ fn answer(
     request: &str,
     language: Option<String>,
 ) -> Result<Reply, Fault> {
-    line.set_terms(Terms { language, ..Terms::default() });
+    line.set_options(ReplyOptions { language, ..ReplyOptions::default() });
     let mut stream = line.answer(&Words::typed(request.trim()), None)?;
     stream.permit();
     let (mut chunks, mut is_sound) = (Vec::new(), true);

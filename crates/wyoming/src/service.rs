@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use riposte_core::{Cancel, Standing};
+use riposte_core::{Cancel, Trust};
 use riposte_pipeline::{Line, Refusal, Switchboard};
 
 use crate::announce::Announcement;
@@ -30,7 +30,7 @@ pub struct Options {
     pub listen: SocketAddr,
     /// Whether to be found by mDNS, which is never so on loopback.
     pub announce: bool,
-    pub standing: Standing,
+    pub trust: Trust,
     /// Whisper's codes for the languages that can be transcribed.
     pub languages_heard: Vec<String>,
     /// How long after its last request a conversation is forgotten.
@@ -52,7 +52,7 @@ impl Shared {
         if self.board.load().clients >= self.board.limits().clients {
             self.conversations.give_up_one();
         }
-        self.board.open(self.options.standing)
+        self.board.open(self.options.trust)
     }
 }
 

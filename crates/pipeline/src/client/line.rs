@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
-use riposte_core::{AttemptId, Cancel, ConversationId, Request, Said, Standing, Terms};
+use riposte_core::{AttemptId, Cancel, ConversationId, Request, HistoryItem, Trust, ReplyOptions};
 
 use super::words::Spoken;
 use super::{Ears, Listening, Stream, Switchboard, Words};
@@ -104,10 +104,10 @@ impl Wire {
 }
 
 impl Line {
-    pub(super) fn new(board: Switchboard, standing: Standing, place: Place) -> Self {
+    pub(super) fn new(board: Switchboard, standing: Trust, place: Place) -> Self {
         let (ring, bell) = bounded(1);
         let conversation = board.0.compute.new_conversation();
-        let terms = Arc::new(Terms { standing, ..Terms::default() });
+        let terms = Arc::new(ReplyOptions { standing, ..ReplyOptions::default() });
         let brief = Arc::new(Mutex::new(Brief { terms, history: None }));
         Self {
             wire: Wire { board, conversation, brief, bell: ring },
@@ -125,14 +125,14 @@ impl Line {
     }
 
     /// For the replies that follow. The line keeps the standing that it was opened with.
-    pub fn set_terms(&mut self, terms: Terms) {
+    pub fn set_options(&mut self, terms: ReplyOptions) {
         let mut brief = self.wire.brief();
-        brief.terms = Arc::new(Terms { standing: brief.terms.standing, ..terms });
+        brief.terms = Arc::new(ReplyOptions { standing: brief.terms.standing, ..terms });
     }
 
     /// What comes before the next request, for a client that keeps its own history. Until this is
     /// first called, the history is what [`Stream::commit`] has added.
-    pub fn set_history(&mut self, history: Vec<Said>) {
+    pub fn set_history(&mut self, history: Vec<HistoryItem>) {
         self.wire.brief().history = Some(history.into());
     }
 
@@ -158,6 +158,7 @@ impl Line {
             message: words.text.clone(),
             language: words.language.clone(),
             is_from_visitor: false,
+            is_unaddressed: false,
         };
         let marks = words.spoken.iter().flat_map(|spoken| spoken.marks);
         marks.for_each(|(mark, at)| attempt.mark(mark, at));

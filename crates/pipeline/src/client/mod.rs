@@ -11,7 +11,7 @@ mod words;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use riposte_core::{EngineError, Lane, Latency, Standing, VoiceDetector};
+use riposte_core::{EngineError, Lane, Latency, Trust, VoiceDetector};
 
 use crate::load::Place;
 use crate::{Compute, Limits, Load, Refusal, Settings};
@@ -52,12 +52,12 @@ impl Switchboard {
         Self(Arc::new(Board { compute, service, detectors, on_gap }))
     }
 
-    /// Opens a conversation, or refuses at once. No client can have [`Standing::Local`].
-    pub fn open(&self, standing: Standing) -> Result<Line, Refusal> {
+    /// Opens a conversation, or refuses at once. No client can have [`Trust::Local`].
+    pub fn open(&self, standing: Trust) -> Result<Line, Refusal> {
         let (tally, limit) = (self.0.compute.tally(), self.limits().clients);
         let place = Place::among(&tally.clients, limit);
         let place = place.ok_or_else(|| tally.refused(Refusal::Clients(limit)))?;
-        let standing = if standing == Standing::Local { Standing::Trusted } else { standing };
+        let standing = if standing == Trust::Local { Trust::Trusted } else { standing };
         Ok(Line::new(self.clone(), standing, place))
     }
 

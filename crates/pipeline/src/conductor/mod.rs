@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, never, select_biased};
-use riposte_core::{Cancel, ConversationId, Event, Terms};
+use riposte_core::{Cancel, ConversationId, Event, ReplyOptions};
 use riposte_turn::{Action, EchoGuard, Foreground, Input, Machine, Segmenter};
 
 use crate::answer::Answer;
@@ -201,7 +201,7 @@ impl<'a> Conductor<'a> {
     }
 
     fn brief(&self) -> Brief {
-        let terms = Terms { language: self.intercom.language(), ..Terms::default() };
+        let terms = ReplyOptions { language: self.intercom.language(), ..ReplyOptions::default() };
         Brief { terms: Arc::new(terms), history: None }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use riposte_core::{AttemptId, Event, Stock};
+use riposte_core::{AttemptId, Event, StockSentence};
 use riposte_turn::Input;
 
 use super::Conductor;
@@ -67,7 +67,7 @@ impl Conductor<'_> {
         let text = attempt.track.chunks().collect::<Vec<_>>().join(" ");
         (attempt.track, attempt.direction) =
             (Track::new(self.out.engines.sample_rate()), Arc::default());
-        let reply = Reply::of_text(&attempt, Some(Stock::Introduction), text);
+        let reply = Reply::of_text(&attempt, Some(StockSentence::Introduction), text);
         if !self.out.submit(Work::Reply(Box::new(reply)), &attempt.cancel)? {
             attempt.track.complete = true;
             self.inputs.push_back(Input::Finished { attempt: attempt.id });

@@ -88,6 +88,7 @@ impl Conductor<'_> {
             message: words,
             language: turn.dictation.language().into(),
             is_from_visitor: false,
+            is_unaddressed: false,
         };
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use riposte_core::{Cancel, EngineError, Hearing, Standing, Transcriber, Transcript};
+use riposte_core::{Cancel, EngineError, Hearing, Trust, Transcriber, Transcript};
 use riposte_pipeline::{
     Ears, Engines, Limits, Line, Listening, Noticed, Output, Refusal, Service, Stages, Stream,
     Switchboard, Voice, Words,
@@ -89,7 +89,7 @@ fn gated(limits: Limits) -> (Engines, Switchboard, mpsc::Receiver<()>, mpsc::Sen
 }
 
 fn transcribe(board: &Switchboard) -> std::thread::JoinHandle<Result<Words, Refusal>> {
-    let (line, depth) = (board.open(Standing::Guest).unwrap(), board.load().depth);
+    let (line, depth) = (board.open(Trust::Guest).unwrap(), board.load().depth);
     let thread = std::thread::spawn(move || line.transcribe([word("ten", 1.0)], None));
     while board.load().depth == depth {
         std::thread::yield_now();
@@ -112,7 +112,7 @@ fn audio_has_the_same_turns_in_a_burst_as_in_small_pieces() {
     .concat();
     let (_, _engines, board) = plain(ROOMY);
     for piece in [audio.len(), 1600, 320, 7] {
-        let line = board.open(Standing::Guest).unwrap();
+        let line = board.open(Trust::Guest).unwrap();
         let mut ears = line.ears(Listening::default()).unwrap();
         let heard = audio.chunks(piece).flat_map(|piece| {
             ears.push(piece);
@@ -125,7 +125,7 @@ fn audio_has_the_same_turns_in_a_burst_as_in_small_pieces() {
 #[test]
 fn a_tool_runs_only_once_it_is_permitted_and_only_a_commit_is_remembered() {
     let (engine, engines, board) = plain(ROOMY);
-    let mut line = board.open(Standing::Trusted).unwrap();
+    let mut line = board.open(Trust::Trusted).unwrap();
     drop(line.answer(&Words::typed("light"), None).unwrap());
     let mut stream = line.answer(&Words::typed("light"), None).unwrap();
     stream.permit();
@@ -139,7 +139,7 @@ fn a_tool_runs_only_once_it_is_permitted_and_only_a_commit_is_remembered() {
 #[test]
 fn a_client_that_reads_nothing_holds_up_nobody_and_is_not_buffered_for() {
     let (engine, _engines, board) = plain(ROOMY);
-    let [mut idle, mut other] = [(); 2].map(|()| board.open(Standing::Guest).unwrap());
+    let [mut idle, mut other] = [(); 2].map(|()| board.open(Trust::Guest).unwrap());
     let (feed, mut unread) = idle.speak(None, Voice::default()).unwrap();
     feed.send("It goes on and on. ".repeat(500)).unwrap();
     drop(feed);
@@ -165,8 +165,8 @@ fn past_capacity_the_refusal_is_immediate_and_places_come_back() {
     let (_engines, board, passes, open) = gated(Limits { clients: 2, depth: 1, wait: LONG });
     let first = transcribe(&board);
     passes.recv().unwrap();
-    let mut second = board.open(Standing::Guest).unwrap();
-    assert_eq!(board.open(Standing::Guest).err(), Some(Refusal::Clients(2)));
+    let mut second = board.open(Trust::Guest).unwrap();
+    assert_eq!(board.open(Trust::Guest).err(), Some(Refusal::Clients(2)));
     assert_eq!(second.answer(&Words::typed("what"), None).err(), Some(Refusal::Depth(1)));
     drop(open);
     assert_eq!(first.join().unwrap().unwrap().text, "ten");
@@ -186,7 +186,7 @@ fn a_stale_request_is_refused_and_never_answered() {
     let (_engines, board, passes, open) = gated(Limits { wait, ..ROOMY });
     let first = transcribe(&board);
     passes.recv().unwrap();
-    let mut line = board.open(Standing::Guest).unwrap();
+    let mut line = board.open(Trust::Guest).unwrap();
     let stream = line.answer(&Words::typed("what"), None).unwrap();
     std::thread::sleep(wait);
     drop(open);
@@ -198,7 +198,7 @@ fn a_stale_request_is_refused_and_never_answered() {
 #[test]
 fn once_the_engines_have_stopped_nobody_is_left_waiting() {
     let (_, engines, board) = plain(ROOMY);
-    let mut line = board.open(Standing::Guest).unwrap();
+    let mut line = board.open(Trust::Guest).unwrap();
     let (_feed, mut stream) = line.speak(None, Voice::default()).unwrap();
     drop(engines);
     assert!(matches!(text(&mut stream), Err(Refusal::Failed(_))));
@@ -209,7 +209,7 @@ fn once_the_engines_have_stopped_nobody_is_left_waiting() {
 #[test]
 fn a_reply_that_spans_a_change_of_engines_is_committed_to_the_one_that_made_it() {
     let ((old, engines, board), new) = (plain(ROOMY), Engine::default());
-    let mut line = board.open(Standing::Guest).unwrap();
+    let mut line = board.open(Trust::Guest).unwrap();
     let mut stream = line.answer(&Words::typed("set"), None).unwrap();
     let heard = text(&mut stream).unwrap();
     engines.compute().replace(stages(&new, new.clone())).unwrap();

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use riposte_core::{
-    AttemptId, Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, LISTEN_RATE, Lane, Piece,
-    ReplyId, Request, Responder, Route, Stock, Synthesizer, Transcriber, Transcript, Utterance,
+    AttemptId, Cancel, ConversationId, ActionKind, EngineError, FRAME, Hearing, LISTEN_RATE, Lane, ReplyStep,
+    ReplyId, Request, Responder, Route, StockSentence, Synthesizer, Transcriber, Transcript, Utterance,
     VoiceDetector, Wake, WakeCheck,
 };
 
@@ -67,7 +67,7 @@ pub struct Calls {
 pub struct Engine {
     pub calls: Arc<Mutex<Calls>>,
     /// Each reply's message, and its pieces from the last to the first.
-    replies: HashMap<AttemptId, (String, Vec<Piece>)>,
+    replies: HashMap<AttemptId, (String, Vec<ReplyStep>)>,
 }
 
 impl Transcriber for Engine {
@@ -106,7 +106,7 @@ impl Responder for Engine {
     }
 
     fn begin(&mut self, id: ReplyId, request: &Request, _: &Cancel) -> Result<Route, EngineError> {
-        let (message, text) = (request.message.clone(), |text: &str| Piece::Text(text.into()));
+        let (message, text) = (request.message.clone(), |text: &str| ReplyStep::Text(text.into()));
         let pieces = match message.as_str() {
             "mute" => vec![text("<think>Hmm.")],
             "story" => vec![text(STORY)],
@@ -114,14 +114,14 @@ impl Responder for Engine {
             "think" => vec![text("It is four.")],
             "think light" => vec![
                 text("Failed."),
-                Piece::Called { tool: "light".into(), ok: false },
-                Piece::Acting(Deed::Plain),
+                ReplyStep::Called { tool: "light".into(), ok: false },
+                ReplyStep::Acting(ActionKind::Plain),
             ],
             "light" => {
                 vec![
                     text("Lit."),
-                    Piece::Called { tool: "light".into(), ok: true },
-                    Piece::Acting(Deed::Plain),
+                    ReplyStep::Called { tool: "light".into(), ok: true },
+                    ReplyStep::Acting(ActionKind::Plain),
                 ]
             }
             _ => vec![text(&format!(" {message}.")), text("**Heard**")],
@@ -131,12 +131,12 @@ impl Responder for Engine {
         Ok(Route { lane, ..Route::default() })
     }
 
-    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {
+    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<ReplyStep, EngineError> {
         let (message, pieces) = self.replies.get_mut(&id.attempt).unwrap();
         let is_slow =
-            message.starts_with("think") && !matches!(pieces.last(), Some(Piece::Acting(_)));
+            message.starts_with("think") && !matches!(pieces.last(), Some(ReplyStep::Acting(_)));
         let thinking = is_slow && self.calls.lock().unwrap().history.is_empty();
-        Ok(if thinking { Piece::Waiting } else { pieces.pop().unwrap_or(Piece::End) })
+        Ok(if thinking { ReplyStep::Waiting } else { pieces.pop().unwrap_or(ReplyStep::End) })
     }
 
     fn permit(&mut self, id: ReplyId) {
@@ -150,8 +150,8 @@ impl Responder for Engine {
 
     fn dismiss(&mut self, _: ConversationId) {}
 
-    fn stock(&self, sentence: Stock, _: &str) -> String {
-        if sentence == Stock::NoAnswer { "No idea." } else { "As to that." }.into()
+    fn stock(&self, sentence: StockSentence, _: &str) -> String {
+        if sentence == StockSentence::NoAnswer { "No idea." } else { "As to that." }.into()
     }
 
     fn tidy(&mut self, _: ConversationId, _: &Cancel) -> Result<(), EngineError> {

@@ -1,6 +1,6 @@
 //! The settings of a reply, which a session holds and a response may override.
 
-use riposte_core::{Terms, ToolSpec};
+use riposte_core::{ReplyOptions, ToolSpec};
 use riposte_pipeline::Voice;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -158,7 +158,7 @@ impl ReplyConfig {
     }
 
     /// `notes` are the conversation's system messages.
-    pub fn terms(&self, notes: &[&str], language: Option<String>) -> Terms {
+    pub fn terms(&self, notes: &[&str], language: Option<String>) -> ReplyOptions {
         let spec = |tool: &Tool| ToolSpec {
             name: tool.name.clone(),
             description: tool.description.clone().unwrap_or_default(),
@@ -166,12 +166,12 @@ impl ReplyConfig {
                 .map_or_else(|| json!({"type": "object", "properties": {}}), Value::Object),
         };
         let instructions = [&[self.instructions.as_str()], notes].concat().join("\n\n");
-        Terms {
+        ReplyOptions {
             instructions: Some(instructions.trim().to_owned()).filter(|text| !text.is_empty()),
             tools: self.offered().map(spec).collect(),
             must_call: self.must_call(),
             language,
-            ..Terms::default()
+            ..ReplyOptions::default()
         }
     }
 

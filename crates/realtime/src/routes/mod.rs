@@ -10,13 +10,13 @@ use axum::extract::{DefaultBodyLimit, FromRequestParts};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::routing::{any, get, post};
-use riposte_core::Standing;
+use riposte_core::Trust;
 use riposte_pipeline::{Line, Switchboard};
 
 use crate::fault::Fault;
 use crate::limits::{TEXT_BYTES, UPLOAD_BYTES};
 
-/// Everything under `/v1`. The caller's [`Standing`] is read from the request's extensions.
+/// Everything under `/v1`. The caller's [`Trust`] is read from the request's extensions.
 pub fn routes(board: Switchboard) -> Router {
     // The form's other fields come on top of the file.
     let upload_limit = DefaultBodyLimit::max(UPLOAD_BYTES + TEXT_BYTES);
@@ -43,7 +43,7 @@ async fn not_served(method: Method, uri: Uri) -> Fault {
 /// Who is asking.
 struct Caller {
     board: Switchboard,
-    standing: Standing,
+    trust: Trust,
 }
 
 impl FromRequestParts<Switchboard> for Caller {
@@ -53,14 +53,14 @@ impl FromRequestParts<Switchboard> for Caller {
         parts: &mut Parts,
         board: &Switchboard,
     ) -> Result<Self, Self::Rejection> {
-        let standing = parts.extensions.get().copied().unwrap_or(Standing::Guest);
-        Ok(Self { board: board.clone(), standing })
+        let trust = parts.extensions.get().copied().unwrap_or(Trust::Guest);
+        Ok(Self { board: board.clone(), trust })
     }
 }
 
 impl Caller {
     fn line(&self) -> Result<Line, Fault> {
-        Ok(self.board.open(self.standing)?)
+        Ok(self.board.open(self.trust)?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use riposte_core::Standing;
+use riposte_core::Trust;
 use riposte_pipeline::{Line, Stream, Switchboard, Words};
 
 use super::Session;
@@ -214,7 +214,7 @@ fn brief(
     config: &ReplyConfig,
     language: Option<String>,
 ) -> Words {
-    line.set_terms(config.terms(&context.notes, language));
+    line.set_options(config.terms(&context.notes, language));
     line.set_history(context.said);
     context.request
 }
@@ -237,6 +237,6 @@ fn aside(
     context: Context,
     language: Option<String>,
 ) -> Result<Stream, Fault> {
-    let line = response.own_line.insert(board.open(Standing::Guest)?);
+    let line = response.own_line.insert(board.open(Trust::Guest)?);
     answer(line, context, &response.config, language)
 }

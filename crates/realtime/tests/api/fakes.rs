@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use riposte_core::{
-    Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, Overflow, Piece, ReplyId, Request,
-    Responder, Route, Said, Stock, Synthesizer, Terms, ToolCall, Transcriber, Transcript,
+    Cancel, ConversationId, ActionKind, EngineError, FRAME, Hearing, Overflow, ReplyStep, ReplyId, Request,
+    Responder, Route, HistoryItem, StockSentence, Synthesizer, ReplyOptions, ToolCall, Transcriber, Transcript,
     Utterance, VoiceDetector,
 };
 use serde_json::json;
@@ -49,8 +49,8 @@ impl VoiceDetector for Detector {
 
 #[derive(Clone, Debug, Default)]
 pub struct Asked {
-    pub terms: Terms,
-    pub history: Vec<Said>,
+    pub terms: ReplyOptions,
+    pub history: Vec<HistoryItem>,
     pub message: String,
 }
 
@@ -69,7 +69,7 @@ pub struct Calls {
 pub struct Engine {
     calls: Arc<Mutex<Calls>>,
     /// Each conversation's brief, and its latest reply's pieces from the last to the first.
-    lines: HashMap<ConversationId, (Asked, Vec<Piece>)>,
+    lines: HashMap<ConversationId, (Asked, Vec<ReplyStep>)>,
 }
 
 impl Engine {
@@ -81,7 +81,7 @@ impl Engine {
         self.calls().asked.last().unwrap().clone()
     }
 
-    fn line(&mut self, id: ConversationId) -> &mut (Asked, Vec<Piece>) {
+    fn line(&mut self, id: ConversationId) -> &mut (Asked, Vec<ReplyStep>) {
         self.lines.entry(id).or_default()
     }
 }
@@ -106,11 +106,11 @@ impl Transcriber for Engine {
 }
 
 impl Responder for Engine {
-    fn set_terms(&mut self, id: ConversationId, terms: &Terms) {
+    fn set_options(&mut self, id: ConversationId, terms: &ReplyOptions) {
         self.line(id).0.terms = terms.clone();
     }
 
-    fn set_history(&mut self, id: ConversationId, history: &[Said]) {
+    fn set_history(&mut self, id: ConversationId, history: &[HistoryItem]) {
         self.line(id).0.history = history.to_vec();
     }
 
@@ -119,18 +119,18 @@ impl Responder for Engine {
     }
 
     fn begin(&mut self, id: ReplyId, request: &Request, _: &Cancel) -> Result<Route, EngineError> {
-        let text = |text: &str| Piece::Text(text.into());
+        let text = |text: &str| ReplyStep::Text(text.into());
         let (asked, pieces) = self.line(id.conversation);
         asked.message = request.message.clone();
         *pieces = match asked.message.as_str() {
             _ if asked.terms.must_call => {
                 let arguments = json!({"city": "Oslo"}).as_object().unwrap().clone();
-                vec![Piece::Call(ToolCall { name: asked.terms.tools[0].name.clone(), arguments })]
+                vec![ReplyStep::Call(ToolCall { name: asked.terms.tools[0].name.clone(), arguments })]
             }
             "fail" => return Err(EngineError::failed("out of order")),
-            "story" => vec![Piece::Waiting, text("Once an assistant woke.\n\nT")],
-            "ponder" => vec![Piece::Waiting],
-            "light" => vec![text("Lit."), Piece::Acting(Deed::Plain)],
+            "story" => vec![ReplyStep::Waiting, text("Once an assistant woke.\n\nT")],
+            "ponder" => vec![ReplyStep::Waiting],
+            "light" => vec![text("Lit."), ReplyStep::Acting(ActionKind::Plain)],
             "count" => vec![text("Red green blue pink. Cats dogs mice rats. Then no more.")],
             "flood" => vec![text(&"This goes on. ".repeat(5000))],
             message => vec![text(&format!("Heard {message}."))],
@@ -141,10 +141,10 @@ impl Responder for Engine {
         Ok(Route { overflow, ..Route::default() })
     }
 
-    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {
+    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<ReplyStep, EngineError> {
         Ok(match &mut self.line(id.conversation).1 {
-            pieces if pieces[..] == [Piece::Waiting] => Piece::Waiting,
-            pieces => pieces.pop().unwrap_or(Piece::End),
+            pieces if pieces[..] == [ReplyStep::Waiting] => ReplyStep::Waiting,
+            pieces => pieces.pop().unwrap_or(ReplyStep::End),
         })
     }
 
@@ -160,7 +160,7 @@ impl Responder for Engine {
 
     fn dismiss(&mut self, _: ConversationId) {}
 
-    fn stock(&self, _: Stock, _: &str) -> String {
+    fn stock(&self, _: StockSentence, _: &str) -> String {
         "Sorry.".into()
     }
 

@@ -1,6 +1,6 @@
 //! The conversation as a client edits it.
 
-use riposte_core::Said;
+use riposte_core::HistoryItem;
 use serde_json::json;
 
 use crate::client::{message, start};
@@ -24,7 +24,7 @@ fn items_are_placed_retrieved_and_deleted() {
     client.send("conversation.item.retrieve", json!({"item_id": answer}));
     assert_eq!(client.until("conversation.item.retrieved")["item"]["content"][0]["text"], "Paris.");
     client.ask("Thanks");
-    let history = [Said::User("The capital?".into()), Said::Assistant("Paris.".into())];
+    let history = [HistoryItem::User("The capital?".into()), HistoryItem::Assistant("Paris.".into())];
     assert_eq!(server.engine.last_asked().history, history);
 }
 
@@ -37,7 +37,7 @@ fn truncating_keeps_the_words_that_were_played() {
     client.send("conversation.item.truncate", at(1500));
     client.send("conversation.item.truncate", at(770));
     client.ask("Stop");
-    let heard = Said::Assistant("Red green blue pink. Cats dogs".into());
+    let heard = HistoryItem::Assistant("Red green blue pink. Cats dogs".into());
     assert_eq!(server.engine.last_asked().history[1], heard);
 }
 

@@ -1,6 +1,6 @@
 //! Responses, and the settings that shape them.
 
-use riposte_core::{Said, Standing};
+use riposte_core::{HistoryItem, Trust};
 use serde_json::json;
 
 use crate::client::{message, start, transcript};
@@ -23,7 +23,7 @@ fn an_update_changes_only_what_it_names_and_a_response_only_itself() {
     assert_eq!(transcript(&client.ask("again")), "Heard again.");
     let terms = server.engine.last_asked().terms;
     assert_eq!(terms.instructions.unwrap(), "Be brief.\n\nIt is late.");
-    assert_eq!((terms.standing, server.engine.calls().pace), (Standing::Guest, Some(1.25)));
+    assert_eq!((terms.trust, server.engine.calls().pace), (Trust::Guest, Some(1.25)));
 }
 
 #[test]
@@ -83,8 +83,8 @@ fn a_function_is_called_and_its_output_answered() {
     assert_eq!(client.respond(json!({}))["status"], "completed");
     let asked = server.engine.last_asked();
     assert_eq!((asked.message.as_str(), asked.terms.tools.len()), ("", 2));
-    assert!(matches!(asked.history[..2], [Said::User(_), Said::Call(_)]));
-    assert_eq!(asked.history[2], Said::Output { tool: "weather".into(), text: "-3".into() });
+    assert!(matches!(asked.history[..2], [HistoryItem::User(_), HistoryItem::Call(_)]));
+    assert_eq!(asked.history[2], HistoryItem::Output { tool: "weather".into(), text: "-3".into() });
     client.respond(json!({"tool_choice": "none"}));
     assert!(server.engine.last_asked().terms.tools.is_empty());
 }

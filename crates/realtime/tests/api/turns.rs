@@ -2,7 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use riposte_core::Said;
+use riposte_core::HistoryItem;
 use serde_json::{Value, json};
 
 use crate::client::{ROOMY, Server, audio, eventually, start, transcript};
@@ -104,7 +104,7 @@ fn speech_cancels_a_response_and_the_history_keeps_what_was_sent() {
     );
     assert_eq!(cancelled["output"][0]["status"], "incomplete");
     assert_eq!(transcript(&client.done()), "Heard hello.");
-    let history = [Said::User("story".into()), Said::Assistant("Once an assistant woke.".into())];
+    let history = [HistoryItem::User("story".into()), HistoryItem::Assistant("Once an assistant woke.".into())];
     assert_eq!(server.engine.last_asked().history, history);
 }
 

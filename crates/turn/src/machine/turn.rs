@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, Deed, TurnId};
+use riposte_core::{AttemptId, ActionKind, TurnId};
 
 use super::Machine;
 use super::voices::Start;
@@ -210,8 +210,8 @@ impl Machine {
                 let due = match deed {
                     None => due,
                     // Another reply would be stopped if the user went on as soon as this.
-                    Some(Deed::Plain) => longest.min(due + self.settings.resume_window),
-                    Some(Deed::Dictated) => longest,
+                    Some(ActionKind::Plain) => longest.min(due + self.settings.resume_window),
+                    Some(ActionKind::Dictated) => longest,
                 };
                 Work::Held { attempt, due }
             }

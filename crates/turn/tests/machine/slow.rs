@@ -1,12 +1,12 @@
 //! Replies that think, run a tool, or are simply late.
 
-use riposte_core::{AttemptId, Deed};
+use riposte_core::{AttemptId, ActionKind};
 use riposte_turn::{Action, Input, Settings};
 
 use crate::world::{DONE, Reads, SETTINGS, Said, Stage, answered, converse, ms, steady};
 
 const THINK: Said = Said(0, 1000, Reads::Slow { deed: None });
-const ACT: Said = Said(0, 1000, Reads::Slow { deed: Some(Deed::Plain) });
+const ACT: Said = Said(0, 1000, Reads::Slow { deed: Some(ActionKind::Plain) });
 const HALF_A_SECOND: Settings = Settings { resume_window: ms(500), ..SETTINGS };
 
 fn slow(stage: Stage) -> u64 {
@@ -50,7 +50,7 @@ fn a_tool_waits_until_no_speech_can_join_its_turn() {
 
 #[test]
 fn dictation_gets_the_longest_silence() {
-    let note = Said(0, 1000, Reads::Slow { deed: Some(Deed::Dictated) });
+    let note = Said(0, 1000, Reads::Slow { deed: Some(ActionKind::Dictated) });
     assert_eq!(converse(HALF_A_SECOND, &[note], &[], steady).turns, [answered(0, 1000, &[2400])]);
 }
 

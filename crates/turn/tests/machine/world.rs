@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use riposte_core::{AttemptId, Deed};
+use riposte_core::{AttemptId, ActionKind};
 use riposte_turn::{Action, Input, Machine, Mode, Outcome, Settings};
 
 pub const fn ms(count: u64) -> Duration {
@@ -42,7 +42,7 @@ pub enum Reads {
     Request(f32),
     /// A request whose reply thinks, or runs a tool.
     Slow {
-        deed: Option<Deed>,
+        deed: Option<ActionKind>,
     },
     Cough,
     Stop,

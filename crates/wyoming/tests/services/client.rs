@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
-use riposte_core::Standing;
+use riposte_core::Trust;
 use riposte_pipeline::{Engines, Limits, Settings, Stages, Switchboard};
 use riposte_turn::{Echo, Mode};
 use riposte_wyoming::{Event, Options, Service};
@@ -32,7 +32,7 @@ impl Rig {
         let mut options = Options {
             listen: "127.0.0.1:0".parse().unwrap(),
             announce: false,
-            standing: Standing::Guest,
+            trust: Trust::Guest,
             languages_heard: ["en", "de", "ko"].map(String::from).into(),
             forget_after: None,
             idle: PATIENCE * 2,

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use riposte_core::Standing;
+use riposte_core::Trust;
 use serde_json::json;
 
 use crate::client::{Rig, wait_until};
@@ -28,8 +28,8 @@ fn requests_with_one_id_are_answered_one_after_another() {
 
 #[test]
 fn the_standing_and_language_reach_the_responder_and_the_context_comes_back() {
-    for standing in [Standing::Guest, Standing::Trusted] {
-        let rig = Rig::with(|options, _| options.standing = standing);
+    for standing in [Trust::Guest, Trust::Trusted] {
+        let rig = Rig::with(|options, _| options.trust = trust);
         let context = json!({ "conversation_id": "a", "device_id": "hall" });
         let request = json!({ "text": "Why?", "language": "ko-KR", "context": context });
         assert_eq!(
@@ -37,7 +37,7 @@ fn the_standing_and_language_reach_the_responder_and_the_context_comes_back() {
             json!({ "text": "Why?", "context": context, "continue_conversation": true })
         );
         let terms = rig.calls().terms.clone();
-        assert_eq!((terms.standing, terms.language.as_deref()), (standing, Some("ko")));
+        assert_eq!((terms.trust, terms.language.as_deref()), (trust, Some("ko")));
         assert_eq!(rig.ask("b", "act"), "act");
     }
 }

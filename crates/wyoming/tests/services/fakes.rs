@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use riposte_core::{
-    Cancel, ConversationId, Deed, EngineError, FRAME, Hearing, Piece, ReplyId, Request, Responder,
-    Route, Stock, Synthesizer, Terms, Transcriber, Transcript, Utterance, VoiceDetector,
+    Cancel, ConversationId, ActionKind, EngineError, FRAME, Hearing, ReplyStep, ReplyId, Request, Responder,
+    Route, StockSentence, Synthesizer, ReplyOptions, Transcriber, Transcript, Utterance, VoiceDetector,
 };
 
 /// `crash` fails whichever engine meets it.
@@ -43,7 +43,7 @@ pub struct Calls {
     pub anticipated: usize,
     /// Each chunk, after its language.
     pub spoken: Vec<(String, String)>,
-    pub terms: Terms,
+    pub terms: ReplyOptions,
     pub histories: HashMap<ConversationId, Vec<String>>,
 }
 
@@ -54,7 +54,7 @@ pub struct Engine {
     pub gate: Arc<Mutex<()>>,
     language: String,
     /// Each reply's request, and its pieces from the last to the first.
-    replies: HashMap<ConversationId, (String, Vec<Piece>)>,
+    replies: HashMap<ConversationId, (String, Vec<ReplyStep>)>,
 }
 
 impl Transcriber for Engine {
@@ -78,7 +78,7 @@ impl Transcriber for Engine {
 
 /// It answers with every request of the conversation so far.
 impl Responder for Engine {
-    fn set_terms(&mut self, _: ConversationId, terms: &Terms) {
+    fn set_options(&mut self, _: ConversationId, terms: &ReplyOptions) {
         self.calls.lock().unwrap().terms = terms.clone();
     }
 
@@ -91,19 +91,19 @@ impl Responder for Engine {
         let mut said =
             self.calls.lock().unwrap().histories.entry(id.conversation).or_default().clone();
         said.push(request.message.clone());
-        let mut pieces = vec![Piece::Text(said.join(" "))];
+        let mut pieces = vec![ReplyStep::Text(said.join(" "))];
         match request.message.as_str() {
             "crash" => return Err(EngineError::failed("out of order")),
             "hold" => drop(self.gate.lock()),
-            "act" => pieces.push(Piece::Acting(Deed::Plain)),
+            "act" => pieces.push(ReplyStep::Acting(ActionKind::Plain)),
             _ => {}
         }
         self.replies.insert(id.conversation, (request.message.clone(), pieces));
         Ok(Route::default())
     }
 
-    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<Piece, EngineError> {
-        Ok(self.replies.get_mut(&id.conversation).unwrap().1.pop().unwrap_or(Piece::End))
+    fn next(&mut self, id: ReplyId, _: &Cancel) -> Result<ReplyStep, EngineError> {
+        Ok(self.replies.get_mut(&id.conversation).unwrap().1.pop().unwrap_or(ReplyStep::End))
     }
 
     fn permit(&mut self, _: ReplyId) {}
@@ -115,7 +115,7 @@ impl Responder for Engine {
 
     fn dismiss(&mut self, _: ConversationId) {}
 
-    fn stock(&self, _: Stock, _: &str) -> String {
+    fn stock(&self, _: StockSentence, _: &str) -> String {
         "No idea.".into()
     }
 

@@ -1,7 +1,7 @@
 use std::net::{Shutdown, TcpListener};
 use std::time::Duration;
 
-use riposte_core::Standing;
+use riposte_core::Trust;
 use riposte_wyoming::Event;
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::client::{Rig, wait_until};
 #[test]
 fn describe_is_answered_when_every_place_is_taken() {
     let rig = Rig::with(|_, limits| limits.clients = 1);
-    let _taken = rig.board.open(Standing::Guest).unwrap();
+    let _taken = rig.board.open(Trust::Guest).unwrap();
     let mut client = rig.send("select-program", json!({ "name": "Riposte" }));
     client.send("describe", json!({}));
     client.0.get_ref().shutdown(Shutdown::Write).unwrap();

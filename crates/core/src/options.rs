@@ -4,8 +4,8 @@ use crate::{ToolCall, ToolSpec};
 
 /// The terms on which a conversation is answered. The default is the device's own conversation.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Terms {
-    pub standing: Standing,
+pub struct ReplyOptions {
+    pub trust: Trust,
     /// In place of the configured system prompt.
     pub instructions: Option<String>,
     /// Tools that the client runs itself.
@@ -18,7 +18,7 @@ pub struct Terms {
 
 /// How far a conversation reaches into the device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum Trust {
     /// The device's own microphone. It is served first.
     #[default]
     Local,
@@ -32,7 +32,7 @@ pub enum Standing {
 
 /// One entry in a history that a client keeps.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Said {
+pub enum HistoryItem {
     User(String),
     Assistant(String),
     /// The assistant asked the client to run one of its tools.
