@@ -1,17 +1,14 @@
 //! Internal to Riposte: one ggml and one ONNX Runtime, behind safe wrappers. No stability promise.
 
-mod affinity;
 mod backend;
 pub mod context;
 pub mod cpu;
 pub mod ggml;
-pub mod heap;
-mod kernels;
+pub mod kernels;
 pub mod machine;
 pub mod onnx;
 mod pages;
 mod pool;
-pub mod priority;
 mod repacking;
 pub mod weights;
 

@@ -37,3 +37,9 @@ impl Error {
         Self::Engine(cause.to_string())
     }
 }
+
+impl From<riposte_os::paths::NoHomeError> for Error {
+    fn from(error: riposte_os::paths::NoHomeError) -> Self {
+        Self::Config(error.to_string())
+    }
+}

@@ -1,10 +1,10 @@
 //! Time, as every call takes it.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
+use riposte_os::clock::{boot_id, uptime};
 
 /// One moment on both clocks.
 #[derive(Clone, Debug)]
@@ -20,10 +20,7 @@ pub struct Now {
 impl Now {
     /// Reads the system's clocks.
     pub fn system() -> Self {
-        static BOOT: OnceLock<Option<String>> = OnceLock::new();
-        let boot =
-            BOOT.get_or_init(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
-        Self { wall: ZonedDateTime::now(), uptime: uptime(), boot: boot.as_deref().map(str::trim) }
+        Self { wall: ZonedDateTime::now(), uptime: uptime(), boot: boot_id() }
     }
 
     pub(crate) fn uptime_ms(&self) -> i64 {
@@ -50,21 +47,4 @@ impl Now {
         let second = self.wall_ms().checked_add(ms)?.checked_add(999)?.div_euclid(1000);
         Some(self.wall.time_zone().to_datetime(jiff::Timestamp::from_second(second).ok()?))
     }
-}
-
-/// `Instant` stands still during a suspend, so it cannot serve.
-#[allow(unsafe_code)]
-fn uptime() -> Duration {
-    #[cfg(target_os = "linux")]
-    const CLOCK: libc::clockid_t = libc::CLOCK_BOOTTIME;
-    #[cfg(not(target_os = "linux"))]
-    const CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
-
-    // SAFETY: a timespec is plain integers, valid as zeros, and the call writes only to it.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(CLOCK, &mut time);
-        time
-    };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

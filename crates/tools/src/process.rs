@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use riposte_os::process::signal_group;
+use riposte_os::signals::Signal;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
-
-use crate::system::signal_group;
 
 /// How long a process has to end by itself before the next, harsher step.
 pub(crate) const GRACE: Duration = Duration::from_millis(300);
@@ -52,14 +52,14 @@ impl Group {
 
     /// Asks the group to end, then kills it, and reaps our two children.
     pub async fn end(mut self) {
-        self.signal(libc::SIGTERM);
+        self.signal(Signal::TERM);
         drop(timeout(GRACE, self.child.wait()).await);
-        self.signal(libc::SIGKILL);
+        self.signal(Signal::KILL);
         // The child may have left the group, or be stuck in the kernel.
         drop(timeout(GRACE, async { (self.child.kill().await, self.warden.wait().await) }).await);
     }
 
-    fn signal(&self, signal: libc::c_int) {
+    fn signal(&self, signal: Signal) {
         if let Some(leader) = self.warden.id() {
             signal_group(leader, signal);
         }
@@ -68,7 +68,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.signal(libc::SIGKILL);
+        self.signal(Signal::KILL);
     }
 }
 

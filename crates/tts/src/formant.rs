@@ -131,7 +131,7 @@ impl Process {
         let voice = language::espeak_voice(language);
         let arguments = ["--stdin", "--stdout", "-b", "1", "-v", voice, "-s", &pace];
         let (child, mut socket) =
-            Child::spawn("espeak-ng", &arguments).map_err(TtsError::EspeakMissing)?;
+            Child::spawn("espeak-ng", &arguments, PATIENCE).map_err(TtsError::EspeakMissing)?;
         // It reads all its input before it writes. If it has already ended, reading says so.
         let _ = socket.write_all(format!("{}\n", as_plain_text(text)).as_bytes());
         let _ = socket.shutdown(Shutdown::Write);

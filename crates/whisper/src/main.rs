@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use network::Network;
+use riposte_os::process::exit_at_once;
 use riposte_whisper::{HELPER, PROTOCOL, Reply, Request};
 
 fn main() -> ExitCode {
@@ -27,14 +28,14 @@ fn main() -> ExitCode {
             break;
         }
     }
-    exit_at_once()
+    exit_at_once(0)
 }
 
 /// The input closes however the daemon ends, SIGKILL included, and this process goes with it.
 fn read_requests(sender: &SyncSender<Request>) {
     let mut input = io::stdin().lock();
     while Request::read(&mut input).is_ok_and(|request| sender.send(request).is_ok()) {}
-    exit_at_once()
+    exit_at_once(0)
 }
 
 fn serve(network: &mut Option<Network>, request: Request) -> Result<Vec<f32>, String> {
@@ -49,11 +50,4 @@ fn serve(network: &mut Option<Network>, request: Request) -> Result<Vec<f32>, St
         (Request::Decode { past, tokens }, Some(network)) => network.decode(&tokens, past as usize),
         (_, None) => Err("no model is loaded".into()),
     }
-}
-
-/// Skips C++ destructors, which would pull ggml's tables from under a running encoder.
-#[allow(unsafe_code)]
-fn exit_at_once() -> ! {
-    // SAFETY: `_exit` may be called from any thread at any time.
-    unsafe { libc::_exit(0) }
 }

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 
 use crate::TtsError;
-use crate::child::{Child, as_plain_text};
+use crate::child::{Child, PATIENCE, as_plain_text};
 
 /// Pairs of bare consonants, which no text is pronounced as.
 const MARKER: &str = "[[pk tp kt]]";
@@ -98,7 +98,7 @@ impl Process {
     fn spawn(program: &str, language: &str) -> io::Result<Self> {
         // Even when quiet it renders audio, so have it talk fast and not pause at the end.
         let arguments = ["-q", "--ipa", "-b", "1", "-v", language, "-s", "440", "-z"];
-        let (_child, socket) = Child::spawn(program, &arguments)?;
+        let (_child, socket) = Child::spawn(program, &arguments, PATIENCE)?;
         Ok(Self { _child, socket: BufReader::new(socket), marker: String::new() })
     }
 

@@ -1,22 +1,25 @@
 //! Where files live, by the XDG base directory specification.
 
 use std::io::ErrorKind::{NotADirectory, NotFound};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::process::user_id;
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no home folder: set HOME or {0}")]
+pub struct NoHomeError(&'static str);
 
 const SOCKET: &str = "control.sock";
 /// The system unit's `RuntimeDirectory`.
 const SYSTEM_RUNTIME_DIR: &str = "/run/riposte";
 
-pub(crate) fn config_file() -> Result<PathBuf, Error> {
+pub fn config_file() -> Result<PathBuf, NoHomeError> {
     Ok(base("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
 }
 
 /// The config file, unless there surely is none: one in a folder that cannot be read must not
 /// pass for the defaults.
-pub(crate) fn present_config_file() -> Option<PathBuf> {
+pub fn present_config_file() -> Option<PathBuf> {
     let is_absent = |error: std::io::Error| matches!(error.kind(), NotFound | NotADirectory);
     let file = config_file().ok()?;
     // `sudo -u` may keep a HOME that this user cannot enter, and that holds nothing of theirs.
@@ -24,40 +27,39 @@ pub(crate) fn present_config_file() -> Option<PathBuf> {
     (is_ours && !file.symlink_metadata().is_err_and(is_absent)).then_some(file)
 }
 
-pub(crate) fn models_dir() -> Result<PathBuf, Error> {
+pub fn models_dir() -> Result<PathBuf, NoHomeError> {
     match std::env::var_os("RIPOSTE_MODELS").filter(|value| !value.is_empty()) {
         Some(dir) => Ok(dir.into()),
         None => Ok(base("XDG_DATA_HOME", ".local/share")?.join("models")),
     }
 }
 
-pub(crate) fn state_dir() -> Result<PathBuf, Error> {
+pub fn state_dir() -> Result<PathBuf, NoHomeError> {
     base("XDG_STATE_HOME", ".local/state")
 }
 
-pub(crate) fn cache_dir() -> Result<PathBuf, Error> {
+pub fn cache_dir() -> Result<PathBuf, NoHomeError> {
     base("XDG_CACHE_HOME", ".cache")
 }
 
-pub(crate) fn token_file() -> Result<PathBuf, Error> {
+pub fn token_file() -> Result<PathBuf, NoHomeError> {
     Ok(state_dir()?.join("tokens.json"))
 }
 
-pub(crate) fn control_socket() -> Result<PathBuf, Error> {
+pub fn control_socket() -> Result<PathBuf, NoHomeError> {
     Ok(runtime_dir().map_or_else(state_dir, Ok)?.join(SOCKET))
 }
 
 /// Also where a daemon with another environment would have put it: cron and `sudo` set no
 /// `XDG_RUNTIME_DIR`, and a login does.
-pub(crate) fn likely_control_sockets() -> Result<Vec<PathBuf>, Error> {
-    let other = match runtime_dir() {
-        Some(_) => state_dir().ok(),
-        None => (std::fs::metadata("/proc/self").ok())
-            .map(|process| format!("/run/user/{}/riposte", process.uid()).into()),
+pub fn likely_control_sockets() -> Result<Vec<PathBuf>, NoHomeError> {
+    let others = match runtime_dir() {
+        Some(_) => state_dir().into_iter().collect(),
+        None => vec![format!("/run/user/{}/riposte", user_id()).into(), SYSTEM_RUNTIME_DIR.into()],
     };
-    let system = runtime_dir().is_none().then(|| SYSTEM_RUNTIME_DIR.into());
-    let others = other.into_iter().chain(system).map(|folder| folder.join(SOCKET));
-    Ok([control_socket()?].into_iter().chain(others).collect())
+    let mut sockets = vec![control_socket()?];
+    sockets.extend(others.iter().map(|folder| folder.join(SOCKET)));
+    Ok(sockets)
 }
 
 fn runtime_dir() -> Option<PathBuf> {
@@ -65,18 +67,16 @@ fn runtime_dir() -> Option<PathBuf> {
 }
 
 /// `path` as its writer meant it: `~` is the home folder, and a relative path starts at `folder`.
-pub(crate) fn resolve(path: &Path, folder: &Path) -> PathBuf {
+pub fn resolve(path: &Path, folder: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(path),
     }
 }
 
-fn base(variable: &str, under_home: &str) -> Result<PathBuf, Error> {
+fn base(variable: &'static str, under_home: &str) -> Result<PathBuf, NoHomeError> {
     let base = absolute(variable).or_else(|| Some(std::env::home_dir()?.join(under_home)));
-    let base = base
-        .ok_or_else(|| Error::Config(format!("there is no home folder: set HOME or {variable}")))?;
-    Ok(base.join("riposte"))
+    Ok(base.ok_or(NoHomeError(variable))?.join("riposte"))
 }
 
 /// The specification has a relative value ignored.
