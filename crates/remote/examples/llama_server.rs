@@ -16,6 +16,7 @@ use serde_json::json;
 const ME: ConversationId = ConversationId(1);
 const KEY: &str = "sk-test";
 const LOCAL: &str = "The local model answered.";
+const CUT: &str = " [cut]";
 const FRANCE: &str = "What is the capital of France?";
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -46,6 +47,8 @@ fn main() {
     answers_each_task(&mut remote);
     survives_a_full_context(&mut remote);
     answers_after_a_cancelled_reply(&server, &key);
+    let story = ask(&mut server.remote(Some(&key), 4), "Tell me a long story.", Task::Chat);
+    check("a reply that reaches its length", &story, CUT);
     check("no key", &ask(&mut server.remote(None, 48), FRANCE, Task::Chat), LOCAL);
     drop(server);
     check("a dead server", &ask(&mut remote, FRANCE, Task::Chat), LOCAL);
@@ -116,7 +119,8 @@ fn ask(remote: &mut Remote, message: &str, task: Task<'_>) -> String {
         match remote.next(ME, task.slot(), &cancel).unwrap() {
             Step::Text(text) => answer += &text,
             Step::Call(call) => answer += &format!("{} {}", call.name, json!(call.arguments)),
-            Step::Waiting | Step::Cut => {}
+            Step::Cut => answer += CUT,
+            Step::Waiting => {}
             Step::End => return true,
         }
         false

@@ -3,9 +3,9 @@
 use riposte_core::{ToolCall, ToolSpec};
 use serde_json::{Deserializer, Map, Value};
 
-use crate::fault::Fault;
+use crate::server_error::ServerError;
 
-pub struct CallDraft {
+pub struct PartialCall {
     index: Option<u64>,
     name: String,
     arguments: String,
@@ -13,7 +13,7 @@ pub struct CallDraft {
     is_closed: bool,
 }
 
-impl CallDraft {
+impl PartialCall {
     pub fn new(first: &Value) -> Self {
         let index = first["index"].as_u64();
         Self { index, name: String::new(), arguments: String::new(), is_closed: false }
@@ -40,13 +40,13 @@ impl CallDraft {
     }
 
     /// `was_cut` tells a call without arguments from one that never got to them.
-    pub fn finish(self, tools: &[ToolSpec], was_cut: bool) -> Result<ToolCall, Fault> {
+    pub fn finish(self, tools: &[ToolSpec], was_cut: bool) -> Result<ToolCall, ServerError> {
         let arguments = match Deserializer::from_str(&self.arguments).into_iter().next() {
             Some(Ok(Value::Object(arguments))) => arguments,
             None | Some(Ok(Value::Null)) if !was_cut => Map::new(),
-            _ => return Err(Fault::BadCall),
+            _ => return Err(ServerError::BadCall),
         };
         let is_offered = tools.iter().any(|tool| tool.name == self.name);
-        is_offered.then_some(ToolCall { name: self.name, arguments }).ok_or(Fault::BadCall)
+        is_offered.then_some(ToolCall { name: self.name, arguments }).ok_or(ServerError::BadCall)
     }
 }

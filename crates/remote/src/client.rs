@@ -1,6 +1,6 @@
 //! One request and its response. Runs on a worker.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,14 +8,13 @@ use riposte_core::Cancel;
 use ureq::http::{HeaderValue, Response, Uri};
 use ureq::{Agent, Body};
 
-use crate::answer::{Answer, Outcome};
+use crate::completion::{Completion, Ending};
 use crate::endpoint::{self, Variables};
-use crate::events::{Event, Events};
-use crate::fault::Fault;
 use crate::health::retry_after;
+use crate::in_flight::InFlight;
 use crate::request::{Dialect, Request};
-use crate::ticket::Ticket;
-use crate::{Options, RemoteError, transport};
+use crate::server_error::ServerError;
+use crate::{Options, RemoteError, events, transport};
 
 /// A token comes in some 300 bytes of JSON, so this is over 100,000 of them.
 const MAX_BODY_BYTES: u64 = 32 << 20;
@@ -33,13 +32,13 @@ pub struct Client {
 }
 
 /// The unread end of a response. Dropping it closes the connection, which stops the model.
-pub struct Remainder(Option<Box<dyn Read>>);
+pub struct UnreadBody(Option<Box<dyn Read>>);
 
-impl Remainder {
+impl UnreadBody {
     /// Reads it, so that its connection serves the next request.
     pub fn drain(self) {
         if let Some(mut body) = self.0 {
-            transport::heed(Arc::new(Ticket::new(Cancel::new(), Instant::now() + LINGER)));
+            transport::watch(Arc::new(InFlight::new(Cancel::new(), Instant::now() + LINGER)));
             // A failure costs only the connection.
             let _ = io::copy(&mut body, &mut io::sink());
         }
@@ -62,102 +61,93 @@ impl Client {
         self.url.authority().map_or("", |authority| authority.as_str())
     }
 
-    /// Streams the answer into `ticket`, whose deadline is for the first token.
+    /// Streams the answer into `in_flight`, whose deadline is for the first token.
     pub fn ask(
         &self,
         request: &Request,
         dialect: Dialect,
-        ticket: &Arc<Ticket>,
+        in_flight: &Arc<InFlight>,
         begun: Instant,
-    ) -> Result<(Outcome, Remainder), Fault> {
-        transport::heed(ticket.clone());
+    ) -> Result<(Ending, UnreadBody), ServerError> {
+        transport::watch(in_flight.clone());
         let mut post = self.agent.post(&self.url).content_type("application/json");
         if let Some(authorization) = &self.authorization {
             post = post.header("authorization", authorization);
         }
         let response = post.send(request.body(&self.options, dialect))?;
         if !response.status().is_success() {
-            return Err(refusal(response, ticket));
+            return Err(refusal(response, in_flight));
         }
-        let mut body = response.into_body().into_with_config().limit(MAX_BODY_BYTES).reader();
-        let mut answer = Answer::new(request);
+        let body = response.into_body().into_with_config().limit(MAX_BODY_BYTES).reader();
+        let mut body = BufReader::new(body);
+        let mut completion = Completion::new(request);
         let think_until = request.budget.map(|budget| begun + budget.time.min(LONGEST_THOUGHT));
-        let unfinished = Remainder(None);
-        match self.read(&mut body, &mut answer, ticket, think_until) {
-            Ok(()) if answer.has_ended || answer.is_long_enough() => {
-                let rest =
-                    if answer.has_ended { Remainder(Some(Box::new(body))) } else { unfinished };
-                let (outcome, text) = answer.finish()?;
-                ticket.say(&text);
-                Ok((outcome, rest))
+        let mut unread = UnreadBody(None);
+        match self.read(&mut body, &mut completion, in_flight, think_until) {
+            Ok(()) if completion.has_ended || completion.is_long_enough() => {
+                if completion.has_ended {
+                    unread = UnreadBody(Some(Box::new(body)));
+                }
+                let (ending, text) = completion.finish()?;
+                in_flight.say(&text);
+                Ok((ending, unread))
             }
-            Ok(()) => Ok((answer.interrupt()?, unfinished)),
-            Err(Fault::Silent)
-                if answer.written > 0
-                    && !answer.has_begun()
+            Ok(()) => Ok((completion.interrupt()?, unread)),
+            Err(ServerError::Silent)
+                if completion.written > 0
+                    && !completion.has_begun()
                     && think_until.is_none_or(|until| Instant::now() >= until) =>
             {
-                Ok((answer.interrupt()?, unfinished))
+                Ok((completion.interrupt()?, unread))
             }
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         }
     }
 
-    /// Reads until the answer has ended, is long enough, or is over its budget of tokens.
+    /// Reads until the completion has ended, is long enough, or is over its budget of tokens.
     fn read(
         &self,
-        body: &mut impl Read,
-        answer: &mut Answer,
-        ticket: &Ticket,
+        body: &mut impl BufRead,
+        completion: &mut Completion,
+        in_flight: &InFlight,
         think_until: Option<Instant>,
-    ) -> Result<(), Fault> {
-        let mut events = Events::default();
-        let mut take = |event: Event| -> Result<bool, Fault> {
-            let before = answer.written;
-            match event {
-                Event::Object(object) => ticket.say(answer.push(&object)?),
-                Event::Done => answer.has_ended = true,
+    ) -> Result<(), ServerError> {
+        let mut early_end = ServerError::Garbled;
+        while let Some(data) = events::next_data(&mut *body)? {
+            early_end = ServerError::Disconnected;
+            let before = completion.written;
+            if data == "[DONE]" {
+                completion.has_ended = true;
+            } else {
+                let chunk = serde_json::from_str(&data).or(Err(ServerError::Garbled))?;
+                in_flight.say(completion.push(&chunk)?);
             }
             // Only tokens buy time, not keep-alives; and reasoning only where it was asked for.
-            let stalled_at = Instant::now() + self.options.timeout;
-            match think_until {
-                _ if answer.written == before => {}
-                _ if answer.has_begun() => ticket.set_deadline(stalled_at),
-                Some(until) => ticket.set_deadline(until.min(stalled_at).max(Instant::now())),
-                None => {}
-            }
-            Ok(answer.has_ended || answer.is_long_enough() || answer.is_over_budget())
-        };
-        let mut buffer = [0; 4096];
-        let mut saw_event = false;
-        loop {
-            let count = body.read(&mut buffer).map_err(ureq::Error::from)?;
-            if count == 0 {
-                let is_complete = events.finish()?.map(take).transpose()?.unwrap_or(false);
-                let fault = if saw_event { Fault::Disconnected } else { Fault::Garbled };
-                return if is_complete { Ok(()) } else { Err(fault) };
-            }
-            for &byte in &buffer[..count] {
-                if let Some(event) = events.push(byte)? {
-                    saw_event = true;
-                    if take(event)? {
-                        return Ok(());
-                    }
+            if completion.written > before {
+                let stalled_at = Instant::now() + self.options.timeout;
+                if completion.has_begun() {
+                    in_flight.set_deadline(stalled_at);
+                } else if let Some(until) = think_until {
+                    in_flight.set_deadline(until.min(stalled_at).max(Instant::now()));
                 }
             }
+            if completion.has_ended || completion.is_long_enough() || completion.is_over_budget() {
+                return Ok(());
+            }
         }
+        Err(early_end)
     }
 }
 
-fn refusal(response: Response<Body>, ticket: &Ticket) -> Fault {
+fn refusal(response: Response<Body>, in_flight: &InFlight) -> ServerError {
     let (head, body) = response.into_parts();
     let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
     let wait = header("retry-after").and_then(|when| retry_after(when, header("date")));
-    let deadline = ticket.deadline();
-    ticket.set_deadline(deadline.min(Instant::now() + LINGER));
+    let deadline = in_flight.deadline();
+    in_flight.set_deadline(deadline.min(Instant::now() + LINGER));
     let mut text = Vec::new();
     // The status is enough if the rest does not come.
     let _ = body.into_reader().take(MAX_ERROR_BYTES).read_to_end(&mut text);
-    ticket.set_deadline(deadline);
-    Fault::of_status(head.status.as_u16(), &String::from_utf8_lossy(&text), wait)
+    in_flight.set_deadline(deadline);
+    ServerError::of_status(head.status.as_u16(), &String::from_utf8_lossy(&text), wait)
 }

@@ -1,93 +1,26 @@
-//! Splits a response body into JSON objects, whether it is server-sent events or one plain object.
+//! Reads a response body as server-sent events.
 
-use serde_json::{Value, json};
+use std::io::BufRead;
 
-use crate::fault::Fault;
+use crate::server_error::ServerError;
 
-/// For one event, or a whole answer that is not streamed.
-const MAX_EVENT_BYTES: usize = 1 << 20;
+const MAX_EVENT_BYTES: u64 = 1 << 20;
 
-#[derive(Debug, PartialEq)]
-pub enum Event {
-    Object(Value),
-    Done,
-}
-
-#[derive(Default)]
-pub struct Events {
-    line: Vec<u8>,
-    after_cr: bool,
-    data: String,
-    is_error: bool,
-    /// A line began with `{`, so the rest of the body is that object.
-    is_plain: bool,
-}
-
-impl Events {
-    /// Takes the body's next byte.
-    pub fn push(&mut self, byte: u8) -> Result<Option<Event>, Fault> {
-        let completes_crlf = self.after_cr && byte == b'\n';
-        self.after_cr = byte == b'\r';
-        if self.line.len() + self.data.len() >= MAX_EVENT_BYTES {
-            return Err(Fault::Garbled);
+/// The data of the next event that has any, or `None` at the end of the body.
+pub fn next_data(body: impl BufRead) -> Result<Option<String>, ServerError> {
+    let mut body = body.take(MAX_EVENT_BYTES);
+    let mut data = String::new();
+    loop {
+        let mut bytes = Vec::new();
+        if body.read_until(b'\n', &mut bytes).map_err(ureq::Error::from)? == 0 {
+            return if body.limit() == 0 { Err(ServerError::Garbled) } else { Ok(None) };
         }
-        match byte {
-            _ if completes_crlf => Ok(None),
-            b'\r' | b'\n' => self.end_line(),
-            _ => {
-                self.line.push(byte);
-                Ok(None)
-            }
-        }
-    }
-
-    /// What the end of the body completes.
-    pub fn finish(&mut self) -> Result<Option<Event>, Fault> {
-        match self.end_line()? {
-            Some(event) => Ok(Some(event)),
-            None if self.is_plain => self.dispatch(),
-            None => self.dispatch().or(Err(Fault::Disconnected)),
-        }
-    }
-
-    fn end_line(&mut self) -> Result<Option<Event>, Fault> {
-        let bytes = std::mem::take(&mut self.line);
         let line = String::from_utf8_lossy(&bytes);
-        let line = line.trim_start_matches('\u{FEFF}');
-        self.is_plain |= line.trim_start().starts_with('{');
-        let data = match line.split_once(':') {
-            _ if self.is_plain => line,
-            _ if line.is_empty() => return self.dispatch(),
-            Some(("data", data)) => data,
-            // llama-server sent errors in a field of their own until late 2025.
-            Some(("error", data)) => {
-                self.is_error = true;
-                data
-            }
-            Some(("event", name)) => {
-                self.is_error |= name.trim() == "error";
-                return Ok(None);
-            }
-            _ => return Ok(None),
-        };
-        self.data.extend([data, "\n"]);
-        Ok(None)
-    }
-
-    fn dispatch(&mut self) -> Result<Option<Event>, Fault> {
-        let data = std::mem::take(&mut self.data);
-        let is_error = std::mem::take(&mut self.is_error);
-        Ok(match (data.trim(), serde_json::from_str::<Value>(&data)) {
-            (_, Ok(object)) if !is_error || object.get("error").is_some() => {
-                Some(Event::Object(object))
-            }
-            (text, object) if is_error => {
-                Some(Event::Object(json!({ "error": object.unwrap_or_else(|_| text.into()) })))
-            }
-            ("", _) => None,
-            ("[DONE]", _) => Some(Event::Done),
-            _ => return Err(Fault::Garbled),
-        })
+        if let Some(more) = line.trim_start_matches('\u{FEFF}').strip_prefix("data:") {
+            data += more;
+        } else if line.trim().is_empty() && !data.trim().is_empty() {
+            return Ok(Some(data.trim().into()));
+        }
     }
 }
 
@@ -95,43 +28,21 @@ impl Events {
 mod tests {
     use super::*;
 
-    fn events(body: &str) -> Result<Vec<Event>, Fault> {
-        let mut events = Events::default();
-        let mut found = Vec::new();
-        for byte in body.bytes() {
-            found.extend(events.push(byte)?);
-        }
-        found.extend(events.finish()?);
-        Ok(found)
-    }
-
     #[test]
-    fn every_line_ending_and_field_is_read() {
-        let body = "\u{FEFF}data:{\"a\":\ndata: \"é\"}\n\n: ping\n\nid: 1\ndata:\n\ndata: [DONE]";
-        for ending in ["\n", "\r\n", "\r"] {
-            let found = events(&body.replace('\n', ending)).unwrap();
-            assert_eq!(found, [Event::Object(json!({ "a": "é" })), Event::Done]);
+    fn only_the_data_of_whole_events_is_given() {
+        let body = "\u{FEFF}data:é\n\n: ping\n\nid: 1\ndata:\n\ndata: [DONE]\n\ndata: {\"a";
+        for ending in ["\n", "\r\n"] {
+            let body = body.replace('\n', ending);
+            let mut rest = body.as_bytes();
+            let found = std::iter::from_fn(|| next_data(&mut rest).unwrap());
+            assert_eq!(Vec::from_iter(found), ["é", "[DONE]"]);
         }
     }
 
     #[test]
-    fn errors_have_one_shape_however_they_are_framed() {
-        for body in [
-            "data: {\"error\":{\"code\":400}}\n\n",
-            "error: {\"code\":400}\n\n",
-            "event: error\ndata: {\"code\":400}\n\n",
-            "event: error\ndata: {\"error\":{\"code\":400}}\n\n",
-            "\n{\n\n  \"error\": {\"code\": 400}\n}",
-        ] {
-            assert_eq!(events(body).unwrap(), [Event::Object(json!({ "error": { "code": 400 } }))]);
+    fn an_endless_event_is_an_error() {
+        for part in ["x", "data: 1234567\n"] {
+            assert_eq!(next_data(part.repeat(1 << 21).as_bytes()), Err(ServerError::Garbled));
         }
-    }
-
-    #[test]
-    fn an_endless_or_broken_event_is_a_fault() {
-        assert_eq!(events(&"x".repeat(MAX_EVENT_BYTES + 1)), Err(Fault::Garbled));
-        assert_eq!(events(&"data: 1234567\n".repeat(MAX_EVENT_BYTES / 8)), Err(Fault::Garbled));
-        assert_eq!(events("data: {\"a\n\n"), Err(Fault::Garbled));
-        assert_eq!(events("data: {\"a"), Err(Fault::Disconnected));
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::fault::Fault;
+use crate::server_error::ServerError;
 
 /// The wait after a first failure, before jitter. Each further one doubles it.
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -21,7 +21,7 @@ pub struct Health {
     /// Only a real answer clears this, so a server that can manage just the probe is tried ever
     /// more rarely.
     failures: u32,
-    reported: Vec<(Discriminant<Fault>, bool)>,
+    reported: Vec<(Discriminant<ServerError>, bool)>,
 }
 
 impl Health {
@@ -30,14 +30,14 @@ impl Health {
     }
 
     /// Notes an outage, and returns whether a turn should try again.
-    pub fn fail(&mut self, fault: Fault, now: Instant) -> bool {
+    pub fn fail(&mut self, error: ServerError, now: Instant) -> bool {
         self.failures = self.failures.saturating_add(1);
-        let retry = fault.is_passing() && self.failures < TRIES;
+        let retry = error.is_transient() && self.failures < TRIES;
         if !retry {
             self.failures = self.failures.max(TRIES).saturating_add(u32::from(!self.is_down));
         }
-        let asked = match fault {
-            Fault::Busy { retry_after: Some(wait), .. } => wait.min(LONGEST_RETRY_AFTER),
+        let asked = match error {
+            ServerError::Busy { retry_after: Some(wait), .. } => wait.min(LONGEST_RETRY_AFTER),
             _ => Duration::ZERO,
         };
         let backoff = (FIRST_BACKOFF * (1 << (self.failures - 1).min(16))).min(LONGEST_BACKOFF);
@@ -55,14 +55,14 @@ impl Health {
         self.reported.len() < before
     }
 
-    /// True once for each kind of fault, and for an outage again after an answer.
-    pub fn is_news(&mut self, fault: Fault) -> bool {
-        let kind = (discriminant(&fault), fault.is_outage());
-        let is_news = !self.reported.contains(&kind);
-        if is_news {
+    /// True once for each kind of error, and for an outage again after an answer.
+    pub fn is_unreported(&mut self, error: ServerError) -> bool {
+        let kind = (discriminant(&error), error.is_outage());
+        let is_unreported = !self.reported.contains(&kind);
+        if is_unreported {
             self.reported.push(kind);
         }
-        is_news
+        is_unreported
     }
 }
 
@@ -80,7 +80,7 @@ pub fn retry_after(header: &str, date: Option<&str>) -> Option<Duration> {
 mod tests {
     use super::*;
 
-    const BUSY: Fault = Fault::Busy { status: 503, retry_after: None };
+    const BUSY: ServerError = ServerError::Busy { status: 503, retry_after: None };
 
     #[test]
     fn waits_grow_with_jitter_up_to_a_limit_and_an_answer_resets_them() {
@@ -109,7 +109,7 @@ mod tests {
         let now = Instant::now();
         let mut health = Health::new(now);
         let asked = Duration::from_secs(90);
-        health.fail(Fault::Busy { status: 429, retry_after: Some(asked) }, now);
+        health.fail(ServerError::Busy { status: 429, retry_after: Some(asked) }, now);
         health.succeed();
         health.fail(BUSY, now);
         assert!(health.not_before > now + asked);

@@ -3,21 +3,21 @@
 //! [`Remote`] speaks OpenAI's streaming chat completions, as llama.cpp's server, Ollama and vLLM
 //! do. It runs on the compute thread and only hands requests to worker threads and collects text.
 
-mod answer;
 mod call;
 mod client;
+mod completion;
 mod endpoint;
 mod error;
 mod events;
-mod fault;
 mod health;
 mod history;
+mod in_flight;
 mod length;
 mod options;
 mod reasoning;
 mod remote;
 mod request;
-mod ticket;
+mod server_error;
 mod transport;
 mod worker;
 

@@ -8,7 +8,7 @@ const BLOCKS: [(&str, &str); 5] = [
     ("<|START_THINKING|>", "<|END_THINKING|>"),
 ];
 
-pub enum Part {
+pub enum Segment {
     Outside(String),
     Inside(String),
     Opened,
@@ -25,7 +25,7 @@ pub struct ThinkBlocks {
 }
 
 impl ThinkBlocks {
-    pub fn push(&mut self, text: &str) -> Vec<Part> {
+    pub fn push(&mut self, text: &str) -> Vec<Segment> {
         let text = std::mem::take(&mut self.pending) + text;
         let mut parts = Vec::new();
         let mut start = 0;
@@ -37,7 +37,7 @@ impl ThinkBlocks {
                 start = at + tag.len();
                 if self.closer.take().is_none() {
                     self.closer = BLOCKS.iter().find(|block| block.0 == tag).map(|block| block.1);
-                    parts.push(self.closer.map_or(Part::ClosedUnopened, |_| Part::Opened));
+                    parts.push(self.closer.map_or(Segment::ClosedUnopened, |_| Segment::Opened));
                 }
             } else if self.tags().any(|tag| tag.starts_with(rest)) {
                 self.pending = rest.into();
@@ -49,7 +49,7 @@ impl ThinkBlocks {
     }
 
     /// What was held back, which proved not to be a tag.
-    pub fn finish(&mut self) -> Part {
+    pub fn finish(&mut self) -> Segment {
         let pending = std::mem::take(&mut self.pending);
         self.part(&pending)
     }
@@ -60,7 +60,11 @@ impl ThinkBlocks {
         all.filter(move |tag| closer.is_none_or(|closer| closer == *tag))
     }
 
-    fn part(&self, text: &str) -> Part {
-        if self.closer.is_some() { Part::Inside(text.into()) } else { Part::Outside(text.into()) }
+    fn part(&self, text: &str) -> Segment {
+        if self.closer.is_some() {
+            Segment::Inside(text.into())
+        } else {
+            Segment::Outside(text.into())
+        }
     }
 }

@@ -9,8 +9,8 @@ use riposte_core::{
 };
 
 use crate::history::{History, MAX_PROMPT_BYTES, clean};
-use crate::request::{Request, Work};
-use crate::ticket::{News, Ticket};
+use crate::in_flight::{InFlight, Update};
+use crate::request::{OwnedTask, Request};
 use crate::worker::{Job, Workers};
 use crate::{Options, RemoteError};
 
@@ -28,16 +28,16 @@ pub struct Remote {
 
 /// A request to the server, with what the fallback needs to take it over.
 struct Generation {
-    ticket: Arc<Ticket>,
+    in_flight: Arc<InFlight>,
     message: String,
-    work: Work,
+    task: OwnedTask,
     cancel: Cancel,
     begun: Instant,
 }
 
 impl Drop for Generation {
     fn drop(&mut self) {
-        self.ticket.withdraw();
+        self.in_flight.withdraw();
     }
 }
 
@@ -57,10 +57,10 @@ impl Remote {
         let Some(mut failed) = self.generations.remove(&(conversation, slot)) else {
             return Ok(());
         };
-        if let Work::Think(budget) = &mut failed.work {
+        if let OwnedTask::Think(budget) = &mut failed.task {
             budget.time = budget.time.saturating_sub(failed.begun.elapsed());
         }
-        self.fallback.begin(conversation, &failed.message, failed.work.task(), &failed.cancel)
+        self.fallback.begin(conversation, &failed.message, failed.task.as_task(), &failed.cancel)
     }
 }
 
@@ -117,10 +117,16 @@ impl LanguageModel for Remote {
             let history = self.histories.get(&conversation).cloned().unwrap_or_default();
             let request = Request::new(options, history, message, task);
             let begun = Instant::now();
-            let ticket = Arc::new(Ticket::new(cancel.clone(), begun + options.timeout));
-            if self.workers.submit(Job { request, ticket: ticket.clone(), begun }) {
-                let (message, work, cancel) = (message.into(), Work::of(task), cancel.clone());
-                self.generations.insert(key, Generation { ticket, message, work, cancel, begun });
+            let in_flight = Arc::new(InFlight::new(cancel.clone(), begun + options.timeout));
+            if self.workers.submit(Job { request, in_flight: in_flight.clone(), begun }) {
+                let generation = Generation {
+                    in_flight,
+                    message: message.into(),
+                    task: OwnedTask::of(task),
+                    cancel: cancel.clone(),
+                    begun,
+                };
+                self.generations.insert(key, generation);
                 return Ok(());
             }
         }
@@ -137,20 +143,17 @@ impl LanguageModel for Remote {
             return self.fallback.next(conversation, slot, cancel);
         };
         cancel.check()?;
-        let news = generation.ticket.news();
-        // After the news, so that a worker's giving up on a cancelled request is not a failure.
+        let update = generation.in_flight.update();
+        // After the update, so that a worker's giving up on a cancelled request is not a failure.
         generation.cancel.check()?;
-        match news {
-            News::Nothing => Ok(Step::Waiting),
-            News::Text(text) => Ok(Step::Text(text)),
-            News::Call(call) => Ok(Step::Call(call)),
-            News::Finished => Ok(Step::End),
-            News::Unanswered => {
+        match update {
+            Update::Step(step) => Ok(step),
+            Update::Unanswered => {
                 self.fall_back(conversation, slot).map(|()| Step::Text(String::new()))
             }
-            News::BrokenOff(fault) => {
-                generation.ticket.withdraw();
-                Err(EngineError::Failed(format!("the server broke off its answer: {fault}")))
+            Update::BrokenOff(error) => {
+                generation.in_flight.withdraw();
+                Err(EngineError::Failed(format!("the server broke off its answer: {error}")))
             }
         }
     }
@@ -172,7 +175,9 @@ impl LanguageModel for Remote {
         let history = self.histories.entry(conversation).or_default();
         history.exchanges.clear();
         history.overflow.history = false;
-        exchanges.iter().for_each(|(message, reply)| history.commit(message, reply));
+        for (message, reply) in exchanges {
+            history.commit(message, reply);
+        }
         self.fallback.recall(conversation, exchanges);
     }
 

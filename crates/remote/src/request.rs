@@ -13,6 +13,9 @@ const CALL_TOKENS: u32 = 256;
 /// For all retrieved passages together, and for cut-off reasoning.
 const MAX_NOTES_BYTES: usize = 8 << 10;
 
+/// The first content decides between a call and text, so a call must come first.
+const CALL_FIRST: &str = "To use a tool, call it at once, with no words before the call.";
+
 /// Which of the fields that switch thinking a server accepts. llama-server and vLLM heed
 /// `chat_template_kwargs`, Ollama heeds `reasoning_effort`, and older versions refuse its "none".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,7 +38,7 @@ impl Dialect {
 
 /// A [`Task`] that can be kept.
 #[derive(Clone)]
-pub enum Work {
+pub enum OwnedTask {
     Chat,
     Continue,
     Think(Budget),
@@ -44,7 +47,7 @@ pub enum Work {
     AnswerFrom(Vec<String>),
 }
 
-impl Work {
+impl OwnedTask {
     pub fn of(task: Task<'_>) -> Self {
         match task {
             Task::Chat => Self::Chat,
@@ -56,7 +59,7 @@ impl Work {
         }
     }
 
-    pub fn task(&self) -> Task<'_> {
+    pub fn as_task(&self) -> Task<'_> {
         match self {
             Self::Chat => Task::Chat,
             Self::Continue => Task::Continue,
@@ -75,6 +78,8 @@ pub struct Request {
     message: String,
     pub tools: Vec<ToolSpec>,
     pub must_call: bool,
+    /// The model is known to put words before its calls, so with tools on offer its text is held.
+    pub expects_preamble: bool,
     /// Thinking is off without one.
     pub budget: Option<Budget>,
     pub max_reply_tokens: u32,
@@ -93,7 +98,10 @@ impl Request {
             Task::Chat | Task::Continue => {}
             Task::Think(budget) => request.budget = Some(budget),
             Task::UseTools(tools) => request.tools = tools.into(),
-            Task::MustCall(tools) => (request.tools, request.must_call) = (tools.into(), true),
+            Task::MustCall(tools) => {
+                request.tools = tools.into();
+                request.must_call = true;
+            }
             Task::AnswerFrom(passages) => request.message = grounded(passages, &request.message),
         }
         request
@@ -124,8 +132,14 @@ impl Request {
 
     pub fn body(&self, options: &Options, dialect: Dialect) -> String {
         let said = |role, content: &str| json!({ "role": role, "content": content });
-        let system = Some(self.system_prompt.as_str()).filter(|prompt| !prompt.trim().is_empty());
-        let mut messages = Vec::from_iter(system.map(|prompt| said("system", prompt)));
+        let mut system = self.system_prompt.clone();
+        if !self.tools.is_empty() {
+            system = format!("{system}\n\n{CALL_FIRST}");
+        }
+        let mut messages = Vec::new();
+        if !system.trim().is_empty() {
+            messages.push(said("system", system.trim()));
+        }
         for (message, reply) in &self.exchanges {
             messages.extend([said("user", message), said("assistant", reply)]);
         }

@@ -1,4 +1,4 @@
-//! An HTTP agent whose reads heed a [`Ticket`], and which remembers the server's address.
+//! An HTTP agent whose reads can be interrupted through an [`InFlight`], and which remembers the server's address.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,27 +14,27 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error, Proxy, Timeout};
 
-use crate::ticket::Ticket;
+use crate::in_flight::InFlight;
 
-/// How often a waiting worker looks at its ticket. Data wakes it at once.
+/// How often a waiting worker checks whether it is still wanted. Data wakes it at once.
 pub const POLL: Duration = Duration::from_millis(10);
 /// ureq looks the host up even to reuse a connection, and mDNS can take longer than the reply.
 const ADDRESS_LIFETIME: Duration = Duration::from_secs(60);
 
 thread_local! {
-    /// Connections pass between workers through the pool, so the ticket goes with the thread.
-    static TICKET: RefCell<Option<Arc<Ticket>>> = const { RefCell::new(None) };
+    /// Connections pass between workers through the pool, so the request goes with the thread.
+    static IN_FLIGHT: RefCell<Option<Arc<InFlight>>> = const { RefCell::new(None) };
 }
 
-/// From now on, this thread's I/O fails once `ticket` is unwanted or past its deadline.
-pub fn heed(ticket: Arc<Ticket>) {
-    TICKET.set(Some(ticket));
+/// From now on, this thread's I/O fails once `in_flight` is unwanted or past its deadline.
+pub fn watch(in_flight: Arc<InFlight>) {
+    IN_FLIGHT.set(Some(in_flight));
 }
 
 fn time_left() -> Result<Duration, Error> {
-    TICKET
-        .with_borrow(|ticket| {
-            ticket.as_ref().filter(|ticket| ticket.is_wanted()).map(|t| t.deadline())
+    IN_FLIGHT
+        .with_borrow(|in_flight| {
+            in_flight.as_ref().filter(|in_flight| in_flight.is_wanted()).map(|t| t.deadline())
         })
         .map(|deadline| deadline.saturating_duration_since(Instant::now()))
         .filter(|left| !left.is_zero())
@@ -66,30 +66,30 @@ pub fn agent(proxy: Option<Proxy>, connect_timeout: Duration, connections: usize
         ().chain(SocksConnector::default())
             .chain(ConnectProxyConnector::default())
             .chain(TcpConnector::default())
-            .chain(HeedingConnector)
+            .chain(InterruptibleConnector)
             .chain(RustlsConnector::default());
     Agent::with_parts(config, connector, RememberingResolver::default())
 }
 
 #[derive(Debug)]
-struct HeedingConnector;
+struct InterruptibleConnector;
 
-impl<In: Transport> Connector<In> for HeedingConnector {
-    type Out = Heeding<In>;
+impl<In: Transport> Connector<In> for InterruptibleConnector {
+    type Out = Interruptible<In>;
 
     fn connect(
         &self,
         _: &ConnectionDetails,
         socket: Option<In>,
     ) -> Result<Option<Self::Out>, Error> {
-        Ok(socket.map(Heeding))
+        Ok(socket.map(Interruptible))
     }
 }
 
 #[derive(Debug)]
-struct Heeding<T>(T);
+struct Interruptible<T>(T);
 
-impl<T: Transport> Transport for Heeding<T> {
+impl<T: Transport> Transport for Interruptible<T> {
     fn buffers(&mut self) -> &mut dyn Buffers {
         self.0.buffers()
     }

@@ -1,19 +1,20 @@
 //! The threads that talk to the server: retries within a turn, and probes between turns.
 
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use riposte_core::{Cancel, ToolCall};
+use riposte_core::{Cancel, Step};
 
-use crate::answer::Outcome;
-use crate::client::{Client, Remainder};
-use crate::fault::Fault;
+use crate::client::{Client, UnreadBody};
+use crate::completion::Ending;
 use crate::health::Health;
+use crate::in_flight::InFlight;
 use crate::request::{Dialect, Request};
-use crate::ticket::Ticket;
+use crate::server_error::ServerError;
 use crate::transport::POLL;
 use crate::{Options, RemoteError};
 
@@ -26,7 +27,7 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Job {
     pub request: Request,
-    pub ticket: Arc<Ticket>,
+    pub in_flight: Arc<InFlight>,
     pub begun: Instant,
 }
 
@@ -42,6 +43,8 @@ struct Shared {
     health: Mutex<Health>,
     /// The fullest that the server has answered to.
     dialect: Mutex<Dialect>,
+    /// Its model has put words before a call.
+    writes_preambles: AtomicBool,
     /// Stops a probe that is under way.
     closing: Cancel,
     /// Disconnects, to wake the worker that sleeps between probes.
@@ -57,14 +60,20 @@ impl Workers {
             client: Client::new(options, WORKERS)?,
             health: Mutex::new(Health::new(Instant::now())),
             dialect: Mutex::default(),
+            writes_preambles: AtomicBool::new(false),
             closing: Cancel::new(),
             open,
         });
         for _ in 0..WORKERS {
-            let (shared, queue) = (shared.clone(), queue.clone());
+            let shared = shared.clone();
+            let queue = queue.clone();
             thread::Builder::new()
                 .name("remote".into())
-                .spawn(move || queue.iter().for_each(|job| shared.serve(job)))
+                .spawn(move || {
+                    for job in queue {
+                        shared.serve(job);
+                    }
+                })
                 .map_err(RemoteError::Thread)?;
         }
         Ok(Self { shared, jobs, _open })
@@ -91,33 +100,33 @@ impl Drop for Workers {
 }
 
 /// Why a job has no answer.
-enum Miss {
+enum JobError {
     /// It is unwanted, or its turn never came. That says nothing new about the server.
     Dropped,
-    Fault(Fault),
+    Server(ServerError),
 }
 
 impl Shared {
     fn serve(&self, mut job: Job) {
         let server = self.client.server();
         match self.answer(&mut job) {
-            Ok((call, remainder)) => {
+            Ok((step, unread)) => {
                 if lock(&self.health).succeed() {
                     tracing::info!("the server at {server} is answering again");
                 }
-                job.ticket.finish(Ok(call));
-                remainder.drain();
+                job.in_flight.finish(Ok(step));
+                unread.drain();
             }
-            Err(Miss::Dropped) => job.ticket.finish(Err(Fault::Silent)),
-            Err(Miss::Fault(fault)) => {
+            Err(JobError::Dropped) => job.in_flight.finish(Err(ServerError::Silent)),
+            Err(JobError::Server(error)) => {
                 let mut health = lock(&self.health);
-                let is_news = health.is_news(fault);
-                let must_probe = fault.is_outage() && !std::mem::replace(&mut health.is_down, true);
+                let is_unreported = health.is_unreported(error);
+                let must_probe = error.is_outage() && !std::mem::replace(&mut health.is_down, true);
                 drop(health);
-                if is_news {
-                    tracing::warn!("the local model stands in for the server at {server}: {fault}");
+                if is_unreported {
+                    tracing::warn!("the local model stands in for the server at {server}: {error}");
                 }
-                job.ticket.finish(Err(fault));
+                job.in_flight.finish(Err(error));
                 if must_probe {
                     drop(job);
                     self.probe_until_up();
@@ -126,40 +135,51 @@ impl Shared {
         }
     }
 
-    /// Each way round the loop uses something up: tries, history, a dialect or the thinking.
-    fn answer(&self, job: &mut Job) -> Result<(Option<ToolCall>, Remainder), Miss> {
-        let Job { request, ticket, begun } = job;
+    /// Each way round the loop uses something up: tries, history, a dialect, streaming or thinking.
+    fn answer(&self, job: &mut Job) -> Result<(Step, UnreadBody), JobError> {
+        let Job { request, in_flight, begun } = job;
         let timeout = self.client.options.timeout;
         let mut dialect = *lock(&self.dialect);
-        let mut deadline = ticket.deadline();
+        let mut deadline = in_flight.deadline();
         loop {
-            self.await_turn(ticket, deadline)?;
-            let fault = match self.client.ask(request, dialect, ticket, *begun) {
-                Ok((outcome, remainder)) => {
+            self.await_turn(in_flight, deadline)?;
+            request.expects_preamble = self.writes_preambles.load(Ordering::Relaxed);
+            let error = match self.client.ask(request, dialect, in_flight, *begun) {
+                Ok((ending, unread)) => {
                     *lock(&self.dialect) = dialect;
-                    match outcome {
-                        Outcome::Text => return Ok((None, remainder)),
-                        Outcome::Call(call) => return Ok((Some(call), remainder)),
-                        Outcome::Unconcluded(reasoning) => request.conclude(&reasoning),
+                    match ending {
+                        Ending::Whole => return Ok((Step::End, unread)),
+                        Ending::Cut => return Ok((Step::Cut, unread)),
+                        Ending::Call(call) => return Ok((Step::Call(call), unread)),
+                        Ending::Unconcluded(reasoning) => request.conclude(&reasoning),
                     }
                     deadline = Instant::now() + timeout;
                     continue;
                 }
-                Err(Fault::Silent) if !ticket.is_wanted() => return Err(Miss::Dropped),
-                Err(fault) => fault,
+                Err(ServerError::Silent) if !in_flight.is_wanted() => {
+                    return Err(JobError::Dropped);
+                }
+                Err(error) => error,
             };
-            let is_worth_retrying = match fault {
-                Fault::Context => !std::mem::take(&mut request.exchanges).is_empty(),
-                Fault::Refused(400 | 422) => dialect.plainer().map(|next| dialect = next).is_some(),
-                _ if fault.is_outage() => {
+            let is_worth_retrying = match error {
+                ServerError::Context => !std::mem::take(&mut request.exchanges).is_empty(),
+                ServerError::Refused(400 | 422) => {
+                    dialect = dialect.plainer().ok_or(JobError::Server(error))?;
+                    true
+                }
+                ServerError::LateCall => {
+                    self.writes_preambles.store(true, Ordering::Relaxed);
+                    true
+                }
+                _ if error.is_outage() => {
                     let mut health = lock(&self.health);
-                    health.fail(fault, Instant::now())
+                    health.fail(error, Instant::now())
                         && self.is_in_time(health.not_before, deadline)
                 }
                 _ => false,
             };
-            if !is_worth_retrying || !ticket.retract() {
-                return Err(Miss::Fault(fault));
+            if !is_worth_retrying || !in_flight.retract() {
+                return Err(JobError::Server(error));
             }
         }
     }
@@ -170,13 +190,14 @@ impl Shared {
     }
 
     /// Sits out the backoff, which may stem from an attempt that was cancelled since.
-    fn await_turn(&self, ticket: &Ticket, deadline: Instant) -> Result<(), Miss> {
-        ticket.set_deadline(deadline);
+    fn await_turn(&self, in_flight: &InFlight, deadline: Instant) -> Result<(), JobError> {
+        in_flight.set_deadline(deadline);
         loop {
             let now = Instant::now();
             let Health { not_before, is_down, .. } = *lock(&self.health);
-            if is_down || !ticket.is_wanted() || !self.is_in_time(not_before.max(now), deadline) {
-                return Err(Miss::Dropped);
+            if is_down || !in_flight.is_wanted() || !self.is_in_time(not_before.max(now), deadline)
+            {
+                return Err(JobError::Dropped);
             } else if not_before <= now {
                 return Ok(());
             }
@@ -196,18 +217,18 @@ impl Shared {
             let begun = Instant::now();
             let timeout = self.client.options.timeout;
             let deadline = begun + timeout.max(PROBE_PATIENCE);
-            let ticket = Arc::new(Ticket::new(self.closing.clone(), deadline));
+            let in_flight = Arc::new(InFlight::new(self.closing.clone(), deadline));
             let dialect = *lock(&self.dialect);
-            let outage = match self.client.ask(&Request::probe(), dialect, &ticket, begun) {
-                Err(fault) if fault.is_outage() => Some(fault),
-                _ => (begun.elapsed() > timeout).then_some(Fault::Silent),
+            let outage = match self.client.ask(&Request::probe(), dialect, &in_flight, begun) {
+                Err(error) if error.is_outage() => Some(error),
+                _ => (begun.elapsed() > timeout).then_some(ServerError::Silent),
             };
             let mut health = lock(&self.health);
-            let Some(fault) = outage else {
+            let Some(error) = outage else {
                 health.is_down = false;
                 return;
             };
-            health.fail(fault, Instant::now());
+            health.fail(error, Instant::now());
         }
     }
 }

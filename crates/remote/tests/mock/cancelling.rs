@@ -48,11 +48,11 @@ fn a_flood_opens_a_bounded_number_of_connections_and_the_rest_is_answered_locall
 
 #[test]
 fn a_finished_reply_leaves_its_connection_for_the_next() {
-    let mut rig = Rig::new(vec![says("Up."); 20]);
-    for _ in 0..20 {
+    let mut rig = Rig::new(std::iter::repeat_n(says("Up."), 500));
+    // The end of a body is read after its reply has ended, so any one request may overtake it.
+    eventually(|| {
+        let connections = rig.server.seen().connections;
         assert_eq!(rig.ask(Task::Chat), "Up.");
-        sleep(Duration::from_millis(10));
-    }
-    // The end of a body is read after its reply has ended, so the next request can overtake it.
-    assert!(rig.server.seen().connections < 20);
+        rig.server.seen().connections == connections
+    });
 }

@@ -1,7 +1,7 @@
 //! `Remote` against a scripted server and a stand-in for the local model.
 
 mod cancelling;
-mod faults;
+mod failures;
 mod server;
 mod settings;
 mod tasks;
@@ -142,15 +142,21 @@ impl Rig {
         step
     }
 
-    fn text(&mut self, slot: Slot) -> String {
+    /// The text, and the step that follows it.
+    fn read(&mut self, slot: Slot) -> (String, Step) {
         let mut text = String::new();
         loop {
             match self.step(slot).unwrap() {
                 Step::Text(more) => text += &more,
-                Step::End => return text,
-                other => panic!("{other:?}"),
+                last => return (text, last),
             }
         }
+    }
+
+    fn text(&mut self, slot: Slot) -> String {
+        let (text, last) = self.read(slot);
+        assert_eq!(last, Step::End, "after {text:?}");
+        text
     }
 
     fn ask(&mut self, task: Task<'_>) -> String {

@@ -55,18 +55,76 @@ fn split_utf8_and_events_split_at_every_byte_are_joined() {
 }
 
 #[test]
-fn an_answer_that_is_not_streamed_is_read() {
-    let message = json!({ "content": "<think>Hmm.</think> Up.", "tool_calls": null });
-    let body = format!("{:#}", json!({ "choices": [{ "message": message }] }));
-    assert_eq!(Rig::new([status(200, "", &body)]).ask(Task::Chat), "Up.");
-}
-
-#[test]
 fn a_server_that_never_stops_is_cut_off() {
     let word = format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": " on" } }] }));
     let mut rig = Rig::new([opening([Act::Repeat(word)])]);
-    assert_eq!(rig.ask(Task::Chat), ["on"; 40].join(" "));
+    rig.begin(Task::Chat);
+    assert_eq!(rig.read(Slot::Quick), (["on"; 40].join(" "), Step::Cut));
     eventually(|| rig.server.seen().closed == 1);
+}
+
+#[test]
+fn a_reply_that_reaches_its_length_ends_with_a_whole_sentence_and_says_that_it_was_cut() {
+    let story = "Once there was a zeppelin that flew over the sea. It was red.";
+    let by_word = |text: String| -> Vec<Act> {
+        text.split(' ').map(|word| content(&format!(" {word}"))).collect()
+    };
+    let endless = format!("{story} And it flew{}", " on".repeat(99));
+    for script in [
+        stream(by_word(format!("{story} One day it")), "length"),
+        stream(by_word(story.into()), "length"),
+        stream([content(&format!("{story} One day it"))], "length"),
+        opening(by_word(endless)),
+    ] {
+        let mut rig = Rig::new(vec![script; 2]);
+        for task in [Task::Chat, Task::UseTools(&lamp())] {
+            rig.begin(task);
+            assert_eq!(rig.read(Slot::Quick), (story.into(), Step::Cut));
+            assert_eq!(rig.step(Slot::Quick).unwrap(), Step::End);
+        }
+    }
+    let unpunctuated = format!("{story} The end");
+    assert_eq!(Rig::new([says(&unpunctuated)]).ask(Task::Chat), unpunctuated);
+}
+
+#[test]
+fn text_is_streamed_while_tools_are_on_offer() {
+    let (go, gate) = crossbeam_channel::bounded(1);
+    let acts = [content("\n"), content("It is"), Act::Await(gate), content(" <"), content("3.")];
+    let mut rig = Rig::new([stream(acts, "stop")]);
+    rig.begin(Task::UseTools(&lamp()));
+    assert_eq!(rig.step(Slot::Quick).unwrap(), Step::Text("It is".into()));
+    go.send(()).unwrap();
+    assert_eq!(rig.text(Slot::Quick), " <3.");
+}
+
+#[test]
+fn a_call_that_the_server_does_not_parse_is_never_spoken() {
+    for text in ["<tool_call>{}</tool_call>", " {\"name\": \"lamp\"}"] {
+        let mut rig = Rig::new([stream(text.chars().map(|c| content(&c.to_string())), "stop")]);
+        assert_eq!(rig.ask(Task::UseTools(&lamp())), LOCAL);
+    }
+}
+
+#[test]
+fn a_model_that_speaks_before_its_calls_is_found_out_once_and_loses_none_in_silence() {
+    let (go, gate) = crossbeam_channel::bounded(1);
+    let acts = [content("Let me see."), Act::Await(gate), call(0, json!({ "name": "lamp" }))];
+    let script = vec![stream(acts, "tool_calls"); 2];
+
+    let mut rig = Rig::new(script.clone());
+    rig.begin(Task::UseTools(&lamp()));
+    assert_eq!(rig.step(Slot::Quick).unwrap(), Step::Text("Let me see.".into()));
+    drop(go);
+    assert!(rig.step(Slot::Quick).unwrap_err().to_string().contains("before a tool call"));
+    rig.begin(Task::UseTools(&lamp()));
+    assert!(matches!(rig.step(Slot::Quick), Ok(Step::Call(_))));
+
+    // If the words have not been taken yet, the same turn gets the call.
+    let mut rig = Rig::new(script);
+    rig.begin(Task::UseTools(&lamp()));
+    eventually(|| rig.server.seen().requests.len() == 2);
+    assert!(matches!(rig.step(Slot::Quick), Ok(Step::Call(_))));
 }
 
 #[test]
@@ -122,9 +180,9 @@ fn a_quick_request_is_answered_during_a_deep_one() {
 }
 
 #[test]
-fn the_first_tool_call_is_given_without_its_preamble() {
+fn only_the_first_tool_call_is_given() {
     let fragments = vec![
-        content("Let me see."),
+        content("\n"),
         call(0, json!({ "name": "lamp", "arguments": "" })),
         call(0, json!({ "arguments": "{\"on\":" })),
         call(1, json!({ "name": "lamp", "arguments": "{\"on\":false}" })),

@@ -11,9 +11,9 @@ fn error_in_stream() -> Act {
 }
 
 #[test]
-fn passing_faults_are_retried_within_the_turn() {
+fn transient_failures_are_retried_within_the_turn() {
     let half_an_event = Act::Send("data: {\"cho".into());
-    for fault in [
+    for failure in [
         status(429, "", QUESTION),
         status(503, "retry-after: soon\r\n", ""),
         vec![Act::HangUp],
@@ -21,7 +21,7 @@ fn passing_faults_are_retried_within_the_turn() {
         opening([Act::EndStream]),
         opening([content("<think>Hmm"), error_in_stream()]),
     ] {
-        let mut rig = Rig::new([fault, says("Up.")]);
+        let mut rig = Rig::new([failure, says("Up.")]);
         assert_eq!(rig.ask(Task::Chat), "Up.");
         assert_eq!((rig.local_calls().len(), rig.warnings().len()), (0, 0));
     }
@@ -92,10 +92,10 @@ fn silence_before_the_first_token_times_out_to_the_local_model() {
 
 #[test]
 fn text_that_was_given_out_is_never_repeated() {
-    for fault in [Act::HangUp, Act::EndStream, error_in_stream(), Act::Stall] {
+    for failure in [Act::HangUp, Act::EndStream, error_in_stream(), Act::Stall] {
         let (go, gate) = crossbeam_channel::bounded(1);
-        let timeout = if matches!(fault, Act::Stall) { 10 * SHORT } else { NEVER };
-        let script = [opening([content("It is"), Act::Await(gate), fault]), says("It is up.")];
+        let timeout = if matches!(failure, Act::Stall) { 10 * SHORT } else { NEVER };
+        let script = [opening([content("It is"), Act::Await(gate), failure]), says("It is up.")];
         let mut rig = Rig::with(script, |options| options.timeout = timeout);
         rig.begin(Task::Chat);
         let first = rig.step(Slot::Quick).unwrap();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum ServerError {
     #[error("its name was not found; check remote.url")]
     UnknownHost,
     #[error("it cannot be reached; check remote.url, and that the server listens on that address")]
@@ -29,7 +29,7 @@ pub enum Fault {
     Model(u16),
     #[error("nothing there takes chat completions (HTTP {0}); remote.url usually ends in /v1")]
     Route(u16),
-    #[error("what it sent is not a chat completion of a sane size; check remote.url")]
+    #[error("what it sent is not a streamed chat completion of a sane size; check remote.url")]
     Garbled,
     #[error("the request does not fit its context; start the server with a larger one")]
     Context,
@@ -40,13 +40,15 @@ pub enum Fault {
     Tools,
     #[error("its model wrote a tool call that cannot be used; try a larger model")]
     BadCall,
+    #[error("its model spoke before a tool call, so its words now wait until they are complete")]
+    LateCall,
     #[error("its model gave no answer; if it cannot stop thinking, use another")]
     NoAnswer,
     #[error("it refused the request (HTTP {0}); check remote.model, and see the server's log")]
     Refused(u16),
 }
 
-impl Fault {
+impl ServerError {
     pub fn of_status(status: u16, body: &str, retry_after: Option<Duration>) -> Self {
         let body = body.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
@@ -76,7 +78,7 @@ impl Fault {
     }
 
     /// Whether the same request may succeed in a moment.
-    pub fn is_passing(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(self, Self::Busy { .. } | Self::Disconnected)
     }
 
@@ -84,12 +86,17 @@ impl Fault {
     pub fn is_outage(self) -> bool {
         !matches!(
             self,
-            Self::Context | Self::Tools | Self::BadCall | Self::NoAnswer | Self::Refused(_)
+            Self::Context
+                | Self::Tools
+                | Self::BadCall
+                | Self::LateCall
+                | Self::NoAnswer
+                | Self::Refused(_)
         )
     }
 }
 
-impl From<ureq::Error> for Fault {
+impl From<ureq::Error> for ServerError {
     fn from(error: ureq::Error) -> Self {
         use ureq::{Error, Timeout};
         match error {

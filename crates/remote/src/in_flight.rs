@@ -3,14 +3,14 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use riposte_core::{Cancel, ToolCall};
+use riposte_core::{Cancel, Step};
 
-use crate::fault::Fault;
+use crate::server_error::ServerError;
 
 /// A name look-up cannot be interrupted, so a worker this late is no longer waited for.
 const GRACE: Duration = Duration::from_millis(500);
 
-pub struct Ticket {
+pub struct InFlight {
     /// The caller's flag.
     cancel: Cancel,
     /// Set when the generation is replaced or dropped.
@@ -24,21 +24,19 @@ struct State {
     deadline: Instant,
     text: String,
     given_out: bool,
-    outcome: Option<Result<Option<ToolCall>, Fault>>,
+    /// The step that follows the text.
+    outcome: Option<Result<Step, ServerError>>,
 }
 
 /// What has happened since the compute thread last looked.
-pub enum News {
-    Nothing,
-    Text(String),
-    Call(ToolCall),
-    Finished,
+pub enum Update {
+    Step(Step),
     /// It failed and no text was given out, so another model may start over.
     Unanswered,
-    BrokenOff(Fault),
+    BrokenOff(ServerError),
 }
 
-impl Ticket {
+impl InFlight {
     pub fn new(cancel: Cancel, deadline: Instant) -> Self {
         let state = State { deadline, text: String::new(), given_out: false, outcome: None };
         Self { cancel, withdrawn: Cancel::new(), state: Mutex::new(state) }
@@ -73,24 +71,24 @@ impl Ticket {
         !state.given_out
     }
 
-    pub fn finish(&self, outcome: Result<Option<ToolCall>, Fault>) {
+    pub fn finish(&self, outcome: Result<Step, ServerError>) {
         self.state().outcome = Some(outcome);
     }
 
-    pub fn news(&self) -> News {
+    pub fn update(&self) -> Update {
         let state = &mut *self.state();
         if Instant::now() > state.deadline + GRACE {
-            state.outcome.get_or_insert(Err(Fault::Silent));
+            state.outcome.get_or_insert(Err(ServerError::Silent));
         }
         match &mut state.outcome {
-            Some(Err(_)) if !state.given_out => News::Unanswered,
+            Some(Err(_)) if !state.given_out => Update::Unanswered,
             _ if !state.text.is_empty() => {
                 state.given_out = true;
-                News::Text(std::mem::take(&mut state.text))
+                Update::Step(Step::Text(std::mem::take(&mut state.text)))
             }
-            Some(Err(fault)) => News::BrokenOff(*fault),
-            Some(Ok(call)) => call.take().map_or(News::Finished, News::Call),
-            None => News::Nothing,
+            Some(Err(error)) => Update::BrokenOff(*error),
+            Some(Ok(step)) => Update::Step(std::mem::replace(step, Step::End)),
+            None => Update::Step(Step::Waiting),
         }
     }
 
