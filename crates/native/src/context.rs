@@ -57,32 +57,33 @@ pub struct Context {
     model: Arc<LlamaModel>,
     largest_batch: usize,
     has_logits: bool,
-    _advised: Arc<Advised>,
+    _hook: Arc<Hook>,
 }
 
-/// The addresses of the buffers that [`prepare`] has asked huge pages for.
-type Advised = Mutex<Vec<usize>>;
+/// What [`prepare`] works with.
+struct Hook {
+    kernels: kernels::Callback,
+    /// The addresses of the buffers that huge pages have been asked for.
+    advised: Mutex<Vec<usize>>,
+}
 
 /// Is shown each node before the CPU computes it: the only sight that llama.cpp gives of its graphs
 /// and buffers. Answers that the node's result need not be shown.
-unsafe extern "C" fn prepare(
-    node: *mut sys::ggml_tensor,
-    asking: bool,
-    advised: *mut c_void,
-) -> bool {
-    // SAFETY: the node is alive, a product has two sources, and the context keeps `advised` alive.
+unsafe extern "C" fn prepare(node: *mut sys::ggml_tensor, asking: bool, hook: *mut c_void) -> bool {
+    // SAFETY: the node is alive, a product has two sources, and the context keeps `hook` alive.
     unsafe {
+        let hook = &*hook.cast::<Hook>();
         if (*node).op == sys::GGML_OP_MUL_MAT
             && let buffer = (*(*node).src[0]).buffer
             && !buffer.is_null()
             && sys::ggml_backend_buffer_get_usage(buffer) == sys::GGML_BACKEND_BUFFER_USAGE_WEIGHTS
-            && let Ok(mut advised) = (*advised.cast::<Advised>()).lock()
+            && let Ok(mut advised) = hook.advised.lock()
             && !advised.contains(&buffer.addr())
         {
             advised.push(buffer.addr());
             pages::prefer_huge(buffer);
         }
-        kernels::substitute().is_some_and(|visit| visit(node, asking, null_mut()))
+        hook.kernels.is_some_and(|visit| visit(node, asking, null_mut()))
     }
 }
 
@@ -104,7 +105,7 @@ impl Context {
     fn of_size(model: Arc<LlamaModel>, size: Size, threads: usize, gpu: bool) -> Option<Self> {
         let Size { tokens, sequences, largest_batch } = size;
         let pool = Pool::new(threads, Between::Sleep)?;
-        let advised = Arc::<Advised>::default();
+        let hook = Arc::new(Hook { kernels: kernels::callback(), advised: Mutex::default() });
         // SAFETY: `LlamaModel` is a transparent wrapper of its pointer in the pinned version of
         // llama-cpp-2. The model and the pool outlive the context, which is freed first.
         unsafe {
@@ -120,14 +121,14 @@ impl Context {
                 offload_kqv: gpu,
                 op_offload: gpu,
                 cb_eval: if gpu { None } else { Some(prepare) },
-                cb_eval_user_data: Arc::as_ptr(&advised).cast_mut().cast(),
+                cb_eval_user_data: Arc::as_ptr(&hook).cast_mut().cast(),
                 // Otherwise a sliding window discards positions that a rollback would need.
                 swa_full: true,
                 ..sys::llama_context_default_params()
             };
             let raw = NonNull::new(sys::llama_init_from_model(weights, parameters))?;
             sys::llama_attach_threadpool(raw.as_ptr(), pool.raw, pool.raw);
-            Some(Self { raw, pool, model, largest_batch, has_logits: false, _advised: advised })
+            Some(Self { raw, pool, model, largest_batch, has_logits: false, _hook: hook })
         }
     }
 
@@ -209,7 +210,9 @@ impl Context {
     }
 
     fn excise_from(&mut self, sequence: i32, span: Range<usize>) -> bool {
-        let (memory, start, end) = (self.memory(), span.start as i32, span.end as i32);
+        let memory = self.memory();
+        let start = span.start as i32;
+        let end = span.end as i32;
         let is_plain = !self.model.is_recurrent() && !self.model.is_hybrid();
         // SAFETY: the context is alive, and the callers' sequences exist. Moving a memory that
         // cannot be moved would abort, so that is asked first.
@@ -234,7 +237,8 @@ impl Context {
     }
 
     pub fn save(&mut self, extent: Extent) -> Option<State> {
-        let (raw, flags) = (self.raw.as_ptr(), extent as u32);
+        let raw = self.raw.as_ptr();
+        let flags = extent as u32;
         // SAFETY: the context is alive, and is told the buffer's true size.
         unsafe {
             let mut bytes = vec![0; sys::llama_state_seq_get_size_ext(raw, SEQUENCE, flags)];

@@ -105,7 +105,7 @@ fn load_kernels() -> Result<(), CpuError> {
     if !cfg!(feature = "portable") {
         return Ok(());
     }
-    let folder = crate::machine::program_folder();
+    let folder = riposte_os::process::program_folder();
     let no_kernels =
         || CpuError::NoKernels(folder.clone().unwrap_or_default().display().to_string());
     let path = folder.as_deref().map(|folder| folder.as_os_str().as_encoded_bytes());

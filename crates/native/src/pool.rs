@@ -8,9 +8,7 @@
 use std::ffi::CStr;
 
 use llama_cpp_sys_2 as sys;
-
-use crate::affinity::Pinned;
-use crate::machine::one_cpu_per_core;
+use riposte_os::cpu::{Pinned, one_cpu_per_core};
 
 /// ggml's own limit, on threads and on CPU numbers.
 const MAX_THREADS: usize = 512;
@@ -50,7 +48,9 @@ impl Pool {
             parameters.paused = true;
             // ggml deals these out in order, the last to the caller.
             parameters.strict_cpu = !cpus.is_empty();
-            cpus.iter().for_each(|&cpu| parameters.cpumask[cpu] = true);
+            for &cpu in cpus.iter() {
+                parameters.cpumask[cpu] = true;
+            }
             let free = cpu_function::<FreePool>(c"ggml_threadpool_free")?;
             let raw = cpu_function::<NewPool>(c"ggml_threadpool_new")?(&mut parameters);
             (!raw.is_null()).then(|| Self {

@@ -75,7 +75,8 @@ impl Sequences {
 
     /// Keeps at most the first `length` tokens, and says how many are left.
     pub fn truncate(&mut self, sequence: usize, length: usize) -> usize {
-        let (memory, id) = (self.context.memory(), self.id(sequence));
+        let memory = self.context.memory();
+        let id = self.id(sequence);
         // SAFETY: the context is alive, and the id is in range.
         let remove_from = |start| unsafe { sys::llama_memory_seq_rm(memory, id, start, -1) };
         if length > 0 && self.is_whole(sequence) && remove_from(length as i32) {
@@ -95,7 +96,8 @@ impl Sequences {
     /// Makes `to` the first `length` tokens of `from`, which must be whole. They share the cells.
     pub fn share(&mut self, from: usize, to: usize, length: usize) {
         self.truncate(to, 0);
-        let (from, to) = (self.id(from), self.id(to));
+        let from = self.id(from);
+        let to = self.id(to);
         // SAFETY: the context is alive, the ids are in range, and both are in the one pool.
         unsafe { sys::llama_memory_seq_cp(self.context.memory(), from, to, 0, length as i32) }
     }

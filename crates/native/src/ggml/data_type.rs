@@ -9,6 +9,8 @@ pub struct DataType(pub(super) sys::ggml_type);
 impl DataType {
     pub const F32: Self = Self(sys::GGML_TYPE_F32);
     pub const F16: Self = Self(sys::GGML_TYPE_F16);
+    pub const Q4_0: Self = Self(sys::GGML_TYPE_Q4_0);
+    pub const Q8_0: Self = Self(sys::GGML_TYPE_Q8_0);
     pub const I32: Self = Self(sys::GGML_TYPE_I32);
 
     /// The type that model files number `id`, if it is one that weights are stored in.

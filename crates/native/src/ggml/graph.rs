@@ -96,15 +96,18 @@ impl<'g> Node<'g> {
 
     /// A view as a stack of matrices, one for each group of `size` columns.
     pub fn stack_columns(self, size: usize) -> Self {
-        let ([columns, rows], [element, row, ..]) = (self.shape(), self.tensor().nb);
-        let (depth, step) = ((columns / size) as i64, size * element);
+        let [columns, rows] = self.shape();
+        let [element, row, ..] = self.tensor().nb;
+        let depth = (columns / size) as i64;
+        let step = size * element;
         node!(self.graph, ggml_view_3d(self.raw, size as i64, rows as i64, depth, row, step, 0))
     }
 
     /// A view as a stack of `depth` matrices that lie one after another.
     pub fn stack_rows(self, depth: usize) -> Self {
         let [columns, rows] = self.shape();
-        let (columns, rows) = (columns as i64, (rows / depth) as i64);
+        let columns = columns as i64;
+        let rows = (rows / depth) as i64;
         node!(self.graph, ggml_reshape_3d(self.raw, columns, rows, depth as i64))
     }
 
@@ -140,15 +143,16 @@ impl<'g> Node<'g> {
     }
 
     /// Scaled dot-product attention with these rows as the queries. `keys` and `values` are stacks
-    /// with a matrix for each head. `bias` is F16, with a row for each query and a column for each
-    /// key, and is added to the logits of every head.
+    /// with a matrix for each head or group of heads. `bias` is F16, with a row for each query and a
+    /// column for each key, and is added to the logits of every head.
     pub fn attend(self, keys: Self, values: Self, bias: Option<Self>) -> Self {
-        let ([width, queries], [size, count]) = (self.shape(), keys.shape());
-        assert!(
-            keys.tensor().ne == values.tensor().ne && keys.tensor().ne[2] == (width / size) as i64
-        );
+        let [width, queries] = self.shape();
+        let [size, count] = keys.shape();
+        assert_eq!(keys.tensor().ne, values.tensor().ne);
+        assert!((width / size).is_multiple_of(keys.tensor().ne[2] as usize));
         assert!(bias.is_none_or(|bias| bias.shape() == [count, queries]));
-        let (heads, scale) = (self.stack_columns(size), (size as f32).sqrt().recip());
+        let heads = self.stack_columns(size);
+        let scale = (size as f32).sqrt().recip();
         let bias = bias.map_or(null_mut(), |bias| bias.raw);
         node!(
             self.graph,
@@ -187,10 +191,13 @@ impl<'g> Node<'g> {
     }
 
     fn view(self, columns: Range<usize>, rows: Range<usize>, step: usize) -> Self {
-        let ([width, height], [element, row, matrix, _]) = (self.shape(), self.tensor().nb);
+        let [width, height] = self.shape();
+        let [element, row, matrix, _] = self.tensor().nb;
         assert!(columns.end <= width && rows.end <= height, "a view must lie inside its tensor");
-        let (offset, depth) = (rows.start * row + columns.start * element, self.tensor().ne[2]);
-        let (columns, rows) = (columns.len() as i64, rows.len().div_ceil(step) as i64);
+        let offset = rows.start * row + columns.start * element;
+        let depth = self.tensor().ne[2];
+        let columns = columns.len() as i64;
+        let rows = rows.len().div_ceil(step) as i64;
         if depth == 1 {
             return node!(self.graph, ggml_view_2d(self.raw, columns, rows, row * step, offset));
         }

@@ -8,7 +8,7 @@ use riposte_core::Cancel;
 use super::backends::Backends;
 use super::store::{fill, fill_with_floats};
 use super::{GgmlError, Graph, Node, Owned, Store, context};
-use crate::kernels;
+use crate::kernels::{self, Callback};
 
 /// The data for one of a graph's inputs.
 #[derive(Clone, Copy)]
@@ -35,6 +35,7 @@ pub struct Session {
     store: Store,
     backends: Backends,
     capacity: usize,
+    kernels: Callback,
 }
 
 // SAFETY: the session alone owns its ggml objects, and none of them is tied to a thread.
@@ -43,14 +44,23 @@ unsafe impl Send for Session {}
 impl Session {
     /// A session for graphs of up to `capacity` tensors, counting views, inputs and weights.
     pub fn new(threads: usize, gpu: bool, capacity: usize) -> Result<Self, GgmlError> {
+        Self::with_kernels(threads, gpu, capacity, kernels::callback())
+    }
+
+    pub(crate) fn with_kernels(
+        threads: usize,
+        gpu: bool,
+        capacity: usize,
+        kernels: Callback,
+    ) -> Result<Self, GgmlError> {
         let backends = Backends::new(threads, gpu)?;
         let store = Store::new(&backends)?;
         // SAFETY: the sizes are arithmetic, and the scheduler is dropped before the backends.
         unsafe {
             let graph_bytes = sys::ggml_graph_overhead_custom(capacity, false);
             let context = context(capacity * sys::ggml_tensor_overhead() + graph_bytes)?;
-            let scheduler = scheduler(&backends, capacity)?;
-            Ok(Self { built: None, scheduler, context, store, backends, capacity })
+            let scheduler = scheduler(&backends, capacity, kernels)?;
+            Ok(Self { built: None, scheduler, context, store, backends, capacity, kernels })
         }
     }
 
@@ -124,7 +134,7 @@ impl Session {
     pub fn shrink(&mut self) {
         self.built = None;
         // SAFETY: it takes the place of one that is dropped before the backends.
-        if let Ok(fresh) = unsafe { scheduler(&self.backends, self.capacity) } {
+        if let Ok(fresh) = unsafe { scheduler(&self.backends, self.capacity, self.kernels) } {
             self.scheduler = fresh;
         }
     }
@@ -135,14 +145,16 @@ impl Session {
 unsafe fn scheduler(
     backends: &Backends,
     capacity: usize,
+    kernels: Callback,
 ) -> Result<Owned<sys::ggml_backend_sched>, GgmlError> {
     let mut list = backends.list();
-    let (count, list) = (list.len() as i32, list.as_mut_ptr());
+    let count = list.len() as i32;
+    let list = list.as_mut_ptr();
     // SAFETY: the scheduler copies the list, and is paired with its destructor.
     unsafe {
         let scheduler = sys::ggml_backend_sched_new(list, null_mut(), count, capacity, false, true);
         let scheduler = Owned::new(scheduler, sys::ggml_backend_sched_free)?;
-        let on_cpu = kernels::substitute().filter(|_| count == 1);
+        let on_cpu = kernels.filter(|_| count == 1);
         sys::ggml_backend_sched_set_eval_callback(scheduler.raw, on_cpu, null_mut());
         Ok(scheduler)
     }

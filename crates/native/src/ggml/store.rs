@@ -52,7 +52,8 @@ impl Store {
     pub(super) fn new(backends: &Backends) -> Result<Self, GgmlError> {
         // SAFETY: returns a constant.
         let context = context(MAX_TENSORS * unsafe { sys::ggml_tensor_overhead() })?;
-        let (device, repacking) = (backends.device, backends.repacking.clone());
+        let device = backends.device;
+        let repacking = backends.repacking.clone();
         Ok(Self {
             entries: Vec::new(),
             buffers: Vec::new(),
@@ -196,7 +197,8 @@ impl Store {
     ) -> Result<bool, GgmlError> {
         // SAFETY: the three tensors fit the scratch context, and are never computed.
         unsafe {
-            let (scratch, empty) = (context(3 * sys::ggml_tensor_overhead())?, buffer(kind, 0)?);
+            let scratch = context(3 * sys::ggml_tensor_overhead())?;
+            let empty = buffer(kind, 0)?;
             let trial = sys::ggml_dup_tensor(scratch.raw, weights);
             (*trial).buffer = empty.raw;
             let input =

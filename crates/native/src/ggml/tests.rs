@@ -45,7 +45,9 @@ fn a_discarded_tensor_loses_only_its_own_pages() {
     let mut session = Session::new(1, false, 64).unwrap();
     let (store, ones) = (session.store(), vec![1; 1 << 18]);
     let tensors = [(); 3].map(|()| store.add(DataType::F32, [1 << 16, 1], Role::General).unwrap());
-    tensors.iter().for_each(|&tensor| store.write(tensor, &ones));
+    for &tensor in tensors.iter() {
+        store.write(tensor, &ones);
+    }
     store.discard(tensors[1]);
     assert!(store.read(tensors[0]) == ones && store.read(tensors[2]) == ones);
     assert_eq!(store.read(tensors[1])[1 << 17], u8::from(!cfg!(target_os = "linux")));

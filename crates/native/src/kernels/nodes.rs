@@ -4,12 +4,13 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::ptr::null_mut;
 use std::slice;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use llama_cpp_sys_2::{self as sys, ggml_tensor as Tensor};
 
 use super::attention::{self, Head, Query, Rows, SPAN, TILE};
 use super::product::{self, BLOCK, ByteWeights, PANEL, Weights, byte_panels};
+use super::{RUNS, Runs};
 
 type Kernel = unsafe extern "C" fn(*mut Tensor, c_int, c_int, *mut c_void);
 type Parameters = [i32; 16];
@@ -30,6 +31,10 @@ static PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_produ
 static BYTE_PRODUCT: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_byte_product));
 static BYTE_PANELS: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_product::<true>));
 static ATTENTION: LazyLock<Option<Parameters>> = LazyLock::new(|| custom(run_attention));
+
+/// A repacked tensor's `extra` points to a static that stands for its layout. This is the first
+/// that was seen, which is the one in the comparison with ggml.
+static CHECKED_LAYOUT: OnceLock<usize> = OnceLock::new();
 
 /// The parameters that make a custom operation run `kernel`. Only ggml knows their layout.
 fn custom(kernel: Kernel) -> Option<Parameters> {
@@ -67,6 +72,7 @@ pub(super) unsafe extern "C" fn visit(node: *mut Tensor, _asking: bool, _: *mut 
     unsafe {
         let node = &mut *node;
         let parameters = match node.op {
+            _ if is_faster_in_ggml(node) => return false,
             sys::GGML_OP_MUL_MAT if fits_product(node) => *PRODUCT,
             sys::GGML_OP_MUL_MAT if fits_byte_product(node) => match node.ne {
                 [_, 1, ..] => *BYTE_PRODUCT,
@@ -77,7 +83,13 @@ pub(super) unsafe extern "C" fn visit(node: *mut Tensor, _asking: bool, _: *mut 
         };
         if let Some(mut parameters) = parameters {
             parameters[SCALE_SLOT] = node.op_params[0];
-            (node.op, node.op_params) = (sys::GGML_OP_CUSTOM, parameters);
+            node.op = sys::GGML_OP_CUSTOM;
+            node.op_params = parameters;
+        } else if node.op == sys::GGML_OP_FLASH_ATTN_EXT
+            || node.op == sys::GGML_OP_MUL_MAT
+                && matches!((*node.src[0]).type_, sys::GGML_TYPE_Q4_0 | sys::GGML_TYPE_Q8_0)
+        {
+            count_run(0, |runs| &mut runs.misses);
         }
     }
     false
@@ -105,12 +117,26 @@ unsafe fn fits_product(node: &Tensor) -> bool {
             && CStr::from_ptr(sys::ggml_backend_buffer_name(weights.buffer)) == c"CPU_REPACK"
             // A ggml built without AVX2 would not have repacked them in this way.
             && !weights.extra.is_null()
-            && (inputs.ne[1] < MANY_ROWS || !has_vnni())
+            && weights.extra.addr() == *CHECKED_LAYOUT.get_or_init(|| weights.extra.addr())
     }
 }
 
-fn has_vnni() -> bool {
-    is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni")
+/// # Safety
+/// `node`'s sources must be alive.
+unsafe fn is_faster_in_ggml(node: &Tensor) -> bool {
+    // SAFETY: both operations have a first source.
+    let first = || unsafe { &*node.src[0] };
+    match node.op {
+        sys::GGML_OP_MUL_MAT => {
+            first().type_ == sys::GGML_TYPE_Q4_0
+                && node.ne[1] >= MANY_ROWS
+                && (is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni"))
+        }
+        sys::GGML_OP_FLASH_ATTN_EXT => {
+            first().ne[1] >= TILED_QUERIES && is_x86_feature_detected!("avx512f")
+        }
+        _ => false,
+    }
 }
 
 /// # Safety
@@ -148,7 +174,15 @@ unsafe fn fits_attention(node: &Tensor) -> bool {
         && node.src[4..].iter().all(|source| source.is_null())
         && f32::from_bits(scale as u32) > 0.0
         && (position_bias, soft_cap) == (0, 0)
-        && (queries.ne[1] < TILED_QUERIES || !is_x86_feature_detected!("avx512f"))
+}
+
+/// ggml's thread 0 is the one that asked for the graph.
+fn count_run(thread: c_int, counter: fn(&mut Runs) -> &mut usize) {
+    if thread == 0 {
+        let mut runs = RUNS.get();
+        *counter(&mut runs) += 1;
+        RUNS.set(runs);
+    }
 }
 
 /// One thread's part of `0..total`.
@@ -169,6 +203,7 @@ unsafe extern "C" fn run_product<const BYTES: bool>(
     threads: c_int,
     _: *mut c_void,
 ) {
+    count_run(thread, |runs| if BYTES { &mut runs.q8_products } else { &mut runs.q4_products });
     // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
     unsafe {
         let node = &*node;
@@ -201,6 +236,7 @@ unsafe extern "C" fn run_byte_product(
     threads: c_int,
     _: *mut c_void,
 ) {
+    count_run(thread, |runs| &mut runs.q8_products);
     // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
     unsafe {
         let node = &*node;
@@ -221,6 +257,7 @@ unsafe extern "C" fn run_attention(
     threads: c_int,
     _: *mut c_void,
 ) {
+    count_run(thread, |runs| &mut runs.attentions);
     // SAFETY: `visit` checked the CPU and the layouts. Each thread writes only its own share.
     unsafe {
         let node = &*node;

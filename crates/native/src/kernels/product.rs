@@ -100,7 +100,9 @@ fn multiply_by<'a>(
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
 fn accumulate(weights: &Weights, inputs: &[Inputs], totals: &mut [__m256]) {
-    (0..size_of::<Weights>().div_ceil(64)).for_each(|line| fetch_ahead(weights, line));
+    for line in 0..size_of::<Weights>().div_ceil(64) {
+        fetch_ahead(weights, line);
+    }
 
     // Vector `i` gets weights `4i` to `4i + 3` of all eight outputs.
     let mut unpacked = [_mm256_setzero_si256(); 8];

@@ -2,14 +2,9 @@
 
 use riposte_core::Cancel;
 
+use super::comparison::numbers;
+use super::{Runs, are_supported, take_runs};
 use crate::ggml::{DataType, Input, Role, Session};
-
-/// Multiples of 1/64 from -1 to 1, which F16 holds exactly.
-fn numbers(count: usize, seed: u32) -> Vec<f32> {
-    let next = |state: &u32| Some(state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223));
-    let states = std::iter::successors(Some(seed), next).skip(1).take(count);
-    states.map(|state| (state >> 25) as f32 / 64.0 - 1.0).collect()
-}
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
@@ -39,8 +34,8 @@ fn a_product_is_right_for_any_number_of_rows_and_threads() {
     }
     for threads in [1, 3] {
         let mut session = Session::new(threads, false, 16).unwrap();
-        let q4_0 = DataType::of_weights(2).unwrap();
-        let tensor = session.store().add(q4_0, [WIDTH, OUTPUTS], Role::Projection).unwrap();
+        let tensor =
+            session.store().add(DataType::Q4_0, [WIDTH, OUTPUTS], Role::Projection).unwrap();
         session.store().write(tensor, &bytes);
         for rows in [1, 2, 7, 67, 131] {
             let mut inputs = numbers(WIDTH * rows, 2);
@@ -70,8 +65,7 @@ fn a_product_of_one_row_with_8_bit_weights_is_right() {
         bytes.extend(block.iter().map(|weight| (weight * 128.0) as i8 as u8));
     }
     let mut session = Session::new(2, false, 16).unwrap();
-    let q8_0 = DataType::of_weights(8).unwrap();
-    let tensor = session.store().add(q8_0, [64, 5], Role::General).unwrap();
+    let tensor = session.store().add(DataType::Q8_0, [64, 5], Role::General).unwrap();
     session.store().write(tensor, &bytes);
     session.build(|graph| Some(graph.input(DataType::F32, [64, 1]).project(tensor))).unwrap();
     let output = run(&mut session, &[Input::Floats(&row)]);
@@ -83,15 +77,25 @@ fn a_product_of_one_row_with_8_bit_weights_is_right() {
 
 #[test]
 fn attention_is_right_for_any_number_of_queries_and_keys() {
-    const HEADS: usize = 2;
+    check_attention(2, 2);
+}
+
+#[test]
+fn attention_is_right_where_a_group_of_heads_shares_its_keys() {
+    for (heads, key_heads) in [(9, 3), (8, 2), (5, 1)] {
+        check_attention(heads, key_heads);
+    }
+}
+
+fn check_attention(heads: usize, key_heads: usize) {
     let mut session = Session::new(3, false, 32).unwrap();
     let shapes = [(64, 1, 1), (64, 1, 37), (64, 5, 19), (128, 7, 8), (64, 70, 91), (64, 6, 400)];
     for ((size, queries, count), sequences) in shapes.into_iter().flat_map(|it| [(it, 1), (it, 3)])
     {
-        let width = HEADS * size;
-        let [q, k, v] =
-            [(queries, 3), (count, 4), (count, 5)].map(|(rows, seed)| numbers(width * rows, seed));
-        let q: Vec<_> = q.iter().map(|x| x * 8.0).collect();
+        let width = heads * size;
+        let key_width = key_heads * size;
+        let q: Vec<_> = numbers(width * queries, 3).iter().map(|x| x * 8.0).collect();
+        let [k, v] = [4, 5].map(|seed| numbers(key_width * count, seed));
         let mut bias = numbers(count * queries, 6);
         for (query, row) in bias.chunks_mut(count).enumerate() {
             row[count.min(count / 2 + query + 1)..].fill(f32::NEG_INFINITY);
@@ -103,17 +107,22 @@ fn attention_is_right_for_any_number_of_queries_and_keys() {
         }
         let built = session.build(|graph| {
             let q = graph.input(DataType::F32, [width, queries]);
-            let [k, v] = [(); 2].map(|()| graph.input(DataType::F16, [width, count]));
+            let [k, v] = [(); 2].map(|()| graph.input(DataType::F16, [key_width, count]));
             let bias = graph.input(DataType::F16, [count, queries]);
             Some(q.attend(k.stack_columns(size), v.stack_columns(size), Some(bias)))
         });
         built.unwrap();
         let output = run(&mut session, &[&q, &k, &v, &bias].map(|values| Input::Floats(values)));
         assert_eq!(output.len(), q.len());
+        let runs = take_runs();
+        // With more queries, some CPUs keep ggml's kernel.
+        if queries < 64 {
+            assert_eq!(runs, Runs { attentions: usize::from(are_supported()), ..Runs::default() });
+        }
 
         for (index, (got, q)) in output.chunks(size).zip(q.chunks(size)).enumerate() {
-            let at = |key: usize| key * width + index % HEADS * size;
-            let bias = &bias[index / HEADS * count..];
+            let at = |key: usize| key * key_width + index % heads / (heads / key_heads) * size;
+            let bias = &bias[index / heads * count..];
             let logit = |key| dot(q, &k[at(key)..]) / (size as f32).sqrt() + bias[key];
             let weights: Vec<_> = (0..count).map(|key| logit(key).exp()).collect();
             for (column, got) in got.iter().enumerate() {

@@ -66,7 +66,9 @@ impl GgufHeader {
             }
             GgufValue::Strings(values) => {
                 start_array(out, STRING, values.len());
-                values.iter().for_each(|value| put_string(out, value));
+                for value in values.iter() {
+                    put_string(out, value);
+                }
             }
         }
     }
