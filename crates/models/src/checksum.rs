@@ -1,8 +1,9 @@
 //! Identifying a file by its size and SHA-256.
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
@@ -18,11 +19,21 @@ pub(crate) struct Checksum {
 
 impl Checksum {
     pub fn of(path: &Path) -> Result<Self, ModelError> {
-        let file = File::open(path).doing("open", path)?;
+        Self::paced(path, Duration::ZERO)
+    }
+
+    /// Sleeps for `pause` after each mebibyte.
+    pub fn paced(path: &Path, pause: Duration) -> Result<Self, ModelError> {
+        let mut file = BufReader::with_capacity(1 << 18, File::open(path).doing("open", path)?);
         let mut hasher = Sha256::new();
-        let bytes = io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut hasher)
-            .doing("read", path)?;
-        Ok(Self { bytes, sha256: format!("{:x}", hasher.finalize()) })
+        let mut bytes = 0;
+        loop {
+            match io::copy(&mut file.by_ref().take(1 << 20), &mut hasher).doing("read", path)? {
+                0 => return Ok(Self { bytes, sha256: format!("{:x}", hasher.finalize()) }),
+                count => bytes += count,
+            }
+            std::thread::sleep(pause);
+        }
     }
 
     /// Whether `path` is a readable file with this content.

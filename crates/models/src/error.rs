@@ -61,6 +61,8 @@ pub enum ModelError {
         "{package} has no build for {target}; install it yourself and give its path in the configuration"
     )]
     NoBuild { package: String, target: String },
+    #[error("{path} is damaged ({cause}); download or copy it again")]
+    DamagedFile { path: PathBuf, cause: String },
     #[error("the package's own `{id}` is damaged; install the package again")]
     DamagedPackage { id: String },
     #[error("the bundle is damaged ({path}: {cause}); run `riposte models export` again")]

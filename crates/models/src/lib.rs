@@ -16,7 +16,7 @@ pub use error::ModelError;
 pub use hub::Hub;
 pub use import::Quantization;
 pub use own_files::resolve_path;
-pub use profile::{Hardware, Profile, Rung, ladder, profile, profiles};
+pub use profile::{Hardware, ModelPair, Profile, ladder, profile, profiles};
 pub use store::{Bundle, Installed, Item, Store, is_bundle};
 
 /// How far one step of a pull or an import has come. A new label starts a new step.

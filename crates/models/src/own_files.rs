@@ -1,6 +1,9 @@
 //! Finding the model in a file or folder that the user names.
 
 use std::env::consts::DLL_SUFFIX;
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::IoContext;
@@ -23,9 +26,7 @@ pub fn resolve_path(kind: Kind, path: &Path) -> Result<PathBuf, ModelError> {
     };
 
     if !path.metadata().doing("open", path)?.is_dir() {
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        return if importable(path) { import_first(folder) } else { Ok(path.into()) };
+        return if importable(path) { import_first(folder_of(path)) } else { Ok(path.into()) };
     }
     let mut files = Vec::new();
     for item in path.read_dir().doing("list", path)? {
@@ -46,6 +47,33 @@ pub fn resolve_path(kind: Kind, path: &Path) -> Result<PathBuf, ModelError> {
             unusable(format!("it holds several models ({}); name the one to use", names.join(", ")))
         }
     }
+}
+
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Describes the zeros that an interrupted download or copy has left in a file of the right size.
+/// Trained weights have whole pages of them only in a little padding.
+pub(crate) fn zeroed_stretch(path: &Path) -> io::Result<Option<String>> {
+    const SAMPLES: u64 = 100;
+    const MOST_ZEROED: u64 = 4;
+    /// In a smaller file, padding may be a larger share.
+    const LEAST_BYTES: u64 = 8 << 20;
+    let bytes = path.metadata()?.len();
+    if bytes < LEAST_BYTES {
+        return Ok(None);
+    }
+    let file = File::open(path)?;
+    let mut page = [0; 4096];
+    let mut zeroed = 0;
+    for sample in 0..SAMPLES {
+        file.read_exact_at(&mut page, bytes / SAMPLES * sample)?;
+        if page == [0; 4096] {
+            zeroed += 1;
+        }
+    }
+    Ok((zeroed > MOST_ZEROED).then(|| format!("about {}% of it is zeros", zeroed * 100 / SAMPLES)))
 }
 
 /// The other files that the engine opens beside `file`.

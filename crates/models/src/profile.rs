@@ -7,6 +7,10 @@ pub struct Profile {
     pub stt: &'static str,
     pub llm: &'static str,
     pub voice: &'static str,
+    /// Whether soft sounds mark the wake phrase and a slow reply, unless the config says otherwise.
+    pub has_cues: bool,
+    /// Its models are never swapped for others, and `auto` never stands for it.
+    pub is_fixed: bool,
 }
 
 /// What limits the models that `auto` tries.
@@ -20,7 +24,7 @@ pub struct Hardware {
 
 /// A recogniser and a language model that `auto` may choose together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rung {
+pub struct ModelPair {
     pub stt: &'static str,
     pub llm: &'static str,
     /// The least installed memory that holds both, clients' caches and a reload.
@@ -38,11 +42,12 @@ const SOLD_AS_4_GB: u64 = 3 << 30;
 const SOLD_AS_8_GB: u64 = 6 << 30;
 
 const fn of(name: &'static str, stt: &'static str, llm: &'static str) -> Profile {
-    Profile { name, stt, llm, voice: VOICE }
+    Profile { name, stt, llm, voice: VOICE, has_cues: true, is_fixed: false }
 }
 
 const PROFILES: &[Profile] = &[
-    of("reference", "whisper-base", "smollm2-135m"),
+    // For benchmarks, which must compare like with like and take the first sound for the reply.
+    Profile { has_cues: false, is_fixed: true, ..of("reference", "whisper-base", "smollm2-135m") },
     of("lite", "whisper-base", "smollm2-360m"),
     of("edge", "whisper-base", "qwen3-0.6b"),
     of("standard", "whisper-small", "smollm2-1.7b"),
@@ -50,22 +55,26 @@ const PROFILES: &[Profile] = &[
     of("turbo", "whisper-large-v3-turbo", "qwen3.5-4b"),
 ];
 
-const fn rung(stt: &'static str, llm: &'static str, memory_bytes: u64) -> Rung {
-    Rung { stt, llm, memory_bytes, needs_gpu: false, is_fetched: true, is_basic: false }
+const fn pair(stt: &'static str, llm: &'static str, memory_bytes: u64) -> ModelPair {
+    ModelPair { stt, llm, memory_bytes, needs_gpu: false, is_fetched: true, is_basic: false }
 }
 
 /// Best first, by the scores in docs/performance.md. Turbo's encoder does about 33 times the
 /// arithmetic of base's, so only a GPU gets it unasked.
-const LADDER: &[Rung] = &[
-    Rung { needs_gpu: true, ..rung("whisper-large-v3-turbo", "qwen3.5-4b", SOLD_AS_8_GB) },
-    rung("whisper-small", "smollm2-1.7b", SOLD_AS_8_GB),
-    Rung { is_fetched: false, ..rung("whisper-small", "qwen3-1.7b", SOLD_AS_8_GB) },
-    rung("whisper-base", "smollm2-1.7b", SOLD_AS_8_GB),
-    rung("whisper-small", "smollm2-360m", SOLD_AS_4_GB),
-    Rung { is_basic: true, ..rung("whisper-base", "smollm2-360m", 0) },
-    Rung { is_basic: true, is_fetched: false, ..rung("whisper-base", "qwen3-0.6b", SOLD_AS_4_GB) },
-    Rung { is_basic: true, ..rung("whisper-base", "smollm2-135m", 0) },
-    Rung { is_basic: true, ..rung("whisper-tiny", "smollm2-135m", 0) },
+const LADDER: &[ModelPair] = &[
+    ModelPair { needs_gpu: true, ..pair("whisper-large-v3-turbo", "qwen3.5-4b", SOLD_AS_8_GB) },
+    pair("whisper-small", "smollm2-1.7b", SOLD_AS_8_GB),
+    ModelPair { is_fetched: false, ..pair("whisper-small", "qwen3-1.7b", SOLD_AS_8_GB) },
+    pair("whisper-base", "smollm2-1.7b", SOLD_AS_8_GB),
+    pair("whisper-small", "smollm2-360m", SOLD_AS_4_GB),
+    ModelPair { is_basic: true, ..pair("whisper-base", "smollm2-360m", 0) },
+    ModelPair {
+        is_basic: true,
+        is_fetched: false,
+        ..pair("whisper-base", "qwen3-0.6b", SOLD_AS_4_GB)
+    },
+    ModelPair { is_basic: true, ..pair("whisper-base", "smollm2-135m", 0) },
+    ModelPair { is_basic: true, ..pair("whisper-tiny", "smollm2-135m", 0) },
 ];
 
 /// Every profile, lightest first.
@@ -79,19 +88,18 @@ pub fn profile(name: &str) -> Option<&'static Profile> {
 }
 
 /// The pairs that `hardware` can hold, best first. Never empty.
-pub fn ladder(hardware: Hardware) -> Vec<Rung> {
-    let fits = |rung: &&Rung| {
-        rung.memory_bytes <= hardware.memory_bytes && (hardware.gpu || !rung.needs_gpu)
+pub fn ladder(hardware: Hardware) -> Vec<ModelPair> {
+    let fits = |pair: &&ModelPair| {
+        pair.memory_bytes <= hardware.memory_bytes && (hardware.gpu || !pair.needs_gpu)
     };
     LADDER.iter().filter(fits).copied().collect()
 }
 
-impl Rung {
+impl ModelPair {
     /// The profile with these models, which is called `auto` if no other has them.
     pub fn profile(&self) -> Profile {
         let named = profiles().iter().find(|it| it.stt == self.stt && it.llm == self.llm);
-        // `reference` also stands for settings that `auto` does not take on.
-        let named = named.filter(|profile| profile.name != "reference");
+        let named = named.filter(|profile| !profile.is_fixed);
         named.copied().unwrap_or(of("auto", self.stt, self.llm))
     }
 }

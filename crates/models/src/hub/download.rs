@@ -8,7 +8,7 @@ use ureq::http::Uri;
 
 use super::Hub;
 use super::request::header;
-use super::retry::{Failure, backoff};
+use super::retry::{AttemptError, backoff};
 use crate::catalogue::Repository;
 use crate::checksum::Checksum;
 use crate::error::IoContext;
@@ -42,11 +42,13 @@ impl Hub {
             failures = if download.furthest > furthest { 1 } else { failures + 1 };
             let wait = backoff(&failure, failures, self.first_backoff);
             let cause = match failure {
-                Failure::Local(error) => return Err(error),
-                Failure::Refused(status) => return Err(ModelError::Refused { host, file, status }),
-                Failure::Unreachable(cause)
-                | Failure::Transient { cause, .. }
-                | Failure::Permanent(cause) => cause,
+                AttemptError::Local(error) => return Err(error),
+                AttemptError::Refused(status) => {
+                    return Err(ModelError::Refused { host, file, status });
+                }
+                AttemptError::Unreachable(cause)
+                | AttemptError::Transient { cause, .. }
+                | AttemptError::Permanent(cause) => cause,
             };
             let Some(wait) = wait else { return Err(ModelError::Download { host, file, cause }) };
             tracing::warn!(
@@ -74,7 +76,7 @@ struct Download<'a> {
 }
 
 impl Download<'_> {
-    fn attempt(&mut self, progress: &mut dyn FnMut(Progress)) -> Result<Checksum, Failure> {
+    fn attempt(&mut self, progress: &mut dyn FnMut(Progress)) -> Result<Checksum, AttemptError> {
         let expected = match &self.pin {
             Some(pin) => pin.clone(),
             None => self.hub.stated_checksum(&self.url)?,
@@ -96,8 +98,9 @@ impl Download<'_> {
         fs::remove_file(&part).doing("remove", &part)?;
         // The kept bytes may have been bad, or an unpinned file may have changed under us.
         if (had > 0 || self.pin.is_none()) && !self.restarted {
-            (self.restarted, self.furthest) = (true, 0);
-            return Err(Failure::transient("its SHA-256 is wrong"));
+            self.restarted = true;
+            self.furthest = 0;
+            return Err(AttemptError::transient("its SHA-256 is wrong"));
         }
         Err(ModelError::Checksum { file: self.file.into(), expected: expected.sha256 }.into())
     }
@@ -115,7 +118,7 @@ impl Download<'_> {
         mut done: u64,
         total: u64,
         progress: &mut dyn FnMut(Progress),
-    ) -> Result<(), Failure> {
+    ) -> Result<(), AttemptError> {
         progress(Progress { label: &self.label, done, total });
         let response = self.hub.get(&self.url, done)?;
         let range_start = header(&response, "content-range")
@@ -126,7 +129,7 @@ impl Download<'_> {
             file.set_len(0).doing("write", part)?;
             done = 0;
             if start != Some(0) {
-                return Err(Failure::transient("the server cannot resume it"));
+                return Err(AttemptError::transient("the server cannot resume it"));
             }
         }
         let length_is_stated = response.body().content_length().is_some();
@@ -136,13 +139,13 @@ impl Download<'_> {
             let count = match body.read(&mut buffer) {
                 // With no stated length, a dropped connection looks like the end.
                 Ok(0) if done < total && !length_is_stated => {
-                    return Err(Failure::transient("it was cut short"));
+                    return Err(AttemptError::transient("it was cut short"));
                 }
                 Ok(0) => break,
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => {
-                    return Err(Failure::transient(format!(
+                    return Err(AttemptError::transient(format!(
                         "it stalled or was cut short ({error})"
                     )));
                 }

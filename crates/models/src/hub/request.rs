@@ -7,7 +7,7 @@ use ureq::Body;
 use ureq::http::{HeaderValue, Response, Uri};
 
 use super::Hub;
-use super::retry::{Failure, retry_after};
+use super::retry::{AttemptError, retry_after};
 use crate::ModelError;
 use crate::checksum::Checksum;
 
@@ -22,7 +22,7 @@ impl Hub {
     }
 
     /// Asks for the file from byte `offset` on. The answer is 200, 206 or 416.
-    pub(super) fn get(&self, url: &Uri, offset: u64) -> Result<Response<Body>, Failure> {
+    pub(super) fn get(&self, url: &Uri, offset: u64) -> Result<Response<Body>, AttemptError> {
         let mut at = url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.agent.get(&at);
@@ -35,7 +35,7 @@ impl Hub {
                 None => return Ok(response),
             }
         }
-        Err(Failure::Permanent("too many redirects".into()))
+        Err(AttemptError::Permanent("too many redirects".into()))
     }
 
     /// The size and SHA-256 that the hub states for a file.
@@ -43,9 +43,10 @@ impl Hub {
     /// The hub puts them in `x-linked-…` headers on its redirect to storage, and a mirror that serves
     /// the file itself uses the plain headers. Storage's own etag can look like a SHA-256 and not be
     /// one, and a small file kept in git has a SHA-1, so neither is accepted.
-    pub(super) fn stated_checksum(&self, url: &Uri) -> Result<Checksum, Failure> {
+    pub(super) fn stated_checksum(&self, url: &Uri) -> Result<Checksum, AttemptError> {
         let mut at = url.clone();
-        let (mut sha256, mut bytes) = (None, None);
+        let mut sha256 = None;
+        let mut bytes = None;
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send(self.agent.head(&at), &at, url)?;
             let next = redirect(&response, &at)?;
@@ -66,7 +67,9 @@ impl Hub {
                 None => break,
             }
         }
-        Err(Failure::Permanent("the server states no SHA-256 and size to check it against".into()))
+        Err(AttemptError::Permanent(
+            "the server states no SHA-256 and size to check it against".into(),
+        ))
     }
 
     /// Sends one hop of a request that began at `hub`.
@@ -75,7 +78,7 @@ impl Hub {
         mut request: ureq::RequestBuilder<ureq::typestate::WithoutBody>,
         at: &Uri,
         hub: &Uri,
-    ) -> Result<Response<Body>, Failure> {
+    ) -> Result<Response<Body>, AttemptError> {
         if let Some(token) = self.token.as_ref().filter(|_| same_origin(at, hub)) {
             let unusable = ModelError::Environment {
                 variable: "HF_TOKEN",
@@ -95,18 +98,18 @@ impl Hub {
         let response = request.call().map_err(classify)?;
         match response.status().as_u16() {
             200 | 206 | 416 | 301..=303 | 307 | 308 => Ok(response),
-            status @ (401 | 403 | 404) => Err(Failure::Refused(status)),
+            status @ (401 | 403 | 404) => Err(AttemptError::Refused(status)),
             status @ (408 | 429 | 500..) => {
                 let retry_after = header(&response, "retry-after")
                     .and_then(|when| retry_after(when, SystemTime::now()));
                 let asked =
                     retry_after.map(|wait| format!(", and a request to wait {} s", wait.as_secs()));
-                Err(Failure::Transient {
+                Err(AttemptError::Transient {
                     cause: format!("HTTP {status}{}", asked.unwrap_or_default()),
                     retry_after,
                 })
             }
-            status => Err(Failure::Permanent(format!("HTTP {status}"))),
+            status => Err(AttemptError::Permanent(format!("HTTP {status}"))),
         }
     }
 }
@@ -129,12 +132,13 @@ fn web_url(text: &str) -> Option<Uri> {
 }
 
 /// Where `response` to a request for `from` points, if it is a redirect.
-fn redirect(response: &Response<Body>, from: &Uri) -> Result<Option<Uri>, Failure> {
+fn redirect(response: &Response<Body>, from: &Uri) -> Result<Option<Uri>, AttemptError> {
     if !response.status().is_redirection() {
         return Ok(None);
     }
     let resolve = |location: &str| {
-        let (scheme, authority) = (from.scheme_str()?, from.authority()?);
+        let scheme = from.scheme_str()?;
+        let authority = from.authority()?;
         let (folder, _) = from.path().rsplit_once('/')?;
         web_url(location).or_else(|| match location.as_bytes() {
             [b'/', b'/', ..] => web_url(&format!("{scheme}:{location}")),
@@ -146,8 +150,8 @@ fn redirect(response: &Response<Body>, from: &Uri) -> Result<Option<Uri>, Failur
         Some(to) if to.scheme() == from.scheme() || to.scheme_str() == Some("https") => {
             Ok(Some(to))
         }
-        Some(_) => Err(Failure::Permanent("a redirect leads from HTTPS to plain HTTP".into())),
-        None => Err(Failure::Permanent("a redirect has no usable address".into())),
+        Some(_) => Err(AttemptError::Permanent("a redirect leads from HTTPS to plain HTTP".into())),
+        None => Err(AttemptError::Permanent("a redirect has no usable address".into())),
     }
 }
 
@@ -157,10 +161,10 @@ fn sha256_in_etag(etag: &str) -> Option<String> {
         .then(|| hash.to_ascii_lowercase())
 }
 
-fn classify(error: ureq::Error) -> Failure {
+fn classify(error: ureq::Error) -> AttemptError {
     use ureq::{Error, Timeout};
     let tls = |cause: &dyn std::fmt::Display| {
-        Failure::Permanent(format!(
+        AttemptError::Permanent(format!(
             "TLS failed ({cause}; a private authority can be named in SSL_CERT_FILE)"
         ))
     };
@@ -174,16 +178,16 @@ fn classify(error: ureq::Error) -> Failure {
             | ErrorKind::ConnectionAborted
             | ErrorKind::BrokenPipe
             | ErrorKind::UnexpectedEof
-            | ErrorKind::Interrupted => Failure::transient(cause),
-            _ => Failure::Unreachable(cause.to_string()),
+            | ErrorKind::Interrupted => AttemptError::transient(cause),
+            _ => AttemptError::Unreachable(cause.to_string()),
         },
         Error::HostNotFound
         | Error::ConnectionFailed
         | Error::ConnectProxyFailed(_)
         | Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
-            Failure::Unreachable(error.to_string())
+            AttemptError::Unreachable(error.to_string())
         }
-        Error::Timeout(_) => Failure::transient("the server stopped answering"),
-        _ => Failure::transient(error),
+        Error::Timeout(_) => AttemptError::transient("the server stopped answering"),
+        _ => AttemptError::transient(error),
     }
 }

@@ -12,7 +12,7 @@ const ATTEMPTS_UNREACHABLE: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 /// Why one attempt at a download failed.
-pub(super) enum Failure {
+pub(super) enum AttemptError {
     /// HTTP 401, 403 or 404.
     Refused(u16),
     /// No connection could be made.
@@ -27,23 +27,23 @@ pub(super) enum Failure {
     Local(ModelError),
 }
 
-impl Failure {
+impl AttemptError {
     pub fn transient(cause: impl ToString) -> Self {
         Self::Transient { cause: cause.to_string(), retry_after: None }
     }
 }
 
-impl From<ModelError> for Failure {
+impl From<ModelError> for AttemptError {
     fn from(error: ModelError) -> Self {
         Self::Local(error)
     }
 }
 
 /// The wait after `failure`, the `count`th in a row, or `None` to give up.
-pub(super) fn backoff(failure: &Failure, count: u32, first: Duration) -> Option<Duration> {
+pub(super) fn backoff(failure: &AttemptError, count: u32, first: Duration) -> Option<Duration> {
     let (attempts, asked) = match failure {
-        Failure::Unreachable(_) => (ATTEMPTS_UNREACHABLE, Duration::ZERO),
-        Failure::Transient { retry_after, .. } => (ATTEMPTS, retry_after.unwrap_or_default()),
+        AttemptError::Unreachable(_) => (ATTEMPTS_UNREACHABLE, Duration::ZERO),
+        AttemptError::Transient { retry_after, .. } => (ATTEMPTS, retry_after.unwrap_or_default()),
         _ => return None,
     };
     // Jitter keeps machines that failed together from returning together.
@@ -86,7 +86,7 @@ mod tests {
 
     #[test]
     fn waits_double_with_jitter_and_then_stop() {
-        let failure = Failure::transient("HTTP 503");
+        let failure = AttemptError::transient("HTTP 503");
         for count in 1..ATTEMPTS {
             let ceiling = SECOND * (1 << (count - 1));
             let waits: Vec<_> =

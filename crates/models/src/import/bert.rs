@@ -173,7 +173,8 @@ fn tensors(
     ];
     for layer in 0..config.num_hidden_layers.get() {
         for (from, to, shape, wanted) in parts {
-            let (from, to) = (format!("encoder.layer.{layer}.{from}"), format!("blk.{layer}.{to}"));
+            let from = format!("encoder.layer.{layer}.{from}");
+            let to = format!("blk.{layer}.{to}");
             add_with_bias(&from, &to, shape, wanted)?;
         }
     }

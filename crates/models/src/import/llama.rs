@@ -132,10 +132,11 @@ fn tensors(
     architecture: &str,
     matrix: TensorType,
 ) -> Result<Vec<Tensor>, ModelError> {
-    let (width, inner) =
-        (config.hidden_size.get() as usize, config.intermediate_size.get() as usize);
+    let width = config.hidden_size.get() as usize;
+    let inner = config.intermediate_size.get() as usize;
     let head_len = config.head_len();
-    let (queries, keys) = (config.heads() * head_len, config.kv_heads() * head_len);
+    let queries = config.heads() * head_len;
+    let keys = config.kv_heads() * head_len;
     let embedding = [config.vocab_size.get() as usize, width];
     let mut plan = Plan { checkpoint: Checkpoint::open(folder)?, tensors: Vec::new() };
 
@@ -188,7 +189,8 @@ fn tensors(
         }
         plan.checkpoint.unfuse_shared_mlp(layer, [inner, width])?;
         for (from, to, shape, rotary) in linear {
-            let (weight, bias) = (names(from, to, "weight"), names(from, to, "bias"));
+            let weight = names(from, to, "weight");
+            let bias = names(from, to, "bias");
             plan.add(&weight.0, &weight.1, &shape, matrix, rotary)?;
             if plan.checkpoint.contains(&bias.0) {
                 plan.add(&bias.0, &bias.1, &shape[..1], TensorType::F32, rotary)?;

@@ -69,8 +69,10 @@ impl Rope {
     /// What each frequency is divided by: 1 if it turns often within the original context, `factor`
     /// if it turns seldom, and a blend between.
     fn llama3_divisors(&self, base: f64, head_len: usize) -> Option<Vec<f32>> {
-        let (factor, context) = (self.factor?, self.original_max_position_embeddings?);
-        let (seldom, often) = (self.low_freq_factor?, self.high_freq_factor?);
+        let factor = self.factor?;
+        let context = self.original_max_position_embeddings?;
+        let seldom = self.low_freq_factor?;
+        let often = self.high_freq_factor?;
         let divisor = |pair: usize| {
             let turns = context * base.powf(-2.0 * pair as f64 / head_len as f64) / TAU;
             let unscaled = ((turns - seldom) / (often - seldom)).clamp(0.0, 1.0);

@@ -162,7 +162,8 @@ fn tensors(folder: &Path, config: &Config, matrix: TensorType) -> Result<Vec<Ten
     let mut plan =
         Plan { checkpoint: Checkpoint::open(folder)?, tensors: Vec::new(), width, matrix };
     for (name, inputs) in [("encoder.conv1", size(config.num_mel_bins)), ("encoder.conv2", width)] {
-        let (weight, bias) = (format!("{name}.weight"), format!("{name}.bias"));
+        let weight = format!("{name}.weight");
+        let bias = format!("{name}.bias");
         plan.add(&weight, &weight, &[width, inputs, 3], TensorType::F16)?;
         // A column, so that it broadcasts along time.
         plan.add(&bias, &bias, &[width], TensorType::F32)?.shape.push(1);
@@ -173,12 +174,13 @@ fn tensors(folder: &Path, config: &Config, matrix: TensorType) -> Result<Vec<Ten
         ("encoder", config.max_source_positions, config.encoder_layers, "encoder.ln_post"),
         ("decoder", config.max_target_positions, config.decoder_layers, "decoder.ln"),
     ] {
-        let (from, to) =
-            (format!("{side}.embed_positions.weight"), format!("{side}.positional_embedding"));
+        let from = format!("{side}.embed_positions.weight");
+        let to = format!("{side}.positional_embedding");
         plan.add(&from, &to, &[size(positions), width], TensorType::F32)?;
         plan.layer(&format!("{side}.layer_norm"), last_norm, &[width])?;
         for index in 0..layers.get() {
-            let (from, to) = (format!("{side}.layers.{index}"), format!("{side}.blocks.{index}"));
+            let from = format!("{side}.layers.{index}");
+            let to = format!("{side}.blocks.{index}");
             plan.attention(&format!("{from}.self_attn"), &format!("{to}.attn"))?;
             if side == "decoder" {
                 plan.attention(&format!("{from}.encoder_attn"), &format!("{to}.cross_attn"))?;

@@ -2,9 +2,11 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::verified::{FileStat, Verified};
 use crate::checksum::Checksum;
 use crate::error::IoContext;
 use crate::{Kind, ModelError};
@@ -12,6 +14,8 @@ use crate::{Kind, ModelError};
 pub(super) const MANIFEST: &str = "manifest.json";
 /// Raised whenever an older Riposte would misread the folder. Unknown keys alone are ignored.
 const FORMAT: u64 = 1;
+/// After each mebibyte. It leaves over nine tenths of a core and of an SD card's speed to others.
+const BACKGROUND_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Deserialize, Serialize)]
 pub(super) struct Manifest {
@@ -48,7 +52,10 @@ impl FileRecord {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Check {
     Sizes,
+    /// Their content, unless they are untouched since it was last found right.
+    ContentIfChanged,
     Content,
+    ContentInBackground,
 }
 
 impl Manifest {
@@ -89,22 +96,52 @@ impl Manifest {
     }
 
     /// The first way in which `folder` differs from this manifest.
-    pub fn fault(&self, folder: &Path, check: Check) -> Result<Option<String>, ModelError> {
-        for FileRecord { name, bytes, sha256 } in &self.files {
+    pub fn damage(
+        &self,
+        folder: &Path,
+        check: Check,
+        verified: &Verified,
+    ) -> Result<Option<String>, ModelError> {
+        let mut stats = Vec::new();
+        for file @ FileRecord { name, bytes, .. } in &self.files {
             let path = folder.join(name);
-            let found = match path.metadata() {
+            let metadata = match path.metadata() {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     return Ok(Some(format!("{name} is missing")));
                 }
-                metadata => metadata.doing("open", &path)?.len(),
+                metadata => metadata.doing("open", &path)?,
             };
-            if found != *bytes {
-                return Ok(Some(format!("{name} has {found} bytes instead of {bytes}")));
+            if metadata.len() != *bytes {
+                return Ok(Some(format!("{name} has {} bytes instead of {bytes}", metadata.len())));
             }
-            if check == Check::Content && Checksum::of(&path)?.sha256 != *sha256 {
+            stats.push(FileStat::new(file, &metadata));
+        }
+        let pause = match check {
+            Check::Sizes => return Ok(None),
+            Check::ContentIfChanged if verified.covers(&stats) => return Ok(None),
+            Check::ContentIfChanged | Check::Content => Duration::ZERO,
+            Check::ContentInBackground => BACKGROUND_PAUSE,
+        };
+        for FileRecord { name, sha256, .. } in &self.files {
+            if Checksum::paced(&folder.join(name), pause)?.sha256 != *sha256 {
+                verified.set(Vec::new());
                 return Ok(Some(format!("the SHA-256 of {name} has changed")));
             }
         }
+        if !verified.covers(&stats) {
+            verified.set(stats);
+        }
         Ok(None)
+    }
+
+    /// Records files that were hashed on their way into `folder`.
+    pub fn mark_verified(&self, folder: &Path) -> Result<(), ModelError> {
+        let mut stats = Vec::new();
+        for file in &self.files {
+            let path = folder.join(&file.name);
+            stats.push(FileStat::new(file, &path.metadata().doing("open", &path)?));
+        }
+        Verified::of(folder, None).set(stats);
+        Ok(())
     }
 }

@@ -4,17 +4,20 @@ mod bundle;
 mod manifest;
 mod pull;
 mod staging;
+mod verified;
 
 use std::env::consts::{ARCH, OS};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use self::bundle::{Bundle, Item, is_bundle};
-use self::manifest::{Check, FileRecord, Manifest};
+use self::manifest::{Check, FileRecord, MANIFEST, Manifest};
 use self::staging::Staging;
+use self::verified::Verified;
 use crate::checksum::Checksum;
 use crate::error::IoContext;
 use crate::import::{Conversion, Quantization};
+use crate::own_files::{folder_of, zeroed_stretch};
 use crate::{Hub, Kind, ModelError, Progress, find};
 
 /// A model in the store.
@@ -34,12 +37,19 @@ pub struct Store {
     root: PathBuf,
     /// The `OS-ARCH` that its libraries are for.
     target: String,
+    cache: Option<PathBuf>,
 }
 
 impl Store {
     /// A store at `root`, which is not created until something is installed.
     pub fn new(root: PathBuf) -> Self {
-        Self { root, target: format!("{OS}-{ARCH}") }
+        Self { root, target: format!("{OS}-{ARCH}"), cache: None }
+    }
+
+    /// Gives it a folder in which to note what it has verified, should it be read-only itself.
+    #[must_use]
+    pub fn with_cache(self, cache: PathBuf) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// The `OS-ARCH`, as Rust names them, that its libraries are for.
@@ -49,12 +59,41 @@ impl Store {
 
     /// A store inside this one, for the libraries that a bundle takes to another kind of machine.
     pub fn for_target(&self, target: &str) -> Self {
-        Self { root: self.root.join(".targets").join(target), target: target.into() }
+        Self {
+            root: self.root.join(".targets").join(target),
+            target: target.into(),
+            cache: self.cache.clone(),
+        }
     }
 
-    /// The main file of `id`, if it is installed. Compares sizes only, so it is cheap enough for start-up.
+    /// The main file of `id`, if it is installed. Compares sizes only, so it is not for loading.
     pub fn installed(&self, id: &str) -> Result<Option<PathBuf>, ModelError> {
         Ok(self.inspect(id, Check::Sizes)?.map(|model| model.path))
+    }
+
+    /// The main file of `id`, to be loaded. Files that have changed since they were last hashed, or
+    /// that never were, are hashed first.
+    pub fn checked(&self, id: &str) -> Result<Option<PathBuf>, ModelError> {
+        Ok(self.inspect(id, Check::ContentIfChanged)?.map(|model| model.path))
+    }
+
+    /// Checks a file that the user names, as far as anything is known of what it should hold.
+    pub fn check_file(&self, file: &Path) -> Result<(), ModelError> {
+        let folder = folder_of(file);
+        let is_listed = |manifest: &Manifest| file.ends_with(&manifest.files[0].name);
+        let damage = match Manifest::read(folder)?.filter(is_listed) {
+            Some(manifest) => manifest
+                .damage(folder, Check::ContentIfChanged, &self.verified(folder))?
+                .map(|cause| format!("by the {MANIFEST} beside it, {cause}")),
+            None => zeroed_stretch(file).doing("read", file)?,
+        };
+        damage.map_or(Ok(()), |cause| Err(ModelError::DamagedFile { path: file.into(), cause }))
+    }
+
+    /// Hashes `id` slowly enough not to be noticed. It finds what a failing disk has changed, which
+    /// leaves no other trace. After that, [`Self::checked`] refuses the model too.
+    pub fn scrub(&self, id: &str) -> Result<(), ModelError> {
+        self.inspect(id, Check::ContentInBackground).map(drop)
     }
 
     /// Checks every byte of `id` against the SHA-256 recorded when it was installed.
@@ -143,6 +182,10 @@ impl Store {
         }
     }
 
+    fn verified(&self, folder: &Path) -> Verified {
+        Verified::of(folder, self.cache.as_deref())
+    }
+
     fn inspect(&self, id: &str, check: Check) -> Result<Option<Installed>, ModelError> {
         let folder = self.folder(id)?;
         if !folder.try_exists().doing("open", &folder)? {
@@ -150,9 +193,9 @@ impl Store {
         }
         let (cause, imported) = match Manifest::read(&folder)? {
             None => ("its manifest is missing or unreadable".into(), find(id).is_none()),
-            Some(manifest) => match manifest.fault(&folder, check)? {
+            Some(manifest) => match manifest.damage(&folder, check, &self.verified(&folder))? {
                 None => return Ok(Some(describe(id, &folder, &manifest))),
-                Some(fault) => (fault, manifest.imported),
+                Some(damage) => (damage, manifest.imported),
             },
         };
         let id = id.into();

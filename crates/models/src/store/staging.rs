@@ -58,7 +58,9 @@ impl Staging {
         let model = self.model();
         manifest.write(&model)?;
         let names = || manifest.files.iter().map(|file| file.name.as_str()).chain([MANIFEST]);
-        names().try_for_each(|name| sync(&model.join(name)))?;
+        for name in names() {
+            sync(&model.join(name))?;
+        }
         if folder.exists() {
             // A repair leaves the folder's other files alone. Without a manifest the model counts as
             // damaged, so a kill between these renames cannot pass a mixture off as whole.
@@ -76,7 +78,8 @@ impl Staging {
             fs::rename(&model, folder).doing("create", folder)?;
             folder.parent().map_or(Ok(()), sync)?;
         }
-        remove_folder(&self.work)
+        remove_folder(&self.work)?;
+        manifest.mark_verified(folder)
     }
 
     fn model(&self) -> PathBuf {

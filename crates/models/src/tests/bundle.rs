@@ -23,13 +23,17 @@ impl Sandbox {
 
     /// The user's own model, whose main file is the first of `files`.
     fn own(&self, kind: Kind, files: &[(&str, &[u8])]) -> Item {
-        files.iter().for_each(|(name, bytes)| fs::write(self.source.join(name), bytes).unwrap());
+        for (name, bytes) in files {
+            fs::write(self.source.join(name), bytes).unwrap();
+        }
         Item::of(kind, &self.source.join(files[0].0)).unwrap()
     }
 
     fn bundle(&self, item: impl IntoIterator<Item = Item>) -> Bundle {
         let mut bundle = Bundle::at(&self.stick()).unwrap().in_parts_of(PART);
-        item.into_iter().for_each(|item| bundle.add(item));
+        for item in item {
+            bundle.add(item);
+        }
         bundle
     }
 
@@ -73,9 +77,13 @@ fn models_arrive_whole_from_small_parts_and_repair_damage() {
     assert_eq!(fs::read(models[2].path.with_file_name(split[1].0)).unwrap(), b"two");
     assert_eq!(kiosk.store.bundled_choice(Kind::Llm).as_deref(), Some(ID));
 
-    models.iter().for_each(|model| fs::write(&model.path, "bad").unwrap());
+    for model in &models {
+        fs::write(&model.path, "bad").unwrap();
+    }
     assert_eq!(import(&kiosk.store, &stick).unwrap(), models);
-    models.iter().for_each(|model| kiosk.store.verify(&model.id).unwrap());
+    for model in &models {
+        kiosk.store.verify(&model.id).unwrap();
+    }
     kiosk.store.forget_bundled_choices().unwrap();
     assert_eq!(kiosk.store.bundled_choice(Kind::Llm), None);
 }

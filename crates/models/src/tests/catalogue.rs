@@ -72,11 +72,11 @@ fn the_ladder_starts_with_the_best_pair_that_fits() {
         (7.6, false, "whisper-small", "smollm2-1.7b"),
         (7.6, true, "whisper-large-v3-turbo", "qwen3.5-4b"),
     ] {
-        let rungs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu });
-        assert_eq!([rungs[0].stt, rungs[0].llm], [stt, llm]);
-        for rung in rungs {
+        let pairs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu });
+        assert_eq!([pairs[0].stt, pairs[0].llm], [stt, llm]);
+        for pair in pairs {
             assert_eq!(
-                [rung.stt, rung.llm].map(|id| find(id).unwrap().kind),
+                [pair.stt, pair.llm].map(|id| find(id).unwrap().kind),
                 [Kind::Stt, Kind::Llm]
             );
         }

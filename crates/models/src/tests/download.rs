@@ -4,7 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use super::mock_hub::{MockHub, Reply, Request, client, content, entry, pinned, sha256, unpinned};
+use super::mock_hub::{
+    MockHub, MockResponse, Request, client, content, entry, pinned, sha256, unpinned,
+};
 use super::{Sandbox, assert_says};
 use crate::{Entry, Hub};
 
@@ -18,7 +20,9 @@ fn assert_pulls(entry: &Entry, hub: &Hub, expected: &[u8]) {
 
 /// Pulls `content(1)`, pinned, and returns the offsets that were asked for.
 #[track_caller]
-fn offsets_against(answer: impl Fn(&Request, &[u8]) -> Reply + Send + 'static) -> Vec<usize> {
+fn offsets_against(
+    answer: impl Fn(&Request, &[u8]) -> MockResponse + Send + 'static,
+) -> Vec<usize> {
     let server = MockHub::start(move |request| answer(request, &content(1)));
     assert_pulls(&pinned(&content(1)), &server.client(), &content(1));
     server.offsets()
@@ -26,15 +30,16 @@ fn offsets_against(answer: impl Fn(&Request, &[u8]) -> Reply + Send + 'static) -
 
 #[test]
 fn a_connection_that_keeps_dropping_is_resumed_while_it_gains_ground() {
-    let offsets = offsets_against(|request, file| Reply::file(request, file).cut_after(30_000));
+    let offsets =
+        offsets_against(|request, file| MockResponse::file(request, file).cut_after(30_000));
     assert_eq!(offsets, Vec::from_iter((0..300_000).step_by(30_000)));
 }
 
 #[test]
 fn a_drop_is_noticed_without_a_content_length() {
     let offsets = offsets_against(|request, file| match request.index {
-        0 => Reply::unsized_body(200, file).cut_after(1000),
-        _ => Reply::file(request, file),
+        0 => MockResponse::unsized_body(200, file).cut_after(1000),
+        _ => MockResponse::file(request, file),
     });
     assert_eq!(offsets, [0, 1000]);
 }
@@ -42,8 +47,8 @@ fn a_drop_is_noticed_without_a_content_length() {
 #[test]
 fn a_server_that_ignores_ranges_is_read_from_the_start() {
     let offsets = offsets_against(|request, file| match request.index {
-        0 => Reply::body(200, file).cut_after(1000),
-        _ => Reply::body(200, file),
+        0 => MockResponse::body(200, file).cut_after(1000),
+        _ => MockResponse::body(200, file),
     });
     assert_eq!(offsets, [0, 1000]);
 }
@@ -52,10 +57,11 @@ fn a_server_that_ignores_ranges_is_read_from_the_start() {
 fn a_refused_or_misplaced_range_starts_again() {
     for status in [416, 206] {
         let offsets = offsets_against(move |request, file| match request.index {
-            0 => Reply::body(200, file).cut_after(1000),
-            1 if status == 416 => Reply::status(416).with("content-range", "bytes */300000"),
-            1 => Reply::body(206, &file[500..]).with("content-range", "bytes 500-299999/300000"),
-            _ => Reply::file(request, file),
+            0 => MockResponse::body(200, file).cut_after(1000),
+            1 if status == 416 => MockResponse::status(416).with("content-range", "bytes */300000"),
+            1 => MockResponse::body(206, &file[500..])
+                .with("content-range", "bytes 500-299999/300000"),
+            _ => MockResponse::file(request, file),
         });
         assert_eq!(offsets, [0, 1000, 0]);
     }
@@ -64,8 +70,8 @@ fn a_refused_or_misplaced_range_starts_again() {
 #[test]
 fn bad_kept_bytes_get_one_fresh_start() {
     let offsets = offsets_against(|request, file| match request.index {
-        0 => Reply::body(200, &content(2)).cut_after(1000),
-        _ => Reply::file(request, file),
+        0 => MockResponse::body(200, &content(2)).cut_after(1000),
+        _ => MockResponse::file(request, file),
     });
     assert_eq!(offsets, [0, 1000, 0]);
 }
@@ -73,8 +79,8 @@ fn bad_kept_bytes_get_one_fresh_start() {
 #[test]
 fn a_stall_times_out_and_resumes() {
     let server = MockHub::start(|request| match request.offset() {
-        0 => Reply::file(request, &content(1)).stall_after(1000),
-        _ => Reply::file(request, &content(1)),
+        0 => MockResponse::file(request, &content(1)).stall_after(1000),
+        _ => MockResponse::file(request, &content(1)),
     });
     assert_pulls(
         &pinned(&content(1)),
@@ -88,10 +94,10 @@ fn a_stall_times_out_and_resumes() {
 fn rate_limits_and_server_errors_are_waited_out() {
     let started = Instant::now();
     let offsets = offsets_against(|request, file| match request.index {
-        0 => Reply::status(429).with("retry-after", 1),
-        1 => Reply::status(503),
-        2 => Reply::body(500, b"not the model"),
-        _ => Reply::file(request, file),
+        0 => MockResponse::status(429).with("retry-after", 1),
+        1 => MockResponse::status(503),
+        2 => MockResponse::body(500, b"not the model"),
+        _ => MockResponse::file(request, file),
     });
     assert_eq!(offsets, [0; 4]);
     assert!(started.elapsed() >= Duration::from_secs(1));
@@ -101,8 +107,8 @@ fn rate_limits_and_server_errors_are_waited_out() {
 fn lasting_errors_end_and_the_next_pull_resumes() {
     let (sandbox, entry) = (Sandbox::new(), pinned(&content(1)));
     let failing = MockHub::start(|request| match request.index {
-        0 => Reply::file(request, &content(1)).cut_after(1000),
-        _ => Reply::status(503),
+        0 => MockResponse::file(request, &content(1)).cut_after(1000),
+        _ => MockResponse::status(503),
     });
     let error = sandbox.pull(&entry, &failing.client()).unwrap_err();
     assert!(error.to_string().contains("HTTP 503") && !error.is_unavailable());
@@ -116,7 +122,7 @@ fn lasting_errors_end_and_the_next_pull_resumes() {
 
 #[test]
 fn a_very_long_retry_after_is_reported_at_once() {
-    let server = MockHub::start(|_| Reply::status(429).with("retry-after", 86_400));
+    let server = MockHub::start(|_| MockResponse::status(429).with("retry-after", 86_400));
     assert_says(Sandbox::new().pull(&pinned(b"x"), &server.client()), "wait 86400 s");
     assert_eq!(server.requests().len(), 1);
 }
@@ -124,7 +130,7 @@ fn a_very_long_retry_after_is_reported_at_once() {
 #[test]
 fn refusals_are_final_and_mark_the_model_unavailable() {
     for (status, entry) in [(401, pinned(b"x")), (403, unpinned()), (404, pinned(b"x"))] {
-        let server = MockHub::start(move |_| Reply::status(status));
+        let server = MockHub::start(move |_| MockResponse::status(status));
         assert!(Sandbox::new().pull(&entry, &server.client()).unwrap_err().is_unavailable());
         assert_eq!(server.requests().len(), 1);
     }
@@ -142,12 +148,14 @@ fn other_content_than_the_pinned_never_lands() {
 #[test]
 fn an_unpinned_file_is_checked_against_the_hubs_hash_and_only_the_hub_sees_the_token() {
     let storage = MockHub::start(|request| {
-        Reply::file(request, &content(1)).with("etag", sha256(b"not the content"))
+        MockResponse::file(request, &content(1)).with("etag", sha256(b"not the content"))
     });
     let location = format!("{}/blob?signature=1", storage.url);
     let hub = MockHub::start(move |request| match request.path() {
-        "/maker/model/resolve/main/model.gguf" => Reply::status(307).with("location", "/renamed"),
-        _ => Reply::status(302)
+        "/maker/model/resolve/main/model.gguf" => {
+            MockResponse::status(307).with("location", "/renamed")
+        }
+        _ => MockResponse::status(302)
             .with("location", &location)
             .with("x-linked-etag", format!("\"{}\"", sha256(&content(1))))
             .with("x-linked-size", 300_000),
@@ -176,7 +184,8 @@ fn an_unpinned_file_is_checked_against_the_hubs_hash_and_only_the_hub_sees_the_t
 fn an_unpinned_file_that_changes_midway_is_fetched_afresh() {
     let server = MockHub::start(|request| {
         let file = content(if request.index < 2 { 1 } else { 2 });
-        let reply = Reply::file(request, &file).with("etag", format!("W/\"{}\"", sha256(&file)));
+        let reply =
+            MockResponse::file(request, &file).with("etag", format!("W/\"{}\"", sha256(&file)));
         if request.index == 1 { reply.cut_after(1000) } else { reply }
     });
     assert_pulls(&unpinned(), &server.client(), &content(2));
@@ -186,10 +195,12 @@ fn an_unpinned_file_that_changes_midway_is_fetched_afresh() {
 #[test]
 fn a_git_etag_or_storages_own_is_not_taken_for_a_sha256() {
     let git = MockHub::start(|request| {
-        Reply::file(request, b"x").with("etag", format!("\"{}\"", "a".repeat(40)))
+        MockResponse::file(request, b"x").with("etag", format!("\"{}\"", "a".repeat(40)))
     });
-    let storage = MockHub::start(|request| Reply::file(request, b"x").with("etag", "a".repeat(64)));
-    let redirecting = MockHub::start(move |_| Reply::status(302).with("location", &storage.url));
+    let storage =
+        MockHub::start(|request| MockResponse::file(request, b"x").with("etag", "a".repeat(64)));
+    let redirecting =
+        MockHub::start(move |_| MockResponse::status(302).with("location", &storage.url));
     for server in [git, redirecting] {
         assert_says(Sandbox::new().pull(&unpinned(), &server.client()), "states no SHA-256");
     }
@@ -197,7 +208,7 @@ fn a_git_etag_or_storages_own_is_not_taken_for_a_sha256() {
 
 #[test]
 fn a_redirect_loop_ends() {
-    let server = MockHub::start(|_| Reply::status(302).with("location", "again"));
+    let server = MockHub::start(|_| MockResponse::status(302).with("location", "again"));
     assert_says(Sandbox::new().pull(&pinned(b"x"), &server.client()), "too many redirects");
 }
 

@@ -35,13 +35,13 @@ impl Request {
     }
 }
 
-pub struct Reply {
+pub struct MockResponse {
     head: String,
     body: Vec<u8>,
     stalls: bool,
 }
 
-impl Reply {
+impl MockResponse {
     pub fn status(status: u16) -> Self {
         Self::body(status, b"")
     }
@@ -91,7 +91,7 @@ pub struct MockHub {
 }
 
 impl MockHub {
-    pub fn start(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
+    pub fn start(answer: impl Fn(&Request) -> MockResponse + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<Request>>>::default();
@@ -107,7 +107,7 @@ impl MockHub {
 
     pub fn serving(content: &[u8]) -> Self {
         let content = content.to_vec();
-        Self::start(move |request| Reply::file(request, &content))
+        Self::start(move |request| MockResponse::file(request, &content))
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -135,7 +135,7 @@ pub fn client(endpoint: &str, variables: &[(&str, &str)]) -> Hub {
 fn serve(
     mut stream: TcpStream,
     log: &Mutex<Vec<Request>>,
-    answer: &dyn Fn(&Request) -> Reply,
+    answer: &dyn Fn(&Request) -> MockResponse,
 ) -> std::io::Result<()> {
     let lines: Vec<_> = BufReader::new(&stream)
         .lines()

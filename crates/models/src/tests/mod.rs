@@ -4,6 +4,7 @@ mod bert;
 mod bundle;
 mod catalogue;
 mod checkpoints;
+mod damage;
 mod download;
 mod llama;
 mod mock_hub;

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use super::checkpoints::Llama;
-use super::mock_hub::{MockHub, Reply, client, content, hub_entry, pinned};
+use super::mock_hub::{MockHub, MockResponse, client, content, hub_entry, pinned};
 use super::{Sandbox, assert_says};
 use crate::{Entry, Kind, Quantization, Store};
 
@@ -131,7 +131,7 @@ fn killed_and_racing_processes_leave_nothing_or_a_whole_model() {
     let start_server = || {
         let source = reference.source.clone();
         MockHub::start(move |request| {
-            Reply::file(
+            MockResponse::file(
                 request,
                 &fs::read(source.join(request.path().rsplit('/').next().unwrap())).unwrap(),
             )
@@ -156,8 +156,8 @@ fn killed_and_racing_processes_leave_nothing_or_a_whole_model() {
         assert!(fs::read(sandbox.store.installed(ID).unwrap().unwrap()).unwrap() == expected);
         assert_eq!(
             sandbox.root.join(ID).read_dir().unwrap().count(),
-            2,
-            "the model and its manifest"
+            3,
+            "the model, its manifest and the record of its check"
         );
         assert!(!sandbox.root.join(".staging").join(ID).exists(), "the safetensors are removed");
     };

@@ -64,7 +64,8 @@ fn keeps_matches(split: &Value) -> bool {
 }
 
 fn sentence_piece(steps: &[&Value]) -> Option<Splitting> {
-    let (mut marks_spaces, mut space_prefix) = (false, false);
+    let mut marks_spaces = false;
+    let mut space_prefix = false;
     for step in steps {
         match step["type"].as_str()? {
             "Prepend" if step["prepend"] == "▁" => space_prefix = true,

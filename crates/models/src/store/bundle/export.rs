@@ -84,7 +84,8 @@ impl Bundle {
             let cause = "it holds other files; name a new folder for the bundle".into();
             return Err(ModelError::Unusable { path: folder, cause });
         }
-        let (chosen, models) = (BTreeMap::new(), Vec::new());
+        let chosen = BTreeMap::new();
+        let models = Vec::new();
         let index = Index { format: FORMAT, part_bytes: PART_BYTES, chosen, models };
         Ok(Self { folder, index, sources: Vec::new() })
     }
@@ -112,7 +113,8 @@ impl Bundle {
     pub fn write(self, progress: &mut dyn FnMut(Progress)) -> Result<u64, ModelError> {
         let files = self.folder.join(FILES);
         fs::create_dir_all(&files).doing("create", &files)?;
-        let (mut kept, mut bytes) = (HashSet::new(), 0);
+        let mut kept = HashSet::new();
+        let mut bytes = 0;
         for (model, source) in self.index.models.iter().zip(&self.sources) {
             for file in &model.files {
                 let parts: Vec<_> = self.index.parts(&self.folder, file).collect();
@@ -151,7 +153,10 @@ impl Bundle {
             let cause = format!("the SHA-256 of {} has changed", source.display());
             return Err(ModelError::Damaged { id: id.into(), cause });
         }
-        parts.iter().try_for_each(|part| fs::rename(draft(part), part).doing("replace", part))
+        for part in parts {
+            fs::rename(draft(part), part).doing("replace", part)?;
+        }
+        Ok(())
     }
 
     /// The usual advice, to move the store, would not help.
@@ -170,7 +175,8 @@ impl Bundle {
 /// True of a folder that is absent or empty, or that an interrupted export left.
 fn holds_only_a_bundles_files(folder: &Path) -> Result<bool, ModelError> {
     let parts = list(&folder.join(FILES))?;
-    let (index, files) = (folder.join(INDEX), folder.join(FILES));
+    let index = folder.join(INDEX);
+    let files = folder.join(FILES);
     let ours = |path: &PathBuf| {
         *path == files
             || (!parts.is_empty() && [&index, &index.with_added_extension("new")].contains(&path))

@@ -25,7 +25,9 @@ impl Store {
         let index = Index::read(&folder.join(INDEX))?.ok_or_else(unfinished)?;
         let fits = |model: &&Model| model.target.as_ref().is_none_or(|only| *only == self.target);
         let models = || index.models.iter().filter(fits);
-        models().try_for_each(|model| self.admit(model))?;
+        for model in models() {
+            self.admit(model)?;
+        }
         let unpack = |model| self.unpack(&index, folder, model, progress);
         let installed = models().map(unpack).collect::<Result<Vec<_>, _>>()?;
         let _only_writer = Staging::acquire(&self.root, INDEX, progress)?;
@@ -83,16 +85,16 @@ impl Store {
             let path = into.join(&file.name);
             let mut to = File::create(&path).doing("create", &path)?;
             let mut transfer = Transfer::new(&model.id, file, progress);
-            let fault = |how| damaged(bundle, format!("{}/{} {how}", model.id, file.name));
+            let damage = |how| damaged(bundle, format!("{}/{} {how}", model.id, file.name));
             for part in index.parts(bundle, file) {
                 let mut from = match File::open(&part) {
-                    Err(error) if error.kind() == ErrorKind::NotFound => Err(fault("is missing")),
+                    Err(error) if error.kind() == ErrorKind::NotFound => Err(damage("is missing")),
                     opened => opened.doing("open", &part),
                 }?;
                 transfer.piece((&mut from, &part), (&mut to, &path), index.part_bytes)?;
             }
             if !transfer.was_faithful() {
-                return Err(fault("does not match its SHA-256"));
+                return Err(damage("does not match its SHA-256"));
             }
         }
         let manifest = Manifest::new(model.kind, model.imported, model.files.clone());
