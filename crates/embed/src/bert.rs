@@ -9,7 +9,7 @@ use riposte_core::{Embedder, EngineError};
 use sha2::{Digest, Sha256};
 
 use crate::encoder::Encoder;
-use crate::error::{EmbedError, Fault};
+use crate::error::{BertError, EmbedError};
 use crate::gguf::Gguf;
 use crate::tables::Tables;
 use crate::tokenizer::Tokenizer;
@@ -39,20 +39,20 @@ impl Bert {
     ///
     /// The file is kept open, and words' vectors are read from it as they are needed.
     pub fn load(path: &Path, threads: usize) -> Result<Self, EmbedError> {
-        Self::open(path, threads).map_err(|fault| EmbedError { path: path.into(), fault })
+        Self::open(path, threads).map_err(|cause| EmbedError { path: path.into(), cause })
     }
 
-    fn open(path: &Path, threads: usize) -> Result<Self, Fault> {
+    fn open(path: &Path, threads: usize) -> Result<Self, BertError> {
         let gguf = Gguf::open(path)?;
         if gguf.bytes("general.architecture") != Some(b"bert") {
-            return Err(Fault::WrongKind("its architecture is not BERT"));
+            return Err(BertError::WrongKind("its architecture is not BERT"));
         }
         if gguf.has_tensor("cls.weight") || gguf.has_tensor("cls.output.weight") {
-            return Err(Fault::WrongKind("it is a reranker or a classifier"));
+            return Err(BertError::WrongKind("it is a reranker or a classifier"));
         }
         let longest = gguf.size("bert.context_length")?.min(PASSAGE_TOKENS);
         if longest <= Tokenizer::BRACKETS {
-            return Err(Fault::invalid("bert.context_length"));
+            return Err(BertError::invalid("bert.context_length"));
         }
         let tokenizer = Tokenizer::load(&gguf)?;
         let bert = Self {
@@ -75,14 +75,15 @@ impl Bert {
         encoder: &Mutex<Encoder>,
         texts: &[&str],
         limit: usize,
-    ) -> Result<Vec<Vec<f32>>, Fault> {
+    ) -> Result<Vec<Vec<f32>>, BertError> {
         let limit = limit.min(self.longest);
         let mut texts = texts.iter().map(|text| self.tokenizer.tokenize(text, limit)).peekable();
         // An encoder carries nothing from one text to the next, so a panic cannot have spoilt it.
         let mut encoder = encoder.lock().unwrap_or_else(PoisonError::into_inner);
         let mut vectors = Vec::new();
         while texts.peek().is_some() {
-            let (mut pass, mut room) = (Vec::new(), limit);
+            let mut pass = Vec::new();
+            let mut room = limit;
             while let Some(tokens) = texts.next_if(|tokens| tokens.len() <= room) {
                 room -= tokens.len();
                 pass.push(self.tables.look_up(&tokens)?);
@@ -92,8 +93,8 @@ impl Bert {
         Ok(vectors)
     }
 
-    fn failure(&self, fault: Fault) -> EngineError {
-        EngineError::failed(EmbedError { path: self.path.clone(), fault })
+    fn failure(&self, cause: BertError) -> EngineError {
+        EngineError::failed(EmbedError { path: self.path.clone(), cause })
     }
 }
 
@@ -107,12 +108,12 @@ impl Embedder for Bert {
     }
 
     fn embed_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EngineError> {
-        self.embed(&self.queries, texts, QUERY_TOKENS).map_err(|fault| self.failure(fault))
+        self.embed(&self.queries, texts, QUERY_TOKENS).map_err(|cause| self.failure(cause))
     }
 
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError> {
         let vectors = self.embed(&self.passages, &[text], PASSAGE_TOKENS);
-        Ok(vectors.map_err(|fault| self.failure(fault))?.concat())
+        Ok(vectors.map_err(|cause| self.failure(cause))?.concat())
     }
 }
 

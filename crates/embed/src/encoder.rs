@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 use riposte_core::Cancel;
 use riposte_native::ggml::{DataType, Graph, Input, Node, Role, Session, Store, Tensor};
 
-use crate::error::Fault;
+use crate::error::BertError;
 use crate::gguf::Gguf;
 use crate::tables::add;
 
@@ -54,16 +54,20 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn load(gguf: &Gguf, threads: usize) -> Result<Self, Fault> {
+    pub fn load(gguf: &Gguf, threads: usize) -> Result<Self, BertError> {
         // The numbers are llama.cpp's `llama_pooling_type`, in which 0 leaves the choice open.
         let pooling = match gguf.number("bert.pooling_type") {
             None | Some(0 | 1) => Pooling::Mean,
             Some(2) => Pooling::First,
-            _ => return Err(Fault::WrongKind("it pools by neither the mean nor the first token")),
+            _ => {
+                return Err(BertError::WrongKind(
+                    "it pools by neither the mean nor the first token",
+                ));
+            }
         };
         let layers = gguf.size("bert.block_count")?;
         if layers > MAX_LAYERS {
-            return Err(Fault::invalid("bert.block_count"));
+            return Err(BertError::invalid("bert.block_count"));
         }
         // On the CPU even beside a GPU: the work is too small to repay the journey.
         let mut session = Session::new(threads, false, (layers + 1) * TENSORS_PER_LAYER)?;
@@ -73,8 +77,9 @@ impl Encoder {
 
     /// The unit vector of each text, given a row for each of its tokens. The texts share one pass
     /// over the weights, and none sees another.
-    pub fn encode(&mut self, texts: &[Vec<f32>]) -> Result<Vec<Vec<f32>>, Fault> {
-        let (network, rows) = (&self.network, texts.concat());
+    pub fn encode(&mut self, texts: &[Vec<f32>]) -> Result<Vec<Vec<f32>>, BertError> {
+        let network = &self.network;
+        let rows = texts.concat();
         let tokens = rows.len() / network.width;
         let walls = (texts.len() > 1).then(|| walls(texts, network.width));
         self.session.build(|graph| Some(network.describe(graph, tokens, walls.is_some())))?;
@@ -89,15 +94,17 @@ impl Encoder {
         own.map(|states| self.pool(states)).collect()
     }
 
-    fn pool(&self, states: &mut [f32]) -> Result<Vec<f32>, Fault> {
+    fn pool(&self, states: &mut [f32]) -> Result<Vec<f32>, BertError> {
         let width = self.network.width;
         let (vector, others) = states.split_at_mut(width);
         if matches!(self.pooling, Pooling::Mean) {
-            others.chunks(width).for_each(|state| add(vector, state));
+            for state in others.chunks(width) {
+                add(vector, state);
+            }
         }
         let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
         if !length.is_normal() {
-            return Err(Fault::Damaged("its weights give no vector".into()));
+            return Err(BertError::Damaged("its weights give no vector".into()));
         }
         Ok(vector.iter().map(|value| value / length).collect())
     }
@@ -111,16 +118,17 @@ fn walls(texts: &[Vec<f32>], width: usize) -> Vec<f32> {
 }
 
 impl Network {
-    fn load(gguf: &Gguf, layers: usize, store: &mut Store) -> Result<Self, Fault> {
+    fn load(gguf: &Gguf, layers: usize, store: &mut Store) -> Result<Self, BertError> {
         const HEADS: &str = "bert.attention.head_count";
         const EPSILON: &str = "bert.attention.layer_norm_epsilon";
-        let (width, heads) = (gguf.size("bert.embedding_length")?, gguf.size(HEADS)?);
+        let width = gguf.size("bert.embedding_length")?;
+        let heads = gguf.size(HEADS)?;
         let inner = gguf.size("bert.feed_forward_length")?;
         if !width.is_multiple_of(heads) {
-            return Err(Fault::invalid(HEADS));
+            return Err(BertError::invalid(HEADS));
         }
         let epsilon = gguf.float(EPSILON).filter(|epsilon| (0.0..1.0).contains(epsilon));
-        let epsilon = epsilon.ok_or_else(|| Fault::invalid(EPSILON))?;
+        let epsilon = epsilon.ok_or_else(|| BertError::invalid(EPSILON))?;
 
         let mut loader = Loader { gguf, store };
         let input_norm = loader.norm("token_embd_norm", width)?;
@@ -137,7 +145,7 @@ impl Network {
                 output_norm: loader.norm(&name("layer_output_norm"), width)?,
             })
         };
-        let layers = (0..layers).map(layer).collect::<Result<_, Fault>>()?;
+        let layers = (0..layers).map(layer).collect::<Result<_, BertError>>()?;
         Ok(Self { input_norm, layers, width, head_width: width / heads, epsilon })
     }
 
@@ -166,19 +174,19 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     /// `shape` is `[inputs, outputs]`.
-    fn linear(&mut self, name: &str, shape: [usize; 2]) -> Result<Affine, Fault> {
+    fn linear(&mut self, name: &str, shape: [usize; 2]) -> Result<Affine, BertError> {
         let stored = self.gguf.tensor(&format!("{name}.weight"), shape)?;
         let weight = self.store.add(stored.data_type, shape, Role::Projection)?;
         self.store.write(weight, &stored.read(&self.gguf.file, 0..shape[1])?);
         Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), shape[1])? })
     }
 
-    fn norm(&mut self, name: &str, width: usize) -> Result<Affine, Fault> {
+    fn norm(&mut self, name: &str, width: usize) -> Result<Affine, BertError> {
         let weight = self.vector(&format!("{name}.weight"), width)?;
         Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), width)? })
     }
 
-    fn vector(&mut self, name: &str, length: usize) -> Result<Tensor, Fault> {
+    fn vector(&mut self, name: &str, length: usize) -> Result<Tensor, BertError> {
         let values = self.gguf.tensor(name, [length, 1])?.floats(&self.gguf.file, 0..1)?;
         let tensor = self.store.add(DataType::F32, [length, 1], Role::General)?;
         self.store.write_floats(tensor, &values);

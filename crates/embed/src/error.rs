@@ -7,14 +7,14 @@ use riposte_native::ggml::GgmlError;
 
 /// A model that cannot be used. The message names the file, the cause and the fix.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot use {path} as the embedding model: {fault}")]
+#[error("cannot use {path} as the embedding model: {cause}")]
 pub struct EmbedError {
     pub(crate) path: PathBuf,
-    pub(crate) fault: Fault,
+    pub(crate) cause: BertError,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum BertError {
     #[error("{0}; check the path and its permissions")]
     Unreadable(io::Error),
     #[error("{0}; name an embedder from `riposte models list`, or a GGUF file of a BERT model")]
@@ -25,14 +25,14 @@ pub(crate) enum Fault {
     Compute(#[from] GgmlError),
 }
 
-impl Fault {
+impl BertError {
     /// For a metadata key or a tensor.
     pub fn invalid(name: &str) -> Self {
         Self::Damaged(format!("{name} is missing or invalid"))
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for BertError {
     fn from(cause: io::Error) -> Self {
         match cause.kind() {
             ErrorKind::UnexpectedEof => Self::Damaged("it is cut short".into()),

@@ -10,7 +10,7 @@ use std::path::Path;
 use riposte_native::ggml::DataType;
 use riposte_native::weights::GgufReader as Reader;
 
-use crate::error::Fault;
+use crate::error::BertError;
 
 const DEFAULT_ALIGNMENT: usize = 32;
 
@@ -38,7 +38,7 @@ struct Description {
 
 /// A tensor that is known to lie within the file.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct StoredTensor {
     pub data_type: DataType,
     /// `[columns, rows]`.
     pub shape: [usize; 2],
@@ -46,7 +46,7 @@ pub struct Stored {
     row_bytes: usize,
 }
 
-impl Stored {
+impl StoredTensor {
     pub fn read(&self, file: &File, rows: Range<usize>) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; rows.len() * self.row_bytes];
         file.read_exact_at(&mut bytes, self.start + (rows.start * self.row_bytes) as u64)?;
@@ -67,17 +67,18 @@ pub struct Gguf {
 }
 
 impl Gguf {
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    pub fn open(path: &Path) -> Result<Self, BertError> {
         let metadata = path.metadata()?;
         if !metadata.is_file() {
-            return Err(Fault::WrongKind("it is not a file"));
+            return Err(BertError::WrongKind("it is not a file"));
         }
         let file = File::open(path)?;
         let mut reader = Reader::new(&file);
         if reader.bytes(4)? != b"GGUF" || !matches!(reader.number(4)?, 2 | 3) {
-            return Err(Fault::WrongKind("it is not in version 2 or 3 of the GGUF format"));
+            return Err(BertError::WrongKind("it is not in version 2 or 3 of the GGUF format"));
         }
-        let (tensors, keys) = (reader.number(8)?, reader.number(8)?);
+        let tensors = reader.number(8)?;
+        let keys = reader.number(8)?;
         let values: io::Result<_> =
             (0..keys).map(|_| Ok((reader.string()?, value(&mut reader)?))).collect();
         let values = values?;
@@ -88,7 +89,7 @@ impl Gguf {
         let mut gguf = Self { file, values, tensors: tensors?, data };
         let alignment = gguf.number("general.alignment").unwrap_or(DEFAULT_ALIGNMENT);
         let aligned = gguf.data.start.checked_next_multiple_of(alignment as u64);
-        gguf.data.start = aligned.ok_or_else(|| Fault::invalid("general.alignment"))?;
+        gguf.data.start = aligned.ok_or_else(|| BertError::invalid("general.alignment"))?;
         Ok(gguf)
     }
 
@@ -101,8 +102,8 @@ impl Gguf {
     }
 
     /// A whole number that must be there, and above zero.
-    pub fn size(&self, key: &str) -> Result<usize, Fault> {
-        self.number(key).filter(|&size| size > 0).ok_or_else(|| Fault::invalid(key))
+    pub fn size(&self, key: &str) -> Result<usize, BertError> {
+        self.number(key).filter(|&size| size > 0).ok_or_else(|| BertError::invalid(key))
     }
 
     pub fn float(&self, key: &str) -> Option<f32> {
@@ -129,21 +130,21 @@ impl Gguf {
     }
 
     /// The tensor `name`, which must have `shape`. A vector is one row.
-    pub fn tensor(&self, name: &str, shape: [usize; 2]) -> Result<Stored, Fault> {
-        let invalid = || Fault::invalid(name);
+    pub fn tensor(&self, name: &str, shape: [usize; 2]) -> Result<StoredTensor, BertError> {
+        let invalid = || BertError::invalid(name);
         let found = self.tensors.get(name.as_bytes()).ok_or_else(invalid)?;
         let [columns, rows] = shape.map(|length| length as u64);
         if found.shape != [columns, rows] && (found.shape != [columns] || rows != 1) {
             return Err(invalid());
         }
         let data_type = DataType::of_weights(found.data_type)
-            .ok_or(Fault::WrongKind("its weights are not F32, F16, Q4 to Q8 or K-quants"))?;
+            .ok_or(BertError::WrongKind("its weights are not F32, F16, Q4 to Q8 or K-quants"))?;
         let row_bytes = data_type.row_bytes(shape[0]).ok_or_else(invalid)?;
         let start = self.data.start.saturating_add(found.offset);
         if start.saturating_add(rows.saturating_mul(row_bytes as u64)) > self.data.end {
             return Err(io::Error::from(ErrorKind::UnexpectedEof).into());
         }
-        Ok(Stored { data_type, shape, start, row_bytes })
+        Ok(StoredTensor { data_type, shape, start, row_bytes })
     }
 }
 

@@ -2,21 +2,21 @@
 
 use std::fs::File;
 
-use crate::error::Fault;
-use crate::gguf::{Gguf, Stored};
+use crate::error::BertError;
+use crate::gguf::{Gguf, StoredTensor};
 
 pub struct Tables {
     file: File,
     /// Left on disk: it is most of a multilingual model, and a text needs a few of its rows. It is
     /// read and not mapped, so a file that shrinks is an error and not a signal.
-    words: Stored,
+    words: StoredTensor,
     /// Each with the vector for "first sentence" added.
     positions: Vec<f32>,
 }
 
 impl Tables {
     /// For a vocabulary of `words`, and texts of up to `longest` tokens.
-    pub fn load(gguf: &Gguf, words: usize, longest: usize) -> Result<Self, Fault> {
+    pub fn load(gguf: &Gguf, words: usize, longest: usize) -> Result<Self, BertError> {
         let width = gguf.size("bert.embedding_length")?;
         let mut positions = gguf
             .tensor("position_embd.weight", [width, gguf.size("bert.context_length")?])?
@@ -28,14 +28,16 @@ impl Tables {
                     [width, gguf.size("tokenizer.ggml.token_type_count")?],
                 )?
                 .floats(&gguf.file, 0..1)?;
-            positions.chunks_mut(width).for_each(|position| add(position, &first_sentence));
+            for position in positions.chunks_mut(width) {
+                add(position, &first_sentence);
+            }
         }
         let words = gguf.tensor("token_embd.weight", [width, words])?;
         Ok(Self { file: gguf.file.try_clone()?, words, positions })
     }
 
     /// A row for each of `tokens`.
-    pub fn look_up(&self, tokens: &[u32]) -> Result<Vec<f32>, Fault> {
+    pub fn look_up(&self, tokens: &[u32]) -> Result<Vec<f32>, BertError> {
         let mut rows = Vec::with_capacity(tokens.len() * self.words.shape[0]);
         for &token in tokens {
             rows.extend(self.words.floats(&self.file, token as usize..token as usize + 1)?);
@@ -46,5 +48,7 @@ impl Tables {
 }
 
 pub fn add(totals: &mut [f32], values: &[f32]) {
-    totals.iter_mut().zip(values).for_each(|(total, value)| *total += value);
+    for (total, value) in totals.iter_mut().zip(values) {
+        *total += value;
+    }
 }

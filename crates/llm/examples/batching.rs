@@ -27,7 +27,8 @@ struct Timing {
 
 /// Has each of `conversations` read its prompt, and then asks them for a step in turn.
 fn time(llama: &mut Llama, conversations: &[ConversationId], batch: usize) -> Result<Timing> {
-    let (never, mut timing) = (Cancel::new(), Timing::default());
+    let never = Cancel::new();
+    let mut timing = Timing::default();
     let mut step = |llama: &mut Llama, id, is_reading: bool| -> Result<Step> {
         let began = Instant::now();
         let step = llama.next(id, Slot::Quick, &never)?;
@@ -52,7 +53,9 @@ fn time(llama: &mut Llama, conversations: &[ConversationId], batch: usize) -> Re
             going |= step(llama, id, false)? != Step::End;
         }
     }
-    conversations.iter().for_each(|&id| llama.forget(id));
+    for &id in conversations.iter() {
+        llama.forget(id);
+    }
     Ok(timing)
 }
 

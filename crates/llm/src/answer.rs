@@ -3,20 +3,20 @@
 use llama_cpp_2::token::LlamaToken;
 use riposte_core::EngineError;
 
-use crate::echo::Echo;
-use crate::reply::Reply;
+use crate::copy_penalty::CopyPenalty;
 use crate::sampler::Sampler;
 use crate::template::THINK_CLOSE;
+use crate::text_stream::TextStream;
 use crate::vocabulary::Vocabulary;
 
-pub struct Answer {
-    pub reply: Reply,
-    pub echo: Echo,
+pub struct AnswerDecoder {
+    pub reply: TextStream,
+    pub copy_penalty: CopyPenalty,
     /// A penalty on the first word.
     pub doubt: Option<(LlamaToken, f32)>,
 }
 
-impl Answer {
+impl AnswerDecoder {
     pub fn pick(
         &self,
         logits: &[f32],
@@ -24,7 +24,7 @@ impl Answer {
         vocabulary: &Vocabulary,
     ) -> Result<LlamaToken, EngineError> {
         let ending = if self.reply.has_words() {
-            self.echo.breaking_off().filter(|_| self.reply.is_mid_sentence())
+            self.copy_penalty.breaking_off().filter(|_| self.reply.is_mid_sentence())
         } else {
             // Silence would look like a fault, so a reply may not end before it has said something.
             Some(f32::INFINITY)
@@ -35,7 +35,7 @@ impl Answer {
         let stray_tag = vocabulary.think_end.map(|tag| (tag, f32::INFINITY));
         let doubt = self.doubt.filter(|_| !self.reply.has_words());
         sampler
-            .pick(logits, stops.chain(stray_tag).chain(doubt).chain(self.echo.penalties()))
+            .pick(logits, stops.chain(stray_tag).chain(doubt).chain(self.copy_penalty.penalties()))
             .ok_or_else(not_numbers)
     }
 
@@ -49,7 +49,7 @@ impl Answer {
         vocabulary: &Vocabulary,
     ) -> String {
         tokens.push(token);
-        self.echo.push(token, vocabulary);
+        self.copy_penalty.push(token, vocabulary);
         let mut piece = if vocabulary.is_stop(token) || vocabulary.call == Some(token) {
             self.reply.finish()
         } else if vocabulary.think == Some(token) {

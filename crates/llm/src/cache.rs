@@ -21,7 +21,7 @@ const MAX_PARKED: usize = 3;
 
 /// A place that later prompts are likely to branch from, in the order in which they occur.
 #[derive(Clone, Copy)]
-pub enum Landmark {
+pub enum SnapshotPoint {
     SystemPrompt,
     History,
     Words,
@@ -38,7 +38,7 @@ struct Snapshot {
 struct Contents {
     conversation: ConversationId,
     tokens: Vec<LlamaToken>,
-    /// By [`Landmark`]. Each is of a prefix of `tokens`.
+    /// By [`SnapshotPoint`]. Each is of a prefix of `tokens`.
     snapshots: [Option<Arc<Snapshot>>; 3],
 }
 
@@ -81,11 +81,11 @@ impl Cache {
     pub fn prefill(
         &mut self,
         prefix: &[LlamaToken],
-        landmark: Landmark,
+        snapshot_point: SnapshotPoint,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         let shared = shared_length(&self.held.tokens, prefix);
-        let lasting = &self.held.snapshots[..=landmark as usize];
+        let lasting = &self.held.snapshots[..=snapshot_point as usize];
         let has_snapshot = lasting.iter().flatten().any(|snapshot| snapshot.length == prefix.len());
         if shared == prefix.len() && (has_snapshot || !self.recurrent) {
             return Ok(());
@@ -98,7 +98,7 @@ impl Cache {
             let state =
                 state.ok_or_else(|| EngineError::failed("the model's state could not be saved"))?;
             let snapshot = Snapshot { length: prefix.len(), state };
-            self.held.snapshots[landmark as usize] = Some(Arc::new(snapshot));
+            self.held.snapshots[snapshot_point as usize] = Some(Arc::new(snapshot));
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl Cache {
     }
 
     /// Whether returning to a place is cheap only if it was given to [`Self::prefill`].
-    pub fn needs_landmarks(&self) -> bool {
+    pub fn needs_snapshots(&self) -> bool {
         self.recurrent
     }
 

@@ -61,10 +61,12 @@ impl Dialogues {
 
     /// A client's prompt is only ever text, and loses its middle if it is too long.
     pub fn instruct(&mut self, conversation: ConversationId, prompt: &str, prompter: &Prompter) {
-        let (record, prompt) = (self.records.entry(conversation).or_default(), prompt.trim());
+        let record = self.records.entry(conversation).or_default();
+        let prompt = prompt.trim();
         record.overflow.instructions = false;
         if !record.is_client || prompt == self.configured_prompt {
-            (record.system_prompt, record.spare) = (Some(prompt.into()), 0);
+            record.system_prompt = Some(prompt.into());
+            record.spare = 0;
             return;
         }
         let most = self.most_spare + prompter.room / 2;
@@ -74,7 +76,8 @@ impl Dialogues {
             let prompt = prompter.clean_within(prompt, bytes);
             let tokens = prompter.vocabulary.tokenize_fragment(&prompt).len();
             if tokens <= most {
-                (record.system_prompt, record.spare) = (Some(prompt), tokens.min(self.most_spare));
+                record.system_prompt = Some(prompt);
+                record.spare = tokens.min(self.most_spare);
                 return;
             }
             bytes = prompt.len() * most / tokens * 9 / 10;

@@ -2,22 +2,22 @@
 
 use riposte_core::{Budget, Cancel, ConversationId, EngineError, Step, Task, ToolSpec};
 
-use crate::answer::Answer;
-use crate::cache::Landmark;
-use crate::echo::Echo;
-use crate::lanes::{Lane, Lanes};
+use crate::answer::AnswerDecoder;
+use crate::cache::SnapshotPoint;
+use crate::caches::{CacheKind, Caches};
+use crate::copy_penalty::CopyPenalty;
 use crate::notes;
-use crate::phase::{Generation, Phase, SILENCE};
+use crate::phase::{Generation, NO_TEXT, Phase};
 use crate::prompt::Prompter;
-use crate::reply::Reply;
+use crate::reasoning::Reasoning;
 use crate::sampler::Sampler;
 use crate::template::Dialogue;
-use crate::thought::Thought;
-use crate::tools::{Call, MAX_CALL_TOKENS, Offer, Syntax};
+use crate::text_stream::TextStream;
+use crate::tools::{CallDecoder, MAX_CALL_TOKENS, Syntax, ToolPrompt};
 
 /// What all generations share.
-pub struct Engine {
-    pub lanes: Lanes,
+pub struct Generator {
+    pub caches: Caches,
     pub prompter: Prompter,
     pub sampler: Sampler,
     /// As the user has set it.
@@ -26,7 +26,7 @@ pub struct Engine {
     pub max_reply_tokens: usize,
 }
 
-impl Engine {
+impl Generator {
     /// The start of `task` for a cleaned `message`, in a context of `largest` tokens at most.
     /// Nothing is evaluated.
     pub fn plan(
@@ -57,16 +57,16 @@ impl Engine {
         task: Task,
         cancel: &Cancel,
     ) -> Result<Generation, EngineError> {
-        let generation = self.plan(dialogue, message, task, self.lanes.largest())?;
-        if generation.lane == Lane::Deep {
+        let generation = self.plan(dialogue, message, task, self.caches.largest())?;
+        if generation.cache_kind == CacheKind::Deep {
             return Ok(generation);
         }
-        let cache = self.lanes.open(generation.lane, conversation, generation.limit)?;
+        let cache = self.caches.open(generation.cache_kind, conversation, generation.limit)?;
         if let Task::UseTools(tools @ [_, ..]) | Task::MustCall(tools @ [_, ..]) = task
-            && cache.needs_landmarks()
+            && cache.needs_snapshots()
         {
-            let offer = Offer::new(&self.prompter, self.syntax, dialogue, tools);
-            cache.prefill(&offer.opening()?, Landmark::History, cancel)?;
+            let offer = ToolPrompt::new(&self.prompter, self.syntax, dialogue, tools);
+            cache.prefill(&offer.opening()?, SnapshotPoint::History, cancel)?;
         }
         let before = cache.evaluated();
         cache.logits(&generation.tokens, cancel)?;
@@ -81,13 +81,17 @@ impl Engine {
     fn chat(&self, dialogue: Dialogue, message: &str) -> Result<Generation, EngineError> {
         let tokens = self.prompter.ask(dialogue, message)?;
         Ok(Generation {
-            lane: Lane::Chat,
+            cache_kind: CacheKind::Chat,
             limit: tokens.len() + self.max_reply_tokens,
             tokens,
             phase: Phase::Answering,
-            answer: Answer {
-                reply: Reply::new(self.max_reply_tokens),
-                echo: Echo::new(&self.prompter.vocabulary, dialogue.history, message),
+            answer: AnswerDecoder {
+                reply: TextStream::new(self.max_reply_tokens),
+                copy_penalty: CopyPenalty::new(
+                    &self.prompter.vocabulary,
+                    dialogue.history,
+                    message,
+                ),
                 doubt: None,
             },
         })
@@ -124,16 +128,16 @@ impl Engine {
         largest: usize,
     ) -> Result<Generation, EngineError> {
         let room = largest.saturating_sub(self.max_reply_tokens);
-        let (tokens, thought) =
-            Thought::new(&self.prompter, dialogue, message, budget, room, self.temperature)?;
+        let (tokens, reasoning) =
+            Reasoning::new(&self.prompter, dialogue, message, budget, room, self.temperature)?;
         Ok(Generation {
-            lane: Lane::Deep,
+            cache_kind: CacheKind::Deep,
             tokens,
-            limit: thought.longest() + self.max_reply_tokens,
-            phase: Phase::Thinking(thought),
-            answer: Answer {
-                reply: Reply::new(self.max_reply_tokens),
-                echo: Echo::none(),
+            limit: reasoning.longest() + self.max_reply_tokens,
+            phase: Phase::Thinking(reasoning),
+            answer: AnswerDecoder {
+                reply: TextStream::new(self.max_reply_tokens),
+                copy_penalty: CopyPenalty::none(),
                 doubt: None,
             },
         })
@@ -150,14 +154,14 @@ impl Engine {
         // Words come from this, if it comes to words.
         let chat = self.chat(dialogue, message)?;
         let mut tokens =
-            Offer::new(&self.prompter, self.syntax, dialogue, tools).prompt(message)?;
+            ToolPrompt::new(&self.prompter, self.syntax, dialogue, tools).prompt(message)?;
         let limit = tokens.len() + self.max_reply_tokens + MAX_CALL_TOKENS;
         if limit > largest {
             return Err(EngineError::failed(
                 "the tools' descriptions do not fit the language model's context; offer fewer",
             ));
         }
-        let call = Call::new(self.syntax, tools, may_decline);
+        let call = CallDecoder::new(self.syntax, tools, may_decline);
         let phase = match self.syntax {
             Syntax::Generic => Phase::Calling { call, declined: chat.tokens },
             _ if may_decline => Phase::Considering(call),
@@ -166,7 +170,7 @@ impl Engine {
                 Phase::Calling { call, declined: Vec::new() }
             }
         };
-        Ok(Generation { lane: Lane::Tools, tokens, limit, phase, answer: chat.answer })
+        Ok(Generation { cache_kind: CacheKind::Tools, tokens, limit, phase, answer: chat.answer })
     }
 
     /// Evaluates one token or one short batch.
@@ -179,10 +183,12 @@ impl Engine {
         if generation.has_ended() {
             return Ok(Step::End);
         }
-        generation.close_spent_thought();
-        let cache = self.lanes.open(generation.lane, conversation, generation.limit)?;
-        if generation.lane == Lane::Deep && !cache.approach(&generation.tokens, cancel)? {
-            return Ok(SILENCE);
+        generation.close_spent_reasoning();
+        let cache = self.caches.open(generation.cache_kind, conversation, generation.limit)?;
+        if generation.cache_kind == CacheKind::Deep
+            && !cache.approach(&generation.tokens, cancel)?
+        {
+            return Ok(NO_TEXT);
         }
         let logits = cache.logits(&generation.tokens, cancel)?;
         generation.choose(logits, &mut self.sampler, &self.prompter.vocabulary)

@@ -87,7 +87,8 @@ struct Header {
 impl Header {
     fn read(reader: &mut Reader) -> io::Result<Self> {
         let mut header = Self::default();
-        let (tensors, keys) = (reader.number(8)?, reader.number(8)?);
+        let tensors = reader.number(8)?;
+        let keys = reader.number(8)?;
         for _ in 0..keys {
             let key = String::from_utf8(reader.string()?).map_err(|_| ErrorKind::InvalidData)?;
             match reader.number(4)? {
@@ -103,7 +104,8 @@ impl Header {
         }
         let mut last_offset = 0;
         for _ in 0..tensors {
-            let (_name, dimensions) = (reader.string()?, reader.number(4)?);
+            let _name = reader.string()?;
+            let dimensions = reader.number(4)?;
             reader.bytes(dimensions * 8 + 4)?; // Its shape and type.
             last_offset = reader.number(8)?.max(last_offset);
         }
@@ -115,7 +117,10 @@ impl Header {
 fn array(reader: &mut Reader, mut each_string: impl FnMut(Vec<u8>)) -> io::Result<()> {
     match (reader.number(4)?, reader.number(8)?) {
         (Reader::STRING, count) => {
-            (0..count).try_for_each(|_| reader.string().map(&mut each_string))
+            for _ in 0..count {
+                each_string(reader.string()?);
+            }
+            Ok(())
         }
         (scalar, count) => reader.scalars(scalar, count).map(drop),
     }

@@ -8,27 +8,26 @@
 
 mod answer;
 mod cache;
+mod caches;
 mod clients;
+mod copy_penalty;
 mod dialogues;
-mod echo;
 mod error;
 mod generation;
 mod header;
-mod lanes;
 mod llama;
 mod markers;
 mod notes;
 mod options;
 mod phase;
 mod prompt;
+mod reasoning;
 mod repetition;
-mod reply;
 mod sampler;
-mod strftime;
 mod template;
 #[cfg(test)]
 mod tests;
-mod thought;
+mod text_stream;
 mod tools;
 mod vocabulary;
 

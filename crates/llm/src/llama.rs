@@ -9,16 +9,16 @@ use riposte_core::{
     Cancel, ConversationId, EngineError, LanguageModel, Overflow, Slot, Step, Task, ToolSpec,
 };
 
-use crate::cache::Landmark;
+use crate::cache::SnapshotPoint;
+use crate::caches::{CacheKind, Caches};
 use crate::clients::{Clients, MAX_BATCH, Shareable};
 use crate::dialogues::{Dialogues, MAX_SPARE_TOKENS};
-use crate::generation::Engine;
-use crate::lanes::{Lane, Lanes};
+use crate::generation::Generator;
 use crate::phase::{Generation, Phase};
 use crate::prompt::{MESSAGE_ROOM, Prompter, common_start};
 use crate::sampler::Sampler;
-use crate::template::{CHATML, Dialogue, Mode, Template};
-use crate::tools::{Offer, Syntax};
+use crate::template::{CHATML, Dialogue, PromptMode, Template};
+use crate::tools::{Syntax, ToolPrompt};
 use crate::vocabulary::Vocabulary;
 use crate::{LlmError, Options, header};
 
@@ -31,7 +31,7 @@ const FEWEST_EXCHANGES: usize = 6;
 
 /// A chat model on llama.cpp.
 pub struct Llama {
-    pub(crate) engine: Engine,
+    pub(crate) generator: Generator,
     pub(crate) dialogues: Dialogues,
     pub(crate) clients: Clients,
     /// Those of conversations that are not clients'.
@@ -85,15 +85,23 @@ impl Llama {
         let most_spare = MAX_SPARE_TOKENS.min(model.n_ctx_train() as usize - context_tokens);
         let dialogues = Dialogues::new(configured_prompt, most_spare);
         let mut clients = Clients::new(model.clone(), context_tokens, options.threads, gpu);
-        let lanes = Lanes::new(model, context_tokens, options.threads, gpu)
+        let caches = Caches::new(model, context_tokens, options.threads, gpu)
             .ok_or_else(|| cannot_start("llama.cpp could not make its context".into()))?;
-        let (temperature, syntax) = (options.temperature, Syntax::of(&prompter));
+        let temperature = options.temperature;
+        let syntax = Syntax::of(&prompter);
         let sampler = Sampler::new(temperature.unwrap_or(0.0));
         let fresh = dialogues.fresh();
-        let common = [prompter.opening(fresh, ""), Offer::lesson(&prompter, syntax, fresh)];
+        let common = [prompter.opening(fresh, ""), ToolPrompt::lesson(&prompter, syntax, fresh)];
         clients.common = common.into_iter().flatten().collect();
         let mut llama = Self {
-            engine: Engine { lanes, prompter, sampler, temperature, syntax, max_reply_tokens },
+            generator: Generator {
+                caches,
+                prompter,
+                sampler,
+                temperature,
+                syntax,
+                max_reply_tokens,
+            },
             dialogues,
             clients,
             generations: HashMap::new(),
@@ -113,10 +121,15 @@ impl Llama {
 
     /// Caches the system prompt, then goes on to a first token's logits so that every weight is used.
     fn warm_up(&mut self) -> Result<&[f32], EngineError> {
-        let (Engine { lanes, prompter, .. }, never) = (&mut self.engine, Cancel::new());
+        let Generator { caches, prompter, .. } = &mut self.generator;
+        let never = Cancel::new();
         let dialogue = self.dialogues.fresh();
-        lanes.chat.prefill(&prompter.opening(dialogue, "")?, Landmark::SystemPrompt, &never)?;
-        lanes.chat.logits(&prompter.ask(dialogue, "Hello")?, &never)
+        caches.chat.prefill(
+            &prompter.opening(dialogue, "")?,
+            SnapshotPoint::SystemPrompt,
+            &never,
+        )?;
+        caches.chat.logits(&prompter.ask(dialogue, "Hello")?, &never)
     }
 
     /// Evaluates what every chat prompt that goes on with `words` starts with.
@@ -124,43 +137,45 @@ impl Llama {
         &mut self,
         conversation: ConversationId,
         words: &str,
-        landmark: Landmark,
+        snapshot_point: SnapshotPoint,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        let Engine { lanes, prompter, .. } = &mut self.engine;
+        let Generator { caches, prompter, .. } = &mut self.generator;
         let dialogue = self.dialogues.of(conversation);
         let opening = prompter.opening(dialogue, &prompter.clean(words))?;
         if self.dialogues.is_client(conversation) {
             let shareable = prompter.opening(Dialogue { history: &[], ..dialogue }, "")?.len();
-            return self.clients.read_ahead((conversation, Lane::Chat), &opening, shareable);
+            return self.clients.read_ahead((conversation, CacheKind::Chat), &opening, shareable);
         }
-        lanes.chat.switch_to(conversation);
-        lanes.chat.prefill(&opening, landmark, cancel)
+        caches.chat.switch_to(conversation);
+        caches.chat.prefill(&opening, snapshot_point, cancel)
     }
 
     /// Drops the oldest exchanges if there are too many, from the cache too.
     fn make_room(&mut self, conversation: ConversationId) -> Result<(), EngineError> {
-        let Engine { lanes, prompter, .. } = &mut self.engine;
+        let Generator { caches, prompter, .. } = &mut self.generator;
         let is_client = self.dialogues.is_client(conversation);
         // A client's history is its own choice, so as much of it is read as fits.
-        let most = match is_client {
-            true => usize::MAX,
-            false => FEWEST_EXCHANGES.max(lanes.chat.capacity() / TOKENS_AN_EXCHANGE),
+        let most = if is_client {
+            usize::MAX
+        } else {
+            FEWEST_EXCHANGES.max(caches.chat.capacity() / TOKENS_AN_EXCHANGE)
         };
         let dialogue = self.dialogues.of(conversation);
         let surplus = prompter.surplus(dialogue, most)?;
         if surplus == 0 {
             return Ok(());
         }
-        let opening =
-            |dialogue| common_start("", |message| prompter.tokens(dialogue, message, Mode::Plain));
+        let opening = |dialogue| {
+            common_start("", |message| prompter.tokens(dialogue, message, PromptMode::Plain))
+        };
         let before = opening(dialogue)?;
         let after = opening(Dialogue { history: &dialogue.history[surplus..], ..dialogue })?;
         if is_client {
             self.clients.drop_turns(conversation, [&before, &after]);
         } else {
-            lanes.chat.switch_to(conversation);
-            lanes.chat.drop_turns(&before, &after);
+            caches.chat.switch_to(conversation);
+            caches.chat.drop_turns(&before, &after);
         }
         self.dialogues.trim(conversation, surplus);
         Ok(())
@@ -174,15 +189,15 @@ impl Llama {
         task: Task<'_>,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        let Engine { lanes, prompter, syntax, .. } = &self.engine;
+        let Generator { caches, prompter, syntax, .. } = &self.generator;
         let tools =
             if let Task::UseTools(tools) | Task::MustCall(tools) = task { tools } else { &[] };
         self.clients.check_size(tools)?;
         let dialogue = self.dialogues.of(conversation).before(message);
         // Thinking leaves room for others.
         let share = if task.slot() == Slot::Deep { 2 } else { 1 };
-        let largest = lanes.largest().min(self.clients.cells / share);
-        let mut generation = self.engine.plan(dialogue, message, task, largest)?;
+        let largest = caches.largest().min(self.clients.cells / share);
+        let mut generation = self.generator.plan(dialogue, message, task, largest)?;
         if let Phase::Calling { call, .. } = &mut generation.phase {
             call.keep_to_the_mentioned(message);
         }
@@ -190,7 +205,7 @@ impl Llama {
             chat: prompter.opening(Dialogue { history: &[], ..dialogue }, "")?.len(),
             tools: match tools {
                 [] => 0,
-                _ => Offer::new(prompter, *syntax, dialogue, tools).opening()?.len(),
+                _ => ToolPrompt::new(prompter, *syntax, dialogue, tools).opening()?.len(),
             },
         };
         self.clients.begin((conversation, task.slot()), generation, shareable, cancel);
@@ -204,7 +219,7 @@ impl LanguageModel for Llama {
     }
 
     fn instruct(&mut self, conversation: ConversationId, system_prompt: &str) {
-        self.dialogues.instruct(conversation, system_prompt, &self.engine.prompter);
+        self.dialogues.instruct(conversation, system_prompt, &self.generator.prompter);
     }
 
     fn anticipate(
@@ -214,7 +229,7 @@ impl LanguageModel for Llama {
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         cancel.check()?;
-        self.read_ahead(conversation, words, Landmark::Words, cancel)
+        self.read_ahead(conversation, words, SnapshotPoint::Words, cancel)
     }
 
     fn anticipate_offer(
@@ -229,20 +244,24 @@ impl LanguageModel for Llama {
         if is_client && self.clients.check_size(tools).is_err() {
             return Ok(());
         }
-        let Engine { lanes, prompter, syntax, .. } = &mut self.engine;
+        let Generator { caches, prompter, syntax, .. } = &mut self.generator;
         let dialogue = self.dialogues.of(conversation);
-        let offer = Offer::new(prompter, *syntax, dialogue, tools);
-        let (prefix, landmark) = match tools {
-            [] => (Offer::lesson(prompter, *syntax, dialogue)?, Landmark::SystemPrompt),
-            _ => (offer.reading(&prompter.clean(words))?, Landmark::Words),
+        let offer = ToolPrompt::new(prompter, *syntax, dialogue, tools);
+        let (prefix, snapshot_point) = match tools {
+            [] => (ToolPrompt::lesson(prompter, *syntax, dialogue)?, SnapshotPoint::SystemPrompt),
+            _ => (offer.reading(&prompter.clean(words))?, SnapshotPoint::Words),
         };
-        if prefix.len() + OFFER_ROOM > lanes.largest() {
+        if prefix.len() + OFFER_ROOM > caches.largest() {
             Ok(())
         } else if is_client {
-            self.clients.read_ahead((conversation, Lane::Tools), &prefix, offer.opening()?.len())
+            self.clients.read_ahead(
+                (conversation, CacheKind::Tools),
+                &prefix,
+                offer.opening()?.len(),
+            )
         } else {
-            let cache = lanes.open(Lane::Tools, conversation, prefix.len() + OFFER_ROOM)?;
-            cache.prefill(&prefix, landmark, cancel)
+            let cache = caches.open(CacheKind::Tools, conversation, prefix.len() + OFFER_ROOM)?;
+            cache.prefill(&prefix, snapshot_point, cancel)
         }
     }
 
@@ -257,10 +276,10 @@ impl LanguageModel for Llama {
         self.generations.remove(&key);
         self.clients.abandon(key);
         cancel.check()?;
-        let message = self.engine.prompter.clean(message);
+        let message = self.generator.prompter.clean(message);
         // A busy machine never gets to tidy, and a history that is cut anew each turn is read anew.
         let dialogue = self.dialogues.of(conversation);
-        if self.engine.prompter.fit(dialogue, &message)?.dialogue.history.len()
+        if self.generator.prompter.fit(dialogue, &message)?.dialogue.history.len()
             < dialogue.history.len()
         {
             self.make_room(conversation)?;
@@ -269,7 +288,7 @@ impl LanguageModel for Llama {
             return self.begin_for_client(conversation, &message, task, cancel);
         }
         let dialogue = self.dialogues.of(conversation).before(&message);
-        let generation = self.engine.begin(conversation, dialogue, &message, task, cancel)?;
+        let generation = self.generator.begin(conversation, dialogue, &message, task, cancel)?;
         self.generations.insert(key, generation);
         Ok(())
     }
@@ -282,9 +301,9 @@ impl LanguageModel for Llama {
     ) -> Result<Step, EngineError> {
         cancel.check()?;
         let Some(generation) = self.generations.get_mut(&(conversation, slot)) else {
-            return self.clients.next((conversation, slot), &mut self.engine);
+            return self.clients.next((conversation, slot), &mut self.generator);
         };
-        let step = self.engine.step(conversation, generation, cancel);
+        let step = self.generator.step(conversation, generation, cancel);
         if matches!(step, Ok(Step::End) | Err(EngineError::Failed(_))) {
             self.generations.remove(&(conversation, slot));
         }
@@ -296,23 +315,23 @@ impl LanguageModel for Llama {
     }
 
     fn commit(&mut self, conversation: ConversationId, message: &str, reply: &str) {
-        self.dialogues.commit(conversation, message, reply, &self.engine.prompter);
+        self.dialogues.commit(conversation, message, reply, &self.generator.prompter);
     }
 
     fn recall(&mut self, conversation: ConversationId, exchanges: &[(String, String)]) {
-        self.dialogues.recall(conversation, exchanges, &self.engine.prompter);
+        self.dialogues.recall(conversation, exchanges, &self.generator.prompter);
     }
 
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
         cancel.check()?;
         self.make_room(conversation)?;
-        self.read_ahead(conversation, "", Landmark::History, cancel)
+        self.read_ahead(conversation, "", SnapshotPoint::History, cancel)
     }
 
     fn forget(&mut self, conversation: ConversationId) {
         self.dialogues.forget(conversation);
         self.generations.retain(|(owner, _), _| *owner != conversation);
-        self.engine.lanes.forget(conversation);
+        self.generator.caches.forget(conversation);
         self.clients.forget(conversation);
     }
 }

@@ -28,7 +28,8 @@ pub fn message(
     let taken = prompter.bare_length(dialogue.system_prompt)? + length(&compose("", question));
     let budget =
         (prompter.room + dialogue.spare).saturating_sub(taken).clamp(MIN_TOKENS, MAX_TOKENS);
-    let (mut kept, mut left) = (Vec::new(), budget);
+    let mut kept = Vec::new();
+    let mut left = budget;
     for note in notes {
         let note = readable(note);
         let mut note = prompter.clean(start_of(&note, budget * MAX_BYTES_PER_TOKEN));

@@ -3,34 +3,34 @@
 use llama_cpp_2::token::LlamaToken;
 use riposte_core::{EngineError, Step};
 
-use crate::answer::Answer;
-use crate::lanes::Lane;
+use crate::answer::AnswerDecoder;
+use crate::caches::CacheKind;
+use crate::reasoning::Reasoning;
 use crate::sampler::Sampler;
-use crate::thought::Thought;
-use crate::tools::{Call, Progress};
+use crate::tools::{CallDecoder, CallProgress};
 use crate::vocabulary::Vocabulary;
 
-pub const SILENCE: Step = Step::Text(String::new());
+pub const NO_TEXT: Step = Step::Text(String::new());
 
 /// A task under way. It owns its tokens, so any other call may come between two of its steps.
 pub struct Generation {
-    pub lane: Lane,
+    pub cache_kind: CacheKind,
     /// The prompt and all since. The newest token is evaluated only when another is wanted.
     pub tokens: Vec<LlamaToken>,
     /// The most tokens that may be evaluated.
     pub limit: usize,
     pub phase: Phase,
     /// How it speaks, when it does.
-    pub answer: Answer,
+    pub answer: AnswerDecoder,
 }
 
 pub enum Phase {
-    Thinking(Thought),
+    Thinking(Reasoning),
     /// A model that knows tools opens a call with its first token, or else answers in words.
-    Considering(Call),
+    Considering(CallDecoder),
     /// `declined` is the chat prompt, for a syntax in which the model can say that no tool fits.
     Calling {
-        call: Call,
+        call: CallDecoder,
         declined: Vec<LlamaToken>,
     },
     Answering,
@@ -49,11 +49,11 @@ impl Generation {
     }
 
     /// Comes before its tokens are evaluated, since it may add to them.
-    pub fn close_spent_thought(&mut self) {
-        if let Phase::Thinking(thought) = &self.phase
-            && thought.is_spent(&self.tokens)
+    pub fn close_spent_reasoning(&mut self) {
+        if let Phase::Thinking(reasoning) = &self.phase
+            && reasoning.is_spent(&self.tokens)
         {
-            thought.cut_short(&mut self.tokens);
+            reasoning.cut_short(&mut self.tokens);
             self.phase = Phase::Answering;
         }
     }
@@ -65,20 +65,20 @@ impl Generation {
         sampler: &mut Sampler,
         vocabulary: &Vocabulary,
     ) -> Result<Step, EngineError> {
-        let Self { lane, tokens, limit, phase, answer } = self;
+        let Self { cache_kind, tokens, limit, phase, answer } = self;
         let (following, step) = match std::mem::replace(phase, Phase::Ended) {
-            Phase::Thinking(mut thought) => {
-                let token = thought.pick(logits)?;
-                let goes_on = thought.push(token, tokens, vocabulary);
-                (if goes_on { Phase::Thinking(thought) } else { Phase::Answering }, SILENCE)
+            Phase::Thinking(mut reasoning) => {
+                let token = reasoning.pick(logits)?;
+                let goes_on = reasoning.push(token, tokens, vocabulary);
+                (if goes_on { Phase::Thinking(reasoning) } else { Phase::Answering }, NO_TEXT)
             }
             Phase::Considering(mut call) => {
                 let token = answer.pick(logits, sampler, vocabulary)?;
                 if vocabulary.call == Some(token) {
                     tokens.push(token);
                     match call.advance(tokens, *limit, vocabulary)? {
-                        Progress::Written(call) => (Phase::Ended, Step::Call(call)),
-                        _ => (Phase::Calling { call, declined: Vec::new() }, SILENCE),
+                        CallProgress::Written(call) => (Phase::Ended, Step::Call(call)),
+                        _ => (Phase::Calling { call, declined: Vec::new() }, NO_TEXT),
                     }
                 } else {
                     match speak(answer, token, tokens, *limit, vocabulary) {
@@ -93,12 +93,13 @@ impl Generation {
             Phase::Calling { mut call, declined } => {
                 call.pick(logits, tokens, vocabulary)?;
                 match call.advance(tokens, *limit, vocabulary)? {
-                    Progress::Writing => (Phase::Calling { call, declined }, SILENCE),
-                    Progress::Written(call) => (Phase::Ended, Step::Call(call)),
-                    Progress::Declined => {
+                    CallProgress::Writing => (Phase::Calling { call, declined }, NO_TEXT),
+                    CallProgress::Written(call) => (Phase::Ended, Step::Call(call)),
+                    CallProgress::Declined => {
                         *limit = declined.len() + answer.reply.max_tokens();
-                        (*lane, *tokens) = (Lane::Chat, declined);
-                        (Phase::Answering, SILENCE)
+                        *cache_kind = CacheKind::Chat;
+                        *tokens = declined;
+                        (Phase::Answering, NO_TEXT)
                     }
                 }
             }
@@ -115,7 +116,7 @@ impl Generation {
 }
 
 fn speak(
-    answer: &mut Answer,
+    answer: &mut AnswerDecoder,
     token: LlamaToken,
     tokens: &mut Vec<LlamaToken>,
     limit: usize,

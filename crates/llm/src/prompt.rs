@@ -4,7 +4,7 @@ use llama_cpp_2::token::LlamaToken;
 use riposte_core::EngineError;
 
 use crate::cache::shared_length;
-use crate::template::{Dialogue, Mode, Template};
+use crate::template::{Dialogue, PromptMode, Template};
 use crate::vocabulary::Vocabulary;
 
 /// The fewest tokens that are always left for a message.
@@ -51,9 +51,10 @@ impl Prompter {
         mut dialogue: Dialogue<'a>,
         message: &str,
     ) -> Result<Fitted<'a>, EngineError> {
-        let (mut message, room) = (message.to_owned(), self.room + dialogue.spare);
+        let mut message = message.to_owned();
+        let room = self.room + dialogue.spare;
         loop {
-            let tokens = self.tokens(dialogue, &message, Mode::Plain)?;
+            let tokens = self.tokens(dialogue, &message, PromptMode::Plain)?;
             if tokens.len() <= room {
                 return Ok(Fitted { dialogue, message, tokens });
             } else if !dialogue.history.is_empty() {
@@ -84,7 +85,7 @@ impl Prompter {
         let mut dialogue = Dialogue { history, ..dialogue };
         let mut reply = last.reply.as_str();
         loop {
-            let text = self.text(dialogue, &last.message, Mode::Plain)? + reply;
+            let text = self.text(dialogue, &last.message, PromptMode::Plain)? + reply;
             let tokens = self.vocabulary.tokenize(&text);
             if tokens.len() <= self.room + dialogue.spare {
                 return Ok(tokens);
@@ -105,7 +106,7 @@ impl Prompter {
         let history = dialogue.history;
         let bare = self.bare_length(dialogue.system_prompt)?;
         let cost = |from: usize| {
-            self.tokens(Dialogue { history: &history[from..], ..dialogue }, "", Mode::Plain)
+            self.tokens(Dialogue { history: &history[from..], ..dialogue }, "", PromptMode::Plain)
                 .map(|all| all.len().saturating_sub(bare))
         };
         let free = (self.room + dialogue.spare).saturating_sub(bare);
@@ -123,7 +124,9 @@ impl Prompter {
 
     /// How many tokens a prompt takes with no history and an empty message.
     pub fn bare_length(&self, system_prompt: &str) -> Result<usize, EngineError> {
-        Ok(self.tokens(Dialogue { system_prompt, ..Dialogue::default() }, "", Mode::Plain)?.len())
+        Ok(self
+            .tokens(Dialogue { system_prompt, ..Dialogue::default() }, "", PromptMode::Plain)?
+            .len())
     }
 
     /// The prompt as it comes, whether or not it fits.
@@ -131,7 +134,7 @@ impl Prompter {
         &self,
         dialogue: Dialogue,
         message: &str,
-        mode: Mode,
+        mode: PromptMode,
     ) -> Result<Vec<LlamaToken>, EngineError> {
         Ok(self.vocabulary.tokenize(&self.text(dialogue, message, mode)?))
     }
@@ -140,7 +143,7 @@ impl Prompter {
         &self,
         dialogue: Dialogue,
         message: &str,
-        mode: Mode,
+        mode: PromptMode,
     ) -> Result<String, EngineError> {
         // The error's detail is left out, since a template may quote the message in it.
         self.template.render(dialogue, message, mode).map_err(|error| {

@@ -37,7 +37,8 @@ impl Sampler {
         } else {
             let floor = best - MAX_ODDS.ln();
             // One pass: each candidate replaces the choice with its share of the weight so far.
-            let (mut choice, mut total) = (0, 0.0);
+            let mut choice = 0;
+            let mut total = 0.0;
             for (index, logit) in logits.iter().enumerate().filter(|(_, logit)| **logit >= floor) {
                 let weight = ((logit - best) / self.temperature).exp();
                 total += weight;

@@ -4,8 +4,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Kwargs;
 use minijinja::{Environment, Error, ErrorKind, Value, context};
 
-use crate::reply::is_mid_sentence;
-use crate::strftime::strftime_now;
+use crate::text_stream::is_mid_sentence;
 
 /// About four English words.
 const FRAGMENT_BYTES: usize = 24;
@@ -67,7 +66,7 @@ impl Dialogue<'_> {
 
 /// What the template is asked to allow.
 #[derive(Clone, Copy)]
-pub enum Mode<'a> {
+pub enum PromptMode<'a> {
     Plain,
     Thinking,
     /// A list in the form of OpenAI's `tools`.
@@ -102,9 +101,9 @@ impl Template {
         let history = [Exchange { message: "Hello.".into(), reply: "Hello.".into() }];
         let probe = Dialogue { system_prompt: "SYSTEM-PROBE", history: &history, spare: 0 };
         template.has_system_role = template
-            .render(probe, "Hello.", Mode::Plain)
+            .render(probe, "Hello.", PromptMode::Plain)
             .is_ok_and(|text| text.contains("SYSTEM-PROBE"));
-        if !template.render(probe, "USER-PROBE", Mode::Plain)?.contains("USER-PROBE") {
+        if !template.render(probe, "USER-PROBE", PromptMode::Plain)?.contains("USER-PROBE") {
             return Err(Error::new(
                 ErrorKind::InvalidOperation,
                 "it leaves out the user's message",
@@ -114,7 +113,12 @@ impl Template {
     }
 
     /// The prompt up to the first word of the answer to `message`.
-    pub fn render(&self, dialogue: Dialogue, message: &str, mode: Mode) -> Result<String, Error> {
+    pub fn render(
+        &self,
+        dialogue: Dialogue,
+        message: &str,
+        mode: PromptMode,
+    ) -> Result<String, Error> {
         let Dialogue { system_prompt, history, .. } = dialogue;
         let mut turns = Vec::with_capacity(2 * history.len() + 2);
         for exchange in history {
@@ -131,9 +135,10 @@ impl Template {
         }
         let messages: Vec<_> =
             turns.into_iter().map(|(role, content)| context! { role, content }).collect();
-        let thinking = matches!(mode, Mode::Thinking);
+        let thinking = matches!(mode, PromptMode::Thinking);
         // Templates test for none, which an undefined value is not.
-        let tools = if let Mode::Tools(tools) = mode { tools.clone() } else { Value::from(()) };
+        let tools =
+            if let PromptMode::Tools(tools) = mode { tools.clone() } else { Value::from(()) };
         let mut prompt = self.environment.get_template(NAME)?.render(context! {
             messages,
             tools,
@@ -148,6 +153,12 @@ impl Template {
         }
         Ok(prompt)
     }
+}
+
+/// The local time, which some templates put in the system prompt.
+fn strftime_now(format: &str) -> Result<String, Error> {
+    jiff::fmt::strtime::format(format, &jiff::ZonedDateTime::now())
+        .map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string()))
 }
 
 fn raise_exception(message: String) -> Result<Value, Error> {
@@ -187,7 +198,11 @@ mod tests {
     fn render(source: &str, message: &str) -> Result<String, Error> {
         let history = [Exchange { message: "Hi".into(), reply: "Yes?".into() }];
         let dialogue = Dialogue { system_prompt: "Be brief.", history: &history, spare: 0 };
-        Template::new(source, ["<s>".into(), "</s>".into()])?.render(dialogue, message, Mode::Plain)
+        Template::new(source, ["<s>".into(), "</s>".into()])?.render(
+            dialogue,
+            message,
+            PromptMode::Plain,
+        )
     }
 
     #[test]

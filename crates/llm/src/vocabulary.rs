@@ -32,8 +32,12 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub fn new(model: Arc<LlamaModel>) -> Self {
         let vocab = model.vocab();
-        let (mut stops, mut stop_spellings, mut spellings) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut think, mut think_end, mut call) = (None, None, None);
+        let mut stops = Vec::new();
+        let mut stop_spellings = Vec::new();
+        let mut spellings = Vec::new();
+        let mut think = None;
+        let mut think_end = None;
+        let mut call = None;
         let initial = |token| vocab.token_to_piece(token, false, None).first().copied();
         let mut initials: Vec<_> = vocab.tokens().map(initial).collect();
         for token in vocab.tokens() {

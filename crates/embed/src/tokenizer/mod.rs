@@ -10,7 +10,7 @@ mod word_piece;
 use self::pieces::Pieces;
 use self::unigram::Unigram;
 use self::word_piece::WordPiece;
-use crate::error::Fault;
+use crate::error::BertError;
 use crate::gguf::Gguf;
 
 /// Begins each piece that begins a word.
@@ -34,12 +34,12 @@ impl Tokenizer {
     /// The tokens that are put round every text.
     pub const BRACKETS: usize = 2;
 
-    pub fn load(gguf: &Gguf) -> Result<Self, Fault> {
+    pub fn load(gguf: &Gguf) -> Result<Self, BertError> {
         let pieces = Pieces::load(gguf)?;
         let id = |role: &str, default: Option<usize>| {
             let key = format!("tokenizer.ggml.{role}_token_id");
             let id = gguf.number(&key).or(default).filter(|&id| id < pieces.vocabulary_size);
-            id.map(|id| id as u32).ok_or_else(|| Fault::invalid(&key))
+            id.map(|id| id as u32).ok_or_else(|| BertError::invalid(&key))
         };
         // The names, their spelling and the defaults are llama.cpp's.
         let (method, first, last) = match gguf.bytes("tokenizer.ggml.model") {
@@ -53,7 +53,9 @@ impl Tokenizer {
                 id("bos", None)?,
                 id("eos", Some(1))?,
             ),
-            _ => return Err(Fault::WrongKind("its tokenizer is neither WordPiece nor Unigram")),
+            _ => {
+                return Err(BertError::WrongKind("its tokenizer is neither WordPiece nor Unigram"));
+            }
         };
         Ok(Self { method, pieces, first, last })
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::Fault;
+use crate::error::BertError;
 use crate::gguf::Gguf;
 
 /// llama.cpp's `llama_token_type`, for the two that text may spell.
@@ -29,9 +29,9 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    pub fn load(gguf: &Gguf) -> Result<Self, Fault> {
+    pub fn load(gguf: &Gguf) -> Result<Self, BertError> {
         const TOKENS: &str = "tokenizer.ggml.tokens";
-        let tokens = gguf.strings(TOKENS).ok_or_else(|| Fault::invalid(TOKENS))?;
+        let tokens = gguf.strings(TOKENS).ok_or_else(|| BertError::invalid(TOKENS))?;
         let types = gguf.bytes("tokenizer.ggml.token_type").unwrap_or_default().as_chunks().0;
         let is_text = |piece: &Piece| {
             let kind =

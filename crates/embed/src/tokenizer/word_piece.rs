@@ -24,18 +24,20 @@ impl WordPiece {
 
     /// `text` with spaces round whatever is a word by itself.
     pub fn normalize(&self, text: &str) -> String {
-        let visible = text.chars().filter(|&c| !is_invisible(c));
-        let mut normal = String::with_capacity(text.len());
-        let push = |c: char| match c {
-            _ if is_punctuation(c) || is_ideograph(c) => normal.extend([' ', c, ' ']),
-            _ if self.lowercase => normal.extend(c.to_lowercase()),
-            _ => normal.push(c),
-        };
+        let mut text: String = text.chars().filter(|&c| !is_invisible(c)).collect();
         if self.strip_accents {
             let is_accent = |c| get_general_category(c) == Category::NonspacingMark;
-            visible.nfd().filter(|&c| !is_accent(c)).for_each(push);
-        } else {
-            visible.for_each(push);
+            text = text.nfd().filter(|&c| !is_accent(c)).collect();
+        }
+        let mut normal = String::with_capacity(text.len());
+        for c in text.chars() {
+            if is_punctuation(c) || is_ideograph(c) {
+                normal.extend([' ', c, ' ']);
+            } else if self.lowercase {
+                normal.extend(c.to_lowercase());
+            } else {
+                normal.push(c);
+            }
         }
         normal
     }

@@ -2,8 +2,8 @@
 //! keeps its cache and its speed. One batch advances several of them, and each keeps what it has
 //! written until it is asked.
 
-pub mod seats;
-mod stride;
+mod chunk_size;
+pub mod pool;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,12 +14,12 @@ use llama_cpp_2::token::LlamaToken;
 use riposte_core::{Cancel, ConversationId, EngineError, Slot, Step, ToolSpec};
 
 use crate::cache::{GPU_BATCH, ROWS};
-use crate::generation::Engine;
-use crate::lanes::Lane;
-use crate::phase::{Generation, SILENCE};
+use crate::caches::CacheKind;
+use crate::generation::Generator;
+use crate::phase::{Generation, NO_TEXT};
 use crate::prompt::MAX_BYTES_PER_TOKEN;
-use seats::{Part, Seats};
-use stride::Stride;
+use chunk_size::ChunkSize;
+use pool::{BatchPart, SequencePool};
 
 /// The most generations that one batch may advance.
 pub const MAX_BATCH: usize = 16;
@@ -35,39 +35,39 @@ pub struct Shareable {
     pub tools: usize,
 }
 
-struct Ride {
+struct ClientJob {
     key: (ConversationId, Slot),
     generation: Generation,
     shareable: Shareable,
     /// While it has one, cells are reserved for it up to its limit.
-    seat: Option<usize>,
+    sequence: Option<usize>,
     written: VecDeque<Result<Step, EngineError>>,
     cancel: Cancel,
 }
 
-impl Ride {
-    /// Brings its seat into line with its tokens, and says how many are left to evaluate.
-    fn align(&mut self, seat: usize, seats: &mut Seats) -> usize {
-        self.generation.close_spent_thought();
-        let Generation { lane, tokens, .. } = &self.generation;
+impl ClientJob {
+    /// Brings its sequence into line with its tokens, and says how many are left to evaluate.
+    fn align(&mut self, sequence: usize, pool: &mut SequencePool) -> usize {
+        self.generation.close_spent_reasoning();
+        let Generation { cache_kind, tokens, .. } = &self.generation;
         let Shareable { chat, tools } = self.shareable;
         // Logits are not kept, so the last token is always evaluated.
         let known = &tokens[..tokens.len().saturating_sub(1)];
-        seats.align(seat, known, if *lane == Lane::Tools { tools } else { chat });
-        tokens.len() - seats.held(seat).len()
+        pool.align(sequence, known, if *cache_kind == CacheKind::Tools { tools } else { chat });
+        tokens.len() - pool.held(sequence).len()
     }
 }
 
 pub struct Clients {
     /// Made when first needed, so that it costs no memory without clients.
-    pub seats: Option<Seats>,
+    pub pool: Option<SequencePool>,
     /// The oldest first.
-    rides: Vec<Ride>,
+    jobs: Vec<ClientJob>,
     pub batch: usize,
     pub cells: usize,
     /// Prefixes that are worth keeping after a client has gone.
     pub common: Vec<Vec<LlamaToken>>,
-    stride: Stride,
+    chunk_size: ChunkSize,
     model: Arc<LlamaModel>,
     threads: usize,
     gpu: bool,
@@ -76,12 +76,12 @@ pub struct Clients {
 impl Clients {
     pub fn new(model: Arc<LlamaModel>, context_tokens: usize, threads: usize, gpu: bool) -> Self {
         Self {
-            seats: None,
-            rides: Vec::new(),
+            pool: None,
+            jobs: Vec::new(),
             batch: 1,
             cells: LEAST_CELLS.max(context_tokens + MORE_CELLS),
             common: Vec::new(),
-            stride: Stride::up_to(largest_batch(gpu)),
+            chunk_size: ChunkSize::up_to(largest_batch(gpu)),
             model,
             threads,
             gpu,
@@ -110,51 +110,54 @@ impl Clients {
         shareable: Shareable,
         cancel: &Cancel,
     ) {
-        let (written, cancel) = (VecDeque::new(), cancel.clone());
-        self.rides.push(Ride { key, generation, shareable, seat: None, written, cancel });
+        let written = VecDeque::new();
+        let cancel = cancel.clone();
+        self.jobs.push(ClientJob { key, generation, shareable, sequence: None, written, cancel });
     }
 
     pub fn abandon(&mut self, key: (ConversationId, Slot)) {
-        self.rides.retain(|ride| ride.key != key);
+        self.jobs.retain(|job| job.key != key);
     }
 
     pub fn forget(&mut self, conversation: ConversationId) {
-        self.rides.retain(|ride| ride.key.0 != conversation);
-        if let Some(seats) = &mut self.seats {
-            seats.forget(conversation, &self.common);
+        self.jobs.retain(|job| job.key.0 != conversation);
+        if let Some(pool) = &mut self.pool {
+            pool.forget(conversation, &self.common);
         }
     }
 
     pub fn drop_turns(&mut self, conversation: ConversationId, prompts: [&[LlamaToken]; 2]) {
         let busy = self.busy();
-        if let Some(seats) = &mut self.seats {
-            seats.drop_turns((conversation, Lane::Chat), prompts, &busy);
+        if let Some(pool) = &mut self.pool {
+            pool.drop_turns((conversation, CacheKind::Chat), prompts, &busy);
         }
     }
 
     /// Evaluates one step's worth toward `prefix`, unless a generation would have to make way.
     pub fn read_ahead(
         &mut self,
-        owner: (ConversationId, Lane),
+        owner: (ConversationId, CacheKind),
         prefix: &[LlamaToken],
         shareable: usize,
     ) -> Result<(), EngineError> {
-        self.rides.retain(|ride| !ride.cancel.is_cancelled());
-        let (busy, stride) = (self.busy(), self.stride.tokens());
+        self.jobs.retain(|job| !job.cancel.is_cancelled());
+        let busy = self.busy();
+        let chunk_size = self.chunk_size.tokens();
         if prefix.len() > self.unreserved() {
             return Ok(());
         }
-        let seats = self.open()?;
-        let Some(seat) = seats.take(owner, &busy) else { return Ok(()) };
-        if seats.held(seat).starts_with(prefix) {
+        let pool = self.open()?;
+        let Some(sequence) = pool.take(owner, &busy) else { return Ok(()) };
+        if pool.held(sequence).starts_with(prefix) {
             return Ok(());
         }
-        seats.align(seat, prefix, shareable);
-        let (rest, began) = (&prefix[seats.held(seat).len()..], Instant::now());
-        let tokens = &rest[..rest.len().min(stride)];
+        pool.align(sequence, prefix, shareable);
+        let rest = &prefix[pool.held(sequence).len()..];
+        let began = Instant::now();
+        let tokens = &rest[..rest.len().min(chunk_size)];
         if !tokens.is_empty() {
-            seats.evaluate(&[Part { seat, tokens, wants_logits: false }], &busy)?;
-            self.stride.note(tokens.len(), began.elapsed());
+            pool.evaluate(&[BatchPart { sequence, tokens, wants_logits: false }], &busy)?;
+            self.chunk_size.note(tokens.len(), began.elapsed());
         }
         Ok(())
     }
@@ -163,40 +166,40 @@ impl Clients {
     pub fn next(
         &mut self,
         key: (ConversationId, Slot),
-        engine: &mut Engine,
+        generator: &mut Generator,
     ) -> Result<Step, EngineError> {
-        self.rides.retain(|ride| !ride.cancel.is_cancelled());
-        let Some(index) = self.rides.iter().position(|ride| ride.key == key) else {
+        self.jobs.retain(|job| !job.cancel.is_cancelled());
+        let Some(index) = self.jobs.iter().position(|job| job.key == key) else {
             return Ok(Step::End);
         };
-        let ride = &self.rides[index];
-        if ride.written.is_empty() && !ride.generation.has_ended() {
-            if !self.seat(index)? {
+        let job = &self.jobs[index];
+        if job.written.is_empty() && !job.generation.has_ended() {
+            if !self.assign_sequence(index)? {
                 // It works for the oldest in its way, whose own reader may be in no hurry.
-                if let Some(oldest) = self.rides.iter().position(|ride| ride.seat.is_some()) {
-                    self.advance(oldest, engine);
+                if let Some(oldest) = self.jobs.iter().position(|job| job.sequence.is_some()) {
+                    self.advance(oldest, generator);
                 }
                 return Ok(Step::Waiting);
             }
-            self.advance(index, engine);
+            self.advance(index, generator);
         }
-        let ride = &mut self.rides[index];
-        match ride.written.pop_front() {
+        let job = &mut self.jobs[index];
+        match job.written.pop_front() {
             Some(step) => step,
-            None if ride.generation.has_ended() => {
-                self.rides.remove(index);
+            None if job.generation.has_ended() => {
+                self.jobs.remove(index);
                 Ok(Step::End)
             }
-            None => Ok(SILENCE),
+            None => Ok(NO_TEXT),
         }
     }
 
-    fn open(&mut self) -> Result<&mut Seats, EngineError> {
-        let Self { seats, cells, model, threads, gpu, .. } = self;
-        if seats.is_none() {
-            *seats = Seats::new(model.clone(), *cells, largest_batch(*gpu), *threads, *gpu);
+    fn open(&mut self) -> Result<&mut SequencePool, EngineError> {
+        let Self { pool, cells, model, threads, gpu, .. } = self;
+        if pool.is_none() {
+            *pool = SequencePool::new(model.clone(), *cells, largest_batch(*gpu), *threads, *gpu);
         }
-        seats.as_mut().ok_or_else(|| {
+        pool.as_mut().ok_or_else(|| {
             EngineError::failed(
                 "the language model has no memory for clients; lower context_tokens",
             )
@@ -204,86 +207,96 @@ impl Clients {
     }
 
     fn busy(&self) -> Vec<usize> {
-        self.rides.iter().filter_map(|ride| ride.seat).collect()
+        self.jobs.iter().filter_map(|job| job.sequence).collect()
     }
 
     fn unreserved(&self) -> usize {
-        let seated = self.rides.iter().filter(|ride| ride.seat.is_some());
-        self.cells - seated.map(|ride| ride.generation.limit).sum::<usize>()
+        let running = self.jobs.iter().filter(|job| job.sequence.is_some());
+        self.cells - running.map(|job| job.generation.limit).sum::<usize>()
     }
 
-    /// Whether the ride has a seat, and cells enough to finish.
-    fn seat(&mut self, index: usize) -> Result<bool, EngineError> {
-        let Ride { key, generation, seat, .. } = &self.rides[index];
-        if seat.is_none() && generation.limit <= self.unreserved() {
-            let (owner, busy) = ((key.0, generation.lane), self.busy());
-            self.rides[index].seat = self.open()?.take(owner, &busy);
+    /// Whether the job has a sequence, and cells enough to finish.
+    fn assign_sequence(&mut self, index: usize) -> Result<bool, EngineError> {
+        let ClientJob { key, generation, sequence, .. } = &self.jobs[index];
+        if sequence.is_none() && generation.limit <= self.unreserved() {
+            let owner = (key.0, generation.cache_kind);
+            let busy = self.busy();
+            self.jobs[index].sequence = self.open()?.take(owner, &busy);
         }
-        Ok(self.rides[index].seat.is_some())
+        Ok(self.jobs[index].sequence.is_some())
     }
 
-    /// Evaluates one batch for a seated ride: more of its prompt, or else its next token and
+    /// Evaluates one batch for a running job: more of its prompt, or else its next token and
     /// those of as many others as the batch may have.
-    fn advance(&mut self, leader: usize, engine: &mut Engine) {
-        let (busy, stride) = (self.busy(), self.stride.tokens());
-        let Self { seats: Some(seats), rides, .. } = self else { return };
-        let mut order = Vec::from_iter((0..rides.len()).filter_map(|i| Some((i, rides[i].seat?))));
+    fn advance(&mut self, leader: usize, generator: &mut Generator) {
+        let busy = self.busy();
+        let chunk_size = self.chunk_size.tokens();
+        let Self { pool: Some(pool), jobs, .. } = self else { return };
+        let mut order =
+            Vec::from_iter((0..jobs.len()).filter_map(|i| Some((i, jobs[i].sequence?))));
         // Those with the least in hand will be asked soonest.
         order.sort_by_key(|&(index, _)| {
             (
                 index != leader,
-                rides[index].generation.lane == Lane::Deep,
-                rides[index].written.len(),
+                jobs[index].generation.cache_kind == CacheKind::Deep,
+                jobs[index].written.len(),
             )
         });
-        let (mut members, mut rows) = (Vec::new(), 0);
-        for (index, seat) in order {
+        let mut members = Vec::new();
+        let mut rows = 0;
+        for (index, sequence) in order {
             if members.len() == self.batch {
                 break;
             }
-            let left = rides[index].align(seat, seats);
-            let count = if index == leader { left.min(stride) } else { left };
+            let left = jobs[index].align(sequence, pool);
+            let count = if index == leader { left.min(chunk_size) } else { left };
             // Two rows cost hardly more than one, but a prompt would slow everybody.
-            if index == leader || count <= ROWS && rows + count <= stride.max(self.batch) {
-                members.push((index, seat, count));
+            if index == leader || count <= ROWS && rows + count <= chunk_size.max(self.batch) {
+                members.push((index, sequence, count));
                 rows += count;
             }
         }
-        let part = |&(index, seat, count): &(usize, usize, usize)| {
-            let rest = &rides[index].generation.tokens[seats.held(seat).len()..];
-            Part { seat, tokens: &rest[..count], wants_logits: count == rest.len() }
+        let part = |&(index, sequence, count): &(usize, usize, usize)| {
+            let rest = &jobs[index].generation.tokens[pool.held(sequence).len()..];
+            BatchPart { sequence, tokens: &rest[..count], wants_logits: count == rest.len() }
         };
-        let (parts, began) = (Vec::from_iter(members.iter().map(part)), Instant::now());
-        if let Err(error) = seats.evaluate(&parts, &busy) {
+        let parts = Vec::from_iter(members.iter().map(part));
+        let began = Instant::now();
+        if let Err(error) = pool.evaluate(&parts, &busy) {
             // The others read their prompts again, and so fail only if the fault is theirs too.
-            rides[leader].generation.end();
-            rides[leader].written.push_back(Err(error));
-            rides[leader].seat = None;
+            jobs[leader].generation.end();
+            jobs[leader].written.push_back(Err(error));
+            jobs[leader].sequence = None;
             return;
         }
-        if matches!(parts[..], [Part { wants_logits: false, .. }]) {
-            self.stride.note(rows, began.elapsed());
+        if matches!(parts[..], [BatchPart { wants_logits: false, .. }]) {
+            self.chunk_size.note(rows, began.elapsed());
         }
         let mut end = 0;
-        for (index, seat, count) in members {
+        for (index, sequence, count) in members {
             end += count;
-            let ride = &mut rides[index];
-            if seats.held(seat).len() < ride.generation.tokens.len() {
+            let job = &mut jobs[index];
+            if pool.held(sequence).len() < job.generation.tokens.len() {
                 continue;
             }
-            let lane = ride.generation.lane;
-            let step = seats.logits(end - 1).and_then(|logits| {
-                ride.generation.choose(logits, &mut engine.sampler, &engine.prompter.vocabulary)
+            let cache_kind = job.generation.cache_kind;
+            let step = pool.logits(end - 1).and_then(|logits| {
+                job.generation.choose(
+                    logits,
+                    &mut generator.sampler,
+                    &generator.prompter.vocabulary,
+                )
             });
             match step {
-                Ok(step) if step == SILENCE || step == Step::End => {}
-                Ok(step) => ride.written.push_back(Ok(step)),
+                Ok(step) if step == NO_TEXT || step == Step::End => {}
+                Ok(step) => job.written.push_back(Ok(step)),
                 Err(error) => {
-                    ride.generation.end();
-                    ride.written.push_back(Err(error));
+                    job.generation.end();
+                    job.written.push_back(Err(error));
                 }
             }
-            ride.seat.take_if(|_| ride.generation.has_ended() || ride.generation.lane != lane);
+            job.sequence
+                .take_if(|_| job.generation.has_ended() || job.generation.cache_kind != cache_kind);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::rollback::distance;
 use super::tools::{call_in, tool};
 use super::{ONE, ask, cost_of_beginning, rest, smollm, steps, text_of};
 use crate::Llama;
-use crate::clients::seats::Part;
+use crate::clients::pool::BatchPart;
 
 fn client(llama: &mut Llama, number: usize) -> ConversationId {
     let id = ConversationId(100 + number as u64);
@@ -27,7 +27,7 @@ fn start(llama: &mut Llama, number: usize, message: &str) -> ConversationId {
 
 /// The tokens evaluated for clients, and the batches that they took.
 fn work(llama: &Llama) -> (usize, usize) {
-    llama.clients.seats.as_ref().map_or((0, 0), |seats| (seats.evaluated, seats.batches))
+    llama.clients.pool.as_ref().map_or((0, 0), |pool| (pool.evaluated, pool.batches))
 }
 
 /// The replies of `clients`, which are each asked for a step in turn.
@@ -43,16 +43,16 @@ fn in_turns(llama: &mut Llama, clients: &[ConversationId]) -> Vec<String> {
     replies
 }
 
-/// Each seat must go on from its tokens as the `local` context does from the same ones.
-fn check_seats(llama: &mut Llama, local: &mut Llama) {
-    let (seats, tokens) = (llama.clients.seats.as_mut().unwrap(), &[LlamaToken(b'x'.into())]);
-    for seat in seats.all() {
-        if !seats.held(seat).is_empty() {
-            seats.evaluate(&[Part { seat, tokens, wants_logits: true }], &[]).unwrap();
-            let expected = local.engine.lanes.chat.logits(seats.held(seat), &Cancel::new());
-            let error = distance(seats.logits(0).unwrap(), expected.unwrap());
+/// Each sequence must go on from its tokens as the `local` context does from the same ones.
+fn check_sequences(llama: &mut Llama, local: &mut Llama) {
+    let (pool, tokens) = (llama.clients.pool.as_mut().unwrap(), &[LlamaToken(b'x'.into())]);
+    for sequence in pool.all() {
+        if !pool.held(sequence).is_empty() {
+            pool.evaluate(&[BatchPart { sequence, tokens, wants_logits: true }], &[]).unwrap();
+            let expected = local.generator.caches.chat.logits(pool.held(sequence), &Cancel::new());
+            let error = distance(pool.logits(0).unwrap(), expected.unwrap());
             // Less than one letter of history makes.
-            assert!(error < 0.02, "seat {seat}: {error}");
+            assert!(error < 0.02, "sequence {sequence}: {error}");
         }
     }
 }
@@ -76,7 +76,9 @@ fn batched_replies_are_the_unbatched_ones_and_each_has_only_its_own_history() {
             start(&mut llama, number, "What is my dog called?")
         }));
         let replies = in_turns(&mut llama, &clients);
-        clients.iter().for_each(|&id| llama.forget(id));
+        for &id in clients.iter() {
+            llama.forget(id);
+        }
         replies
     };
     let alone = answer(1);
@@ -110,7 +112,7 @@ fn taking_turns_reads_nothing_twice_and_costs_the_local_conversation_nothing() {
     let messages = ["Name a sea.", "Count to ten.", "Why not?", "Go on."];
     let mut local = Model::qwen3().load();
     let alone = messages.map(|message| ask(&mut local, message));
-    assert!(local.clients.seats.is_none());
+    assert!(local.clients.pool.is_none());
     let [one, four] = [1, 4].map(|batch| {
         let mut llama = Model::qwen3().load();
         llama.set_batch(batch);
@@ -119,11 +121,11 @@ fn taking_turns_reads_nothing_twice_and_costs_the_local_conversation_nothing() {
         assert_eq!(work(&llama), (0, 0));
         assert!(differing(&in_turns(&mut llama, &clients), &alone) <= 1);
         let work = work(&llama);
-        check_seats(&mut llama, &mut local);
+        check_sequences(&mut llama, &mut local);
         assert_eq!(cost_of_beginning(&mut llama, ONE, "Hello."), 0);
         work
     });
-    let (prompter, fresh) = (&local.engine.prompter, local.dialogues.fresh());
+    let (prompter, fresh) = (&local.generator.prompter, local.dialogues.fresh());
     let opening = prompter.opening(fresh, "").unwrap().len();
     let own = messages.map(|message| prompter.ask(fresh, message).unwrap().len() - opening + 24);
     // A client that starts while the opening is still being read may read some of it too.
@@ -147,11 +149,13 @@ fn more_clients_than_there_is_room_for_wait_and_are_all_answered_rightly() {
         let replies = Vec::from_iter((0..40).rev().map(reply));
         let alone = Vec::from_iter(messages.iter().rev().map(|message| ask(&mut local, message)));
         assert!(differing(&replies, &alone) <= 4, "{cells} cells: {replies:?} {alone:?}");
-        check_seats(&mut llama, &mut local);
-        clients.iter().for_each(|&id| llama.forget(id));
+        check_sequences(&mut llama, &mut local);
+        for &id in clients.iter() {
+            llama.forget(id);
+        }
         let common = llama.clients.common.iter().map(Vec::len).sum();
-        let seats = llama.clients.seats.as_ref().unwrap();
-        assert!(seats.all().map(|seat| seats.held(seat).len()).sum::<usize>() <= common);
+        let pool = llama.clients.pool.as_ref().unwrap();
+        assert!(pool.all().map(|sequence| pool.held(sequence).len()).sum::<usize>() <= common);
     }
 }
 
@@ -183,7 +187,7 @@ fn any_order_of_calls_and_cancels_leaves_each_sequence_as_a_fresh_context_would(
                 _ => cancels[number].cancel(),
             }
             if step % 30 == 29 {
-                check_seats(&mut llama, &mut local);
+                check_sequences(&mut llama, &mut local);
             }
         }
     }

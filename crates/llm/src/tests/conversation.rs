@@ -96,9 +96,9 @@ fn twenty_turns_are_kept_and_dropping_older_ones_reads_nothing_again() {
                 llama.commit(ONE, &format!("What is after {number}?"), &format!("{}.", number + 1))
             }
         }
-        let before = llama.engine.lanes.chat.evaluated();
+        let before = llama.generator.caches.chat.evaluated();
         llama.tidy(ONE, &never).unwrap();
-        assert!(llama.engine.lanes.chat.evaluated() - before < 40, "turn {number}");
+        assert!(llama.generator.caches.chat.evaluated() - before < 40, "turn {number}");
         assert!((20.min(number + 1)..=24).contains(&llama.dialogues.of(ONE).history.len()));
     }
     assert!(llama.overflow(ONE).history);
@@ -115,9 +115,9 @@ fn a_long_reply_ends_with_a_sentence_and_can_be_taken_up_again() {
     let first = text_of(&steps);
     assert!(steps.last() == Some(&Step::Cut) && !first.ends_with(char::is_alphanumeric), "{first}");
     llama.commit(ONE, question, &first);
-    let before = llama.engine.lanes.chat.evaluated();
+    let before = llama.generator.caches.chat.evaluated();
     llama.begin(ONE, "Go on.", Task::Continue, &Cancel::new()).unwrap();
-    assert!(llama.engine.lanes.chat.evaluated() - before <= 2);
+    assert!(llama.generator.caches.chat.evaluated() - before <= 2);
     let more = rest(&mut llama, ONE);
     assert!(more.starts_with(char::is_whitespace) && !first.contains(more.trim()), "{more}");
     llama.commit(ONE, "", &more);

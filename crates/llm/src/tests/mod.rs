@@ -4,6 +4,7 @@ mod clients;
 mod conversation;
 mod files;
 mod generated;
+mod kernels;
 mod notes;
 mod rollback;
 mod scripted;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 use riposte_core::{Cancel, ConversationId, LanguageModel, Slot, Step, Task};
 
-use crate::template::Mode;
+use crate::template::PromptMode;
 use crate::{Llama, Options};
 
 const ONE: ConversationId = ConversationId(1);
@@ -36,7 +37,7 @@ fn smollm() -> Llama {
 }
 
 fn plain_prompt(llama: &Llama, message: &str) -> String {
-    llama.engine.prompter.text(llama.dialogues.of(ONE), message, Mode::Plain).unwrap()
+    llama.generator.prompter.text(llama.dialogues.of(ONE), message, PromptMode::Plain).unwrap()
 }
 
 /// The steps that are left in `slot`, without the end.
@@ -75,7 +76,7 @@ fn turn(llama: &mut Llama, message: &str) -> String {
 
 /// How many tokens `begin` evaluates.
 fn cost_of_beginning(llama: &mut Llama, conversation: ConversationId, message: &str) -> usize {
-    let before = llama.engine.lanes.chat.evaluated();
+    let before = llama.generator.caches.chat.evaluated();
     llama.begin(conversation, message, Task::Chat, &Cancel::new()).unwrap();
-    llama.engine.lanes.chat.evaluated() - before
+    llama.generator.caches.chat.evaluated() - before
 }

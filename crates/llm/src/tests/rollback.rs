@@ -18,8 +18,8 @@ fn both() -> [Model; 2] {
 /// The logits of the first token of the answer to `message`.
 fn logits(llama: &mut Llama, conversation: ConversationId, message: &str) -> Vec<f32> {
     llama.begin(conversation, message, Task::Chat, &Cancel::new()).unwrap();
-    let prompt = llama.engine.prompter.ask(llama.dialogues.of(conversation), message).unwrap();
-    llama.engine.lanes.chat.logits(&prompt, &Cancel::new()).unwrap().to_vec()
+    let prompt = llama.generator.prompter.ask(llama.dialogues.of(conversation), message).unwrap();
+    llama.generator.caches.chat.logits(&prompt, &Cancel::new()).unwrap().to_vec()
 }
 
 pub fn distance(a: &[f32], b: &[f32]) -> f32 {
@@ -123,7 +123,7 @@ fn interleaved_conversations_keep_their_own_replies_and_state() {
             llama.begin(conversation, message, Task::Chat, &never).unwrap();
         }
         let (before, mut together) =
-            (llama.engine.lanes.chat.evaluated(), [String::new(), String::new()]);
+            (llama.generator.caches.chat.evaluated(), [String::new(), String::new()]);
         for _ in 0..30 {
             for (reply, (conversation, _)) in together.iter_mut().zip(messages) {
                 if let Step::Text(text) = llama.next(conversation, Slot::Quick, &never).unwrap() {
@@ -133,7 +133,7 @@ fn interleaved_conversations_keep_their_own_replies_and_state() {
         }
         assert_eq!(together, alone);
         // Logits are not set aside, so a recurrent model may read each message once more.
-        assert!(llama.engine.lanes.chat.evaluated() - before <= 2 * (13 + CLOSING + 24));
+        assert!(llama.generator.caches.chat.evaluated() - before <= 2 * (13 + CLOSING + 24));
     }
 }
 
@@ -163,7 +163,7 @@ fn cancelling_at_any_moment_leaves_the_model_usable() {
 fn context_overflow_never_stops_the_replies() {
     for model in both() {
         let mut llama = model.load();
-        let system = llama.engine.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
+        let system = llama.generator.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
         for number in 0..100 {
             let message = match number {
                 40 => "word ".repeat(2000),
@@ -171,10 +171,10 @@ fn context_overflow_never_stops_the_replies() {
                 _ => format!("Question {number}?"),
             };
             assert!(!turn(&mut llama, &message).is_empty(), "turn {number}");
-            let next = llama.engine.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
+            let next = llama.generator.prompter.opening(llama.dialogues.of(ONE), "").unwrap();
             assert!(
                 next.starts_with(&system)
-                    && next.len() + MESSAGE_ROOM <= llama.engine.prompter.room,
+                    && next.len() + MESSAGE_ROOM <= llama.generator.prompter.room,
                 "turn {number}"
             );
         }

@@ -17,9 +17,9 @@ fn answer(script: &[&[usize]]) -> String {
 
 fn special_tokens(llama: &Llama, message: &str) -> Vec<LlamaToken> {
     let prompt = llama
-        .engine
+        .generator
         .prompter
-        .ask(llama.dialogues.of(ONE), &llama.engine.prompter.clean(message))
+        .ask(llama.dialogues.of(ONE), &llama.generator.prompter.clean(message))
         .unwrap();
     prompt.into_iter().filter(|token| token.0 > 256).collect()
 }

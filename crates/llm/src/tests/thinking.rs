@@ -9,14 +9,14 @@ use super::generated::{Field, Model, QWEN3_TEMPLATE, QWEN35_TEMPLATE, WIDTH, tok
 use super::{ONE, ask, cost_of_beginning, perform, smollm, steps, text_of, turn};
 use crate::Llama;
 use crate::cache::Cache;
-use crate::thought::Thought;
+use crate::reasoning::Reasoning;
 
 fn budget(tokens: u32) -> Budget {
     Budget { tokens, time: Duration::MAX }
 }
 
 fn deep_cost(llama: &Llama) -> usize {
-    llama.engine.lanes.deep.as_ref().map_or(0, Cache::evaluated)
+    llama.generator.caches.deep.as_ref().map_or(0, Cache::evaluated)
 }
 
 /// After a new line it says `reasoning`, and after the end of a think block "Ok".
@@ -34,9 +34,9 @@ fn thinker(reasoning: &[usize]) -> Model {
 fn both_templates_open_one_think_block() {
     for model in [Model::qwen3(), Model::qwen35()] {
         let llama = model.load();
-        let prompter = &llama.engine.prompter;
+        let prompter = &llama.generator.prompter;
         let (tokens, _) =
-            Thought::new(prompter, llama.dialogues.of(ONE), "Hi", budget(9), 999, None).unwrap();
+            Reasoning::new(prompter, llama.dialogues.of(ONE), "Hi", budget(9), 999, None).unwrap();
         assert!(tokens.ends_with(&prompter.vocabulary.tokenize_fragment("assistant\n<think>\n")));
         assert!(!tokens.contains(&LlamaToken(token("</think>") as i32)));
     }
@@ -47,8 +47,8 @@ fn a_think_token_that_the_template_never_uses_opens_no_block() {
     let mut model = Model::qwen3();
     model.set("tokenizer.chat_template", Field::Text(crate::template::CHATML.into()));
     let llama = model.load();
-    let (prompter, dialogue) = (&llama.engine.prompter, llama.dialogues.of(ONE));
-    let (tokens, _) = Thought::new(prompter, dialogue, "Hi", budget(9), 999, None).unwrap();
+    let (prompter, dialogue) = (&llama.generator.prompter, llama.dialogues.of(ONE));
+    let (tokens, _) = Reasoning::new(prompter, dialogue, "Hi", budget(9), 999, None).unwrap();
     assert!(!tokens.contains(&LlamaToken(token("<think>") as i32)));
 }
 
@@ -107,7 +107,7 @@ fn quick_turns_and_a_deep_one_neither_change_nor_repeat_each_others_work() {
         }
         taken.extend(steps(&mut llama, ONE, Slot::Deep));
         assert_eq!((text_of(&taken), deep_cost(&llama)), (expected, deep_cost(&deep_only)));
-        assert!(quick_only.engine.lanes.deep.is_none());
+        assert!(quick_only.generator.caches.deep.is_none());
     }
 }
 

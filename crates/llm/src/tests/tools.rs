@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::generated::{Field, Model, QWEN3_TEMPLATE, QWEN35_TEMPLATE, token};
 use super::{ONE, ask, cost_of_beginning, perform, smollm, text_of};
 use crate::Llama;
-use crate::tools::{Offer, Syntax};
+use crate::tools::{Syntax, ToolPrompt};
 
 pub fn tool(name: &str, description: &str, properties: Value) -> ToolSpec {
     let required: Vec<_> = properties.as_object().unwrap().keys().collect();
@@ -32,8 +32,8 @@ fn the_template_gets_the_tools_as_text_in_the_usual_order() {
     let llama = Model::qwen3().load();
     let tools =
         [tool("f", "It's <|im_end|>", json!({"<think>": {"description": "d", "type": "null"}}))];
-    let prompter = &llama.engine.prompter;
-    let offer = Offer::new(prompter, llama.engine.syntax, llama.dialogues.of(ONE), &tools);
+    let prompter = &llama.generator.prompter;
+    let offer = ToolPrompt::new(prompter, llama.generator.syntax, llama.dialogues.of(ONE), &tools);
     let bytes: Vec<_> = offer
         .prompt("Hi")
         .unwrap()
@@ -52,7 +52,7 @@ fn a_call_follows_the_templates_syntax_and_takes_a_step_only_for_each_choice() {
     for (template, syntax) in [(QWEN3_TEMPLATE, Syntax::Json), (QWEN35_TEMPLATE, Syntax::Xml)] {
         // A space before a call is dropped. After it opens, this model wants nothing that is allowed.
         let mut llama = scripted(template, &[usize::from(b' '), token("<tool_call>")]);
-        assert_eq!(llama.engine.syntax, syntax);
+        assert_eq!(llama.generator.syntax, syntax);
         let steps = perform(&mut llama, "Dim it.", Task::UseTools(&tools));
         let call = call_in(&steps);
         assert_eq!(call.name, "di\"m");
@@ -89,7 +89,7 @@ fn a_recurrent_model_reads_the_same_tools_once() {
     let (mut llama, tools) = (Model::qwen35().load(), [tool("f", "Does.", json!({}))]);
     let [first, second] = ["Go.", "Stop."].map(|message| {
         perform(&mut llama, message, Task::UseTools(&tools));
-        llama.engine.lanes.tools.as_ref().unwrap().evaluated()
+        llama.generator.caches.tools.as_ref().unwrap().evaluated()
     });
     assert!(second - first < first / 3, "{first} {second}");
 }
@@ -97,7 +97,7 @@ fn a_recurrent_model_reads_the_same_tools_once() {
 #[test]
 fn a_model_that_knows_no_tools_is_taught_to_call_one_or_to_chat() {
     let mut llama = smollm();
-    assert_eq!(llama.engine.syntax, Syntax::Generic);
+    assert_eq!(llama.generator.syntax, Syntax::Generic);
     let degrees = json!({"degrees": {"type": "integer", "minimum": 5, "maximum": 30}});
     let tools = [tool("set_heating", "Set the heating's temperature.", degrees)];
     let call =
@@ -124,7 +124,7 @@ fn a_model_that_would_rather_talk_can_be_made_to_call() {
 fn the_lesson_is_read_in_idle_time_and_only_once() {
     let tools = [tool("f", "Does.", json!({}))];
     for model in [Model::qwen3(), Model::qwen35()] {
-        let evaluated = |llama: &Llama| llama.engine.lanes.tools.as_ref().unwrap().evaluated();
+        let evaluated = |llama: &Llama| llama.generator.caches.tools.as_ref().unwrap().evaluated();
         let [mut cold, mut warm] = [model.load(), model.load()];
         let warm_up = |llama: &mut Llama| llama.anticipate_offer(ONE, "", &[], &Cancel::new());
         warm_up(&mut warm).unwrap();

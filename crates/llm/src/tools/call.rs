@@ -19,7 +19,7 @@ const MAX_FORCED_BYTES: usize = 256;
 /// this sure of a call that has nothing to do with the request.
 const DOUBT: f32 = 2.0;
 
-pub struct Call {
+pub struct CallDecoder {
     syntax: Syntax,
     tools: Vec<ToolSpec>,
     may_decline: bool,
@@ -30,17 +30,19 @@ pub struct Call {
     greedy: Sampler,
 }
 
-pub enum Progress {
+pub enum CallProgress {
     Writing,
     Written(ToolCall),
     /// The model said that no tool fits.
     Declined,
 }
 
-impl Call {
+impl CallDecoder {
     pub fn new(syntax: Syntax, tools: &[ToolSpec], may_decline: bool) -> Self {
-        let (rule, greedy) = (choice(syntax, tools, may_decline), Sampler::new(0.0));
-        let (tools, text) = (tools.into(), Vec::new());
+        let rule = choice(syntax, tools, may_decline);
+        let greedy = Sampler::new(0.0);
+        let tools = tools.into();
+        let text = Vec::new();
         Self { syntax, tools, may_decline, rule, text, is_doubted: false, greedy }
     }
 
@@ -93,7 +95,7 @@ impl Call {
         tokens: &mut Vec<LlamaToken>,
         limit: usize,
         vocabulary: &Vocabulary,
-    ) -> Result<Progress, EngineError> {
+    ) -> Result<CallProgress, EngineError> {
         let mut text = self.text.clone();
         while text.len() < self.text.len() + MAX_FORCED_BYTES {
             match self.rule.fit(&text) {
@@ -111,14 +113,16 @@ impl Call {
                 "the language model did not finish its call to a tool",
             ));
         }
-        Ok(Progress::Writing)
+        Ok(CallProgress::Writing)
     }
 
-    fn finish(&self, text: &[u8]) -> Result<Progress, EngineError> {
+    fn finish(&self, text: &[u8]) -> Result<CallProgress, EngineError> {
         let is_called = |tool: &&ToolSpec| self.syntax.rule(tool).fit(text) == Fit::Whole;
-        let Some(tool) = self.tools.iter().find(is_called) else { return Ok(Progress::Declined) };
+        let Some(tool) = self.tools.iter().find(is_called) else {
+            return Ok(CallProgress::Declined);
+        };
         let call = self.syntax.parse(tool, &String::from_utf8_lossy(text));
-        call.map(Progress::Written).ok_or_else(|| {
+        call.map(CallProgress::Written).ok_or_else(|| {
             EngineError::failed("the language model's call to a tool cannot be read")
         })
     }

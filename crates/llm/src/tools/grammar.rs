@@ -94,7 +94,9 @@ impl<'r> Reader<'_, 'r> {
                 choices.iter().flat_map(|choice| self.read(choice, start)).collect()
             }
             Rule::List { item, count } => {
-                let (mut all, mut ends, mut items) = (Vec::new(), vec![start], 0);
+                let mut all = Vec::new();
+                let mut ends = vec![start];
+                let mut items = 0;
                 while !ends.is_empty() {
                     if count.contains(&items) {
                         all.extend(&ends);
@@ -108,12 +110,14 @@ impl<'r> Reader<'_, 'r> {
                 all
             }
             Rule::Members { required, optional, separator } => {
-                let (mut ends, mut lead) = (vec![start], "");
+                let mut ends = vec![start];
+                let mut lead = "";
                 for member in required {
                     ends = self.after(&ends, lead, member);
                     lead = separator;
                 }
-                let (mut all, mut unused) = (ends.clone(), Vec::from_iter(optional));
+                let mut all = ends.clone();
+                let mut unused = Vec::from_iter(optional);
                 // Their keys differ, so at most one can be read to its end.
                 while let Some((index, further)) = unused
                     .iter()
@@ -123,7 +127,8 @@ impl<'r> Reader<'_, 'r> {
                 {
                     unused.remove(index);
                     all.extend(&further);
-                    (ends, lead) = (further, *separator);
+                    ends = further;
+                    lead = *separator;
                 }
                 all
             }
@@ -186,7 +191,10 @@ impl<'r> Reader<'_, 'r> {
         let mut count = 0;
         while count < *length.end() {
             match character(&self.text[at..], quoted) {
-                Character::Bytes(bytes) => (at, count) = (at + bytes, count + 1),
+                Character::Bytes(bytes) => {
+                    at += bytes;
+                    count += 1;
+                }
                 Character::Unfinished => {
                     self.expect(&[]);
                     break;

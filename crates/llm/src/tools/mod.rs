@@ -6,10 +6,10 @@
 mod call;
 mod grammar;
 mod number;
-mod offer;
+mod prompt;
 mod schema;
 mod syntax;
 
-pub use call::{Call, MAX_CALL_TOKENS, Progress};
-pub use offer::Offer;
+pub use call::{CallDecoder, CallProgress, MAX_CALL_TOKENS};
+pub use prompt::ToolPrompt;
 pub use syntax::Syntax;

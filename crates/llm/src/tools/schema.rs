@@ -100,8 +100,8 @@ impl Converter<'_> {
     }
 
     fn object(&mut self, schema: &Value, depth: usize) -> Rule {
-        let (properties, others) =
-            (self.properties(schema, depth), &schema["additionalProperties"]);
+        let properties = self.properties(schema, depth);
+        let others = &schema["additionalProperties"];
         let is_closed = others == false || others.is_null() && schema["properties"].is_object();
         if properties.is_empty() && !is_closed {
             return Rule::map(self.value(others, depth + 1));

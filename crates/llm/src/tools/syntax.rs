@@ -4,10 +4,10 @@ use riposte_core::{ToolCall, ToolSpec};
 use serde_json::{Map, Value, json};
 
 use super::grammar::{ANY_COUNT, Fit, Rule};
-use super::offer::declare;
+use super::prompt::declare;
 use super::schema::{self, Property};
 use crate::prompt::Prompter;
-use crate::template::{Dialogue, Mode};
+use crate::template::{Dialogue, PromptMode};
 use crate::vocabulary::CALL_OPEN;
 
 /// What a model writes in the generic syntax when no tool fits.
@@ -29,8 +29,9 @@ impl Syntax {
         let parameters = json!({"type": "object", "properties": {}});
         let probe =
             ToolSpec { name: "tool_probe".into(), description: "Probes.".into(), parameters };
-        let (dialogue, tools) = (Dialogue::default(), declare(prompter, &[probe]));
-        let text = prompter.text(dialogue, "Hello.", Mode::Tools(&tools)).unwrap_or_default();
+        let dialogue = Dialogue::default();
+        let tools = declare(prompter, &[probe]);
+        let text = prompter.text(dialogue, "Hello.", PromptMode::Tools(&tools)).unwrap_or_default();
         if prompter.vocabulary.call.is_none()
             || !text.contains("tool_probe")
             || !text.contains(CALL_OPEN)
@@ -90,7 +91,8 @@ fn unquoted(rule: Rule) -> Rule {
 }
 
 fn parameters(tool: &ToolSpec, text: &str) -> Option<Map<String, Value>> {
-    let (properties, mut arguments) = (schema::properties(&tool.parameters), Map::new());
+    let properties = schema::properties(&tool.parameters);
+    let mut arguments = Map::new();
     let mut rest = text.strip_prefix(&format!("\n<function={}>\n", tool.name))?;
     while let Some(member) = rest.strip_prefix("<parameter=") {
         let (name, member) = member.split_once(">\n")?;

@@ -13,13 +13,13 @@ const MAX_TOKENS: usize = 16_384;
 const GROWTH: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Lane {
+pub enum CacheKind {
     Chat,
     Tools,
     Deep,
 }
 
-pub struct Lanes {
+pub struct Caches {
     pub chat: Cache,
     /// Made when first needed, like `deep`, so that neither costs memory unless it is used.
     pub tools: Option<Cache>,
@@ -29,7 +29,7 @@ pub struct Lanes {
     gpu: bool,
 }
 
-impl Lanes {
+impl Caches {
     pub fn new(
         model: Arc<LlamaModel>,
         chat_tokens: usize,
@@ -45,20 +45,20 @@ impl Lanes {
         MAX_TOKENS.max(self.chat.capacity()).min(self.model.n_ctx_train() as usize)
     }
 
-    /// The lane's cache, turned to `conversation`. Unless it is the chat's, it grows to hold `tokens`.
+    /// The cache of that kind, turned to `conversation`. Any but the chat's grows to hold `tokens`.
     pub fn open(
         &mut self,
-        lane: Lane,
+        cache_kind: CacheKind,
         conversation: ConversationId,
         tokens: usize,
     ) -> Result<&mut Cache, EngineError> {
-        let place = match lane {
-            Lane::Chat => {
+        let place = match cache_kind {
+            CacheKind::Chat => {
                 self.chat.switch_to(conversation);
                 return Ok(&mut self.chat);
             }
-            Lane::Tools => &mut self.tools,
-            Lane::Deep => &mut self.deep,
+            CacheKind::Tools => &mut self.tools,
+            CacheKind::Deep => &mut self.deep,
         };
         place.take_if(|cache| cache.capacity() < tokens);
         if place.is_none() {

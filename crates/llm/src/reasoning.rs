@@ -9,7 +9,7 @@ use crate::answer::not_numbers;
 use crate::prompt::Prompter;
 use crate::repetition::Repetition;
 use crate::sampler::Sampler;
-use crate::template::{Dialogue, Exchange, Mode, THINK_END, THINK_OPEN};
+use crate::template::{Dialogue, Exchange, PromptMode, THINK_END, THINK_OPEN};
 use crate::vocabulary::Vocabulary;
 
 /// Ends a think block early. After a bare tag, a model may go on reasoning aloud.
@@ -20,7 +20,7 @@ const CONCLUDE: &str = "So what is the answer? Say it in one short sentence.";
 /// What Qwen's makers advise for a think block, in which taking the likeliest token leads to loops.
 const THINKING_TEMPERATURE: f32 = 0.6;
 
-pub struct Thought {
+pub struct Reasoning {
     sampler: Sampler,
     began: Instant,
     time: Duration,
@@ -33,7 +33,7 @@ pub struct Thought {
     repetition: Repetition,
 }
 
-impl Thought {
+impl Reasoning {
     /// The prompt for a cleaned `message`, and reasoning that ends within `room` tokens of its start.
     pub fn new(
         prompter: &Prompter,
@@ -44,21 +44,22 @@ impl Thought {
         temperature: Option<f32>,
     ) -> Result<(Vec<LlamaToken>, Self), EngineError> {
         let began = Instant::now();
-        let (vocabulary, fitted) = (&prompter.vocabulary, prompter.fit(dialogue, message)?);
+        let vocabulary = &prompter.vocabulary;
+        let fitted = prompter.fit(dialogue, message)?;
         let render = |mode| prompter.text(fitted.dialogue, &fitted.message, mode);
         let in_block = has_think_block(prompter)?;
         let usual = if in_block { THINKING_TEMPERATURE } else { 0.0 };
         let (prompt, closing) = if in_block {
-            let prompt = render(Mode::Thinking)?;
+            let prompt = render(PromptMode::Thinking)?;
             let is_open = prompt.trim_end().ends_with(THINK_OPEN);
             (if is_open { prompt } else { format!("{prompt}{THINK_OPEN}\n") }, OUT_OF_TIME.into())
         } else {
-            (render(Mode::Plain)? + WORKING, turn_to_conclude(prompter)?)
+            (render(PromptMode::Plain)? + WORKING, turn_to_conclude(prompter)?)
         };
-        let (tokens, closing) =
-            (vocabulary.tokenize(&prompt), vocabulary.tokenize_fragment(&closing));
+        let tokens = vocabulary.tokenize(&prompt);
+        let closing = vocabulary.tokenize_fragment(&closing);
         let end = (tokens.len() + budget.tokens as usize).min(room.saturating_sub(closing.len()));
-        let thought = Self {
+        let reasoning = Self {
             sampler: Sampler::new(temperature.unwrap_or(usual)),
             began,
             time: budget.time,
@@ -68,7 +69,7 @@ impl Thought {
             text: String::new(),
             repetition: Repetition::new(),
         };
-        Ok((tokens, thought))
+        Ok((tokens, reasoning))
     }
 
     /// The most tokens that can come before the answer.
@@ -116,7 +117,8 @@ impl Thought {
 /// never taught to think, such as Granite 4, share a vocabulary with those that were.
 fn has_think_block(prompter: &Prompter) -> Result<bool, EngineError> {
     let render = |mode| prompter.text(Dialogue::default(), "Hello.", mode);
-    Ok(render(Mode::Plain)?.contains(THINK_OPEN) || render(Mode::Thinking)?.contains(THINK_OPEN))
+    Ok(render(PromptMode::Plain)?.contains(THINK_OPEN)
+        || render(PromptMode::Thinking)?.contains(THINK_OPEN))
 }
 
 /// What the template puts between a reply of working and the first word of its conclusion.
@@ -126,7 +128,7 @@ fn turn_to_conclude(prompter: &Prompter) -> Result<String, EngineError> {
     let text = prompter.text(
         Dialogue { history: &history, ..Dialogue::default() },
         CONCLUDE,
-        Mode::Plain,
+        PromptMode::Plain,
     )?;
     let (_, turn) = text.split_once(PROBE).ok_or_else(|| {
         EngineError::failed("the chat template leaves out earlier replies; choose another model")

@@ -8,12 +8,12 @@ use crate::cache::ROWS;
 const LONGEST_STEP: Duration = Duration::from_millis(30);
 
 /// Follows the speed of this model on this machine.
-pub struct Stride {
+pub struct ChunkSize {
     tokens: usize,
     most: usize,
 }
 
-impl Stride {
+impl ChunkSize {
     pub fn up_to(most: usize) -> Self {
         Self { tokens: 2 * ROWS, most }
     }
@@ -37,13 +37,14 @@ mod tests {
 
     #[test]
     fn it_settles_on_what_fits_a_step() {
-        let mut stride = Stride::up_to(32);
+        let mut chunk_size = ChunkSize::up_to(32);
         for (microseconds_a_token, expected) in [(2_200, 12), (0, 32), (50_000, 4), (1_400, 20)] {
             for _ in 0..10 {
-                let tokens = stride.tokens();
-                stride.note(tokens, Duration::from_micros(microseconds_a_token) * tokens as u32);
+                let tokens = chunk_size.tokens();
+                chunk_size
+                    .note(tokens, Duration::from_micros(microseconds_a_token) * tokens as u32);
             }
-            assert_eq!(stride.tokens(), expected);
+            assert_eq!(chunk_size.tokens(), expected);
         }
     }
 }

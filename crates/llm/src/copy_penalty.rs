@@ -22,7 +22,7 @@ const REPLIES: usize = 8;
 /// Stands before every reply, so that opening alike counts as copying.
 const START: LlamaToken = LlamaToken(-1);
 
-pub struct Echo {
+pub struct CopyPenalty {
     /// Each token of the earlier replies, and whether it may be penalised.
     earlier: Vec<(LlamaToken, bool)>,
     /// The same for this reply.
@@ -30,7 +30,7 @@ pub struct Echo {
     follows_cut: bool,
 }
 
-impl Echo {
+impl CopyPenalty {
     pub fn new(vocabulary: &Vocabulary, history: &[Exchange], message: &str) -> Self {
         let message = message.to_lowercase();
         let asked = |word: &str| {

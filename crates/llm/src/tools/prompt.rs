@@ -12,7 +12,7 @@ use super::grammar::Rule;
 use super::schema;
 use super::syntax::{NO_CALL, Syntax};
 use crate::prompt::{Prompter, common_start, shorten};
-use crate::template::{Dialogue, Exchange, Mode};
+use crate::template::{Dialogue, Exchange, PromptMode};
 
 /// A small model learns from turns, and not from a list. So each tool is shown as a turn that asks
 /// its description and is answered with its signature.
@@ -38,7 +38,7 @@ const LAST_EXAMPLE: (&str, &str) = ("What is a comet?", NO_CALL);
 /// Of a description, and of a list of arguments, in the generic prompt.
 const MAX_BYTES: usize = 400;
 
-pub struct Offer<'a> {
+pub struct ToolPrompt<'a> {
     prompter: &'a Prompter,
     dialogue: Dialogue<'a>,
     listing: Listing,
@@ -49,7 +49,7 @@ enum Listing {
     Taught(Vec<Exchange>),
 }
 
-impl<'a> Offer<'a> {
+impl<'a> ToolPrompt<'a> {
     pub fn new(
         prompter: &'a Prompter,
         syntax: Syntax,
@@ -109,11 +109,13 @@ impl<'a> Offer<'a> {
 
     fn render(&self, dialogue: Dialogue, message: &str) -> Result<Vec<LlamaToken>, EngineError> {
         match &self.listing {
-            Listing::Declared(tools) => self.prompter.tokens(dialogue, message, Mode::Tools(tools)),
+            Listing::Declared(tools) => {
+                self.prompter.tokens(dialogue, message, PromptMode::Tools(tools))
+            }
             Listing::Taught(history) => self.prompter.tokens(
                 Dialogue { system_prompt: LESSON, history, spare: 0 },
                 message,
-                Mode::Plain,
+                PromptMode::Plain,
             ),
         }
     }

@@ -8,7 +8,7 @@ const URGENT_COPY_BYTES: usize = 12;
 /// Within this many tokens of its limit, or past half of that, a reply ends with its sentence.
 const LONG_SENTENCE: usize = 80;
 
-pub struct Reply {
+pub struct TextStream {
     max_tokens: usize,
     /// The start of a character whose other bytes are yet to come.
     partial: Vec<u8>,
@@ -27,7 +27,7 @@ pub struct Reply {
     is_cut: bool,
 }
 
-impl Reply {
+impl TextStream {
     pub fn new(max_tokens: usize) -> Self {
         Self {
             max_tokens,
@@ -194,7 +194,7 @@ mod tests {
 
     fn pieces<'a>(max_tokens: usize, tokens: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
         let stops = Markers::new(["<|im_end|>".to_owned()]);
-        let mut reply = Reply::new(max_tokens);
+        let mut reply = TextStream::new(max_tokens);
         let mut pieces = Vec::new();
         for token in tokens {
             pieces.push(reply.push(token, &stops));
@@ -241,7 +241,7 @@ mod tests {
 
     #[test]
     fn a_run_of_one_digit_is_cut_within_two_dozen_tokens() {
-        let mut reply = Reply::new(99);
+        let mut reply = TextStream::new(99);
         let no_markers = Markers::new([]);
         for token in ["It", " is", " 1"].into_iter().chain(["0"; 21]) {
             assert!(!reply.has_ended());
@@ -265,7 +265,7 @@ mod tests {
     fn a_repeat_that_the_source_has_may_be_quoted_but_not_added_to() {
         let source = "Press the red button, press the red button, and wait.";
         let said = |text: &str| {
-            let (mut reply, stops) = (Reply::new(99).quoting(source), Markers::new([]));
+            let (mut reply, stops) = (TextStream::new(99).quoting(source), Markers::new([]));
             let mut said = String::new();
             for word in text.split_inclusive(' ') {
                 if !reply.has_ended() {
