@@ -19,7 +19,8 @@ pub struct Conditioning {
 /// Cleans another [`Capture`] on the thread that reads it.
 ///
 /// Echo is cancelled in blocks that divide the voice detector's frame, so no frame waits for it,
-/// and samples pass unchanged while nothing has been played of late.
+/// and samples pass unchanged while nothing has been played of late. As the first reply starts,
+/// half a second is held back: reads append nothing, and then all of it at once.
 pub struct Conditioned {
     capture: Box<dyn Capture>,
     canceller: Option<Canceller>,
@@ -50,27 +51,35 @@ impl Conditioned {
 
     /// Appends what can be finished, and says how many samples its end is behind `until`.
     fn condition(&mut self, into: &mut Vec<f32>, until: Instant) -> Result<usize, AudioError> {
-        let mut ready = self.waiting.len();
-        if let Some(canceller) = &mut self.canceller {
-            let began = until - duration_of(ready, LISTEN_RATE);
-            ready -= ready % BLOCK;
-            canceller.cancel(self.waiting.as_chunks_mut().0, began, &mut self.unscreened)?;
+        let mut ready = Vec::new();
+        match &mut self.canceller {
+            Some(canceller) => {
+                let began = until - duration_of(self.waiting.len(), LISTEN_RATE);
+                let (blocks, _) = self.waiting.as_chunks();
+                canceller.cancel(blocks, began, &mut ready, &mut self.unscreened)?;
+                self.waiting.drain(..blocks.len() * BLOCK);
+            }
+            None => ready.append(&mut self.waiting),
         }
         if let Some(enhancer) = &mut self.second_enhancer {
             enhancer.push(&std::mem::take(&mut self.unscreened), &mut self.unscreened);
         }
         match &mut self.enhancer {
-            Some(enhancer) => enhancer.push(&self.waiting[..ready], into),
-            None => into.extend_from_slice(&self.waiting[..ready]),
+            Some(enhancer) => enhancer.push(&ready, into),
+            None => into.append(&mut ready),
         }
-        self.waiting.drain(..ready);
-        Ok(self.waiting.len() + self.enhancer.as_ref().map_or(0, Enhancer::held))
+        Ok(self.waiting.len() + self.held_back() + self.enhancer.as_ref().map_or(0, Enhancer::held))
+    }
+
+    fn held_back(&self) -> usize {
+        self.canceller.as_ref().map_or(0, Canceller::held)
     }
 }
 
 impl Capture for Conditioned {
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
-        let (began, before) = (Instant::now(), into.len());
+        let began = Instant::now();
+        let before = into.len();
         self.unscreened.clear();
         loop {
             let left = timeout.saturating_sub(began.elapsed());
@@ -80,7 +89,8 @@ impl Capture for Conditioned {
                 other => return Ok(other),
             };
             let held = self.condition(into, until)?;
-            if into.len() > before {
+            // Waiting out what is held back would use up the timeout, and look like a stall.
+            if into.len() > before || self.held_back() > 0 {
                 return Ok(Captured::Audio { until: until - duration_of(held, LISTEN_RATE) });
             }
         }
@@ -97,7 +107,12 @@ impl Capture for Conditioned {
     fn set_muted(&mut self, muted: bool) -> Result<(), EndpointError> {
         if muted {
             self.waiting.clear();
-            self.enhancer.iter_mut().chain(&mut self.second_enhancer).for_each(Enhancer::reset);
+            if let Some(canceller) = &mut self.canceller {
+                canceller.clear();
+            }
+            for enhancer in self.enhancer.iter_mut().chain(&mut self.second_enhancer) {
+                enhancer.reset();
+            }
         }
         self.capture.set_muted(muted)
     }

@@ -3,12 +3,15 @@
 //! AEC3's adaptive `filter` subtracts the echo, once `delay` has found it. No filter removes all of
 //! it, and a voice detector fires on very little, so a `gate` puts room noise in place of whatever
 //! could be echo. How loud that could be comes from `residual` while the filter is seen to work,
-//! and otherwise from the cruder `coupling`, which needs no alignment and is safe from a cold start.
+//! and otherwise from the cruder `coupling`, which needs no alignment and starts by assuming the
+//! worst. Until they know the room, `cold_start` recovers the voice that they shut out.
 
+mod cold_start;
 mod coupling;
 mod delay;
 mod filter;
 mod gate;
+mod kalman;
 mod noise;
 mod residual;
 mod spectrum;
@@ -17,10 +20,11 @@ use std::time::Instant;
 
 use crate::track::Track;
 use crate::{AudioError, Played};
+use cold_start::{ColdStart, Context};
 use coupling::Coupling;
 use delay::DelayFinder;
 use filter::Filter;
-use gate::Gate;
+use gate::{Gate, Switch};
 use noise::Noise;
 use residual::Residual;
 use spectrum::Spectrum;
@@ -36,10 +40,20 @@ const LATEST: i64 = 6_400;
 const LONGEST_ECHO: u32 = 625;
 /// The power of what counts as nothing played: -80 dBFS.
 const SILENT: f32 = 1e-8;
+/// The echo of anything quieter than this, -40 dBFS, is too easily lost to measure the room by.
+const LOUD: f32 = 1e-4;
 /// Blocks between searches for the delay: 64 ms.
 const SEARCH_INTERVAL: i64 = 16;
 /// A change in the devices' reports, in samples, that means one of them has stalled: 40 ms.
 const STALL: i64 = 640;
+
+/// One block with its echo removed.
+struct Cleaned {
+    /// Speech may be started on this.
+    screened: Block,
+    /// With the doubtful sounds left in.
+    unscreened: Block,
+}
 
 /// Owned by the listening thread.
 pub(crate) struct Canceller {
@@ -60,6 +74,9 @@ pub(crate) struct Canceller {
     /// Believes `residual` before the filter has proved itself. What it passes is too often echo
     /// to start speech, but holds the words of somebody who starts together with a reply.
     lenient_gate: Gate,
+    screened: Switch,
+    unscreened: Switch,
+    cold_start: ColdStart,
 }
 
 impl Canceller {
@@ -79,15 +96,29 @@ impl Canceller {
             residual: Residual::new(),
             gate: Gate::new(),
             lenient_gate: Gate::new(),
+            screened: Switch::new(true),
+            unscreened: Switch::new(true),
+            cold_start: ColdStart::new(),
         })
     }
 
-    /// Cleans `blocks`, whose first sample reached the microphone at `began`, and appends the same
-    /// to `unscreened` with doubtful sounds left in.
+    /// How many samples have been taken and not yet given back.
+    pub fn held(&self) -> usize {
+        self.cold_start.held()
+    }
+
+    /// Drops those samples.
+    pub fn clear(&mut self) {
+        self.cold_start.clear();
+    }
+
+    /// Takes `blocks`, whose first sample reached the microphone at `began`. Appends what is ready
+    /// to `screened`, and the same to `unscreened` with doubtful sounds left in.
     pub fn cancel(
         &mut self,
-        blocks: &mut [Block],
+        blocks: &[Block],
         began: Instant,
+        screened: &mut Vec<f32>,
         unscreened: &mut Vec<f32>,
     ) -> Result<(), AudioError> {
         self.played.catch_up()?;
@@ -100,14 +131,29 @@ impl Canceller {
             let loudness = self.played_power(self.heard.end() + reported + EARLIEST);
             self.silent_blocks =
                 if loudness > SILENT { 0 } else { (self.silent_blocks + 1).min(LONGEST_ECHO) };
-            if self.silent_blocks < LONGEST_ECHO {
-                let [strict, lenient] = self.clean(&centred, loudness, reported);
-                *block = strict.map(|sample| sample + offset);
-                unscreened.extend(lenient.map(|sample| sample + offset));
+            let may_echo = self.silent_blocks < LONGEST_ECHO;
+            let cleaned = if may_echo {
+                let [screened, unscreened] = self
+                    .clean(&centred, loudness, reported)
+                    .map(|block| block.map(|sample| sample + offset));
+                Cleaned { screened, unscreened }
             } else {
-                unscreened.extend_from_slice(block);
                 self.noise.follow(&centred, &self.spectrum.push(&centred), true);
                 self.rest();
+                Cleaned { screened: *block, unscreened: *block }
+            };
+            let context = Context {
+                heard: &self.heard,
+                played: self.played.track(),
+                noise: &self.noise,
+                finder: &mut self.finder,
+                reported,
+                loudness,
+                may_echo,
+            };
+            for ready in self.cold_start.push(cleaned, context) {
+                screened.extend(ready.screened);
+                unscreened.extend(ready.unscreened);
             }
         }
         Ok(())
@@ -115,8 +161,10 @@ impl Canceller {
 
     /// Passes a block in which there can be no echo.
     fn rest(&mut self) {
-        self.gate.rest();
-        self.lenient_gate.rest();
+        self.gate = Gate::new();
+        self.lenient_gate = Gate::new();
+        self.screened = Switch::new(true);
+        self.unscreened = Switch::new(true);
         // The delay may be another by the next reply, and with two clocks it will be.
         self.filter.doubt();
         if self.filter.is_drifting() {
@@ -159,8 +207,11 @@ impl Canceller {
         let echo_free = (if trusted { aligned.echo } else { blind.echo }) < self.noise.power();
         self.noise.follow(&step.output, &bands, echo_free);
         let maybe_talking = self.lenient_gate.hears_voice(blind.voice || aligned.voice);
-        [(&mut self.gate, talking), (&mut self.lenient_gate, maybe_talking)]
-            .map(|(gate, talking)| gate.pass(&step.output, talking || echo_free, &mut self.noise))
+        let noise = self.noise.make();
+        [
+            self.screened.choose(talking || echo_free, &step.output, &noise),
+            self.unscreened.choose(maybe_talking || echo_free, &step.output, &noise),
+        ]
     }
 
     /// Looks for the echo, unless the filter has it.
@@ -176,7 +227,8 @@ impl Canceller {
         if !may_echo || self.heard.end() / BLOCK as i64 % SEARCH_INTERVAL != 0 {
             return;
         }
-        let (heard, played) = (&self.heard, self.played.track());
+        let heard = &self.heard;
+        let played = self.played.track();
         if let Some(lead) = self.finder.find(heard, played, reported, self.filter.lead())
             && self.filter.retrain(lead, heard, played)
         {

@@ -4,7 +4,7 @@ use riposte_core::{FRAME, Playback, samples_in};
 use riposte_testkit::{pink_noise, rms, silence, speech, speech_in};
 
 use super::*;
-use crate::played::{Deck, Tape};
+use crate::played::{CurrentLoopback, Loopback};
 use crate::{Acoustics, PacedInput, PacedOutput, Room};
 
 const MS: Duration = Duration::from_millis(1);
@@ -162,7 +162,8 @@ fn times_stay_true_to_the_sample() {
     for options in 0..8 {
         let conditioning =
             Conditioning { noise_suppression: options & 1 > 0, gain: options & 2 > 0 };
-        let played = (options & 4 > 0).then(|| Deck::new(Tape::new(48_000)).played());
+        let played =
+            (options & 4 > 0).then(|| CurrentLoopback::new(Loopback::new(48_000)).played());
         let start = Instant::now() - 1_000 * MS;
         let source = |into: &mut Vec<f32>| {
             into.extend((0..8_100).map(|n| if n == CLICK { 0.1 } else { 0.0 }));
@@ -170,7 +171,8 @@ fn times_stay_true_to_the_sample() {
         };
         let input = Box::new(PacedInput::new(source, start));
         let mut capture = Conditioned::new(input, played, conditioning).unwrap();
-        let (mut heard, mut end) = (Vec::new(), start);
+        let mut heard = Vec::new();
+        let mut end = start;
         while let Captured::Audio { until } = capture.read(&mut heard, MS).unwrap() {
             end = until;
         }
@@ -205,7 +207,8 @@ fn a_live_room_echoes_its_output_and_the_echo_is_cancelled() {
         };
         Room::new(reverberant(120)).connect(Box::new(PacedInput::new(source, start)), &mut output)
     };
-    let (mut raw, second) = (microphone(), microphone());
+    let mut raw = microphone();
+    let second = microphone();
     let mut clean = cancelling(second, output.played());
     output.begin(LISTEN_RATE).unwrap();
     output.write(&reply(2)).unwrap();
@@ -221,7 +224,8 @@ fn a_live_room_echoes_its_output_and_the_echo_is_cancelled() {
 #[test]
 fn words_that_start_with_a_reply_are_kept_for_transcription() {
     let words = speech_in("en-gb+f3", "with skim milk");
-    let (first, lead) = ([reply(4), silence(2.0)].concat(), SECOND);
+    let first = [reply(4), silence(2.0)].concat();
+    let lead = SECOND;
     let quiet_room = Acoustics { gain_db: -60.0, ..reverberant(60) };
     let open_speakers = Acoustics { gain_db: -10.0, ..reverberant(60) };
     for (acoustics, before) in [(quiet_room, Vec::new()), (open_speakers, first)] {
@@ -229,7 +233,8 @@ fn words_that_start_with_a_reply_are_kept_for_transcription() {
         let near_end = [vec![0.0; start], words.clone()].concat();
         let (microphone, played) =
             Room::new(acoustics).offline(near_end, [before, reply(3)].concat());
-        let (mut capture, mut kept) = (cancelling(microphone, played), Vec::new());
+        let mut capture = cancelling(microphone, played);
+        let mut kept = Vec::new();
         while capture.read(&mut Vec::new(), 100 * MS).unwrap() != Captured::Ended {
             kept.extend_from_slice(capture.unscreened().unwrap());
         }
@@ -239,14 +244,109 @@ fn words_that_start_with_a_reply_are_kept_for_transcription() {
     }
 }
 
-/// A microphone that hears `heard` and, as time passes, records `played` on a tape, which breaks
+/// When a person was noticed, as a number of samples given to the canceller, and its copy for
+/// transcription.
+fn listen(acoustics: &Acoustics, near_end: &[f32], played: &[f32]) -> (Option<usize>, Vec<f32>) {
+    let (microphone, played) =
+        Room::new(acoustics.clone()).offline(near_end.to_vec(), played.to_vec());
+    let mut capture = cancelling(microphone, played);
+    let mut heard = Vec::new();
+    let mut kept = Vec::new();
+    let mut noticed = None;
+    let mut start = None;
+    loop {
+        let until = match capture.read(&mut heard, 100 * MS).unwrap() {
+            Captured::Audio { until } => until,
+            Captured::Nothing => panic!("holding audio back must not look like a stall"),
+            Captured::Ended => return (noticed, kept),
+        };
+        kept.extend_from_slice(capture.unscreened().unwrap());
+        assert_eq!(kept.len(), heard.len());
+        let start = *start.get_or_insert(until - duration_of(heard.len(), LISTEN_RATE));
+        assert!(samples_in(until - start, LISTEN_RATE).abs_diff(heard.len()) <= 1);
+        if noticed.is_none() && !sounds(&heard).is_empty() {
+            noticed = Some(heard.len() + capture.held_back());
+        }
+    }
+}
+
+fn headphones() -> Acoustics {
+    Acoustics { gain_db: -200.0, ..Default::default() }
+}
+
+/// Speaks from sample `start`, and pauses what is `played` once that has been noticed.
+fn assert_no_word_is_lost(acoustics: &Acoustics, played: &[f32], start: usize, text: &str) {
+    let case = format!("{text:?} at {start}, {} dB, {:?}", acoustics.gain_db, acoustics.delay);
+    let words = speech_in("en-gb+f3", text);
+    let near_end = [vec![0.0; start], words.clone(), silence(1.0)].concat();
+    let noticed = listen(acoustics, &near_end, played).0.expect(&case);
+    assert!((start..start + SECOND * 13 / 20).contains(&noticed), "{case}: {noticed}");
+
+    let (_, kept) = listen(acoustics, &near_end, &played[..noticed + SECOND / 20]);
+    let syllables = words.chunks(SECOND / 8).zip(kept[start..].chunks(SECOND / 8));
+    for (said, kept) in syllables.filter(|(said, _)| rms(said) > rms(&words) / 2.0) {
+        let product: f32 = said.iter().zip(kept).map(|(a, b)| a * b).sum();
+        let share = product / (rms(said).powi(2) * said.len() as f32);
+        assert!(share > 0.5, "{case}: only {share} of a syllable is left");
+    }
+    let errors: Vec<f32> = kept[start..].iter().zip(&words).map(|(a, b)| a - b).collect();
+    assert!(rms(&errors) < 0.4 * rms(&words), "{case}: {}", rms(&errors) / rms(&words));
+}
+
+#[test]
+fn words_that_start_with_the_first_reply_are_noticed_and_kept() {
+    for acoustics in [headphones(), Acoustics::default(), reverberant(60), reverberant(250)] {
+        for start in [SECOND - SECOND / 20, SECOND + SECOND / 10, SECOND + SECOND / 3] {
+            for text in ["with skim milk and sugar", "large"] {
+                assert_no_word_is_lost(&acoustics, &reply(2), start, text);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cue_before_the_first_reply_neither_starts_speech_nor_costs_words() {
+    let cue = crate::signals::tone(SECOND / 8, LISTEN_RATE);
+    for pause in [0.2, 1.0, 3.0] {
+        let before = [silence(1.0), cue.clone(), silence(pause)].concat();
+        let played = [&before, &reply(2)[SECOND..]].concat();
+        for acoustics in [headphones(), reverberant(60)] {
+            assert_eq!(listen(&acoustics, &[], &played).0, None, "{pause}");
+        }
+        assert_no_word_is_lost(&reverberant(60), &played, before.len(), "with skim milk");
+    }
+}
+
+#[test]
+fn a_reply_that_follows_an_interrupted_first_one_is_not_heard() {
+    let near_end = [silence(1.0), speech_in("en-gb+f3", "with skim milk")].concat();
+    let played = [&reply(2)[..SECOND * 8 / 5], &reply(3)].concat();
+    for delay_ms in [0, 60, 300] {
+        let sounds = sounds(&cleaned(reverberant(delay_ms), near_end.clone(), played.clone()));
+        assert!(!sounds.is_empty() && sounds.iter().all(|&sound| sound < 2.3), "{sounds:?}");
+    }
+}
+
+#[test]
+fn what_is_held_back_does_not_outlive_muting() {
+    let near_end = [silence(1.0), speech("large")].concat();
+    let (microphone, played) = Room::new(headphones()).offline(near_end, reply(1));
+    let mut capture = cancelling(microphone, played);
+    while capture.held_back() < SECOND / 4 {
+        assert_ne!(capture.read(&mut Vec::new(), 100 * MS).unwrap(), Captured::Ended);
+    }
+    capture.set_muted(true).unwrap();
+    assert_eq!(capture.held_back(), 0);
+}
+
+/// A microphone that hears `heard` and, as time passes, records `played` in a loopback, which breaks
 /// off during `gap` and is then replaced.
 struct Interrupted {
     heard: Vec<f32>,
     played: Vec<f32>,
     gap: std::ops::Range<usize>,
-    deck: Deck,
-    tape: std::sync::Arc<Tape>,
+    current: CurrentLoopback,
+    loopback: std::sync::Arc<Loopback>,
     start: Instant,
     read: usize,
 }
@@ -256,12 +356,12 @@ impl Capture for Interrupted {
         let block = self.read..self.read + FRAME;
         let Some(played) = self.played.get(block.clone()) else { return Ok(Captured::Ended) };
         if block.start == self.gap.end {
-            self.tape = Tape::new(LISTEN_RATE);
-            self.deck.load(self.tape.clone());
+            self.loopback = Loopback::new(LISTEN_RATE);
+            self.current.load(self.loopback.clone());
         }
         let at = |sample| self.start + duration_of(sample, LISTEN_RATE);
         if !self.gap.contains(&block.start) {
-            self.tape.record(played.iter().copied(), at(block.start), true);
+            self.loopback.record(played.iter().copied(), at(block.start), true);
         }
         into.extend_from_slice(&self.heard[block.clone()]);
         let until = at(block.end);
@@ -280,10 +380,11 @@ fn cancelling_survives_a_speaker_that_is_lost_mid_reply_and_reopened() {
     let played = [&reply(8)[..gap.start], &vec![0.0; gap.len()], &reply(6)].concat();
     let near_end = [silence(12.0), speech_in("en-gb+f3", "Wait a moment")].concat();
     let heard = drain(Room::new(reverberant(60)).offline(near_end, played.clone()).0);
-    let tape = Tape::new(LISTEN_RATE);
-    let (deck, start) = (Deck::new(tape.clone()), Instant::now());
-    let reference = deck.played();
-    let microphone = Interrupted { heard, played, gap, deck, tape, start, read: 0 };
+    let loopback = Loopback::new(LISTEN_RATE);
+    let current = CurrentLoopback::new(loopback.clone());
+    let start = Instant::now();
+    let reference = current.played();
+    let microphone = Interrupted { heard, played, gap, current, loopback, start, read: 0 };
     let sounds = sounds(&drain(cancelling(microphone, reference)));
     assert!(sounds.first().is_some_and(|first| (first - 12.0).abs() < 0.1), "{sounds:?}");
 }

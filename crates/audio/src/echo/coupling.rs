@@ -1,14 +1,12 @@
 //! A bound on the echo that needs no delay: the loudest sound played of late, times the room's gain.
 
-use super::{BLOCK, EARLIEST, LATEST, SILENT, Verdict};
+use super::{BLOCK, EARLIEST, LATEST, LOUD, SILENT, Verdict};
 
 /// Blocks within which a sound's echo must arrive.
 const WINDOW: usize = (EARLIEST + LATEST) as usize / BLOCK;
 /// The power gain assumed until it has been measured: 20 dB, so that nothing gets past.
 const UNKNOWN_GAIN: f32 = 100.0;
 const LOWEST_GAIN: f32 = 1e-8;
-/// The echo of anything quieter than this, -40 dBFS, is too easily lost to measure the gain by.
-const LOUD: f32 = 1e-4;
 /// Rooms favour some pitches, so an echo may be this much over the usual gain.
 const MARGIN: f32 = 6.0;
 /// The gain falls this fraction of the way, in decibels, to a lower measurement.
@@ -89,7 +87,9 @@ mod tests {
         const NOISE: f32 = 1e-7;
         let mut coupling = Coupling::new();
         for played in [0.05, 1e-7, 0.0] {
-            (0..3 * WINDOW).for_each(|_| _ = coupling.judge(played, played + NOISE, NOISE));
+            for _ in 0..3 * WINDOW {
+                coupling.judge(played, played + NOISE, NOISE);
+            }
         }
         assert!(!coupling.judge(0.05, 0.05, NOISE).voice);
     }

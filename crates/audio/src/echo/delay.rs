@@ -27,7 +27,8 @@ pub(super) struct DelayFinder {
 impl DelayFinder {
     pub fn new() -> Self {
         let mut planner = RealFftPlanner::new();
-        let (forward, inverse) = (planner.plan_fft_forward(SIZE), planner.plan_fft_inverse(SIZE));
+        let forward = planner.plan_fft_forward(SIZE);
+        let inverse = planner.plan_fft_inverse(SIZE);
         let bins = [forward.make_output_vec(), forward.make_output_vec()];
         Self { forward, inverse, samples: vec![0.0; SIZE], bins }
     }
@@ -41,7 +42,21 @@ impl DelayFinder {
         reported: i64,
         current: Option<i64>,
     ) -> Option<i64> {
-        let (from, least) = (heard.end() - HEARD as i64, reported - LATEST);
+        let strongest = self.likeliest(heard, played, reported)?;
+        let fits = &self.samples[..DELAYS];
+        let fit = |lead: i64| fits.get(usize::try_from(lead - reported + LATEST).ok()?).copied();
+        let best = fit(strongest)?;
+        if best <= PROMINENCE * power(fits).sqrt() {
+            return None;
+        }
+        // A live room has many paths of about the same strength, and hopping would undo the filter.
+        current.filter(|&lead| fit(lead).is_some_and(|fit| fit > best / 2.0)).or(Some(strongest))
+    }
+
+    /// The lead that fits best, however badly. Leaves the fit of each in `samples`.
+    pub fn likeliest(&mut self, heard: &Track, played: &Track, reported: i64) -> Option<i64> {
+        let from = heard.end() - HEARD as i64;
+        let least = reported - LATEST;
         let parts = [(heard, from, HEARD), (played, from + least, HEARD + DELAYS)];
         for ((track, from, length), bins) in parts.into_iter().zip(&mut self.bins) {
             self.samples.fill(0.0);
@@ -60,16 +75,10 @@ impl DelayFinder {
         self.inverse.process(cross, &mut self.samples).ok()?;
 
         let fits = &mut self.samples[..DELAYS];
-        fits.iter_mut().for_each(|fit| *fit = fit.abs());
-        let (index, &best) = fits.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
-        if best <= PROMINENCE * power(fits).sqrt() {
-            return None;
+        for fit in fits.iter_mut() {
+            *fit = fit.abs();
         }
-        // A live room has many paths of about the same strength, and hopping would undo the filter.
-        let still_fits = |lead: &i64| {
-            let fit = usize::try_from(lead - least).ok().and_then(|index| fits.get(index));
-            fit.is_some_and(|&fit| fit > best / 2.0)
-        };
-        current.filter(still_fits).or(Some(least + index as i64))
+        let (index, _) = fits.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+        Some(least + index as i64)
     }
 }

@@ -106,8 +106,11 @@ impl Filter {
             return false;
         }
         let lead = self.lead.filter(|_| !moved).unwrap_or(lead as f64);
-        (self.lead, self.replayed_at, self.good_blocks) = (Some(lead), heard.end(), 0);
-        let (mut reference, mut block) = ([0.0; BLOCK], [0.0; BLOCK]);
+        self.lead = Some(lead);
+        self.replayed_at = heard.end();
+        self.good_blocks = 0;
+        let mut reference = [0.0; BLOCK];
+        let mut block = [0.0; BLOCK];
         for age in (1..=REPLAYED + LENGTH as i64).rev() {
             let from = heard.end() - (age + 1) * BLOCK as i64;
             let lead = lead - f64::from(self.drift) * age as f64;
@@ -182,12 +185,15 @@ impl Aec3 {
         let mut config = EchoCanceller3Config::default();
         config.delay.use_external_delay_estimator = true;
         let filter = &mut config.filter;
-        (filter.refined.length_blocks, filter.coarse.length_blocks) = (LENGTH, LENGTH);
+        filter.refined.length_blocks = LENGTH;
+        filter.coarse.length_blocks = LENGTH;
         // Quicker than the defaults, which suit a call of minutes rather than a reply of seconds.
         filter.refined.leakage_converged = 0.0005;
-        (filter.refined.noise_gate, filter.coarse.noise_gate, filter.coarse.rate) = (2e6, 2e6, 0.6);
-        (filter.refined_initial, filter.coarse_initial) =
-            (filter.refined.clone(), filter.coarse.clone());
+        filter.refined.noise_gate = 2e6;
+        filter.coarse.noise_gate = 2e6;
+        filter.coarse.rate = 0.6;
+        filter.refined_initial = filter.refined.clone();
+        filter.coarse_initial = filter.coarse.clone();
         let mut processor = BlockProcessor::new(&config, LISTEN_RATE as usize, 1, 1);
         processor.set_audio_buffer_delay(0);
         processor.set_capture_output_usage(false);
@@ -226,7 +232,8 @@ mod tests {
 
     #[test]
     fn aec_panic_costs_one_block_and_a_fresh_filter() {
-        let (mut aec3, heard) = (Aec3::new(), [0.25; BLOCK]);
+        let mut aec3 = Aec3::new();
+        let heard = [0.25; BLOCK];
         // AEC3 indexes past the end of a block with no channels.
         aec3.output = Samples::new(1, 0);
         assert_eq!(aec3.subtract(&[0.0; BLOCK], &heard, true), None);

@@ -1,6 +1,5 @@
-//! Lets a voice through, and replaces anything else with the room's noise.
+//! Decides when a voice is let through, and switches to it without a click.
 
-use super::noise::Noise;
 use super::{BLOCK, Block};
 
 /// Evidence is counted in blocks that hold a voice. This much opens the gate.
@@ -12,17 +11,11 @@ const MOST_EVIDENCE: f32 = 36.0;
 
 pub(super) struct Gate {
     evidence: f32,
-    was_open: bool,
 }
 
 impl Gate {
     pub fn new() -> Self {
-        Self { evidence: 0.0, was_open: true }
-    }
-
-    /// Stands open, for when there can be no echo.
-    pub fn rest(&mut self) {
-        *self = Self::new();
+        Self { evidence: 0.0 }
     }
 
     /// Whether someone is talking, going by whether this block has a `voice`, and those just before it.
@@ -31,14 +24,24 @@ impl Gate {
         self.evidence = (self.evidence + change).clamp(0.0, MOST_EVIDENCE);
         self.evidence >= OPENS_AT
     }
+}
 
-    pub fn pass(&mut self, block: &Block, open: bool, noise: &mut Noise) -> Block {
-        let was_open = std::mem::replace(&mut self.was_open, open);
-        match (was_open, open) {
-            (true, true) => *block,
-            (false, false) => noise.make(),
-            (false, true) => crossfade(&noise.make(), block),
-            (true, false) => crossfade(block, &noise.make()),
+/// Chooses between two signals, block by block.
+pub(super) struct Switch {
+    was_on: bool,
+}
+
+impl Switch {
+    pub fn new(is_on: bool) -> Self {
+        Self { was_on: is_on }
+    }
+
+    pub fn choose(&mut self, is_on: bool, on: &Block, off: &Block) -> Block {
+        match (std::mem::replace(&mut self.was_on, is_on), is_on) {
+            (true, true) => *on,
+            (false, false) => *off,
+            (false, true) => crossfade(off, on),
+            (true, false) => crossfade(on, off),
         }
     }
 }

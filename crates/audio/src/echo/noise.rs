@@ -67,7 +67,8 @@ impl Noise {
     pub fn follow(&mut self, block: &Block, bands: &Bands, echo_free: bool) {
         self.blocks += 1;
         // Averages start as plain means, so that the first blocks do not set a floor of nothing.
-        let (whole, at_first) = (power(block), 1.0 / self.blocks as f32);
+        let whole = power(block);
+        let at_first = 1.0 / self.blocks as f32;
         for (floor, &level) in self.floors.iter_mut().zip(bands.iter().chain([&whole])) {
             follow(&mut floor.level, level, SMOOTHING.max(at_first));
             let earlier = if at_first > SMOOTHING { f32::MAX } else { floor.this_span };

@@ -62,7 +62,9 @@ impl Residual {
         });
         let all_played = played.iter().sum();
         for (terms, played) in self.terms.iter_mut().zip(played) {
-            terms.iter_mut().zip(RATES).for_each(|(term, rate)| follow(term, played, rate));
+            for (term, rate) in terms.iter_mut().zip(RATES) {
+                follow(term, played, rate);
+            }
             follow(&mut terms[TERMS - 1], all_played, RATES[0]);
         }
         let predicted = self.predicted();
@@ -86,7 +88,9 @@ impl Residual {
             let expected = MARGIN * predicted.iter().sum::<f32>();
             let noise = NOISE_MARGIN * noise.iter().sum::<f32>();
             if expected > noise && left.iter().sum::<f32>() > expected + noise {
-                self.weights.as_flattened_mut().iter_mut().for_each(|weight| *weight *= 2.0);
+                for weight in self.weights.as_flattened_mut().iter_mut() {
+                    *weight *= 2.0;
+                }
             }
         }
         for (band, (weights, terms)) in self.weights.iter_mut().zip(&self.terms).enumerate() {

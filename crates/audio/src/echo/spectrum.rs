@@ -10,7 +10,7 @@ use super::{BLOCK, Block};
 
 pub(super) const WINDOW: usize = 256;
 /// In bins of 62.5 Hz. Rumble, in the first two, says nothing about a voice.
-const EDGES: [usize; BANDS + 1] = [2, 5, 8, 11, 15, 20, 26, 34, 44, 58, 76, 100, 129];
+pub(super) const EDGES: [usize; BANDS + 1] = [2, 5, 8, 11, 15, 20, 26, 34, 44, 58, 76, 100, 129];
 pub(super) const BANDS: usize = 12;
 
 /// Powers that add up to the mean square of the signal.
