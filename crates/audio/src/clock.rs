@@ -103,7 +103,8 @@ mod tests {
 
     #[test]
     fn wild_reports_are_outvoted_and_a_real_change_is_followed() {
-        let (start, mut clock) = (Instant::now(), StreamClock::new(48_000));
+        let start = Instant::now();
+        let mut clock = StreamClock::new(48_000);
         let reports =
             [30, 30, 30, 0, u32::MAX, 30, 900, 30, 30, 30, 30, 30, 30, 200, 200, 200, 200, 200];
         let believed = (0..).zip(reports).map(|(block, report)| {

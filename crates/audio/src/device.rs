@@ -1,16 +1,16 @@
 //! Sound cards and sound servers, through cpal.
 
 mod catalogue;
+mod handle;
 mod health;
 mod hosts;
-mod keeper;
-mod link;
 mod microphone;
 mod names;
-mod outlet;
-mod signs;
+mod playback;
 mod speaker;
+mod status;
 mod stream;
+mod supervisor;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -23,8 +23,8 @@ pub use microphone::Microphone;
 pub use speaker::Speaker;
 
 use crate::AudioError;
-use keeper::{Keeper, Opened};
-use link::Link;
+use handle::DeviceHandle;
+use supervisor::{Opened, Supervisor};
 
 /// Silence played on opening, as USB speakerphones swallow up to 400 ms while they wake.
 pub(crate) const LEAD_IN: Duration = Duration::from_millis(500);
@@ -70,18 +70,23 @@ impl DeviceOptions {
     }
 }
 
-enum IfMissing {
-    Fail,
-    KeepTrying,
+/// When a device is first opened.
+enum FirstOpen {
+    /// Or else it is an error.
+    Now,
+    /// As soon as it is there.
+    WhenPresent,
+    /// Not until its handle asks for it.
+    WhenWanted,
 }
 
-/// Starts a keeper, which calls `open` as often as it takes. The device named `none` needs none.
+/// Starts a supervisor, which calls `open` as often as it takes. The device named `none` needs none.
 fn connect<Half: Send + 'static>(
     direction: Direction,
     options: &DeviceOptions,
-    if_missing: IfMissing,
+    first_open: FirstOpen,
     open: fn(&DeviceOptions, &Health) -> Opened<Half>,
-) -> Result<Option<Link<Half>>, AudioError> {
+) -> Result<Option<DeviceHandle<Half>>, AudioError> {
     if !BUFFERS.contains(&options.buffer) {
         return Err(AudioError::Buffer(options.buffer.as_millis()));
     }
@@ -90,13 +95,15 @@ fn connect<Half: Send + 'static>(
     }
     let options = options.clone();
     let open = Arc::new(move |health: &Health| open(&options, health));
-    let (mut keeper, link, bell) = Keeper::new(direction, open, Instant::now());
-    if let IfMissing::Fail = if_missing {
-        keeper.open_now()?;
+    let (mut supervisor, mut handle, woken) = Supervisor::new(direction, open, Instant::now());
+    match first_open {
+        FirstOpen::Now => supervisor.open_now()?,
+        FirstOpen::WhenPresent => {}
+        FirstOpen::WhenWanted => handle.set_wanted(false),
     }
-    keeper.run(bell);
-    link.settle(STARTING);
-    Ok(Some(link))
+    supervisor.run(woken);
+    handle.settle(STARTING);
+    Ok(Some(handle))
 }
 
 /// Which way a device carries sound. Displays as "microphone" or "speaker".

@@ -35,7 +35,8 @@ impl Enhancer {
             let mut enhanced = [0.0; FRAME];
             let process = || self.processor.process_capture_f32(&[frame], &mut [&mut enhanced]);
             if !matches!(catch_unwind(AssertUnwindSafe(process)), Ok(Ok(()))) {
-                (self.processor, enhanced) = (processor(self.conditioning), *frame);
+                self.processor = processor(self.conditioning);
+                enhanced = *frame;
             }
             into.extend(enhanced.map(sanitized));
         }

@@ -1,7 +1,7 @@
 //! Reading audio files as mono at the listening rate.
 
 mod coded;
-mod flaw;
+mod error;
 mod linear;
 mod mixer;
 mod mp4;
@@ -20,7 +20,7 @@ use symphonia::core::io::ReadOnlySource;
 use crate::AudioError;
 use crate::resample::{Resampler, check_rate};
 use coded::Coded;
-use flaw::Flaw;
+use error::DecodeError;
 use mixer::Mixer;
 use sniff::Kind;
 
@@ -37,10 +37,10 @@ struct Layout {
 
 trait Decoder: Send {
     /// Replaces `samples` with the next few, of which there may be none. `None` is the end.
-    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, Flaw>;
+    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, DecodeError>;
 
     /// Finds the length of a file of `size` bytes, and that it is whole, without decoding it.
-    fn measure(self: Box<Self>, size: u64) -> Result<Duration, Flaw>;
+    fn measure(self: Box<Self>, size: u64) -> Result<Duration, DecodeError>;
 }
 
 /// A WAV, AIFF, FLAC, MP3, Ogg Vorbis or M4A file, decoded a packet at a time.
@@ -62,7 +62,7 @@ impl AudioFile {
     /// Opens `path` by its content, whatever its name. Checks that its first audio decodes and,
     /// unless it is a pipe, that it is whole and no more than 24 hours and 16 GiB.
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        let (decoder, duration) = guarded(|| examine(path)).map_err(|flaw| flaw.of(path))?;
+        let (decoder, duration) = guarded(|| examine(path)).map_err(|error| error.of(path))?;
         let mut file = Self {
             path: path.into(),
             decoder,
@@ -73,7 +73,7 @@ impl AudioFile {
             mixer: Mixer::default(),
             mono: Vec::new(),
         };
-        if file.decode()? { Ok(file) } else { Err(Flaw::Empty.of(path)) }
+        if file.decode()? { Ok(file) } else { Err(DecodeError::Empty.of(path)) }
     }
 
     /// Its length, unless it is a pipe.
@@ -111,22 +111,22 @@ impl AudioFile {
             }
             Ok(true)
         };
-        guarded(decode).map_err(|flaw| flaw.of(&self.path))
+        guarded(decode).map_err(|error| error.of(&self.path))
     }
 }
 
-fn examine(path: &Path) -> Result<(Box<dyn Decoder>, Option<Duration>), Flaw> {
+fn examine(path: &Path) -> Result<(Box<dyn Decoder>, Option<Duration>), DecodeError> {
     let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     let size = metadata.is_file().then_some(metadata.len());
     if let Some(size) = size.filter(|&size| size > LARGEST) {
-        return Err(Flaw::TooLarge(size));
+        return Err(DecodeError::TooLarge(size));
     }
     let mut duration = None;
     if let Some(size) = size {
         let length = decoder_of(file.try_clone()?, true)?.measure(size)?;
         if length > LONGEST {
-            return Err(Flaw::TooLong);
+            return Err(DecodeError::TooLong);
         }
         duration = Some(length);
         file.rewind()?;
@@ -134,7 +134,7 @@ fn examine(path: &Path) -> Result<(Box<dyn Decoder>, Option<Duration>), Flaw> {
     Ok((decoder_of(file, size.is_some())?, duration))
 }
 
-fn decoder_of(mut file: File, is_seekable: bool) -> Result<Box<dyn Decoder>, Flaw> {
+fn decoder_of(mut file: File, is_seekable: bool) -> Result<Box<dyn Decoder>, DecodeError> {
     let mut opening = Vec::new();
     file.by_ref().take(sniff::LENGTH).read_to_end(&mut opening)?;
     let kind = sniff::kind_of(&opening)?;
@@ -150,13 +150,13 @@ fn decoder_of(mut file: File, is_seekable: bool) -> Result<Box<dyn Decoder>, Fla
     Ok(Box::new(Coded::open(Box::new(file), &delays)?))
 }
 
-fn usable(rate: u32) -> Result<u32, Flaw> {
-    let refused = |_| Flaw::Unsupported(format!("{rate} Hz is outside 1,000 to 384,000 Hz"));
+fn usable(rate: u32) -> Result<u32, DecodeError> {
+    let refused = |_| DecodeError::Unsupported(format!("{rate} Hz is outside 1,000 to 384,000 Hz"));
     check_rate(rate).map(|()| rate).map_err(refused)
 }
 
 /// A file that makes a decoder panic must not end the program that was sent it.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Flaw>) -> Result<T, Flaw> {
-    let failed = |_| Err(Flaw::Damaged("its decoder failed".into()));
+fn guarded<T>(work: impl FnOnce() -> Result<T, DecodeError>) -> Result<T, DecodeError> {
+    let failed = |_| Err(DecodeError::Damaged("its decoder failed".into()));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(failed)
 }

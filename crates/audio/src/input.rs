@@ -107,7 +107,8 @@ pub(crate) struct Reader {
 impl Reader {
     pub fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, AudioError> {
         self.shared.reader.get_or_init(thread::current);
-        let (began, before) = (Instant::now(), into.len());
+        let began = Instant::now();
+        let before = into.len();
         loop {
             let (head, tail) = self.ring.as_slices();
             self.resampler.push(head, into)?;
@@ -188,7 +189,8 @@ mod tests {
     #[test]
     fn until_is_the_time_of_the_last_sample_delivered() {
         let (mut recorder, mut reader) = listening(48_000, 1, &[]);
-        let (start, mut heard) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut heard = Vec::new();
         for block in 1..=5 {
             recorder.record(&[0.0f32; 960], start + Duration::from_millis(20 * block));
             let captured = reader.read(&mut heard, Duration::ZERO).unwrap();
@@ -203,7 +205,9 @@ mod tests {
     #[test]
     fn a_late_reader_counts_one_overrun_and_recovers() {
         let (mut recorder, mut reader) = listening(16_000, 1, &[]);
-        (0..7).for_each(|_| recorder.record(&[f32::NAN; 16_000], Instant::now()));
+        for _ in 0..7 {
+            recorder.record(&[f32::NAN; 16_000], Instant::now());
+        }
         let mut heard = Vec::new();
         reader.read(&mut heard, Duration::ZERO).unwrap();
         recorder.record(&[0.5f32], Instant::now());
@@ -215,7 +219,9 @@ mod tests {
     #[test]
     fn input_from_before_the_first_read_is_not_kept() {
         let (mut recorder, mut reader) = pair(16_000, 1, &[]).unwrap();
-        (0..7).for_each(|_| recorder.record(&[0.5f32; 16_000], Instant::now()));
+        for _ in 0..7 {
+            recorder.record(&[0.5f32; 16_000], Instant::now());
+        }
         assert_eq!(reader.read(&mut Vec::new(), Duration::ZERO).unwrap(), Captured::Nothing);
         assert_eq!(reader.take_overruns(), 0);
     }

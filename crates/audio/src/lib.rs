@@ -32,7 +32,7 @@ pub use paced::{PacedInput, PacedOutput};
 pub use played::Played;
 pub use resample::{Resampler, resample};
 pub use room::{Acoustics, Room, RoomMicrophone};
-pub use system::{point_to_pulse_cookie, promote_current_thread};
+pub use system::point_to_pulse_cookie;
 pub use wav::write_wav;
 
 /// `sample` held to full scale, with silence in place of NaN and the infinities.

@@ -8,7 +8,7 @@ use riposte_core::{Capture, Captured, EndpointError, LISTEN_RATE, Playback, Prog
 
 use crate::AudioError;
 use crate::clock::span;
-use crate::played::{Deck, Played};
+use crate::played::{CurrentLoopback, Played};
 use crate::player::{self, Player};
 use crate::renderer::Renderer;
 use crate::resample::check_rate;
@@ -104,7 +104,7 @@ impl PacedOutput {
     /// What it plays, for an echo canceller.
     pub fn played(&mut self) -> Played {
         self.is_heard = true;
-        Deck::new(self.renderer.tape()).played()
+        CurrentLoopback::new(self.renderer.loopback()).played()
     }
 
     fn catch_up(&mut self) -> Result<Instant, AudioError> {

@@ -1,4 +1,4 @@
-//! What the speaker really played: the output callback's `Tape`, and its readers.
+//! What the speaker really played: the output callback's `Loopback`, and its readers.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,7 +16,7 @@ const LATEST_SECONDS: u64 = 4;
 
 /// One stream's output, in a ring that overwrites its oldest frames, so that the callback never
 /// waits and any number of readers, or none, may follow it.
-pub(crate) struct Tape {
+pub(crate) struct Loopback {
     rate: u32,
     /// The bits of mono `f32` samples.
     ring: Box<[AtomicU32]>,
@@ -26,7 +26,7 @@ pub(crate) struct Tape {
     mid_reply: AtomicBool,
 }
 
-impl Tape {
+impl Loopback {
     pub fn new(rate: u32) -> Arc<Self> {
         Arc::new(Self {
             rate,
@@ -55,47 +55,49 @@ impl Tape {
     }
 }
 
-/// Holds an output's current tape. The callback never touches this lock.
+/// Holds an output's current loopback. The callback never touches this lock.
 #[derive(Clone)]
-pub(crate) struct Deck(Arc<Mutex<Arc<Tape>>>);
+pub(crate) struct CurrentLoopback(Arc<Mutex<Arc<Loopback>>>);
 
-impl Deck {
-    pub fn new(tape: Arc<Tape>) -> Self {
-        Self(Arc::new(Mutex::new(tape)))
+impl CurrentLoopback {
+    pub fn new(loopback: Arc<Loopback>) -> Self {
+        Self(Arc::new(Mutex::new(loopback)))
     }
 
-    /// Moves every reader on to the tape of a reopened stream.
-    pub fn load(&self, tape: Arc<Tape>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = tape;
+    /// Moves every reader on to the loopback of a reopened stream.
+    pub fn load(&self, loopback: Arc<Loopback>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = loopback;
     }
 
     pub fn played(&self) -> Played {
-        Played { deck: self.clone(), place: None, track: Track::new() }
+        Played { current: self.clone(), reader: None, track: Track::new() }
     }
 
-    fn tape(&self) -> Arc<Tape> {
+    fn loopback(&self) -> Arc<Loopback> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
 /// All that an output plays, silence included, and when. It stays valid when the output is reopened.
 pub struct Played {
-    deck: Deck,
-    place: Option<Place>,
+    current: CurrentLoopback,
+    reader: Option<LoopbackReader>,
     track: Track,
 }
 
 impl Played {
     /// Brings the track up to date.
     pub(crate) fn catch_up(&mut self) -> Result<(), AudioError> {
-        let tape = self.deck.tape();
-        if let Some(place) = &mut self.place {
-            place.copy_to(&mut self.track)?;
-            if Arc::ptr_eq(&place.tape, &tape) {
+        let loopback = self.current.loopback();
+        if let Some(reader) = &mut self.reader {
+            reader.copy_to(&mut self.track)?;
+            if Arc::ptr_eq(&reader.loopback, &loopback) {
                 return Ok(());
             }
         }
-        self.place.insert(Place::new(tape, self.track.end())?).copy_to(&mut self.track)
+        self.reader
+            .insert(LoopbackReader::new(loopback, self.track.end())?)
+            .copy_to(&mut self.track)
     }
 
     pub(crate) fn track(&self) -> &Track {
@@ -104,23 +106,23 @@ impl Played {
 
     /// The position in the track that is heard at `instant`, going by the device's reports.
     pub(crate) fn position(&self, instant: Instant) -> Option<i64> {
-        let place = self.place.as_ref()?;
-        let origin = place.tape.origin.load()?;
+        let reader = self.reader.as_ref()?;
+        let origin = reader.loopback.origin.load()?;
         let seconds = instant.saturating_duration_since(origin).as_secs_f64()
             - origin.saturating_duration_since(instant).as_secs_f64();
-        Some(place.start + (seconds * f64::from(LISTEN_RATE)).round() as i64)
+        Some(reader.start + (seconds * f64::from(LISTEN_RATE)).round() as i64)
     }
 
     /// Whether the track ends within a reply, so that what follows is not known to be silence.
     pub(crate) fn is_mid_reply(&self) -> bool {
-        self.place.as_ref().is_some_and(|place| place.mid_reply)
+        self.reader.as_ref().is_some_and(|reader| reader.mid_reply)
     }
 }
 
-/// A reader's place on one tape.
-struct Place {
-    tape: Arc<Tape>,
-    /// Where in the track the tape's first frame is.
+/// A reader's place on one loopback.
+struct LoopbackReader {
+    loopback: Arc<Loopback>,
+    /// Where in the track the loopback's first frame is.
     start: i64,
     frames: u64,
     mid_reply: bool,
@@ -134,13 +136,14 @@ struct Place {
     converted: Vec<f32>,
 }
 
-impl Place {
-    fn new(tape: Arc<Tape>, start: i64) -> Result<Self, AudioError> {
-        let (rate, listen_rate) = (u64::from(tape.rate), u64::from(LISTEN_RATE));
+impl LoopbackReader {
+    fn new(loopback: Arc<Loopback>, start: i64) -> Result<Self, AudioError> {
+        let rate = u64::from(loopback.rate);
+        let listen_rate = u64::from(LISTEN_RATE);
         let frames = (1..rate).find(|frames| frames * listen_rate % rate == 0).unwrap_or(rate);
         Ok(Self {
-            resampler: Resampler::new(tape.rate, LISTEN_RATE)?,
-            tape,
+            resampler: Resampler::new(loopback.rate, LISTEN_RATE)?,
+            loopback,
             start,
             frames: 0,
             mid_reply: false,
@@ -152,11 +155,12 @@ impl Place {
     }
 
     fn copy_to(&mut self, track: &mut Track) -> Result<(), AudioError> {
-        self.mid_reply = self.tape.mid_reply.load(Ordering::Acquire);
-        let (end, rate) = (self.tape.frames.load(Ordering::Acquire), u64::from(self.tape.rate));
+        self.mid_reply = self.loopback.mid_reply.load(Ordering::Acquire);
+        let end = self.loopback.frames.load(Ordering::Acquire);
+        let rate = u64::from(self.loopback.rate);
         self.skip((end - self.frames).saturating_sub(LATEST_SECONDS * rate), track);
 
-        let slots = self.tape.slots(self.frames).take((end - self.frames) as usize);
+        let slots = self.loopback.slots(self.frames).take((end - self.frames) as usize);
         self.block.clear();
         self.block.extend(slots.map(|slot| f32::from_bits(slot.load(Ordering::Relaxed))));
         let is_silent = self.block.iter().all(|&sample| sample == 0.0);
@@ -190,15 +194,16 @@ mod tests {
 
     #[test]
     fn sound_keeps_its_time_through_silence_a_late_reader_and_a_new_rate() {
-        let (mut now, deck) = (Instant::now(), Deck::new(Tape::new(48_000)));
-        let mut played = deck.played();
+        let mut now = Instant::now();
+        let current = CurrentLoopback::new(Loopback::new(48_000));
+        let mut played = current.played();
         for (rate, blocks_between_reads) in [(44_100, 1), (48_000, 700), (16_000, 3)] {
-            let tape = Tape::new(rate);
-            deck.load(tape.clone());
+            let loopback = Loopback::new(rate);
+            current.load(loopback.clone());
             let second = rate as usize;
             let samples = [vec![0.0; 7 * second], tone(second, rate)].concat();
             for (index, block) in (0..).zip(samples.chunks(401)) {
-                tape.record(block.iter().copied(), now + span(401 * index, rate), false);
+                loopback.record(block.iter().copied(), now + span(401 * index, rate), false);
                 if index % blocks_between_reads == 0 {
                     played.catch_up().unwrap();
                 }
@@ -207,7 +212,9 @@ mod tests {
             let mut heard = [0.0; 800];
             let middle = played.position(now + Duration::from_millis(7_500)).unwrap();
             played.track().read(middle, &mut heard);
-            heard.iter_mut().zip(tone(800, 16_000)).for_each(|(heard, tone)| *heard -= tone);
+            for (heard, tone) in heard.iter_mut().zip(tone(800, 16_000)) {
+                *heard -= tone;
+            }
             assert!(peak(&heard) < 0.05, "{rate}: {}", peak(&heard));
             now += Duration::from_secs(60);
         }

@@ -10,7 +10,7 @@ use ringbuf::{HeapProd, HeapRb};
 use riposte_core::{EndpointError, Progress, duration_of};
 
 use crate::clock::AtomicInstant;
-use crate::renderer::{Renderer, Reply, phase};
+use crate::renderer::{PlayState, Renderer, phase};
 use crate::resample::Resampler;
 use crate::sanitized;
 
@@ -20,7 +20,7 @@ const RING_SECONDS: usize = 2;
 /// Joins the two halves for a device that needs `lead_in` of silence before it plays anything.
 pub(crate) fn pair(rate: u32, channels: u16, lead_in: Duration) -> (Player, Renderer) {
     let (ring, consumer) = HeapRb::new(RING_SECONDS * rate as usize).split();
-    let reply = Arc::new(Reply {
+    let reply = Arc::new(PlayState {
         phase: phase::IDLE.into(),
         started: AtomicInstant::unset(),
         heard_until: AtomicInstant::unset(),
@@ -54,7 +54,7 @@ enum Stage {
 /// The speaking thread's half: [`riposte_core::Playback`] with time as an argument.
 pub(crate) struct Player {
     ring: HeapProd<f32>,
-    reply: Arc<Reply>,
+    reply: Arc<PlayState>,
     rate: u32,
     /// At the device's rate, waiting for room in the ring.
     backlog: VecDeque<f32>,

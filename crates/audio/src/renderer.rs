@@ -10,12 +10,12 @@ use ringbuf::traits::{Consumer, Observer};
 use riposte_core::samples_in;
 
 use crate::clock::{AtomicInstant, span};
-use crate::played::Tape;
+use crate::played::Loopback;
 
 /// Long enough not to click, short enough to sound like an instant stop.
 const FADE: Duration = Duration::from_millis(5);
 
-/// The values of [`Reply::phase`]. Only the renderer sets `IDLE`, and only the player the others.
+/// The values of [`PlayState::phase`]. Only the renderer sets `IDLE`, and only the player the others.
 pub(crate) mod phase {
     /// The ring is empty, and the renderer leaves the reply's figures alone.
     pub const IDLE: u8 = 0;
@@ -28,7 +28,7 @@ pub(crate) mod phase {
 }
 
 /// The current reply, as both threads see it.
-pub(crate) struct Reply {
+pub(crate) struct PlayState {
     pub phase: AtomicU8,
     pub started: AtomicInstant,
     /// When the last sample taken so far has been heard.
@@ -41,8 +41,8 @@ pub(crate) struct Reply {
 /// The callback's half. It never locks, allocates or blocks.
 pub(crate) struct Renderer {
     ring: HeapCons<f32>,
-    reply: Arc<Reply>,
-    tape: Arc<Tape>,
+    reply: Arc<PlayState>,
+    loopback: Arc<Loopback>,
     rate: u32,
     channels: usize,
     /// Frames of silence still owed to a device that has only just opened.
@@ -56,17 +56,18 @@ pub(crate) struct Renderer {
 impl Renderer {
     pub fn new(
         ring: HeapCons<f32>,
-        reply: Arc<Reply>,
+        reply: Arc<PlayState>,
         rate: u32,
         channels: u16,
         lead_in: Duration,
     ) -> Self {
-        let (lead_in, fade_length) = (samples_in(lead_in, rate), samples_in(FADE, rate));
+        let lead_in = samples_in(lead_in, rate);
+        let fade_length = samples_in(FADE, rate);
         let channels = usize::from(channels);
         Self {
             ring,
             reply,
-            tape: Tape::new(rate),
+            loopback: Loopback::new(rate),
             rate,
             channels,
             lead_in,
@@ -77,8 +78,8 @@ impl Renderer {
     }
 
     /// Where it copies all that it renders.
-    pub fn tape(&self) -> Arc<Tape> {
-        self.tape.clone()
+    pub fn loopback(&self) -> Arc<Loopback> {
+        self.loopback.clone()
     }
 
     /// Fills interleaved frames, the first of which will be heard at `heard_at`.
@@ -107,12 +108,17 @@ impl Renderer {
             }
         }
         let played = block.chunks_exact(self.channels).map(|frame| f32::from_sample(frame[0]));
-        self.tape.record(played, heard_at, self.reply.phase.load(Ordering::Acquire) != phase::IDLE);
+        self.loopback.record(
+            played,
+            heard_at,
+            self.reply.phase.load(Ordering::Acquire) != phase::IDLE,
+        );
     }
 
     fn fade_out<T: Sample + FromSample<f32>>(&mut self, block: &mut [T], heard_at: Instant) {
         // A reply that is not sounding has nothing to fade, and must not be heard at all.
-        let (left, length) = (if self.flowing { self.fade_left } else { 0 }, self.fade_length);
+        let left = if self.flowing { self.fade_left } else { 0 };
+        let length = self.fade_length;
         self.fade_left =
             left - self.take(block, left, heard_at, |frame| (left - frame) as f32 / length as f32);
         if self.fade_left == 0 || self.ring.is_empty() {
@@ -153,7 +159,8 @@ impl Renderer {
     }
 
     fn end_reply(&mut self) {
-        (self.flowing, self.fade_left) = (false, self.fade_length);
+        self.flowing = false;
+        self.fade_left = self.fade_length;
         self.reply.phase.store(phase::IDLE, Ordering::Release);
     }
 }

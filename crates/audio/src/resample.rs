@@ -156,7 +156,9 @@ mod tests {
         let input = tone(5_000, 22_050);
         let mut resampler = Resampler::new(22_050, 48_000).unwrap();
         let mut output = Vec::new();
-        input.chunks(7).for_each(|block| resampler.push(block, &mut output).unwrap());
+        for block in input.chunks(7) {
+            resampler.push(block, &mut output).unwrap();
+        }
         resampler.finish(&mut output).unwrap();
         assert_eq!(output, resample(&input, 22_050, 48_000).unwrap());
     }

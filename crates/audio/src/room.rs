@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use riposte_core::{Capture, Captured, EndpointError, LISTEN_RATE, duration_of, samples_in};
 
-use crate::played::{Deck, Tape};
+use crate::played::{CurrentLoopback, Loopback};
 use crate::{PacedOutput, Played, sanitized};
 use convolver::{BLOCK, Convolver};
 
@@ -85,10 +85,11 @@ impl Room {
     /// The room's microphone and what its speaker plays, as fast as they are read. Both signals
     /// are at 16 kHz and start together, and the microphone ends with the longer.
     pub fn offline(self, near_end: Vec<f32>, played: Vec<f32>) -> (RoomMicrophone, Played) {
-        let tape = Tape::new(LISTEN_RATE);
-        let deck = Deck::new(tape.clone());
-        let script = Script { near_end, played, tape, start: Instant::now(), heard: 0, taped: 0 };
-        (self.listen(Box::new(script), deck.played()), deck.played())
+        let loopback = Loopback::new(LISTEN_RATE);
+        let current = CurrentLoopback::new(loopback.clone());
+        let script =
+            Script { near_end, played, loopback, start: Instant::now(), heard: 0, recorded: 0 };
+        (self.listen(Box::new(script), current.played()), current.played())
     }
 
     fn listen(self, near_end: Box<dyn Capture>, played: Played) -> RoomMicrophone {
@@ -161,14 +162,14 @@ impl Capture for RoomMicrophone {
     }
 }
 
-/// Two prepared signals in made-up time: one is delivered, and the other goes on the tape.
+/// Two prepared signals in made-up time: one is delivered, and the other goes into the loopback.
 struct Script {
     near_end: Vec<f32>,
     played: Vec<f32>,
-    tape: Arc<Tape>,
+    loopback: Arc<Loopback>,
     start: Instant,
     heard: usize,
-    taped: usize,
+    recorded: usize,
 }
 
 impl Capture for Script {
@@ -182,9 +183,9 @@ impl Capture for Script {
         let sample = |signal: &[f32], n: usize| signal.get(n).copied().map_or(0.0, sanitized);
         into.extend((self.heard..self.heard + BLOCK).map(|n| sample(&self.near_end, n)));
         self.heard += BLOCK;
-        let block = (self.taped..self.heard + AHEAD).map(|n| sample(&self.played, n));
-        self.tape.record(block, time(self.taped), false);
-        self.taped = self.heard + AHEAD;
+        let block = (self.recorded..self.heard + AHEAD).map(|n| sample(&self.played, n));
+        self.loopback.record(block, time(self.recorded), false);
+        self.recorded = self.heard + AHEAD;
         Ok(Captured::Audio { until: time(self.heard) })
     }
 
@@ -211,7 +212,8 @@ mod tests {
     fn the_echo_has_the_response_gain_delay_drift_and_clipping_asked_for() {
         let ms = Duration::from_millis(1);
         let mut response = vec![0.0; 1_001];
-        (response[0], response[1_000]) = (4.0, -3.0);
+        response[0] = 4.0;
+        response[1_000] = -3.0;
         let room = Room::new(Acoustics {
             response,
             gain_db: -20.0,
@@ -224,7 +226,8 @@ mod tests {
         let mut played = vec![0.0; 48_000];
         played[400..500].fill(1.0);
         played[40_000..40_100].fill(0.25);
-        let ((mut microphone, _), mut heard) = (room.offline(vec![0.125], played), Vec::new());
+        let (mut microphone, _) = room.offline(vec![0.125], played);
+        let mut heard = Vec::new();
         while microphone.read(&mut heard, ms).unwrap() != Captured::Ended {}
 
         // By the second pulse, the speaker's clock has gained 21 samples.

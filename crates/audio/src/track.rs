@@ -32,7 +32,9 @@ impl Track {
 
     pub fn push_silence(&mut self, count: i64) {
         self.end += (count - KEPT).max(0);
-        (0..count.min(KEPT)).for_each(|_| self.push(&[0.0]));
+        for _ in 0..count.min(KEPT) {
+            self.push(&[0.0]);
+        }
     }
 
     pub fn read(&self, from: i64, into: &mut [f32]) {
@@ -57,7 +59,9 @@ impl Track {
             self.read(position, &mut around);
             chunk.fill(0.0);
             for (tap, weight) in kernel.iter().enumerate() {
-                chunk.iter_mut().zip(&around[tap..]).for_each(|(sum, near)| *sum += weight * near);
+                for (sum, near) in chunk.iter_mut().zip(&around[tap..]) {
+                    *sum += weight * near;
+                }
             }
         }
     }
@@ -70,7 +74,8 @@ mod tests {
 
     #[test]
     fn reads_between_samples_follow_the_wave_and_reads_outside_are_silent() {
-        let (mut track, mut read) = (Track::new(), [1.0; 100]);
+        let mut track = Track::new();
+        let mut read = [1.0; 100];
         track.push_silence(3 * KEPT);
         track.push(&tone(400, 16_000));
         track.read_between((3 * KEPT) as f64 + 100.25, &mut read);

@@ -57,7 +57,8 @@ fn eventually(mut done: impl FnMut() -> bool) {
 }
 
 fn assert_hears(server: &PulseServer, options: &DeviceOptions) {
-    let (mut microphone, mut heard) = (Microphone::open(options).unwrap(), Vec::new());
+    let mut microphone = Microphone::open(options).unwrap();
+    let mut heard = Vec::new();
     let mut read = |heard: &mut Vec<f32>| {
         if let Captured::Audio { until } = microphone.read(heard, 100 * MS).unwrap() {
             assert!(until <= Instant::now());
@@ -169,8 +170,8 @@ fn devices_are_listed_and_chosen_by_name() {
 fn a_muted_microphone_is_closed_and_keeps_nothing() {
     for route in ROUTES {
         with_server(MONO, route, |server| {
-            let (mut microphone, mut heard) =
-                (Microphone::open(&options(None)).unwrap(), Vec::new());
+            let mut microphone = Microphone::open(&options(None)).unwrap();
+            let mut heard = Vec::new();
             microphone.read(&mut heard, MS).unwrap();
             server.say(&[0.5; 4_000]);
             assert_eq!(server.recording_streams(), 1);
@@ -256,7 +257,8 @@ fn a_new_default_is_followed_and_a_named_device_is_awaited() {
             let mut microphone = Microphone::open(&options(None)).unwrap();
             server.pactl("set-default-source speaker.monitor");
             eventually(|| microphone.health().reopenings() > 0);
-            let (mut speaker, mut heard) = (Speaker::open(&options(None)).unwrap(), Vec::new());
+            let mut speaker = Speaker::open(&options(None)).unwrap();
+            let mut heard = Vec::new();
             speaker.begin(16_000).unwrap();
             speaker.write(&[0.5; 32_000]).unwrap();
             eventually(|| {
@@ -302,7 +304,8 @@ fn opening_again_and_again_uses_up_none_of_the_servers_connections() {
 fn the_device_named_none_is_silent_and_keeps_time() {
     let mut microphone = Microphone::open(&options(Some("none"))).unwrap();
     assert_eq!(microphone.read(&mut Vec::new(), MS).unwrap(), Captured::Nothing);
-    let (mut speaker, began) = (Speaker::open(&options(Some("none"))).unwrap(), Instant::now());
+    let mut speaker = Speaker::open(&options(Some("none"))).unwrap();
+    let began = Instant::now();
     speaker.begin(22_050).unwrap();
     speaker.write(&[0.5; 4_410]).unwrap();
     speaker.finish().unwrap();

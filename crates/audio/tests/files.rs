@@ -25,7 +25,8 @@ fn encoded(folder: &Path, name: &str, options: &str) -> PathBuf {
 }
 
 fn read(path: &Path) -> Result<Vec<f32>, AudioError> {
-    let (mut file, mut samples) = (AudioFile::open(path)?, Vec::new());
+    let mut file = AudioFile::open(path)?;
+    let mut samples = Vec::new();
     loop {
         let before = samples.len();
         let more = file.read(&mut samples)?;
@@ -92,7 +93,8 @@ fn a_wav_written_to_a_pipe_states_no_length_and_is_not_truncated() {
 #[test]
 fn untidy_wav_headers_are_read() {
     let plain = riposte_testkit::wav(&[0.5; 100]);
-    let (format, data) = (&plain[12..36], &plain[36..]);
+    let format = &plain[12..36];
+    let data = &plain[36..];
     let ds64 = [b"ds64\x10\0\0\0".as_slice(), &[0; 8], &200u64.to_le_bytes()].concat();
     let variants = [
         [b"RIFF\x08\0\0\0WAVE".as_slice(), b"odd \x01\0\0\0x\0", format, data].concat(),
@@ -118,7 +120,8 @@ fn untidy_wav_headers_are_read() {
 #[test]
 fn corrupting_any_header_byte_never_panics() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, plain) = (folder.path().join("corrupt.wav"), riposte_testkit::wav(&[0.5; 100]));
+    let path = folder.path().join("corrupt.wav");
+    let plain = riposte_testkit::wav(&[0.5; 100]);
     for (index, value) in
         (0..44).flat_map(|index| [0, 1, 3, 0x80, 0xFF].map(|value| (index, value)))
     {
@@ -139,7 +142,9 @@ fn samples_that_are_not_numbers_never_get_through() {
         hound::WavSpec { channels: 1, sample_rate: 16_000, bits_per_sample: 32, sample_format };
     let wild = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MIN, 0.5];
     let mut writer = hound::WavWriter::create(&path, spec).unwrap();
-    wild.iter().for_each(|&sample| writer.write_sample(sample).unwrap());
+    for &sample in wild.iter() {
+        writer.write_sample(sample).unwrap();
+    }
     writer.finalize().unwrap();
     assert_eq!(read(&path).unwrap(), [0.0, 0.0, 0.0, -1.0, 0.5]);
     write_wav(&path, &wild, 16_000).unwrap();
@@ -155,7 +160,8 @@ fn paced_input_is_never_early_and_loses_nothing() {
         Ok(!left.is_empty())
     };
     let start = Instant::now();
-    let (mut input, mut heard) = (PacedInput::new(source, start), Vec::new());
+    let mut input = PacedInput::new(source, start);
+    let mut heard = Vec::new();
     loop {
         match input.read(&mut heard, 2 * MS).unwrap() {
             Captured::Audio { until } => {
@@ -187,7 +193,8 @@ fn poll_until(output: &mut PacedOutput, done: impl Fn(&Progress) -> bool) -> Pro
 #[test]
 fn paced_output_lines_up_with_the_clock_and_keeps_its_silences() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, start) = (folder.path().join("out.WAV"), Instant::now());
+    let path = folder.path().join("out.WAV");
+    let start = Instant::now();
     let mut output = PacedOutput::new(Some(&path), 16_000, start).unwrap();
     sleep(100 * MS);
     output.begin(16_000).unwrap();
@@ -199,13 +206,13 @@ fn paced_output_lines_up_with_the_clock_and_keeps_its_silences() {
     sleep(100 * MS);
     output.close().unwrap();
 
-    let tape = read(&path).unwrap();
+    let recording = read(&path).unwrap();
     let [first, end] =
         [reply.started, reply.finished].map(|instant| samples_in(instant.unwrap() - start, 16_000));
-    assert_eq!(tape.iter().position(|&sample| sample != 0.0), Some(first));
-    assert_eq!(tape.iter().rposition(|&sample| sample != 0.0), Some(end - 1));
-    assert_eq!((tape.iter().sum::<f32>(), reply.played), (600.0, 100 * MS));
-    assert!(first >= 1_600 && tape.len() >= end + 1_600);
+    assert_eq!(recording.iter().position(|&sample| sample != 0.0), Some(first));
+    assert_eq!(recording.iter().rposition(|&sample| sample != 0.0), Some(end - 1));
+    assert_eq!((recording.iter().sum::<f32>(), reply.played), (600.0, 100 * MS));
+    assert!(first >= 1_600 && recording.len() >= end + 1_600);
 }
 
 #[test]

@@ -30,7 +30,8 @@ impl Folder {
     }
 
     fn read(&self, bytes: &[u8]) -> Result<Vec<f32>, AudioError> {
-        let (mut file, mut samples) = (AudioFile::open(&self.holding(bytes))?, Vec::new());
+        let mut file = AudioFile::open(&self.holding(bytes))?;
+        let mut samples = Vec::new();
         while file.read(&mut samples)? {}
         let stated = samples_in(file.duration().unwrap(), 16_000);
         assert!(stated.abs_diff(samples.len()) < 2_400, "{stated} for {}", samples.len());
@@ -48,7 +49,8 @@ fn assert_clean(heard: &[f32], what: &str) {
     assert!(heard.len().abs_diff(CLEAN.len()) < 2_400, "{what}: {} samples", heard.len());
     let product: f32 = heard.iter().zip(&*CLEAN).map(|(a, b)| a * b).sum();
     let energy = |samples: &[f32]| rms(samples) * (samples.len() as f32).sqrt();
-    let (likeness, gain) = (product / energy(heard) / energy(&CLEAN), rms(heard) / rms(&CLEAN));
+    let likeness = product / energy(heard) / energy(&CLEAN);
+    let gain = rms(heard) / rms(&CLEAN);
     assert!(likeness > 0.95 && (0.1..1.2).contains(&gain), "{what}: {likeness}, {gain}");
 }
 
@@ -196,9 +198,18 @@ fn other_files_are_named_for_what_they_are() {
     })
     .take(100_000)
     .collect();
+    let claiming = |channels: u16, samples: usize| {
+        let mut bytes = wav(&vec![0.5; samples]);
+        bytes[22..24].copy_from_slice(&channels.to_le_bytes());
+        bytes
+    };
     for (bytes, cause) in [
         (Vec::new(), "is empty"),
         (wav(&[]), "is empty"),
+        (claiming(0, 100), "gives 0 channels"),
+        (claiming(1_000, 100), "too short for the 1000 channels"),
+        (claiming(u16::MAX, 100), "gives 65535 channels"),
+        (claiming(u16::MAX, 200_000), "gives 65535 channels"),
         (folder.encoded("-f opus"), "(Opus): convert it"),
         (folder.encoded("-f webm -c:a libopus"), "(Opus): convert it"),
         (folder.encoded("-f ipod -ac 6"), "more than two channels"),
@@ -228,12 +239,15 @@ fn an_oversized_file_is_refused_unread() {
 
 #[test]
 fn damage_anywhere_gives_audio_or_a_message() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(2);
     for options in ["-f flac", "-f mp3", "-f ogg -c:a libvorbis", "-f ipod", "-f ipod -c:a alac"] {
         let whole = folder.encoded(&format!("-t 0.5 {options}"));
         for _ in 0..40 {
             let mut bytes = whole.clone();
-            (0..4).for_each(|_| bytes[random.usize(..whole.len())] = random.u8(..));
+            for _ in 0..4 {
+                bytes[random.usize(..whole.len())] = random.u8(..);
+            }
             let mut samples = Vec::new();
             let read = AudioFile::open(&folder.holding(&bytes)).and_then(|mut file| {
                 while file.read(&mut samples)? {}

@@ -119,14 +119,16 @@ impl Device {
     /// A sound server moves a stream without a word when its device goes, as it does the plugin's
     /// when the default changes.
     pub fn survey(&self, is_default: bool) -> impl Fn() -> bool + Send + Sync + use<> {
-        let (direction, name) = (self.direction, self.name.clone());
-        let (is_default, is_alsa) =
-            (is_default || self.plugin.is_some(), name.starts_with("alsa:"));
+        let direction = self.direction;
+        let name = self.name.clone();
+        let is_default = is_default || self.plugin.is_some();
+        let is_alsa = name.starts_with("alsa:");
         move || {
             let Some(host) = hosts::manager() else { return false };
-            match is_default {
-                true => default_of(&host, direction).map_or(!is_alsa, |now| now.name != name),
-                false => !is_alsa && devices(&[host], direction).iter().all(|now| now.name != name),
+            if is_default {
+                default_of(&host, direction).map_or(!is_alsa, |now| now.name != name)
+            } else {
+                !is_alsa && devices(&[host], direction).iter().all(|now| now.name != name)
             }
         }
     }
@@ -145,8 +147,8 @@ impl Device {
     }
 
     fn new(handle: cpal::Device, direction: Direction) -> Option<Self> {
-        let (name, description) =
-            (handle.id().ok()?.to_string(), handle.description().ok()?.name().into());
+        let name = handle.id().ok()?.to_string();
+        let description = handle.description().ok()?.name().into();
         // A sound server with no card makes up a dummy.
         (!name.starts_with("pulseaudio:auto_null")).then_some(Self {
             handle,

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// A view of one microphone or speaker, through all its reopenings. Clones share their figures.
 #[derive(Clone, Debug, Default)]
-pub struct Health(Arc<Figures>);
+pub struct Health(Arc<Counters>);
 
 #[derive(Debug, Default)]
-struct Figures {
+struct Counters {
     lost: AtomicBool,
     reopenings: AtomicU64,
     xruns: AtomicU64,

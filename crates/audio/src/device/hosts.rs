@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use cpal::traits::HostTrait;
 use cpal::{Host, HostId};
+use riposte_os::priority::with_real_time_descendants;
 
-use crate::system::{silence_alsa, with_real_time_descendants};
+use crate::system::silence_alsa;
 
 /// How long a sound server that has gone is taken to be restarting.
 const RESTART: Duration = Duration::from_secs(10);

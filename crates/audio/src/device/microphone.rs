@@ -8,10 +8,10 @@ use cpal::traits::DeviceTrait;
 use cpal::{FromSample, InputCallbackInfo, SizedSample};
 use riposte_core::{Capture, Captured, EndpointError};
 
-use super::keeper::Opened;
-use super::link::Link;
+use super::handle::DeviceHandle;
 use super::stream::{self, Attempt, OPEN_TIMEOUT, with_sample_type};
-use super::{DeviceOptions, Direction, Health, IfMissing, connect};
+use super::supervisor::Opened;
+use super::{DeviceOptions, Direction, FirstOpen, Health, connect};
 use crate::AudioError;
 use crate::clock::StreamClock;
 use crate::input::{self, Reader, Recorder};
@@ -20,30 +20,36 @@ use crate::input::{self, Reader, Recorder};
 /// read. While its device is lost it delivers nothing, and is being reopened.
 pub struct Microphone {
     /// Absent if the device is named `none`.
-    link: Option<Link<Reader>>,
+    handle: Option<DeviceHandle<Reader>>,
+    opens_on_read: bool,
 }
 
 impl Microphone {
     /// Fails if the device cannot be opened now.
     pub fn open(options: &DeviceOptions) -> Result<Self, AudioError> {
-        Self::new(options, IfMissing::Fail)
+        Self::new(options, FirstOpen::Now)
     }
 
     /// Starts without the device if it cannot be opened now, and keeps trying.
     pub fn await_device(options: &DeviceOptions) -> Result<Self, AudioError> {
-        Self::new(options, IfMissing::KeepTrying)
+        Self::new(options, FirstOpen::WhenPresent)
     }
 
-    fn new(options: &DeviceOptions, if_missing: IfMissing) -> Result<Self, AudioError> {
-        Ok(Self::on(connect(Direction::Input, options, if_missing, start)?))
+    /// Leaves the device closed until the first read, or if it is muted by then, until it is unmuted.
+    pub fn deferred(options: &DeviceOptions) -> Result<Self, AudioError> {
+        Ok(Self { opens_on_read: true, ..Self::new(options, FirstOpen::WhenWanted)? })
     }
 
-    pub(super) fn on(link: Option<Link<Reader>>) -> Self {
-        Self { link }
+    fn new(options: &DeviceOptions, first_open: FirstOpen) -> Result<Self, AudioError> {
+        Ok(Self::on(connect(Direction::Input, options, first_open, start)?))
+    }
+
+    pub(super) fn on(handle: Option<DeviceHandle<Reader>>) -> Self {
+        Self { handle, opens_on_read: false }
     }
 
     pub fn health(&self) -> Health {
-        self.link.as_ref().map(|link| link.health().clone()).unwrap_or_default()
+        self.handle.as_ref().map(|handle| handle.health().clone()).unwrap_or_default()
     }
 }
 
@@ -64,44 +70,49 @@ fn build<T: SizedSample>(
 where
     f32: FromSample<T>,
 {
-    let Attempt { device, config, signs, .. } = attempt;
-    let (mut clock, on_error) =
-        (StreamClock::new(config.sample_rate), stream::error_callback(Arc::clone(&signs)));
+    let Attempt { device, config, status, .. } = attempt;
+    let mut clock = StreamClock::new(config.sample_rate);
+    let on_error = stream::error_callback(Arc::clone(&status));
     let callback = move |block: &[T], info: &InputCallbackInfo| {
-        let (frames, now) = (block.len() / usize::from(config.channels), Instant::now());
+        let frames = block.len() / usize::from(config.channels);
+        let now = Instant::now();
         let latency = info.timestamp().callback - info.timestamp().capture;
         recorder.record(block, clock.captured(frames, now, latency));
-        signs.called_back(frames, now);
+        status.called_back(frames, now);
     };
     device.build_input_stream(config, callback, on_error, OPEN_TIMEOUT)
 }
 
 impl Capture for Microphone {
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
-        let Some(link) = &mut self.link else {
+        if self.opens_on_read {
+            self.set_muted(false)?;
+        }
+        let Some(handle) = &mut self.handle else {
             thread::sleep(timeout);
             return Ok(Captured::Nothing);
         };
         let began = Instant::now();
-        if link.half().is_none() {
-            link.adopt(timeout);
+        if handle.half().is_none() {
+            handle.adopt(timeout);
         }
-        let Some(reader) = link.half() else { return Ok(Captured::Nothing) };
+        let Some(reader) = handle.half() else { return Ok(Captured::Nothing) };
         let captured = reader.read(into, timeout.saturating_sub(began.elapsed()))?;
         let overruns = reader.take_overruns();
-        link.health().count_xruns(overruns);
+        handle.health().count_xruns(overruns);
         Ok(captured)
     }
 
     fn overruns(&self) -> u64 {
-        self.link.as_ref().map_or(0, |link| link.health().xruns())
+        self.handle.as_ref().map_or(0, |handle| handle.health().xruns())
     }
 
     /// Closes the stream, and drops with it whatever had not been read.
     fn set_muted(&mut self, muted: bool) -> Result<(), EndpointError> {
-        if let Some(link) = &mut self.link {
-            link.set_wanted(!muted);
-            link.settle(super::WAKING);
+        self.opens_on_read = false;
+        if let Some(handle) = &mut self.handle {
+            handle.set_wanted(!muted);
+            handle.settle(super::WAKING);
         }
         Ok(())
     }

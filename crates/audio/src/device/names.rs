@@ -52,7 +52,8 @@ pub(super) fn select(
     };
     let names =
         |indices: Vec<usize>| indices.into_iter().map(|index| labels[index].0.into()).collect();
-    let (wanted, all) = (wanted.to_owned(), 0..labels.len());
+    let wanted = wanted.to_owned();
+    let all = 0..labels.len();
     let Some(closest) = labels.iter().filter_map(distance).min() else {
         return Err(match labels {
             [] => AudioError::missing(direction),

@@ -7,12 +7,12 @@ use cpal::traits::DeviceTrait;
 use cpal::{FromSample, OutputCallbackInfo, SizedSample};
 use riposte_core::{EndpointError, LISTEN_RATE, Playback, Progress};
 
-use super::keeper::Opened;
-use super::outlet::{Half, Outlet};
+use super::playback::{DevicePlayback, Half};
 use super::stream::{self, Attempt, OPEN_TIMEOUT, with_sample_type};
-use super::{DeviceOptions, Direction, Health, IfMissing, LEAD_IN, connect};
+use super::supervisor::Opened;
+use super::{DeviceOptions, Direction, FirstOpen, Health, LEAD_IN, connect};
 use crate::clock::StreamClock;
-use crate::played::{Deck, Played, Tape};
+use crate::played::{CurrentLoopback, Loopback, Played};
 use crate::renderer::Renderer;
 use crate::{AudioError, PacedOutput, player};
 
@@ -20,35 +20,35 @@ use crate::{AudioError, PacedOutput, player};
 /// While its device is lost it is being reopened, and a reply finishes at once, unheard.
 pub struct Speaker {
     output: Box<dyn Playback>,
-    deck: Deck,
+    current: CurrentLoopback,
     health: Health,
 }
 
 impl Speaker {
     /// Fails if the device cannot be opened now.
     pub fn open(options: &DeviceOptions) -> Result<Self, AudioError> {
-        Self::new(options, IfMissing::Fail)
+        Self::new(options, FirstOpen::Now)
     }
 
     /// Starts without the device if it cannot be opened now, and keeps trying.
     pub fn await_device(options: &DeviceOptions) -> Result<Self, AudioError> {
-        Self::new(options, IfMissing::KeepTrying)
+        Self::new(options, FirstOpen::WhenPresent)
     }
 
-    fn new(options: &DeviceOptions, if_missing: IfMissing) -> Result<Self, AudioError> {
-        let link = connect(Direction::Output, options, if_missing, start)?;
-        let health = link.as_ref().map(|link| link.health().clone()).unwrap_or_default();
-        let deck = Deck::new(Tape::new(LISTEN_RATE));
-        let output: Box<dyn Playback> = match link {
-            Some(link) => Box::new(Outlet::new(link, deck.clone())),
+    fn new(options: &DeviceOptions, first_open: FirstOpen) -> Result<Self, AudioError> {
+        let handle = connect(Direction::Output, options, first_open, start)?;
+        let health = handle.as_ref().map(|handle| handle.health().clone()).unwrap_or_default();
+        let current = CurrentLoopback::new(Loopback::new(LISTEN_RATE));
+        let output: Box<dyn Playback> = match handle {
+            Some(handle) => Box::new(DevicePlayback::new(handle, current.clone())),
             None => Box::new(PacedOutput::new(None, LISTEN_RATE, Instant::now())?),
         };
-        Ok(Self { output, deck, health })
+        Ok(Self { output, current, health })
     }
 
     /// What it plays, for an echo canceller.
     pub fn played(&mut self) -> Played {
-        self.deck.played()
+        self.current.played()
     }
 
     pub fn health(&self) -> Health {
@@ -60,7 +60,10 @@ fn start(options: &DeviceOptions, health: &Health) -> Opened<Half> {
     stream::start(Direction::Output, options, 1, health, |attempt| {
         let (player, renderer) =
             player::pair(attempt.config.sample_rate, attempt.config.channels, LEAD_IN);
-        Ok(((player, renderer.tape()), with_sample_type!(attempt.format, build(attempt, renderer))))
+        Ok((
+            (player, renderer.loopback()),
+            with_sample_type!(attempt.format, build(attempt, renderer)),
+        ))
     })
 }
 
@@ -69,14 +72,15 @@ where
     T: SizedSample + FromSample<f32>,
     f32: FromSample<T>,
 {
-    let Attempt { device, config, signs, .. } = attempt;
-    let (mut clock, on_error) =
-        (StreamClock::new(config.sample_rate), stream::error_callback(Arc::clone(&signs)));
+    let Attempt { device, config, status, .. } = attempt;
+    let mut clock = StreamClock::new(config.sample_rate);
+    let on_error = stream::error_callback(Arc::clone(&status));
     let callback = move |block: &mut [T], info: &OutputCallbackInfo| {
-        let (frames, now) = (block.len() / usize::from(config.channels), Instant::now());
+        let frames = block.len() / usize::from(config.channels);
+        let now = Instant::now();
         let latency = info.timestamp().playback - info.timestamp().callback;
         renderer.render(block, clock.playing(frames, now, latency));
-        signs.called_back(frames, now);
+        status.called_back(frames, now);
     };
     device.build_output_stream(config, callback, on_error, OPEN_TIMEOUT)
 }

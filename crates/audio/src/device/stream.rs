@@ -10,12 +10,12 @@ use cpal::traits::{DeviceTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, SampleFormat, StreamConfig};
 use cpal::{SupportedBufferSize, SupportedStreamConfig, SupportedStreamConfigRange};
 use riposte_core::samples_in;
+use riposte_os::priority::{leave_real_time, with_real_time_descendants};
 
 use super::catalogue::Device;
-use super::signs::Signs;
+use super::status::StreamStatus;
 use super::{DeviceOptions, Direction, Health};
 use crate::AudioError;
-use crate::system::{demote, with_real_time_descendants};
 
 const RATES: RangeInclusive<u32> = 8_000..=192_000;
 /// cpal's ALSA thread retries at once after an error, and would spin at real-time priority.
@@ -53,7 +53,7 @@ pub(super) struct Running {
 
 /// What is known of a stream.
 pub(super) struct Stream {
-    pub signs: Arc<Signs>,
+    pub status: Arc<StreamStatus>,
     /// Its device's.
     pub name: String,
     /// Whether a sound server keeps its rate the same, whatever the device does.
@@ -67,7 +67,7 @@ pub(super) struct Attempt<'a> {
     pub device: &'a cpal::Device,
     pub config: StreamConfig,
     pub format: SampleFormat,
-    pub signs: Arc<Signs>,
+    pub status: Arc<StreamStatus>,
 }
 
 /// Starts a stream of at least `channels` channels on the device that `options` name. `build` is
@@ -86,7 +86,7 @@ pub(super) fn start<Half: Send>(
             // The plugin reports input as ready a little before it is, and cpal spins until it is.
             // At real-time priority that starves the threads that would deliver it. Nothing is lost
             // without the priority, as the server keeps seconds of input for a late reader.
-            demote();
+            leave_real_time();
         }
         let handle = device.plugin.as_ref().unwrap_or(&device.handle);
         let chosen =
@@ -94,18 +94,18 @@ pub(super) fn start<Half: Send>(
         let mut refusal = ErrorKind::UnsupportedConfig.into();
         for buffer_size in buffer_sizes(&chosen, options.buffer) {
             let config = StreamConfig { buffer_size, ..chosen.config() };
-            let signs = Arc::new(Signs::new(config.sample_rate, health.clone()));
+            let status = Arc::new(StreamStatus::new(config.sample_rate, health.clone()));
             let attempt = Attempt {
                 device: handle,
                 config,
                 format: chosen.sample_format(),
-                signs: signs.clone(),
+                status: status.clone(),
             };
             let (half, stream) = build(attempt)?;
             match stream.and_then(|stream| stream.play().map(|()| stream)) {
                 Ok(handle) => {
                     let stream = Stream {
-                        signs,
+                        status,
                         name: device.name.clone(),
                         is_converted: device.is_on_server() || device.uses_plugin(),
                         is_superseded: Arc::new(device.survey(wanted.is_none())),
@@ -119,10 +119,12 @@ pub(super) fn start<Half: Send>(
     })
 }
 
-/// Tells `signs` of the backend's errors.
-pub(super) fn error_callback(signs: Arc<Signs>) -> impl FnMut(cpal::Error) + Send + 'static {
+/// Tells `status` of the backend's errors.
+pub(super) fn error_callback(
+    status: Arc<StreamStatus>,
+) -> impl FnMut(cpal::Error) + Send + 'static {
     move |error| {
-        if signs.report(error) {
+        if status.report(error) {
             thread::sleep(RETRY_PAUSE);
         }
     }

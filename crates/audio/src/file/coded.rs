@@ -11,7 +11,7 @@ use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 
-use super::{Decoder, Flaw, LONGEST, Layout, mp4};
+use super::{DecodeError, Decoder, LONGEST, Layout, mp4};
 
 /// A recording of a broadcast has a bad packet now and then. This many in a row are not audio.
 const MOST_BAD_PACKETS: usize = 10;
@@ -20,7 +20,7 @@ const LONGEST_DELAY: f64 = 1.0;
 
 pub(super) struct Coded {
     format: Box<dyn FormatReader>,
-    track: Track,
+    track: AudioTrack,
     /// In seconds: the tracks before this one, and what is still to be dropped from its start.
     earlier: f64,
     delay: f64,
@@ -30,7 +30,7 @@ pub(super) struct Coded {
 
 impl Coded {
     /// `delays` are those of [`mp4::delays`].
-    pub fn open(source: Box<dyn MediaSource>, delays: &[(u32, u64)]) -> Result<Self, Flaw> {
+    pub fn open(source: Box<dyn MediaSource>, delays: &[(u32, u64)]) -> Result<Self, DecodeError> {
         let stream = MediaSourceStream::new(source, Default::default());
         let format = symphonia::default::get_probe().probe(
             &Default::default(),
@@ -38,7 +38,7 @@ impl Coded {
             Default::default(),
             Default::default(),
         )?;
-        let track = Track::first_of(&*format)?;
+        let track = AudioTrack::first_of(&*format)?;
         let delay = delays.iter().find(|(id, _)| *id == track.id);
         let delay = delay.map(|&(_, ticks)| ticks as f64 * track.tick);
         let delay = delay.filter(|&delay| delay <= LONGEST_DELAY).unwrap_or(0.0);
@@ -50,7 +50,7 @@ impl Coded {
         Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)
     }
 
-    fn next_packet(&mut self) -> Result<Option<Packet>, Flaw> {
+    fn next_packet(&mut self) -> Result<Option<Packet>, DecodeError> {
         let format = self.format.format_info().format;
         let is_cut = loop {
             match self.format.next_packet() {
@@ -66,7 +66,7 @@ impl Coded {
                 // Ogg files can be joined end to end.
                 Err(Error::ResetRequired) => {
                     self.earlier += self.track.seconds();
-                    self.track = Track::first_of(&*self.format)?;
+                    self.track = AudioTrack::first_of(&*self.format)?;
                 }
                 Ok(None) => break false,
                 // Only these mark their end. Other files of unknown length just stop.
@@ -78,26 +78,28 @@ impl Coded {
                 Err(error) => return Err(error.into()),
             }
         };
-        match is_cut || self.track.seconds() < self.track.promised {
-            true => Err(Flaw::Truncated(self.position())),
-            false => Ok(None),
+        if is_cut || self.track.seconds() < self.track.promised {
+            Err(DecodeError::Truncated(self.position()))
+        } else {
+            Ok(None)
         }
     }
 }
 
 impl Decoder for Coded {
-    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, Flaw> {
+    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, DecodeError> {
         let mut bad_packets = Vec::new();
         while let Some(packet) = self.next_packet()? {
             let audio = match self.track.decoder.decode(&packet) {
                 Ok(audio) => audio,
                 Err(error) if bad_packets.len() < MOST_BAD_PACKETS => {
-                    bad_packets.push(Flaw::Damaged(error.to_string()));
+                    bad_packets.push(DecodeError::Damaged(error.to_string()));
                     continue;
                 }
-                Err(error) => return Err(Flaw::Damaged(error.to_string())),
+                Err(error) => return Err(DecodeError::Damaged(error.to_string())),
             };
-            let (rate, channels) = (audio.spec().rate(), audio.spec().channels().count().max(1));
+            let rate = audio.spec().rate();
+            let channels = audio.spec().channels().count().max(1);
             samples.resize(audio.samples_interleaved(), 0.0);
             audio.copy_to_slice_interleaved(&mut *samples);
             let dropped =
@@ -114,9 +116,9 @@ impl Decoder for Coded {
         bad_packets.pop().filter(|_| !self.has_decoded).map_or(Ok(None), Err)
     }
 
-    fn measure(mut self: Box<Self>, _size: u64) -> Result<Duration, Flaw> {
+    fn measure(mut self: Box<Self>, _size: u64) -> Result<Duration, DecodeError> {
         if self.track.promised > LONGEST.as_secs_f64() {
-            return Err(Flaw::TooLong);
+            return Err(DecodeError::TooLong);
         }
         while self.position() <= LONGEST && self.next_packet()?.is_some() {}
         Ok(self.position())
@@ -124,7 +126,7 @@ impl Decoder for Coded {
 }
 
 /// The audio track being decoded.
-struct Track {
+struct AudioTrack {
     id: u32,
     decoder: Box<dyn AudioDecoder>,
     /// Its unit of time in seconds, and how many of them its packets have come to.
@@ -134,8 +136,8 @@ struct Track {
     promised: f64,
 }
 
-impl Track {
-    fn first_of(format: &dyn FormatReader) -> Result<Self, Flaw> {
+impl AudioTrack {
+    fn first_of(format: &dyn FormatReader) -> Result<Self, DecodeError> {
         let found = format.default_track(TrackType::Audio);
         let Some((track, codec)) =
             found.and_then(|track| Some((track, track.codec_params.as_ref()?.audio()?)))
@@ -143,9 +145,10 @@ impl Track {
             let is_video = |track: &symphonia::core::formats::Track| {
                 track.codec_params.as_ref().is_some_and(|codec| codec.is_video())
             };
-            return Err(match format.tracks().iter().all(is_video) {
-                true => Flaw::NotAudio("a video with no sound"),
-                false => Flaw::Unsupported("no audio track in a known codec".into()),
+            return Err(if format.tracks().iter().all(is_video) {
+                DecodeError::NotAudio("a video with no sound")
+            } else {
+                DecodeError::Unsupported("no audio track in a known codec".into())
             });
         };
         let decoder = decoder_for(codec)?;
@@ -169,7 +172,7 @@ impl Track {
     }
 }
 
-fn decoder_for(codec: &AudioCodecParameters) -> Result<Box<dyn AudioDecoder>, Flaw> {
+fn decoder_for(codec: &AudioCodecParameters) -> Result<Box<dyn AudioDecoder>, DecodeError> {
     let mut codec = codec.clone();
     if codec.codec == CODEC_ID_AAC {
         let core = codec.extra_data.as_deref().and_then(mp4::aac_core);
@@ -177,11 +180,13 @@ fn decoder_for(codec: &AudioCodecParameters) -> Result<Box<dyn AudioDecoder>, Fl
     }
     let made = symphonia::default::get_codecs().make_audio_decoder(&codec, &Default::default());
     made.map_err(|error| match error {
-        Error::Unsupported(_) if codec.codec == CODEC_ID_OPUS => Flaw::Unsupported("Opus".into()),
-        Error::Unsupported(_) if codec.codec == CODEC_ID_AAC => {
-            Flaw::Unsupported("AAC in more than two channels, or of a rare kind".into())
+        Error::Unsupported(_) if codec.codec == CODEC_ID_OPUS => {
+            DecodeError::Unsupported("Opus".into())
         }
-        Error::Unsupported(_) => Flaw::Unsupported("a codec such as AC-3 or AMR".into()),
+        Error::Unsupported(_) if codec.codec == CODEC_ID_AAC => {
+            DecodeError::Unsupported("AAC in more than two channels, or of a rare kind".into())
+        }
+        Error::Unsupported(_) => DecodeError::Unsupported("a codec such as AC-3 or AMR".into()),
         other => other.into(),
     })
 }

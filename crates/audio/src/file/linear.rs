@@ -3,7 +3,7 @@
 use std::io::{Chain, Cursor, Read};
 use std::time::Duration;
 
-use super::{Decoder, Flaw, Layout};
+use super::{DecodeError, Decoder, Layout};
 use crate::clock::span;
 
 /// Bytes read to see where in 4 bytes a file keeps its 24 bits: 20 s of 48 kHz stereo.
@@ -66,15 +66,22 @@ impl<R: Read> Linear<R> {
         encoding: Encoding,
         start: u64,
         length: Option<u64>,
-    ) -> Result<Self, Flaw> {
+    ) -> Result<Self, DecodeError> {
         let Encoding { is_float, width, used_bits, .. } = encoding;
         if !matches!((is_float, width), (true, 4 | 8) | (false, 1..=8)) {
-            return Err(Flaw::Unsupported(format!("WAV with samples of {} bits", 8 * width)));
+            return Err(DecodeError::Unsupported(format!(
+                "WAV with samples of {} bits",
+                8 * width
+            )));
         }
-        let (mut opening, is_doubtful) = (Vec::new(), !is_float && (width, used_bits) == (4, 24));
-        audio.by_ref().take(if is_doubtful { SURVEYED } else { 0 }).read_to_end(&mut opening)?;
+        let mut opening = Vec::new();
+        let is_doubtful = !is_float && (width, used_bits) == (4, 24);
+        if is_doubtful {
+            audio.by_ref().take(SURVEYED).read_to_end(&mut opening)?;
+        }
         let is_low_aligned = is_doubtful && encoding.is_padded(&opening);
-        let (audio, block) = (Cursor::new(opening).chain(audio), Vec::new());
+        let audio = Cursor::new(opening).chain(audio);
+        let block = Vec::new();
         Ok(Self { audio, layout, encoding, is_low_aligned, start, length, taken: 0, block })
     }
 
@@ -83,19 +90,26 @@ impl<R: Read> Linear<R> {
     }
 
     /// The length of the audio, if `bytes` are all that there is of it.
-    fn ending_after(&self, bytes: u64) -> Result<Duration, Flaw> {
+    fn ending_after(&self, bytes: u64) -> Result<Duration, DecodeError> {
         let frames = |bytes: u64| bytes / self.frame() as u64;
         let duration = span(frames(bytes), self.layout.rate);
-        match self.length.is_some_and(|length| frames(bytes) < frames(length)) {
-            true => Err(Flaw::Truncated(duration)),
-            false => Ok(duration),
+        if self.length.is_some_and(|length| frames(bytes) < frames(length)) {
+            return Err(DecodeError::Truncated(duration));
         }
+        if bytes > 0 && frames(bytes) == 0 {
+            let channels = self.layout.channels;
+            let cause =
+                format!("it is too short for the {channels} channels that its header gives");
+            return Err(DecodeError::Damaged(cause));
+        }
+        Ok(duration)
     }
 }
 
 impl<R: Read + Send> Decoder for Linear<R> {
-    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, Flaw> {
-        let (frame, encoding) = (self.frame(), self.encoding);
+    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<Layout>, DecodeError> {
+        let frame = self.frame();
+        let encoding = self.encoding;
         let frames = (self.layout.rate as usize / BLOCKS_A_SECOND).min(LARGEST_BLOCK / frame + 1);
         self.block.clear();
         let mut block = self.audio.by_ref().take((frames * frame) as u64);
@@ -112,7 +126,7 @@ impl<R: Read + Send> Decoder for Linear<R> {
         Ok(Some(self.layout))
     }
 
-    fn measure(self: Box<Self>, size: u64) -> Result<Duration, Flaw> {
+    fn measure(self: Box<Self>, size: u64) -> Result<Duration, DecodeError> {
         self.ending_after(size.saturating_sub(self.start).min(self.length.unwrap_or(u64::MAX)))
     }
 }

@@ -32,7 +32,8 @@ fn delay(file: &mut (impl Read + Seek), track: Range<u64>) -> Option<(u32, u64)>
 fn boxes(file: &mut (impl Read + Seek), within: Range<u64>, kind: &[u8; 4]) -> Vec<Range<u64>> {
     let mut at = within.start;
     let next = || {
-        let (size, name) = (number(file, at, 4).ok()?, number(file, at + 4, 4).ok()?);
+        let size = number(file, at, 4).ok()?;
+        let name = number(file, at + 4, 4).ok()?;
         let (header, size) = match size {
             0 => (8, within.end.checked_sub(at)?),
             1 => (16, number(file, at + 8, 8).ok()?),

@@ -6,13 +6,15 @@ use std::io::{self, Cursor, Read};
 use symphonia::core::io::ReadOnlySource;
 
 use super::linear::{Encoding, Linear};
-use super::{Coded, Decoder, Flaw, Layout, usable};
+use super::{Coded, DecodeError, Decoder, Layout, usable};
 
 /// Programs that write WAV to a pipe cannot know its length, and claim about 2 or 4 GB.
 const PLACEHOLDER: u64 = 0x7FFF_0000;
 /// More of a chunk than any format description needs.
 const MOST_KEPT: u64 = 1_024;
 const MOST_CHUNKS: usize = 1_000;
+/// More than any microphone array has.
+const MOST_CHANNELS: u64 = 1_024;
 const PCM: u64 = 1;
 const MS_ADPCM: u64 = 2;
 const FLOAT: u64 = 3;
@@ -33,12 +35,13 @@ struct Header {
 }
 
 impl Header {
-    fn read(file: &mut impl Read) -> Result<Self, Flaw> {
+    fn read(file: &mut impl Read) -> Result<Self, DecodeError> {
         let signature: [u8; 12] = bytes(file)?;
         let is_big_endian = signature.starts_with(b"RIFX");
         let mut header = Self { is_big_endian, start: 12, ..Self::default() };
         for _ in 0..MOST_CHUNKS {
-            let (name, length) = (bytes::<4>(file)?, header.number(&bytes::<4>(file)?));
+            let name = bytes::<4>(file)?;
+            let length = header.number(&bytes::<4>(file)?);
             header.start += 8;
             if &name == b"data" {
                 // A recorder that is killed leaves the zero that it meant to fill in.
@@ -46,7 +49,8 @@ impl Header {
                 header.length = stated.filter(|&length| length > 0 && length < u64::MAX);
                 return Ok(header);
             }
-            let (mut chunk, mut body) = (file.take(length.next_multiple_of(2)), Vec::new());
+            let mut chunk = file.take(length.next_multiple_of(2));
+            let mut body = Vec::new();
             header.start += chunk.limit();
             chunk.by_ref().take(MOST_KEPT).read_to_end(&mut body)?;
             io::copy(&mut chunk, &mut io::sink())?;
@@ -56,7 +60,7 @@ impl Header {
                 _ => {}
             }
         }
-        Err(Flaw::Damaged("no audio follows its header".into()))
+        Err(DecodeError::Damaged("no audio follows its header".into()))
     }
 
     fn number(&self, bytes: &[u8]) -> u64 {
@@ -64,13 +68,13 @@ impl Header {
         if self.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
     }
 
-    fn field(&self, at: usize, length: usize) -> Result<u64, Flaw> {
-        let missing = || Flaw::Damaged("its header does not give its format".into());
+    fn field(&self, at: usize, length: usize) -> Result<u64, DecodeError> {
+        let missing = || DecodeError::Damaged("its header does not give its format".into());
         self.format.get(at..at + length).map(|bytes| self.number(bytes)).ok_or_else(missing)
     }
 
     /// The same header, with nothing that the decoder of compressed audio would refuse.
-    fn plain(&self, tag: u64) -> Result<Vec<u8>, Flaw> {
+    fn plain(&self, tag: u64) -> Result<Vec<u8>, DecodeError> {
         let mut format = (tag as u16).to_le_bytes().to_vec();
         for (at, length) in [(2, 2), (4, 4), (8, 4), (12, 2), (14, 2)] {
             format.extend(&self.field(at, length)?.to_le_bytes()[..length]);
@@ -92,22 +96,25 @@ impl Header {
 
 pub(super) fn decoder(
     mut file: impl Read + Send + Sync + 'static,
-) -> Result<Box<dyn Decoder>, Flaw> {
+) -> Result<Box<dyn Decoder>, DecodeError> {
     let header = Header::read(&mut file)?;
     let audio = file.take(header.length.unwrap_or(u64::MAX));
-    let (mut tag, bits) = (header.field(0, 2)?, header.field(14, 2)?);
+    let mut tag = header.field(0, 2)?;
+    let bits = header.field(14, 2)?;
     let mut used_bits = bits;
     if tag == EXTENSIBLE {
         // The real tag opens a GUID. Some big-endian writers swap only its first two bytes.
         let guid = header.field(24, 4)?;
-        (tag, used_bits) = ((guid | guid >> 16) & 0xFFFF, header.field(18, 2)?);
+        tag = (guid | guid >> 16) & 0xFFFF;
+        used_bits = header.field(18, 2)?;
+    }
+    let channels = header.field(2, 2)?;
+    if !(1..=MOST_CHANNELS).contains(&channels) {
+        return Err(DecodeError::Damaged(format!("its header gives {channels} channels")));
     }
     let prefix = match tag {
         PCM | FLOAT => {
-            let (channels, frame) = (header.field(2, 2)?, header.field(12, 2)?);
-            if channels == 0 {
-                return Err(Flaw::Damaged("its header gives no channels".into()));
-            }
+            let frame = header.field(12, 2)?;
             let layout =
                 Layout { rate: usable(header.field(4, 4)? as u32)?, channels: channels as usize };
             let encoding = Encoding {
@@ -127,7 +134,7 @@ pub(super) fn decoder(
         A_LAW | MU_LAW => header.plain(tag)?,
         MS_ADPCM | IMA_ADPCM if !header.is_big_endian => header.plain(tag)?,
         MP3 => Vec::new(),
-        _ => return Err(Flaw::Unsupported(format!("WAV compressed with codec {tag:#06x}"))),
+        _ => return Err(DecodeError::Unsupported(format!("WAV compressed with codec {tag:#06x}"))),
     };
     let source = ReadOnlySource::new(Cursor::new(prefix).chain(audio));
     Ok(Box::new(Coded::open(Box::new(source), &[])?))

@@ -1,7 +1,7 @@
 //! Telling a file's kind by its first bytes. Common kinds that cannot be read are named here, as
 //! the decoders would only hunt through them for MP3 frames.
 
-use super::Flaw;
+use super::DecodeError;
 
 /// How many bytes are looked at.
 pub(super) const LENGTH: u64 = 512;
@@ -13,15 +13,15 @@ pub(super) enum Kind {
     Other,
 }
 
-pub(super) fn kind_of(opening: &[u8]) -> Result<Kind, Flaw> {
+pub(super) fn kind_of(opening: &[u8]) -> Result<Kind, DecodeError> {
     let has = |at: usize, mark: &[u8]| opening.get(at..).is_some_and(|rest| rest.starts_with(mark));
     let starts = |marks: &[&str]| marks.iter().any(|mark| has(0, mark.as_bytes()));
-    let unsupported = |name: &str| Err(Flaw::Unsupported(name.into()));
+    let unsupported = |name: &str| Err(DecodeError::Unsupported(name.into()));
     match opening {
-        [] => Err(Flaw::Empty),
+        [] => Err(DecodeError::Empty),
         _ if starts(&["RIFF", "RIFX", "RF64", "BW64"]) => match opening.get(8..12) {
             None | Some(b"WAVE") => Ok(Kind::Wav),
-            Some(b"WEBP") => Err(Flaw::NotAudio("a picture")),
+            Some(b"WEBP") => Err(DecodeError::NotAudio("a picture")),
             Some(_) => unsupported("AVI or another RIFF file that is not WAV"),
         },
         _ if has(4, b"ftyp") => Ok(Kind::Mp4),
@@ -31,10 +31,12 @@ pub(super) fn kind_of(opening: &[u8]) -> Result<Kind, Flaw> {
         _ if starts(&[".snd"]) => unsupported("AU"),
         _ if starts(&["wvpk"]) => unsupported("WavPack"),
         [0x30, 0x26, 0xB2, 0x75, ..] => unsupported("WMA"),
-        _ if starts(&["%PDF"]) => Err(Flaw::NotAudio("a PDF")),
-        [b'P', b'K', 3, 4, ..] | [0x1F, 0x8B, ..] => Err(Flaw::NotAudio("an archive")),
-        [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => Err(Flaw::NotAudio("a picture")),
-        _ if is_text(opening) => Err(Flaw::NotAudio("text")),
+        _ if starts(&["%PDF"]) => Err(DecodeError::NotAudio("a PDF")),
+        [b'P', b'K', 3, 4, ..] | [0x1F, 0x8B, ..] => Err(DecodeError::NotAudio("an archive")),
+        [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => {
+            Err(DecodeError::NotAudio("a picture"))
+        }
+        _ if is_text(opening) => Err(DecodeError::NotAudio("text")),
         _ => Ok(Kind::Other),
     }
 }

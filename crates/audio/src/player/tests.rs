@@ -15,7 +15,7 @@ struct Sink {
     player: Player,
     renderer: Renderer,
     now: Instant,
-    tape: Vec<f32>,
+    recording: Vec<f32>,
 }
 
 impl Sink {
@@ -23,7 +23,7 @@ impl Sink {
         let (mut player, renderer) = pair(RATE, 1, lead_in);
         player.begin(rate).unwrap();
         player.write(samples).unwrap();
-        Self { player, renderer, now: Instant::now(), tape: Vec::new() }
+        Self { player, renderer, now: Instant::now(), recording: Vec::new() }
     }
 
     fn run(&mut self, milliseconds: u32) -> Progress {
@@ -31,7 +31,7 @@ impl Sink {
             let mut block = [f32::NAN; 96];
             self.player.feed();
             self.renderer.render(&mut block, self.now + LATENCY);
-            self.tape.extend(block);
+            self.recording.extend(block);
             self.now += 2 * MS;
         }
         self.player.progress(self.now)
@@ -69,7 +69,7 @@ fn tts_start_clipped_is_prevented_by_one_lead_in() {
     let opened = sink.now;
     sink.player.finish().unwrap();
     assert_eq!(sink.run(2_000).started, Some(opened + LEAD_IN + LATENCY));
-    assert_eq!(audible(&sink.tape[400 * 48..]), word.len());
+    assert_eq!(audible(&sink.recording[400 * 48..]), word.len());
 
     let asked = sink.now;
     sink.player.begin(RATE).unwrap();
@@ -84,7 +84,7 @@ fn tts_end_clipped_is_prevented_by_flushing_and_draining() {
     sink.player.write(&sentence).unwrap();
     sink.player.finish().unwrap();
     while sink.run(2).finished.is_none() {}
-    let out_of_the_speaker = &sink.tape[..sink.tape.len() - 300 * 48];
+    let out_of_the_speaker = &sink.recording[..sink.recording.len() - 300 * 48];
     assert!(audible(out_of_the_speaker).abs_diff(3 * 48_000) <= 2);
 }
 
@@ -123,13 +123,13 @@ fn stopping_fades_and_leaves_nothing_for_the_next_reply() {
     let stopped = sink.run(400);
     assert_eq!((stopped.played, stopped.buffered), (105 * MS, Duration::ZERO));
     assert!(stopped.finished.is_some());
-    assert!(sink.tape.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.003));
+    assert!(sink.recording.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.003));
 
-    sink.tape.clear();
+    sink.recording.clear();
     sink.player.begin(RATE).unwrap();
     sink.player.write(&[0.125; 96]).unwrap();
     sink.run(20);
-    assert_eq!((sink.tape[0], peak(&sink.tape)), (0.125, 0.125));
+    assert_eq!((sink.recording[0], peak(&sink.recording)), (0.125, 0.125));
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn a_reply_that_is_empty_or_stopped_early_finishes_unheard() {
     for mut sink in [stopped, empty] {
         let progress = sink.run(2);
         assert_eq!(
-            (progress.started, progress.finished, peak(&sink.tape)),
+            (progress.started, progress.finished, peak(&sink.recording)),
             (None, Some(sink.now), 0.0)
         );
     }

@@ -36,9 +36,12 @@ impl Convolver {
         let mut sum = self.inverse.make_input_vec();
         for (input, part) in self.recent.iter().zip(&self.parts) {
             let Some(input) = input else { continue };
-            sum.iter_mut().zip(input).zip(part).for_each(|((sum, a), b)| *sum += a * b);
+            for ((sum, a), b) in sum.iter_mut().zip(input).zip(part) {
+                *sum += a * b;
+            }
         }
-        (sum[0].im, sum[BLOCK].im) = (0.0, 0.0);
+        sum[0].im = 0.0;
+        sum[BLOCK].im = 0.0;
         let mut output = [0.0; 2 * BLOCK];
         self.inverse.process(&mut sum, &mut output).expect(SIZED);
         std::array::from_fn(|n| output[BLOCK + n] / (2 * BLOCK) as f32)
@@ -46,7 +49,8 @@ impl Convolver {
 }
 
 fn spectrum(fft: &dyn RealToComplex<f32>, samples: &[f32]) -> Vec<Complex32> {
-    let (mut padded, mut bins) = ([0.0; 2 * BLOCK], fft.make_output_vec());
+    let mut padded = [0.0; 2 * BLOCK];
+    let mut bins = fft.make_output_vec();
     padded[..samples.len()].copy_from_slice(samples);
     fft.process(&mut padded, &mut bins).expect(SIZED);
     bins

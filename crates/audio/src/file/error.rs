@@ -8,7 +8,7 @@ use symphonia::core::errors::Error;
 
 use crate::AudioError;
 
-pub(super) enum Flaw {
+pub(super) enum DecodeError {
     Unreadable(io::Error),
     Empty,
     /// After this much audio.
@@ -22,7 +22,7 @@ pub(super) enum Flaw {
     TooLong,
 }
 
-impl Flaw {
+impl DecodeError {
     pub fn of(self, path: &Path) -> AudioError {
         let path = path.into();
         match self {
@@ -33,7 +33,8 @@ impl Flaw {
             Self::Unsupported(cause) => AudioError::Unsupported { path, cause },
             Self::NotAudio(kind) => AudioError::NotAudio { path, kind },
             Self::TooLarge(bytes) => {
-                let (size, limit) = (bytes as f64 / f64::from(1 << 30), super::LARGEST >> 30);
+                let size = bytes as f64 / f64::from(1 << 30);
+                let limit = super::LARGEST >> 30;
                 let excess = format!("{size:.1} GiB, and the limit is {limit} GiB");
                 AudioError::TooLarge { path, excess }
             }
@@ -46,7 +47,7 @@ impl Flaw {
     }
 }
 
-impl From<io::Error> for Flaw {
+impl From<io::Error> for DecodeError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::Truncated(Duration::ZERO),
@@ -55,7 +56,7 @@ impl From<io::Error> for Flaw {
     }
 }
 
-impl From<Error> for Flaw {
+impl From<Error> for DecodeError {
     fn from(error: Error) -> Self {
         match error {
             Error::IoError(error) => error.into(),

@@ -6,48 +6,48 @@ use std::time::{Duration, Instant};
 
 use riposte_core::{EndpointError, Playback, Progress};
 
-use super::link::Link;
-use crate::played::{Deck, Tape};
+use super::handle::DeviceHandle;
+use crate::played::{CurrentLoopback, Loopback};
 use crate::player::Player;
 
 /// The longest that closing waits for a fade to be heard.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
-pub(super) type Half = (Player, Arc<Tape>);
+pub(super) type Half = (Player, Arc<Loopback>);
 
 /// A reply whose stream is lost finishes at once, and the rest of it is dropped.
-pub(super) struct Outlet {
-    link: Link<Half>,
-    deck: Deck,
+pub(super) struct DevicePlayback {
+    handle: DeviceHandle<Half>,
+    current: CurrentLoopback,
     /// The last word on the current reply, if it has lost its stream or never had one.
     cut: Option<Progress>,
     /// The device's xruns from before the current reply was first heard.
     earlier_xruns: u64,
 }
 
-impl Outlet {
-    pub fn new(link: Link<Half>, deck: Deck) -> Self {
-        let mut outlet = Self { link, deck, cut: None, earlier_xruns: 0 };
-        outlet.take_stream();
-        outlet
+impl DevicePlayback {
+    pub fn new(handle: DeviceHandle<Half>, current: CurrentLoopback) -> Self {
+        let mut playback = Self { handle, current, cut: None, earlier_xruns: 0 };
+        playback.take_stream();
+        playback
     }
 
     fn take_stream(&mut self) {
         if self.player().is_none()
-            && let Some((_, tape)) = self.link.adopt(Duration::ZERO)
+            && let Some((_, loopback)) = self.handle.adopt(Duration::ZERO)
         {
-            self.deck.load(tape.clone());
+            self.current.load(loopback.clone());
         }
     }
 
     fn player(&mut self) -> Option<&mut Player> {
-        if let Some((mut player, _)) = self.link.take_lost() {
+        if let Some((mut player, _)) = self.handle.take_lost() {
             // Should the stream come back to life before it has closed, it must not play on.
             player.stop();
             let now = Instant::now();
             self.cut = Some(Progress { finished: Some(now), ..player.progress(now) });
         }
-        self.link.half().map(|(player, _)| player)
+        self.handle.half().map(|(player, _)| player)
     }
 
     /// The player, if the current reply is still on it.
@@ -57,11 +57,11 @@ impl Outlet {
     }
 }
 
-impl Playback for Outlet {
+impl Playback for DevicePlayback {
     fn begin(&mut self, rate: u32) -> Result<(), EndpointError> {
-        self.link.set_in_use(true);
+        self.handle.set_in_use(true);
         self.prepare()?;
-        self.earlier_xruns = self.link.health().xruns();
+        self.earlier_xruns = self.handle.health().xruns();
         let began = self.player().map(|player| player.begin(rate)).transpose()?;
         let unheard = || Progress { finished: Some(Instant::now()), ..Progress::default() };
         self.cut = began.is_none().then(unheard);
@@ -88,13 +88,13 @@ impl Playback for Outlet {
             player.progress(Instant::now())
         });
         let mut progress = progress.or(self.cut).unwrap_or_default();
-        let xruns = self.link.health().xruns();
+        let xruns = self.handle.health().xruns();
         if progress.started.is_none() {
             self.earlier_xruns = xruns;
         }
         progress.underruns += (xruns - self.earlier_xruns) as u32;
         if progress.finished.is_some() {
-            self.link.set_in_use(false);
+            self.handle.set_in_use(false);
         }
         Ok(progress)
     }
@@ -102,13 +102,13 @@ impl Playback for Outlet {
     /// Does nothing while a reply is playing.
     fn release(&mut self) {
         if self.player().is_none_or(|player| player.is_idle()) {
-            self.link.set_wanted(false);
+            self.handle.set_wanted(false);
         }
     }
 
     fn prepare(&mut self) -> Result<(), EndpointError> {
-        self.link.set_wanted(true);
-        self.link.settle(super::WAKING);
+        self.handle.set_wanted(true);
+        self.handle.settle(super::WAKING);
         self.take_stream();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Faults of mock devices, in virtual time.
+//! Failures of mock devices, in virtual time.
 
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Mutex, MutexGuard};
@@ -8,10 +8,10 @@ use riposte_core::{Capture, Playback};
 
 use super::*;
 use crate::device::Microphone;
-use crate::device::outlet::{self, Outlet};
-use crate::device::signs::Signs;
+use crate::device::playback::{self, DevicePlayback};
+use crate::device::status::StreamStatus;
 use crate::input::{self, Reader};
-use crate::played::{Deck, Tape};
+use crate::played::{CurrentLoopback, Loopback};
 use crate::player;
 use crate::signals::{peak, tone};
 
@@ -32,7 +32,7 @@ struct Card {
     errors_a_tick: u32,
     superseded: bool,
     attempts: u32,
-    stream: Option<(Callback, Arc<Signs>)>,
+    stream: Option<(Callback, Arc<StreamStatus>)>,
     /// While this is here, closing blocks.
     jams: Option<Vec<Sender<()>>>,
 }
@@ -47,16 +47,16 @@ impl Drop for Handle {
 
 struct Bench<Half> {
     card: Arc<Mutex<Card>>,
-    keeper: Keeper<Half>,
+    supervisor: Supervisor<Half>,
     health: Health,
     now: Instant,
     wall: SystemTime,
-    notes: Vec<Note>,
+    log: Vec<LogEntry>,
     played: Vec<f32>,
 }
 
 impl<Half: Send + 'static> Bench<Half> {
-    fn new(direction: Direction, pair: fn(u32) -> (Half, Callback)) -> (Self, Link<Half>) {
+    fn new(direction: Direction, pair: fn(u32) -> (Half, Callback)) -> (Self, DeviceHandle<Half>) {
         let card = Arc::new(Mutex::new(Card { rate: 48_000, ..Card::default() }));
         let plugged = card.clone();
         let open = move |health: &Health| {
@@ -66,22 +66,25 @@ impl<Half: Send + 'static> Bench<Half> {
                 return Err(AudioError::NoSession(direction));
             }
             let rate = card.claim.unwrap_or(card.rate);
-            let ((half, callback), signs) =
-                (pair(rate), Arc::new(Signs::new(rate, health.clone())));
-            (card.stream, card.superseded) = (Some((callback, signs.clone())), false);
+            let (half, callback) = pair(rate);
+            let status = Arc::new(StreamStatus::new(rate, health.clone()));
+            card.stream = Some((callback, status.clone()));
+            card.superseded = false;
             let (jam, jammed) = channel();
             if let Some(jams) = &mut card.jams {
                 jams.push(jam);
             }
             let surveyed = plugged.clone();
             let is_superseded = Arc::new(move || surveyed.lock().unwrap().superseded);
-            let stream = Stream { signs, name: "mock".into(), is_converted: false, is_superseded };
+            let stream = Stream { status, name: "mock".into(), is_converted: false, is_superseded };
             Ok((half, Running { stream, handle: Box::new(Handle(jammed)) }))
         };
         let (now, wall) = (Instant::now(), SystemTime::now());
-        let (keeper, link, _) = Keeper::new(direction, Arc::new(open), now);
-        let (health, notes, played) = (link.health().clone(), Vec::new(), Vec::new());
-        (Self { card, keeper, health, now, wall, notes, played }, link)
+        let (supervisor, handle, _) = Supervisor::new(direction, Arc::new(open), now);
+        let health = handle.health().clone();
+        let log = Vec::new();
+        let played = Vec::new();
+        (Self { card, supervisor, health, now, wall, log, played }, handle)
     }
 
     fn card(&self) -> MutexGuard<'_, Card> {
@@ -89,45 +92,51 @@ impl<Half: Send + 'static> Bench<Half> {
     }
 
     fn tick(&mut self) {
-        (self.now, self.wall) = (self.now + TICK, self.wall + TICK);
+        self.now += TICK;
+        self.wall += TICK;
         let mut card = self.card.lock().unwrap();
-        let (frames, errors) = (card.rate as usize / 10, card.errors_a_tick);
+        let frames = card.rate as usize / 10;
+        let errors = card.errors_a_tick;
         if card.unplugged {
             card.stream = card.stream.take().filter(|_| errors > 0);
-        } else if let Some((callback, signs)) = &mut card.stream {
+        } else if let Some((callback, status)) = &mut card.stream {
             self.played.extend(callback(frames, self.now));
-            signs.called_back(frames, self.now);
+            status.called_back(frames, self.now);
         }
-        if let Some((_, signs)) = &card.stream {
-            (0..errors).for_each(|_| _ = signs.report(ErrorKind::BackendError.into()));
+        if let Some((_, status)) = &card.stream {
+            for _ in 0..errors {
+                status.report(ErrorKind::BackendError.into());
+            }
         }
         let jammed = card.jams.as_ref().map_or(0, Vec::len);
         drop(card);
-        // No virtual time passes during an errand.
+        // No virtual time passes during a driver call.
         loop {
-            self.notes.extend(self.keeper.step(self.now, self.wall));
-            if !matches!(self.keeper.state, State::Opening { .. }) {
-                break self.keeper.shared.errands.wait_for(jammed, AGES);
+            self.log.extend(self.supervisor.step(self.now, self.wall));
+            if !matches!(self.supervisor.state, State::Opening { .. }) {
+                break self.supervisor.shared.threads.wait_for(jammed, AGES);
             }
             std::thread::yield_now();
         }
     }
 
     fn pass(&mut self, time: Duration) {
-        (0..time.as_millis() / TICK.as_millis()).for_each(|_| self.tick());
+        for _ in 0..time.as_millis() / TICK.as_millis() {
+            self.tick();
+        }
     }
 
     fn warnings(&self) -> Vec<&str> {
-        let warnings = self.notes.iter().filter_map(|note| match note {
-            Note::Warning(message) => Some(&message[..]),
-            Note::News(_) => None,
+        let warnings = self.log.iter().filter_map(|entry| match entry {
+            LogEntry::Warning(message) => Some(&message[..]),
+            LogEntry::Info(_) => None,
         });
         warnings.collect()
     }
 }
 
 fn microphone() -> (Bench<Reader>, Microphone) {
-    let (bench, link) = Bench::new(Direction::Input, |rate| {
+    let (bench, handle) = Bench::new(Direction::Input, |rate| {
         let (mut recorder, reader) = input::pair(rate, 1, &[]).unwrap();
         let callback = move |frames: usize, now| {
             recorder.record(&tone(frames, frames as u32 * 10), now);
@@ -135,13 +144,13 @@ fn microphone() -> (Bench<Reader>, Microphone) {
         };
         (reader, Box::new(callback))
     });
-    (bench, Microphone::on(Some(link)))
+    (bench, Microphone::on(Some(handle)))
 }
 
-fn speaker() -> (Bench<outlet::Half>, Outlet) {
-    let (mut bench, link) = Bench::new(Direction::Output, |rate| {
+fn speaker() -> (Bench<playback::Half>, DevicePlayback) {
+    let (mut bench, handle) = Bench::new(Direction::Output, |rate| {
         let (player, mut renderer) = player::pair(rate, 1, Duration::ZERO);
-        let half = (player, renderer.tape());
+        let half = (player, renderer.loopback());
         let callback = move |frames, _| {
             let mut block = vec![0.0; frames];
             renderer.render(&mut block, Instant::now() - TICK);
@@ -150,7 +159,7 @@ fn speaker() -> (Bench<outlet::Half>, Outlet) {
         (half, Box::new(callback))
     });
     bench.tick();
-    (bench, Outlet::new(link, Deck::new(Tape::new(16_000))))
+    (bench, DevicePlayback::new(handle, CurrentLoopback::new(Loopback::new(16_000))))
 }
 
 fn listen(bench: &mut Bench<Reader>, microphone: &mut Microphone, seconds: u32) -> Vec<f32> {
@@ -183,7 +192,7 @@ fn mic_disappears_and_is_reported_in_two_seconds_then_reopened() {
     bench.card().unplugged = false;
     listen(&mut bench, &mut microphone, 2);
     assert_hears_the_tone(&mut bench, &mut microphone);
-    assert_eq!(bench.notes[1..], [Note::News("the microphone mock is working".into())]);
+    assert_eq!(bench.log[1..], [LogEntry::Info("the microphone mock is working".into())]);
     assert_eq!(bench.health.reopenings(), 1);
 }
 
@@ -192,14 +201,14 @@ fn usb_unplug_error_storm_is_retried_with_backoff_and_logged_once_a_minute() {
     for unplugged in [true, false] {
         let (mut bench, mut microphone) = microphone();
         listen(&mut bench, &mut microphone, 1);
-        let signs = bench.card().stream.as_ref().unwrap().1.clone();
+        let status = bench.card().stream.as_ref().unwrap().1.clone();
         bench.card().errors_a_tick = 500;
         bench.card().unplugged = unplugged;
         bench.tick();
-        assert!(signs.is_abandoned() && !bench.health.is_flowing());
+        assert!(status.is_abandoned() && !bench.health.is_flowing());
         bench.pass(50 * SECOND);
         assert!((40..60).contains(&bench.card().attempts));
-        assert_eq!(bench.notes.len(), 1, "{:?}", bench.notes);
+        assert_eq!(bench.log.len(), 1, "{:?}", bench.log);
         assert!(bench.warnings()[0].contains("error after error"));
         bench.card().errors_a_tick = 0;
         bench.card().unplugged = false;
@@ -218,9 +227,9 @@ fn suspend_resume_reopens_capture_and_exits_though_closing_blocks() {
     assert_hears_the_tone(&mut bench, &mut microphone);
     assert_eq!((bench.health.reopenings(), bench.warnings().len()), (1, 0));
 
-    let errands = bench.keeper.shared.errands.clone();
-    drop((bench.keeper, microphone));
-    assert_eq!(errands.running(), 2, "both are still closing");
+    let threads = bench.supervisor.shared.threads.clone();
+    drop((bench.supervisor, microphone));
+    assert_eq!(threads.running(), 2, "both are still closing");
 }
 
 #[test]
@@ -229,8 +238,8 @@ fn a_driver_that_never_lets_go_cannot_take_every_thread() {
     bench.card().jams = Some(Vec::new());
     bench.card().errors_a_tick = 500;
     bench.pass(130 * SECOND);
-    assert!((MOST_ERRANDS - 1..=MOST_ERRANDS).contains(&(bench.card().attempts as usize)));
-    assert!(bench.warnings()[1].contains("does not answer"), "{:?}", bench.notes);
+    assert!((MOST_THREADS - 1..=MOST_THREADS).contains(&(bench.card().attempts as usize)));
+    assert!(bench.warnings()[1].contains("does not answer"), "{:?}", bench.log);
 }
 
 #[test]
@@ -332,5 +341,5 @@ fn a_new_default_is_followed_once_the_reply_is_over() {
     assert!(speaker.poll().unwrap().finished.is_some());
     bench.pass(5 * SECOND);
     assert_eq!((bench.health.reopenings(), bench.health.is_flowing()), (1, true));
-    assert_eq!(bench.notes, [Note::News("the speaker is now mock".into())]);
+    assert_eq!(bench.log, [LogEntry::Info("the speaker is now mock".into())]);
 }

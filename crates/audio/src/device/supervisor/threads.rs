@@ -5,22 +5,22 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-/// The errands of one device. Clones count them together.
+/// The threads of one device. Clones count them together.
 #[derive(Clone)]
-pub(in crate::device) struct Errands {
+pub(in crate::device) struct DriverThreads {
     running: Arc<(Mutex<usize>, Condvar)>,
-    /// Wakes the keeper. When it is full, it has been rung already.
-    bell: SyncSender<()>,
+    /// Wakes the supervisor. When it is full, it has been woken already.
+    waker: SyncSender<()>,
 }
 
-impl Errands {
+impl DriverThreads {
     pub fn new() -> (Self, Receiver<()>) {
-        let (bell, rung) = sync_channel(1);
-        (Self { running: Arc::default(), bell }, rung)
+        let (waker, woken) = sync_channel(1);
+        (Self { running: Arc::default(), waker }, woken)
     }
 
-    pub fn ring(&self) {
-        _ = self.bell.try_send(());
+    pub fn wake_supervisor(&self) {
+        _ = self.waker.try_send(());
     }
 
     /// Starts `work`. If it panics or gets no thread, the channel closes with no result.
@@ -31,8 +31,9 @@ impl Errands {
         let (done, result) = sync_channel(1);
         *self.count() += 1;
         let counted = Counted(self.clone());
-        _ = thread::Builder::new().name("device-errand".into()).spawn(move || {
-            let (_counted, done) = (counted, done);
+        _ = thread::Builder::new().name("device-driver".into()).spawn(move || {
+            let _counted = counted;
+            let done = done;
             _ = done.send(work());
         });
         result
@@ -52,12 +53,12 @@ impl Errands {
     }
 }
 
-struct Counted(Errands);
+struct Counted(DriverThreads);
 
 impl Drop for Counted {
     fn drop(&mut self) {
         *self.0.count() -= 1;
         self.0.running.1.notify_all();
-        self.0.ring();
+        self.0.wake_supervisor();
     }
 }

@@ -9,8 +9,8 @@ use cpal::ErrorKind;
 use super::Health;
 use crate::clock::{AtomicInstant, span};
 
-/// The signs of life of one stream. Leaving them takes no lock and allocates nothing.
-pub(super) struct Signs {
+/// The status of one stream. Updating it takes no lock and allocates nothing.
+pub(super) struct StreamStatus {
     pub rate: u32,
     frames: AtomicU64,
     /// When the stream began, as its frames so far imply. It wanders if `rate` is not the real one.
@@ -21,7 +21,7 @@ pub(super) struct Signs {
     health: Health,
 }
 
-impl Signs {
+impl StreamStatus {
     pub fn new(rate: u32, health: Health) -> Self {
         Self {
             rate,

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::device::signs::Signs;
+use crate::device::status::StreamStatus;
 
 /// A stream with no callback for this long is dead: three of the longest buffers.
-const PATIENCE: Duration = Duration::from_millis(1_500);
+const STALL_TIMEOUT: Duration = Duration::from_millis(1_500);
 /// The same for its first callback. Bluetooth can take 3 s to change profile.
-const FIRST_PATIENCE: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 /// The most that the time between two checks counts, since the whole process may have been held up.
 const LONGEST_STEP: Duration = Duration::from_millis(300);
 /// Errors and pace are judged over this long.
@@ -21,7 +21,7 @@ const WRONG_PACE: f64 = 0.05;
 const WRONG_WINDOWS: i32 = 3;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Fault {
+pub(super) enum StreamError {
     Reported(String),
     Stalled,
     Storm,
@@ -29,7 +29,7 @@ pub(super) enum Fault {
     Slept,
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for StreamError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Reported(cause) => cause.trim_end_matches('.'),
@@ -42,67 +42,71 @@ impl fmt::Display for Fault {
 }
 
 /// The figures at the start of a window.
-struct Mark {
+struct Snapshot {
     at: Instant,
     origin: Option<Instant>,
     errors: u64,
     xruns: u64,
 }
 
-impl Mark {
-    fn of(signs: &Signs, at: Instant) -> Self {
-        Self { at, origin: signs.origin(), errors: signs.errors(), xruns: signs.xruns() }
+impl Snapshot {
+    fn of(status: &StreamStatus, at: Instant) -> Self {
+        Self { at, origin: status.origin(), errors: status.errors(), xruns: status.xruns() }
     }
 }
 
-/// Follows one stream's [`Signs`].
-pub(super) struct Watch {
+/// Follows one stream's [`StreamStatus`].
+pub(super) struct Watchdog {
     judges_pace: bool,
     frames: u64,
     checked: Instant,
     quiet: Duration,
-    mark: Mark,
+    snapshot: Snapshot,
     /// Windows in a row that were too slow, or below zero, too fast.
     slow_windows: i32,
 }
 
-impl Watch {
-    pub fn new(signs: &Signs, now: Instant, judges_pace: bool) -> Self {
-        let (quiet, mark) = (Duration::ZERO, Mark::of(signs, now));
-        Self { judges_pace, frames: 0, checked: now, quiet, mark, slow_windows: 0 }
+impl Watchdog {
+    pub fn new(status: &StreamStatus, now: Instant, judges_pace: bool) -> Self {
+        let quiet = Duration::ZERO;
+        let snapshot = Snapshot::of(status, now);
+        Self { judges_pace, frames: 0, checked: now, quiet, snapshot, slow_windows: 0 }
     }
 
-    pub fn check(&mut self, signs: &Signs, now: Instant) -> Result<(), Fault> {
-        let (frames, step) = (signs.frames(), (now - self.checked).min(LONGEST_STEP));
+    pub fn check(&mut self, status: &StreamStatus, now: Instant) -> Result<(), StreamError> {
+        let frames = status.frames();
+        let step = (now - self.checked).min(LONGEST_STEP);
         self.quiet = if frames == self.frames { self.quiet + step } else { Duration::ZERO };
-        (self.frames, self.checked) = (frames, now);
-        if let Some(error) = signs.failure() {
-            return Err(Fault::Reported(error.to_string()));
+        self.frames = frames;
+        self.checked = now;
+        if let Some(error) = status.failure() {
+            return Err(StreamError::Reported(error.to_string()));
         }
-        if signs.errors() - self.mark.errors > STORM {
-            return Err(Fault::Storm);
+        if status.errors() - self.snapshot.errors > STORM {
+            return Err(StreamError::Storm);
         }
-        if self.quiet >= if frames == 0 { FIRST_PATIENCE } else { PATIENCE } {
-            return Err(Fault::Stalled);
+        if self.quiet >= if frames == 0 { START_TIMEOUT } else { STALL_TIMEOUT } {
+            return Err(StreamError::Stalled);
         }
-        if now - self.mark.at >= WINDOW {
-            self.close_window(Mark::of(signs, now));
+        if now - self.snapshot.at >= WINDOW {
+            self.close_window(Snapshot::of(status, now));
         }
-        match self.judges_pace && self.slow_windows.abs() >= WRONG_WINDOWS {
-            true => Err(Fault::Rate),
-            false => Ok(()),
+        if self.judges_pace && self.slow_windows.abs() >= WRONG_WINDOWS {
+            Err(StreamError::Rate)
+        } else {
+            Ok(())
         }
     }
 
-    fn close_window(&mut self, end: Mark) {
-        let limit = (end.at - self.mark.at).mul_f64(WRONG_PACE);
+    fn close_window(&mut self, end: Snapshot) {
+        let limit = (end.at - self.snapshot.at).mul_f64(WRONG_PACE);
         // Frames that an xrun lost say nothing of the rate.
-        self.slow_windows = match self.mark.origin.zip(end.origin) {
-            _ if end.xruns != self.mark.xruns => 0,
+        self.slow_windows = match self.snapshot.origin.zip(end.origin) {
+            _ if end.xruns != self.snapshot.xruns => 0,
             Some((was, is)) if is > was + limit => self.slow_windows.max(0).saturating_add(1),
             Some((was, is)) if was > is + limit => self.slow_windows.min(0) - 1,
             _ => 0,
         };
-        self.mark = end;
+        self.snapshot = end;
     }
 }

@@ -1,32 +1,32 @@
-//! The user's end of a device that a keeper opens and reopens.
+//! The user's end of a device that a supervisor opens and reopens.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::Health;
-use super::keeper::Errands;
-use super::signs::Signs;
+use super::status::StreamStatus;
+use super::supervisor::DriverThreads;
 
 /// How long dropping waits for the stream to close. Exiting in the middle of a close can crash.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// One half of a stream's ring, with the signs of the stream that has the other.
-pub(super) struct Live<Half> {
+/// One half of a stream's ring, with the status of the stream that has the other.
+pub(super) struct ActiveStream<Half> {
     pub half: Half,
-    pub signs: Arc<Signs>,
+    pub status: Arc<StreamStatus>,
 }
 
 /// What the two ends tell each other. Neither holds the lock for more than a few assignments.
 pub(super) struct Slot<Half> {
     pub wanted: bool,
     /// Counts the changes of `wanted`, so that none is missed.
-    pub wish: u64,
+    pub generation: u64,
     /// Whether a stream that works must be left alone.
     pub in_use: bool,
     /// The user has gone.
     pub ended: bool,
     /// The newest stream, until it is taken.
-    pub fresh: Option<Live<Half>>,
+    pub fresh: Option<ActiveStream<Half>>,
     /// Whether a stream is expected at any moment, as nothing has yet failed to open.
     pub expected: bool,
 }
@@ -35,22 +35,22 @@ pub(super) struct Shared<Half> {
     slot: Mutex<Slot<Half>>,
     /// Signalled whenever an attempt to open has ended.
     pub attempted: Condvar,
-    pub errands: Errands,
+    pub threads: DriverThreads,
     pub health: Health,
 }
 
 impl<Half> Shared<Half> {
-    pub fn new(errands: Errands) -> Arc<Self> {
+    pub fn new(threads: DriverThreads) -> Arc<Self> {
         let slot = Slot {
             wanted: true,
-            wish: 0,
+            generation: 0,
             in_use: false,
             ended: false,
             fresh: None,
             expected: true,
         };
         let (attempted, health) = Default::default();
-        Arc::new(Self { slot: Mutex::new(slot), attempted, errands, health })
+        Arc::new(Self { slot: Mutex::new(slot), attempted, threads, health })
     }
 
     pub fn slot(&self) -> MutexGuard<'_, Slot<Half>> {
@@ -69,12 +69,12 @@ impl<Half> Shared<Half> {
 }
 
 /// Owned by the thread that reads or feeds the device. Dropping it closes the stream.
-pub(super) struct Link<Half> {
+pub(super) struct DeviceHandle<Half> {
     shared: Arc<Shared<Half>>,
-    live: Option<Live<Half>>,
+    live: Option<ActiveStream<Half>>,
 }
 
-impl<Half> Link<Half> {
+impl<Half> DeviceHandle<Half> {
     pub fn new(shared: Arc<Shared<Half>>) -> Self {
         Self { shared, live: None }
     }
@@ -85,12 +85,12 @@ impl<Half> Link<Half> {
 
     /// The current stream's half, unless there is none or it has been lost.
     pub fn half(&mut self) -> Option<&mut Half> {
-        self.live.as_mut().filter(|live| !live.signs.is_abandoned()).map(|live| &mut live.half)
+        self.live.as_mut().filter(|live| !live.status.is_abandoned()).map(|live| &mut live.half)
     }
 
     /// The half of a stream that has been lost, given once.
     pub fn take_lost(&mut self) -> Option<Half> {
-        self.live.take_if(|live| live.signs.is_abandoned()).map(|live| live.half)
+        self.live.take_if(|live| live.status.is_abandoned()).map(|live| live.half)
     }
 
     /// Waits up to `timeout` for the outcome of an attempt to open that is expected to succeed.
@@ -109,10 +109,12 @@ impl<Half> Link<Half> {
     pub fn set_wanted(&mut self, wanted: bool) {
         let mut slot = self.shared.slot();
         if slot.wanted != wanted {
-            (slot.wanted, slot.expected, slot.wish) = (wanted, wanted, slot.wish + 1);
+            slot.wanted = wanted;
+            slot.expected = wanted;
+            slot.generation += 1;
             let unread = (slot.fresh.take(), self.live.take());
             drop((slot, unread));
-            self.shared.errands.ring();
+            self.shared.threads.wake_supervisor();
         }
     }
 
@@ -122,10 +124,10 @@ impl<Half> Link<Half> {
     }
 }
 
-impl<Half> Drop for Link<Half> {
+impl<Half> Drop for DeviceHandle<Half> {
     fn drop(&mut self) {
         self.shared.slot().ended = true;
-        self.shared.errands.ring();
-        self.shared.errands.wait_for(0, CLOSE_TIMEOUT);
+        self.shared.threads.wake_supervisor();
+        self.shared.threads.wait_for(0, CLOSE_TIMEOUT);
     }
 }

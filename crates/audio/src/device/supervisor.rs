@@ -1,26 +1,26 @@
-//! Keeping a device open: watching its stream, and replacing it when it fails.
+//! Keeps a device open: watches its stream, and replaces it when it fails.
 //!
-//! The keeper never waits for a driver, and takes the time as an argument.
+//! The supervisor never waits for a driver, and takes the time as an argument.
 
-mod errands;
-mod notes;
+mod log;
 mod streaming;
-mod watch;
+mod threads;
+mod watchdog;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant, SystemTime};
 
-pub(super) use errands::Errands;
-pub(super) use notes::Note;
+pub(super) use log::LogEntry;
+pub(super) use threads::DriverThreads;
 
-use super::link::{Link, Live, Shared};
+use super::handle::{ActiveStream, DeviceHandle, Shared};
 use super::stream::{Running, Stream};
 use super::{Direction, Health};
 use crate::AudioError;
-use notes::Notes;
-use streaming::{Held, Streaming};
-use watch::Fault;
+use log::ThrottledLog;
+use streaming::{OwnedStream, Streaming};
+use watchdog::StreamError;
 
 pub(super) const TICK: Duration = Duration::from_millis(100);
 /// The waits between attempts double up to this, which bounds how long a device's return goes unseen.
@@ -32,7 +32,7 @@ const OPEN_TIMEOUT: Duration = Duration::from_secs(8);
 /// How long opening waits for the last stream to close, as some devices take one at a time.
 const HANDOVER: Duration = Duration::from_millis(250);
 /// With this many threads stuck in a driver, no more are sent after them.
-const MOST_ERRANDS: usize = 16;
+const MOST_THREADS: usize = 16;
 /// A longer step of the wall clock means a suspend, which [`Instant`] leaves out.
 const ASLEEP: Duration = Duration::from_secs(5);
 
@@ -43,109 +43,110 @@ pub(super) type Open<Half> = Arc<dyn Fn(&Health) -> Opened<Half> + Send + Sync>;
 enum State<Half> {
     Unwanted,
     Waiting { until: Instant },
-    Opening { since: Instant, result: Receiver<Result<(Half, Held), AudioError>> },
+    Opening { since: Instant, result: Receiver<Result<(Half, OwnedStream), AudioError>> },
     Streaming(Box<Streaming>),
 }
 
 /// Why the last stream was replaced.
-enum Parting {
+enum ReopenReason {
     Superseded,
-    Failed { fault: Fault, rate: u32 },
+    Failed { error: StreamError, rate: u32 },
 }
 
-pub(super) struct Keeper<Half> {
+pub(super) struct Supervisor<Half> {
     direction: Direction,
     open: Open<Half>,
     shared: Arc<Shared<Half>>,
     state: State<Half>,
-    wish: u64,
+    generation: u64,
     failures: u32,
-    parting: Option<Parting>,
+    reopen_reason: Option<ReopenReason>,
     stepped: SystemTime,
-    notes: Notes,
+    log: ThrottledLog,
 }
 
-impl<Half: Send + 'static> Keeper<Half> {
-    /// Also returns the user's end, and a bell that rings when a step is due before the next tick.
+impl<Half: Send + 'static> Supervisor<Half> {
+    /// Also returns the handle, and a channel that wakes it when a step is due before the next tick.
     pub fn new(
         direction: Direction,
         open: Open<Half>,
         now: Instant,
-    ) -> (Self, Link<Half>, Receiver<()>) {
-        let (errands, bell) = Errands::new();
-        let shared = Shared::new(errands);
-        let keeper = Self {
+    ) -> (Self, DeviceHandle<Half>, Receiver<()>) {
+        let (threads, woken) = DriverThreads::new();
+        let shared = Shared::new(threads);
+        let supervisor = Self {
             direction,
             open,
             shared: shared.clone(),
             state: State::Waiting { until: now },
-            wish: 0,
+            generation: 0,
             failures: 0,
-            parting: None,
+            reopen_reason: None,
             stepped: SystemTime::now(),
-            notes: Notes::default(),
+            log: ThrottledLog::default(),
         };
-        (keeper, Link::new(shared), bell)
+        (supervisor, DeviceHandle::new(shared), woken)
     }
 
     /// Makes the first attempt on this thread, and returns its failure instead of logging it.
     pub fn open_now(&mut self) -> Result<(), AudioError> {
         let (half, running) = (self.open)(&self.shared.health)?;
-        self.install(half, Held::new(running, self.shared.errands.clone()), Instant::now());
+        self.install(half, OwnedStream::new(running, self.shared.threads.clone()), Instant::now());
         Ok(())
     }
 
-    /// Goes on as a thread, until the link is dropped.
-    pub fn run(mut self, bell: Receiver<()>) {
-        self.shared.errands.clone().start(move || {
+    /// Goes on as a thread, until the handle is dropped.
+    pub fn run(mut self, woken: Receiver<()>) {
+        self.shared.threads.clone().start(move || {
             while !self.shared.slot().ended {
-                for note in self.step(Instant::now(), SystemTime::now()) {
-                    match note {
-                        Note::Warning(message) => tracing::warn!("{message}"),
-                        Note::News(message) => tracing::info!("{message}"),
+                for entry in self.step(Instant::now(), SystemTime::now()) {
+                    match entry {
+                        LogEntry::Warning(message) => tracing::warn!("{message}"),
+                        LogEntry::Info(message) => tracing::info!("{message}"),
                     }
                 }
                 match self.state {
-                    State::Unwanted => drop(bell.recv()),
-                    _ => drop(bell.recv_timeout(TICK)),
+                    State::Unwanted => drop(woken.recv()),
+                    _ => drop(woken.recv_timeout(TICK)),
                 }
             }
         });
     }
 
     /// Does what is due, and returns what should be logged.
-    pub fn step(&mut self, now: Instant, wall: SystemTime) -> Vec<Note> {
+    pub fn step(&mut self, now: Instant, wall: SystemTime) -> Vec<LogEntry> {
         let stepped = std::mem::replace(&mut self.stepped, wall);
-        self.obey(now);
-        if let Err(fault) = self.inspect(now, wall > stepped + ASLEEP) {
-            self.lose(fault, now);
+        self.apply_request(now);
+        if let Err(error) = self.inspect(now, wall > stepped + ASLEEP) {
+            self.lose(error, now);
         }
         self.follow_default(now);
         self.attempt(now);
-        self.notes.take()
+        self.log.take()
     }
 
-    fn obey(&mut self, now: Instant) {
+    fn apply_request(&mut self, now: Instant) {
         let slot = self.shared.slot();
-        let (wish, wanted) = (slot.wish, slot.wanted);
+        let generation = slot.generation;
+        let wanted = slot.wanted;
         drop(slot);
-        if std::mem::replace(&mut self.wish, wish) != wish {
+        if std::mem::replace(&mut self.generation, generation) != generation {
             self.state = if wanted { State::Waiting { until: now } } else { State::Unwanted };
             self.failures = 0;
             self.shared.health.set_flowing(true);
         }
     }
 
-    fn inspect(&mut self, now: Instant, slept: bool) -> Result<(), Fault> {
+    fn inspect(&mut self, now: Instant, slept: bool) -> Result<(), StreamError> {
         let State::Streaming(streaming) = &mut self.state else { return Ok(()) };
         if slept {
-            return Err(Fault::Slept);
+            return Err(StreamError::Slept);
         }
         streaming.check(now)?;
-        let Stream { signs, name, .. } = streaming.stream();
-        if signs.frames() > 0 {
+        let Stream { status, name, .. } = streaming.stream();
+        if status.frames() > 0 {
             self.shared.health.set_flowing(true);
-            self.notes.withdraw(|| format!("the {} {name} is working", self.direction));
+            self.log.resolve(|| format!("the {} {name} is working", self.direction));
         }
         if now - streaming.since >= PROVEN {
             self.failures = 0;
@@ -153,17 +154,18 @@ impl<Half: Send + 'static> Keeper<Half> {
         Ok(())
     }
 
-    fn lose(&mut self, fault: Fault, now: Instant) {
+    fn lose(&mut self, error: StreamError, now: Instant) {
         let State::Streaming(streaming) = &self.state else { return };
-        let (Stream { signs, name, .. }, direction) = (streaming.stream(), self.direction);
-        if fault != Fault::Slept {
+        let Stream { status, name, .. } = streaming.stream();
+        let direction = self.direction;
+        if error != StreamError::Slept {
             let message = format!(
-                "the {direction} {name} stopped ({fault}) and is being reopened; if it stays \
+                "the {direction} {name} stopped ({error}) and is being reopened; if it stays \
                  away, check its cable and the sound server"
             );
-            self.notes.warn(now, message);
+            self.log.warn(now, message);
         }
-        self.parting = Some(Parting::Failed { fault, rate: signs.rate });
+        self.reopen_reason = Some(ReopenReason::Failed { error, rate: status.rate });
         self.shared.slot().expected = self.failures == 0;
         self.back_off(now);
     }
@@ -183,10 +185,11 @@ impl<Half: Send + 'static> Keeper<Half> {
         let mut slot = self.shared.slot();
         if !slot.in_use {
             // Under the lock, so that no reply begins on a stream that is about to close.
-            streaming.stream().signs.abandon();
+            streaming.stream().status.abandon();
             slot.expected = true;
             drop(slot);
-            (self.state, self.parting) = (State::Waiting { until: now }, Some(Parting::Superseded));
+            self.state = State::Waiting { until: now };
+            self.reopen_reason = Some(ReopenReason::Superseded);
         }
     }
 
@@ -194,7 +197,7 @@ impl<Half: Send + 'static> Keeper<Half> {
         let unanswered = AudioError::Unanswered(self.direction);
         let outcome = match &self.state {
             State::Waiting { until } if now >= *until => {
-                if self.shared.errands.running() < MOST_ERRANDS {
+                if self.shared.threads.running() < MOST_THREADS {
                     self.state = State::Opening { since: now, result: self.start_opening() };
                     return;
                 }
@@ -209,45 +212,49 @@ impl<Half: Send + 'static> Keeper<Half> {
         match outcome {
             Ok((half, held)) => self.install(half, held, now),
             Err(error) => {
-                self.notes.warn(now, format!("{error}; Riposte keeps trying"));
+                self.log.warn(now, format!("{error}; Riposte keeps trying"));
                 self.back_off(now);
                 self.publish(None);
             }
         }
     }
 
-    fn start_opening(&self) -> Receiver<Result<(Half, Held), AudioError>> {
-        let Shared { errands, health, .. } = &*self.shared;
-        let (open, others, health) = (self.open.clone(), errands.clone(), health.clone());
-        errands.start(move || {
-            // The keeper and this thread are the two that stay.
+    fn start_opening(&self) -> Receiver<Result<(Half, OwnedStream), AudioError>> {
+        let Shared { threads, health, .. } = &*self.shared;
+        let open = self.open.clone();
+        let others = threads.clone();
+        let health = health.clone();
+        threads.start(move || {
+            // The supervisor and this thread are the two that stay.
             others.wait_for(2, HANDOVER);
-            open(&health).map(|(half, running)| (half, Held::new(running, others)))
+            open(&health).map(|(half, running)| (half, OwnedStream::new(running, others)))
         })
     }
 
-    fn install(&mut self, half: Half, held: Held, now: Instant) {
-        let Stream { signs, name, is_converted, .. } = &held.stream;
+    fn install(&mut self, half: Half, held: OwnedStream, now: Instant) {
+        let Stream { status, name, is_converted, .. } = &held.stream;
         let mut judges_pace = !is_converted;
-        if let Some(parting) = self.parting.take() {
+        if let Some(reopen_reason) = self.reopen_reason.take() {
             self.shared.health.count_reopening();
-            match parting {
-                Parting::Superseded => {
-                    self.notes.tell(format!("the {} is now {name}", self.direction));
+            match reopen_reason {
+                ReopenReason::Superseded => {
+                    self.log.info(format!("the {} is now {name}", self.direction));
                 }
                 // A driver that goes on misstating its rate is better than none.
-                Parting::Failed { fault: Fault::Rate, rate } => judges_pace &= rate != signs.rate,
-                Parting::Failed { .. } => {}
+                ReopenReason::Failed { error: StreamError::Rate, rate } => {
+                    judges_pace &= rate != status.rate
+                }
+                ReopenReason::Failed { .. } => {}
             }
         }
-        self.publish(Some(Live { half, signs: signs.clone() }));
+        self.publish(Some(ActiveStream { half, status: status.clone() }));
         self.state = State::Streaming(Box::new(Streaming::new(held, now, judges_pace)));
     }
 
     /// Gives the user the outcome of an attempt, unless they have changed their mind since.
-    fn publish(&self, mut fresh: Option<Live<Half>>) {
+    fn publish(&self, mut fresh: Option<ActiveStream<Half>>) {
         let mut slot = self.shared.slot();
-        if slot.wish == self.wish {
+        if slot.generation == self.generation {
             std::mem::swap(&mut slot.fresh, &mut fresh);
             slot.expected = false;
             self.shared.attempted.notify_all();
