@@ -150,6 +150,8 @@ impl Canceller {
                 reported,
                 loudness,
                 may_echo,
+                gain: self.coupling.measured_gain(),
+                talking: self.gate.is_sure(),
             };
             for ready in self.cold_start.push(cleaned, context) {
                 screened.extend(ready.screened);

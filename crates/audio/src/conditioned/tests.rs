@@ -296,7 +296,7 @@ fn assert_no_word_is_lost(acoustics: &Acoustics, played: &[f32], start: usize, t
 #[test]
 fn words_that_start_with_the_first_reply_are_noticed_and_kept() {
     for acoustics in [headphones(), Acoustics::default(), reverberant(60), reverberant(250)] {
-        for start in [SECOND - SECOND / 20, SECOND + SECOND / 10, SECOND + SECOND / 3] {
+        for start in [950, 1_100, 1_330, 1_450].map(|ms| ms * SECOND / 1_000) {
             for text in ["with skim milk and sugar", "large"] {
                 assert_no_word_is_lost(&acoustics, &reply(2), start, text);
             }

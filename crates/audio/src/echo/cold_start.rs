@@ -17,6 +17,10 @@ const BLOCKS_A_STEP: usize = STEP / BLOCK;
 const ECHO_WINDOW: u32 = (EARLIEST + LATEST) as u32 / BLOCK as u32;
 /// Blocks that are held back: 512 ms.
 const HELD: usize = 128;
+/// The same once a voice has been heard, which must not be kept waiting: 128 ms.
+const LEAST_HELD: usize = 32;
+/// A measured gain under this, -20 dB, lets a voice through without help.
+const LOW_GAIN: f32 = 0.01;
 /// A block this many times over the room's noise is an echo or a voice.
 const AUDIBLE: f32 = 10.0;
 /// The room is known after this many blocks of play with nobody talking: 1.5 s.
@@ -62,6 +66,10 @@ pub(super) struct Context<'a> {
     /// The power of the latest sound played, and whether its echo may still be heard.
     pub loudness: f32,
     pub may_echo: bool,
+    /// The room's power gain, once it has been measured.
+    pub gain: Option<f32>,
+    /// Whether the rest of the canceller is sure of a voice.
+    pub talking: bool,
 }
 
 enum State {
@@ -114,11 +122,12 @@ impl ColdStart {
         self.advance(&context);
         // Steps end where the voice detector's frames do, so that no frame waits for one.
         let ends_step = context.heard.end() % STEP as i64 == 0;
+        let wanted = if context.talking { LEAST_HELD } else { HELD };
         let ready = match &mut self.state {
             State::Idle | State::Done => self.held.len(),
             _ if !ends_step => 0,
             State::Watching(_) => self.held.len(),
-            State::Holding if self.held.len() < HELD => 0,
+            State::Holding if self.held.len() < wanted => 0,
             State::Holding => {
                 let mut fit = Fit::new(self.held.len() / BLOCKS_A_STEP, &mut context);
                 fit.bounds = self.earlier_echo;
@@ -147,9 +156,10 @@ impl ColdStart {
                 let mut latest = [0.0; STEP];
                 context.heard.read(context.heard.end() - STEP as i64, &mut latest);
                 *blocks += 1;
+                let is_gain_low = context.gain.is_some_and(|gain| gain < LOW_GAIN);
                 if power(&latest) > AUDIBLE * context.noise.power() {
                     self.state = State::Holding;
-                } else if *blocks > ECHO_WINDOW {
+                } else if *blocks > ENOUGH_PLAYED || (*blocks > ECHO_WINDOW && is_gain_low) {
                     self.state = State::Done;
                 }
             }
@@ -198,7 +208,7 @@ impl Fit {
     /// Learns from the last `steps`.
     fn new(steps: usize, context: &mut Context) -> Self {
         let reported = context.reported;
-        let lead = context.finder.likeliest(context.heard, context.played, reported);
+        let lead = context.finder.guess(context.heard, context.played, reported);
         let mut fit = Self {
             kalman: Kalman::new(),
             lead: lead.unwrap_or(reported) + HEADROOM,

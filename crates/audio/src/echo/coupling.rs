@@ -64,6 +64,10 @@ impl Coupling {
         leapt
     }
 
+    pub fn measured_gain(&self) -> Option<f32> {
+        self.gain
+    }
+
     pub fn gain(&self) -> f32 {
         self.gain.unwrap_or_else(|| self.measure())
     }

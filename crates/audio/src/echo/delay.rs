@@ -16,6 +16,9 @@ const SIZE: usize = (HEARD + DELAYS).next_power_of_two();
 const FADE: usize = 256;
 /// A peak counts when it is this many times the correlation's RMS. Two unrelated voices can pass 8.
 const PROMINENCE: f32 = 11.0;
+/// A guess prefers a path with this fraction of the best fit, up to 80 ms earlier.
+const AS_WELL: f32 = 0.85;
+const MOST_EARLIER: usize = 1_280;
 
 pub(super) struct DelayFinder {
     forward: Arc<dyn RealToComplex<f32>>,
@@ -53,8 +56,17 @@ impl DelayFinder {
         current.filter(|&lead| fit(lead).is_some_and(|fit| fit > best / 2.0)).or(Some(strongest))
     }
 
-    /// The lead that fits best, however badly. Leaves the fit of each in `samples`.
-    pub fn likeliest(&mut self, heard: &Track, played: &Track, reported: i64) -> Option<i64> {
+    /// A guess at where the echo begins, however weak the match. A filter can model what comes
+    /// after that, so of two paths that fit about as well it is the earlier.
+    pub fn guess(&mut self, heard: &Track, played: &Track, reported: i64) -> Option<i64> {
+        let strongest = self.likeliest(heard, played, reported)?;
+        let fits = &self.samples[(strongest - reported + LATEST) as usize..DELAYS];
+        let earlier = fits.iter().take(MOST_EARLIER).rposition(|&fit| fit >= AS_WELL * fits[0])?;
+        Some(strongest + earlier as i64)
+    }
+
+    /// The lead that fits best. Leaves the fit of each in `samples`.
+    fn likeliest(&mut self, heard: &Track, played: &Track, reported: i64) -> Option<i64> {
         let from = heard.end() - HEARD as i64;
         let least = reported - LATEST;
         let parts = [(heard, from, HEARD), (played, from + least, HEARD + DELAYS)];

@@ -7,6 +7,8 @@ const OPENS_AT: f32 = 3.0;
 /// A block with no voice takes this much away, so the gate stays open for longer the more it has
 /// heard: a mistake passes too briefly to start speech, and a sentence keeps its quiet sounds.
 const DRAIN: f32 = 0.34;
+/// This much is seldom a mistake.
+const SURE_AT: f32 = 14.0;
 const MOST_EVIDENCE: f32 = 36.0;
 
 pub(super) struct Gate {
@@ -23,6 +25,10 @@ impl Gate {
         let change = if voice { 1.0 } else { -DRAIN };
         self.evidence = (self.evidence + change).clamp(0.0, MOST_EVIDENCE);
         self.evidence >= OPENS_AT
+    }
+
+    pub fn is_sure(&self) -> bool {
+        self.evidence >= SURE_AT
     }
 }
 
