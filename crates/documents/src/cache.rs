@@ -4,9 +4,7 @@
 //! of all that. Numbers are little-endian. Its name is a hash of the folder and the model.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, OpenOptions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -56,36 +54,26 @@ impl Cache {
 
     pub fn save(&mut self) {
         let Some(file) = self.file.as_ref().filter(|_| self.unsaved) else { return };
-        let temporary = file.with_added_extension("new");
-        if let Err(cause) = self.write(&temporary).and_then(|()| fs::rename(&temporary, file)) {
+        if let Err(cause) = riposte_os::file::write_private(file, &self.to_bytes()) {
             tracing::warn!(
                 "cannot write {}: {cause}; until that is fixed, documents are indexed again at each start",
                 file.display()
             );
-            let _ = fs::remove_file(temporary);
             self.file = None;
         }
         self.unsaved = false;
     }
 
-    fn write(&self, path: &Path) -> io::Result<()> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let file =
-            OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
-        let (mut file, mut hash) = (BufWriter::new(file), Sha256::new());
-        let mut put = |bytes: &[u8]| {
-            hash.update(bytes);
-            file.write_all(bytes)
-        };
+    fn to_bytes(&self) -> Vec<u8> {
         let length = self.vectors.values().next().map_or(0, |vector| vector.len());
-        put(MAGIC)?;
-        put(&(length as u32).to_le_bytes())?;
+        let mut bytes = MAGIC.to_vec();
+        bytes.extend((length as u32).to_le_bytes());
         for (key, vector) in self.vectors.iter().filter(|(_, vector)| vector.len() == length) {
-            put(key)?;
-            put(&vector.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>())?;
+            bytes.extend(key);
+            bytes.extend(vector.iter().flat_map(|number| number.to_le_bytes()));
         }
-        file.write_all(&hash.finalize())?;
-        file.flush()
+        bytes.extend(Sha256::digest(&bytes));
+        bytes
     }
 }
 
@@ -111,7 +99,8 @@ fn key(text: &str) -> Key {
 
 /// The cosine of two unit vectors. Sixteen running sums let the compiler use SIMD.
 pub(crate) fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+    let (a, a_rest) = a.as_chunks::<16>();
+    let (b, b_rest) = b.as_chunks::<16>();
     let mut sums = [0.0; 16];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..16 {

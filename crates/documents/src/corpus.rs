@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::read::Passage;
-use crate::words::{Phrase, Word, has, words};
+use crate::passage::Passage;
+use crate::synonyms::Phrase;
+use crate::words::{Word, has, words};
 
-/// Their vectors take about 3 kB a passage, and every search reads them all.
-pub(crate) const MAX_PASSAGES: usize = 20_000;
 /// Words past this many get no vector, so their synonyms are not known.
 const MAX_WORDS: usize = 30_000;
 /// BM25's usual constants: how soon repeats stop counting, and how much length counts against.
@@ -55,7 +54,9 @@ impl Corpus {
             corpus.add(number, words, &phrases);
         }
         let mean = corpus.lengths.iter().sum::<f32>().max(1.0) / passages.len().max(1) as f32;
-        corpus.lengths.iter_mut().for_each(|length| *length /= mean);
+        for length in corpus.lengths.iter_mut() {
+            *length /= mean;
+        }
 
         let titles: HashSet<_> = passages.iter().map(|passage| &passage.title).collect();
         let titles: Vec<_> = titles.into_iter().flat_map(|title| words(title)).collect();
@@ -121,7 +122,9 @@ impl Corpus {
                 scores[number] += rarity * count * (K1 + 1.0) / (count + damping);
             }
         }
-        scores.iter_mut().for_each(|score| *score /= full);
+        for score in scores.iter_mut() {
+            *score /= full;
+        }
         scores
     }
 

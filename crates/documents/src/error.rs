@@ -5,9 +5,7 @@ use std::{fmt, io};
 
 use riposte_core::EngineError;
 
-use crate::corpus::MAX_PASSAGES;
-use crate::folder::{MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES};
-use crate::read::MAX_ANSWER_CHARS;
+use crate::limits::{MAX_ANSWER_CHARS, MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES, MAX_PASSAGES};
 
 /// Trouble that stops a call.
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +26,7 @@ pub enum DocumentsError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub(crate) file: PathBuf,
-    pub(crate) cause: Cause,
+    pub(crate) cause: FileError,
 }
 
 impl fmt::Display for Problem {
@@ -38,7 +36,7 @@ impl fmt::Display for Problem {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Cause {
+pub(crate) enum FileError {
     #[error("cannot be read: {0}; check that it exists and that this user may read it")]
     Unreadable(io::ErrorKind),
     #[error(

@@ -1,7 +1,6 @@
 //! What a search gives.
 
-use crate::Guard;
-use crate::read::Passage;
+use crate::passage::Passage;
 use crate::support::Original;
 
 /// What the documents say to a question.
@@ -32,7 +31,8 @@ impl Evidence {
         let split = |passages: &[&Passage]| -> Vec<String> {
             passages.iter().flat_map(|passage| riposte_text::sentences(&passage.text)).collect()
         };
-        let (sentences, quote) = (split(passages), split(&passages[..quoted]));
+        let sentences = split(passages);
+        let quote = split(&passages[..quoted]);
         let mut sources = Vec::new();
         for source in passages.iter().map(|passage| passage.source()) {
             if !sources.contains(&source) {
@@ -61,10 +61,5 @@ impl Evidence {
     /// Whether `sentence` says what one of these sentences says, and more than `question` did.
     pub fn supports(&self, question: &str, sentence: &str) -> bool {
         self.originals.iter().any(|original| original.supports(question, sentence))
-    }
-
-    /// The check on one generated answer to `question`.
-    pub fn guard(self, question: &str) -> Guard {
-        Guard::new(self, question)
     }
 }

@@ -6,15 +6,11 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::corpus::MAX_PASSAGES;
-use crate::error::Cause;
-use crate::read::{Format, Passage, Reading};
+use crate::error::FileError;
+use crate::limits::{MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES, MAX_PASSAGES};
+use crate::passage::{ParsedFile, Passage};
+use crate::read::Format;
 use crate::{DocumentsError, Problem};
-
-pub(crate) const MAX_FILE_BYTES: u64 = 2 << 20;
-pub(crate) const MAX_DEPTH: usize = 16;
-/// Each is looked at on every walk.
-pub(crate) const MAX_ENTRIES: usize = 5000;
 
 /// Differs once a file has been written, replaced or given other permissions, even by a copy that
 /// keeps its size and date.
@@ -26,11 +22,11 @@ struct Stamp {
     changed: (i64, i64),
 }
 
-type Listing = BTreeMap<PathBuf, Result<(Format, Stamp), Cause>>;
+type Listing = BTreeMap<PathBuf, Result<(Format, Stamp), FileError>>;
 
 /// What is left of a file once it has been read.
 enum Contents {
-    Kept(Reading),
+    Kept(ParsedFile),
     /// It had this many passages, and there was no room for them.
     Excess(usize),
 }
@@ -66,18 +62,18 @@ impl Folder {
         for (path, entry) in listing.iter().take_while(|_| !stopped()) {
             let unchanged = known.remove(path).filter(|_| before.get(path) == Some(entry));
             let contents = match (unchanged, entry) {
-                (Some(Contents::Kept(reading)), _) => Contents::Kept(reading),
+                (Some(Contents::Kept(parsed)), _) => Contents::Kept(parsed),
                 (Some(Contents::Excess(count)), _) if count > room => Contents::Excess(count),
                 (_, Ok((format, _))) => Contents::Kept(self.read(path, *format)),
                 (_, Err(cause)) => Contents::Kept(cause.clone().into()),
             };
             let contents = match contents {
-                Contents::Kept(reading) if reading.passages.len() > room => {
-                    Contents::Excess(reading.passages.len())
+                Contents::Kept(parsed) if parsed.passages.len() > room => {
+                    Contents::Excess(parsed.passages.len())
                 }
-                Contents::Kept(reading) => {
-                    room -= reading.passages.len();
-                    Contents::Kept(reading)
+                Contents::Kept(parsed) => {
+                    room -= parsed.passages.len();
+                    Contents::Kept(parsed)
                 }
                 excess => excess,
             };
@@ -90,26 +86,26 @@ impl Folder {
     /// Each file's passages, for the files that have any.
     pub fn documents(&self) -> impl Iterator<Item = &[Passage]> {
         self.contents.values().filter_map(|contents| match contents {
-            Contents::Kept(reading) if !reading.passages.is_empty() => Some(&reading.passages[..]),
+            Contents::Kept(parsed) if !parsed.passages.is_empty() => Some(&parsed.passages[..]),
             _ => None,
         })
     }
 
     pub fn problems(&self) -> Vec<Problem> {
         if self.contents.is_empty() {
-            return vec![Problem { file: self.root.clone(), cause: Cause::EmptyFolder }];
+            return vec![Problem { file: self.root.clone(), cause: FileError::EmptyFolder }];
         }
         let problems = self.contents.iter().filter_map(|(file, contents)| {
             let cause = match contents {
-                Contents::Kept(reading) => reading.trouble.clone()?,
-                Contents::Excess(_) => Cause::TooManyPassages,
+                Contents::Kept(parsed) => parsed.error.clone()?,
+                Contents::Excess(_) => FileError::TooManyPassages,
             };
             Some(Problem { file: file.clone(), cause })
         });
         problems.collect()
     }
 
-    fn read(&self, path: &Path, format: Format) -> Reading {
+    fn read(&self, path: &Path, format: Format) -> ParsedFile {
         let name = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
         let mut bytes = Vec::new();
         // If it has outgrown the limit since the walk, the next walk says so.
@@ -137,25 +133,31 @@ impl Walk {
             walk.enter(&folder, depth);
         }
         if walk.entries > MAX_ENTRIES {
-            walk.listing.insert(root.to_owned(), Err(Cause::TooManyEntries));
+            walk.listing.insert(root.to_owned(), Err(FileError::TooManyEntries));
         }
         walk.listing
     }
 
     fn enter(&mut self, folder: &Path, depth: usize) {
         match self.children(folder, depth) {
-            Ok(children) => children.into_iter().for_each(|path| self.visit(path, depth)),
-            Err(cause) => drop(self.listing.insert(folder.to_owned(), Err(cause))),
+            Ok(children) => {
+                for path in children {
+                    self.visit(path, depth);
+                }
+            }
+            Err(cause) => {
+                self.listing.insert(folder.to_owned(), Err(cause));
+            }
         }
     }
 
-    fn children(&mut self, folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Cause> {
+    fn children(&mut self, folder: &Path, depth: usize) -> Result<Vec<PathBuf>, FileError> {
         let metadata = folder.metadata().map_err(|error| unreadable(&error))?;
         if !self.entered.insert((metadata.dev(), metadata.ino())) {
-            return Err(Cause::Loop);
+            return Err(FileError::Loop);
         }
         if depth > MAX_DEPTH {
-            return Err(Cause::TooDeep);
+            return Err(FileError::TooDeep);
         }
         let entries = fs::read_dir(folder).map_err(|error| unreadable(&error))?.flatten();
         let room = (MAX_ENTRIES + 1).saturating_sub(self.entries);
@@ -168,7 +170,7 @@ impl Walk {
     fn visit(&mut self, path: PathBuf, depth: usize) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let entry = match path.metadata() {
-            _ if is_editors(&name) => Err(Cause::EditorFile),
+            _ if is_editors(&name) => Err(FileError::EditorFile),
             _ if is_hidden(&name) => return,
             Ok(metadata) if metadata.is_dir() && path.is_symlink() => {
                 return self.links.push((path, depth + 1));
@@ -181,9 +183,9 @@ impl Walk {
     }
 }
 
-fn file_entry(path: &Path, metadata: &Metadata) -> Result<(Format, Stamp), Cause> {
+fn file_entry(path: &Path, metadata: &Metadata) -> Result<(Format, Stamp), FileError> {
     if !metadata.is_file() {
-        return Err(Cause::Special);
+        return Err(FileError::Special);
     }
     let format = Format::of(path)?;
     let stamp = Stamp {
@@ -192,7 +194,7 @@ fn file_entry(path: &Path, metadata: &Metadata) -> Result<(Format, Stamp), Cause
         modified: (metadata.mtime(), metadata.mtime_nsec()),
         changed: (metadata.ctime(), metadata.ctime_nsec()),
     };
-    if stamp.bytes > MAX_FILE_BYTES { Err(Cause::Oversized) } else { Ok((format, stamp)) }
+    if stamp.bytes > MAX_FILE_BYTES { Err(FileError::Oversized) } else { Ok((format, stamp)) }
 }
 
 /// Office, LibreOffice, Emacs and Vim leave these beside an open document.
@@ -206,10 +208,10 @@ fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "Thumbs.db" | "desktop.ini" | "__MACOSX")
 }
 
-fn unreadable(error: &io::Error) -> Cause {
-    if error.raw_os_error() == Some(libc::ELOOP) {
-        Cause::Loop
+fn unreadable(error: &io::Error) -> FileError {
+    if riposte_os::file::is_link_loop(error) {
+        FileError::Loop
     } else {
-        Cause::Unreadable(error.kind())
+        FileError::Unreadable(error.kind())
     }
 }

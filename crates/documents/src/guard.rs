@@ -30,12 +30,15 @@ pub struct Guard {
     said: Vec<bool>,
 }
 
-impl Guard {
-    pub(crate) fn new(evidence: Evidence, question: &str) -> Self {
-        let said = vec![false; evidence.quoted];
-        Self { evidence, question: question.to_owned(), held: String::new(), said }
+impl Evidence {
+    /// The check on one generated answer to `question`.
+    pub fn guard(self, question: &str) -> Guard {
+        let said = vec![false; self.quoted];
+        Guard { evidence: self, question: question.to_owned(), held: String::new(), said }
     }
+}
 
+impl Guard {
     /// Takes the model's next piece of text, which may be empty or end inside a word.
     pub fn push(&mut self, generated: &str) -> Checked {
         self.held.push_str(generated);
@@ -54,7 +57,8 @@ impl Guard {
 
     /// The rest of the answer, once the model has ended or failed. Empty after [`Checked::Last`].
     pub fn finish(&mut self) -> String {
-        let (last, mut speech) = (std::mem::take(&mut self.held), String::new());
+        let last = std::mem::take(&mut self.held);
+        let mut speech = String::new();
         // With no full stop, the model was cut short.
         if last.trim_end().ends_with(['.', '!', '。']) {
             self.admit(last.trim(), &mut speech);

@@ -1,9 +1,9 @@
 //! Whose opening hours are meant. "When do you close?" asks about the whole place, though "The cafe
 //! closes at four" is as like it as any sentence can be.
 
+use crate::answer_type::is_calendar;
 use crate::corpus::Corpus;
-use crate::read::Passage;
-use crate::wanted::is_calendar;
+use crate::passage::Passage;
 use crate::words::{Word, has, words};
 
 const VERBS: &str = "open opens opened opening close closes closed closing shut shuts";

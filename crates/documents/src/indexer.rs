@@ -5,42 +5,21 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 
-use crate::Status;
-use crate::cache::{Cache, Vector};
+use crate::cache::Cache;
 use crate::corpus::Corpus;
 use crate::folder::Folder;
-use crate::library::Shelf;
+use crate::index::{Index, SharedIndex, Status};
 use crate::scale::Calibration;
 
 /// While embedding, the folder is checked and the index swapped at least this often.
-const STINT: Duration = Duration::from_secs(2);
+const BATCH_TIME: Duration = Duration::from_secs(2);
 /// While embedding, a kill loses at most this much work.
 const SAVE_EVERY: Duration = Duration::from_secs(60);
-
-/// Everything that a search reads. It never changes.
-#[derive(Clone, Default)]
-pub(crate) struct Index {
-    pub corpus: Arc<Corpus>,
-    /// For each of [`Corpus::texts`], once it has been embedded.
-    pub vectors: Vec<Option<Vector>>,
-    pub status: Status,
-}
-
-impl Index {
-    /// The vectors of a passage's two views, once it has both.
-    pub fn views(&self, passage: usize) -> Option<[&Vector; 2]> {
-        Some([self.vectors[2 * passage].as_ref()?, self.vectors[2 * passage + 1].as_ref()?])
-    }
-
-    pub fn word(&self, text: &str) -> Option<&Vector> {
-        self.vectors[*self.corpus.vocabulary.get(text)?].as_ref()
-    }
-}
 
 pub(crate) struct Indexer {
     folder: Folder,
     cache: Cache,
-    shelf: Arc<Shelf>,
+    shared: Arc<SharedIndex>,
     stop: Receiver<()>,
     index: Index,
     saved: Instant,
@@ -49,22 +28,23 @@ pub(crate) struct Indexer {
 }
 
 impl Indexer {
-    pub fn new(folder: Folder, cache: Cache, shelf: Arc<Shelf>, stop: Receiver<()>) -> Self {
-        let (index, saved) = (Index::default(), Instant::now());
-        Self { folder, cache, shelf, stop, index, saved, failing: false }
+    pub fn new(folder: Folder, cache: Cache, shared: Arc<SharedIndex>, stop: Receiver<()>) -> Self {
+        let index = Index::default();
+        let saved = Instant::now();
+        Self { folder, cache, shared, stop, index, saved, failing: false }
     }
 
     pub fn run(mut self, poll: Duration) {
         let mut pause = self.work(poll);
-        // Start-up waits for the first stint. From here on, speech comes first.
-        give_way();
+        // Start-up waits for the first batch. From here on, speech comes first.
+        riposte_os::priority::lower_to_background();
         while self.stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             pause = self.work(poll);
         }
         self.cache.save();
     }
 
-    /// One stint. Gives the pause before the next.
+    /// One batch. Gives the pause before the next.
     fn work(&mut self, poll: Duration) -> Duration {
         if self.folder.refresh(|| is_stopped(&self.stop)) && !is_stopped(&self.stop) {
             self.rebuild();
@@ -81,7 +61,8 @@ impl Indexer {
             tracing::warn!("{problem}");
         }
         let corpus = Corpus::new(self.folder.documents().flatten().cloned().collect());
-        let (files, passages) = (self.folder.documents().count(), corpus.passages.len());
+        let files = self.folder.documents().count();
+        let passages = corpus.passages.len();
         tracing::info!(files, passages, "read the documents");
         // An empty folder may be a drive that is unplugged for a moment.
         if passages > 0 {
@@ -93,7 +74,7 @@ impl Indexer {
             corpus: Arc::new(corpus),
             status: Status { files, passages, ready: false, problems },
         };
-        self.shelf.replace(self.index.clone());
+        self.shared.replace(self.index.clone());
     }
 
     fn embed(&mut self) {
@@ -101,7 +82,7 @@ impl Indexer {
         let slots = self.index.corpus.texts.iter().zip(&mut self.index.vectors);
         let mut failure = None;
         for (text, slot) in slots.filter(|(_, slot)| slot.is_none()) {
-            if started.elapsed() > STINT || is_stopped(&self.stop) {
+            if started.elapsed() > BATCH_TIME || is_stopped(&self.stop) {
                 break;
             }
             match self.cache.get_or_embed(text) {
@@ -114,7 +95,7 @@ impl Indexer {
         }
         self.failing = failure.is_some();
         self.index.status.ready = self.index.vectors.iter().all(Option::is_some);
-        self.shelf.replace(self.index.clone());
+        self.shared.replace(self.index.clone());
         if self.index.status.ready || self.saved.elapsed() > SAVE_EVERY {
             self.cache.save();
             self.saved = Instant::now();
@@ -124,14 +105,4 @@ impl Indexer {
 
 fn is_stopped(stop: &Receiver<()>) -> bool {
     stop.try_recv() == Err(TryRecvError::Disconnected)
-}
-
-/// Lowers this thread's priority. ggml's threads wait for each other by spinning, so one that
-/// shares its core with this work would slow them all. Only Linux sets it for a single thread.
-#[allow(unsafe_code)]
-fn give_way() {
-    if cfg!(target_os = "linux") {
-        // SAFETY: the call takes no pointer, and a refusal only leaves the priority as it was.
-        unsafe { libc::nice(10) };
-    }
 }

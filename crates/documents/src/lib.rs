@@ -4,28 +4,33 @@
 //! language model, whose text passes a [`Guard`]. What strict mode declines can be
 //! kept in [`Unanswered`].
 
+mod answer_type;
 mod cache;
 mod corpus;
 mod error;
 mod evidence;
+mod features;
 mod folder;
 mod guard;
 mod hours;
+mod index;
 mod indexer;
 mod library;
+mod limits;
 mod opposites;
+mod passage;
 mod question;
 mod read;
 mod scale;
 mod search;
-mod signs;
 mod support;
+mod synonyms;
 mod unanswered;
-mod wanted;
 mod words;
 
 pub use error::{DocumentsError, Problem};
 pub use evidence::{Evidence, Finding};
 pub use guard::{Checked, Guard};
-pub use library::{Library, Options, Status};
+pub use index::Status;
+pub use library::{Library, Options};
 pub use unanswered::{Asked, Unanswered};

@@ -1,7 +1,7 @@
 //! The folder as the router sees it: always the latest index, never a wait.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -10,10 +10,11 @@ use riposte_core::{Embedder, EngineError};
 
 use crate::cache::Cache;
 use crate::folder::Folder;
-use crate::indexer::{Index, Indexer};
+use crate::index::{SharedIndex, Status};
+use crate::indexer::Indexer;
 use crate::scale::Calibration;
 use crate::search::{self, Search};
-use crate::{DocumentsError, Finding, Problem};
+use crate::{DocumentsError, Finding};
 
 /// Where the documents are, and how they are followed.
 #[derive(Clone, Debug)]
@@ -30,26 +31,15 @@ pub struct Options {
 impl Options {
     /// No cache, a check every two seconds, and as long a wait at the start.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        let (poll, patience) = (Duration::from_secs(2), Duration::from_secs(2));
+        let poll = Duration::from_secs(2);
+        let patience = Duration::from_secs(2);
         Self { folder: folder.into(), cache_dir: None, poll, patience }
     }
 }
 
-/// What the folder held when it was last read.
-#[derive(Clone, Debug, Default)]
-pub struct Status {
-    pub files: usize,
-    /// Sentences, list items, table rows and FAQ rows.
-    pub passages: usize,
-    /// Whether everything has its vector. Until then, the rest is found by keywords.
-    pub ready: bool,
-    /// Each has been logged once as a warning.
-    pub problems: Vec<Problem>,
-}
-
 /// A folder of documents, followed by a thread that ends when this is dropped.
 pub struct Library {
-    shelf: Arc<Shelf>,
+    shared: Arc<SharedIndex>,
     embedder: Arc<dyn Embedder>,
     calibration: Calibration,
     /// Never sent on: dropping the sender stops the thread.
@@ -57,20 +47,20 @@ pub struct Library {
 }
 
 impl Library {
-    /// Fails only for the folder itself or the model. A bad file is a [`Problem`].
+    /// Fails only for the folder itself or the model. A bad file is a [`crate::Problem`].
     pub fn open(options: Options, embedder: Arc<dyn Embedder>) -> Result<Self, DocumentsError> {
         let Options { folder, cache_dir, poll, patience } = options;
         let folder = Folder::open(folder)?;
         let mut cache = Cache::open(cache_dir.as_deref(), folder.root(), embedder.clone());
         let calibration = Calibration::measure(&mut cache).map_err(DocumentsError::Embedder)?;
 
-        let shelf = Arc::new(Shelf::default());
+        let shared = Arc::new(SharedIndex::default());
         let (stop, stopped) = crossbeam_channel::bounded(0);
-        let indexer = Indexer::new(folder, cache, shelf.clone(), stopped);
+        let indexer = Indexer::new(folder, cache, shared.clone(), stopped);
         let thread = thread::Builder::new().name("documents".into());
         let thread = thread.spawn(move || indexer.run(poll)).map_err(DocumentsError::Thread)?;
 
-        let library = Self { shelf, embedder, calibration, indexer: Some((stop, thread)) };
+        let library = Self { shared, embedder, calibration, indexer: Some((stop, thread)) };
         library.wait_until_ready(patience);
         Ok(library)
     }
@@ -83,7 +73,7 @@ impl Library {
     /// The same, given the question's vector from this library's embedder. If a passage comes
     /// close, a few single words are embedded too.
     pub fn find_with(&self, question: &str, vector: &[f32]) -> Result<Finding, EngineError> {
-        let index = self.shelf.latest();
+        let index = self.shared.latest();
         match self.calibration.scales_for(question) {
             Some(scales) => Search::new(&index, &*self.embedder, scales, question, vector).run(),
             None => Ok(search::by_keywords(&index.corpus, question)),
@@ -91,15 +81,12 @@ impl Library {
     }
 
     pub fn status(&self) -> Status {
-        self.shelf.latest().status.clone()
+        self.shared.latest().status.clone()
     }
 
     /// Whether [`Status::ready`] came true within `limit`.
     pub fn wait_until_ready(&self, limit: Duration) -> bool {
-        let Shelf { index, replaced } = &*self.shelf;
-        let index = index.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = replaced.wait_timeout_while(index, limit, |index| !index.status.ready);
-        waited.unwrap_or_else(PoisonError::into_inner).0.status.ready
+        self.shared.wait_until_ready(limit)
     }
 }
 
@@ -110,24 +97,5 @@ impl Drop for Library {
             // A panic there has already been reported by the panic hook.
             let _ = thread.join();
         }
-    }
-}
-
-/// Holds the latest index. The lock is held only to copy or swap a pointer.
-#[derive(Default)]
-pub(crate) struct Shelf {
-    index: Mutex<Arc<Index>>,
-    replaced: Condvar,
-}
-
-impl Shelf {
-    fn latest(&self) -> Arc<Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub fn replace(&self, index: Index) {
-        let mut index = Arc::new(index);
-        std::mem::swap(&mut *self.index.lock().unwrap_or_else(PoisonError::into_inner), &mut index);
-        self.replaced.notify_all();
     }
 }

@@ -1,11 +1,11 @@
 //! Passages on the opposite of a question. Embedding models place the two side by side, and an FAQ
 //! entry's answer would be spoken as written.
 
+use crate::answer_type::AnswerType;
+use crate::features::Features;
+use crate::passage::Passage;
 use crate::question::Question;
-use crate::read::Passage;
-use crate::signs::Signs;
 use crate::support::without_verdict;
-use crate::wanted::Wanted;
 use crate::words::{Word, english_stem, words};
 
 /// Each side's wordings are separated by commas.
@@ -29,10 +29,10 @@ const SPANS: &str = "hours, to, until, till, through, between";
 
 /// Takes the opposites out of `ranked`, which has the best first. One that names the question's
 /// subject also takes the worse passages that do not: when the pool opens is not when the gym does.
-pub(crate) fn remove(ranked: &mut Vec<(Signs, &Passage)>, question: &Question) {
+pub(crate) fn remove(ranked: &mut Vec<(Features, &Passage)>, question: &Question) {
     let mut subject = Vec::new();
-    ranked.retain(|(signs, passage)| {
-        let mut present = (0..signs.keys.len()).filter(|&at| signs.keys[at].present >= 1.0);
+    ranked.retain(|(features, passage)| {
+        let mut present = (0..features.keys.len()).filter(|&at| features.keys[at].present >= 1.0);
         if is_opposite(question, passage) {
             subject.extend(present);
             return false;
@@ -44,7 +44,8 @@ pub(crate) fn remove(ranked: &mut Vec<(Signs, &Passage)>, question: &Question) {
 /// Whether the question is on one side of a pair, and `passage` is on only the other. A sentence
 /// speaks for itself, so only the wrong end of the day counts against one.
 fn is_opposite(question: &Question, passage: &Passage) -> bool {
-    let (asked, is_faq) = (&question.words, passage.is_faq);
+    let asked = &question.words;
+    let is_faq = passage.is_faq;
     let is_at_stake = |pair: &[&str; 2]| pair.iter().any(|side| says(asked, side));
     if !(is_at_stake(&OPEN_OR_CLOSED) || is_faq && PAIRS.iter().any(is_at_stake)) {
         return false;
@@ -61,8 +62,8 @@ fn is_opposite(question: &Question, passage: &Passage) -> bool {
         })
     };
     // "We close on Mondays" does say whether it is open then, but not at what time.
-    let misleads = || match question.wanted {
-        Some(Wanted::Time) => {
+    let misleads = || match question.answer_type {
+        Some(AnswerType::Time) => {
             !says(&entry, SPANS) && !says(&answer, SPANS) && !passage.text.contains(['-', '–'])
         }
         _ => is_faq && without_verdict(&passage.text) != passage.text,

@@ -1,8 +1,9 @@
 //! A transcript's words, and how a passage would have put them.
 
+use crate::answer_type::{AnswerType, is_calendar};
 use crate::corpus::Corpus;
-use crate::wanted::{Wanted, is_calendar};
-use crate::words::{Phrase, Word, has, is_east_asian, is_english, tokens, words};
+use crate::synonyms::Phrase;
+use crate::words::{Word, has, is_east_asian, is_english, tokens, words};
 
 /// The rest of a longer request is left to its vector.
 const MAX_BYTES: usize = 600;
@@ -12,7 +13,7 @@ const ASKER: &str = "i we you to me im ive id someone somebody my our";
 pub(crate) struct Question {
     /// Spelled as the documents spell them.
     pub words: Vec<Word>,
-    pub wanted: Option<Wanted>,
+    pub answer_type: Option<AnswerType>,
     /// Korean, Chinese or Japanese.
     pub is_east_asian: bool,
     /// The question with "here" for "at the museum", which would draw it to every passage that
@@ -38,8 +39,9 @@ impl Question {
         let mut heard = words(text);
         let plainer = corpus.venue.as_ref().and_then(|venue| put_here_for(venue, &mut heard));
         let is_east_asian = text.contains(is_east_asian);
-        let wanted = Wanted::by(&heard);
-        let (mut words, mut is_respelled) = (Vec::new(), false);
+        let answer_type = AnswerType::by(&heard);
+        let mut words = Vec::new();
+        let mut is_respelled = false;
         let mut heard = heard.into_iter().peekable();
         while let Some(word) = heard.next() {
             // Whisper writes "Wi-Fi" and "rest rooms" as it pleases.
@@ -67,7 +69,7 @@ impl Question {
             strange_names,
             phrases: Phrase::all_in(&words),
             words,
-            wanted,
+            answer_type,
             is_east_asian,
             is_respelled,
         }

@@ -70,7 +70,8 @@ pub(crate) struct Scale {
 
 impl Scale {
     fn measure(pairs: &[[&str; 2]], cache: &mut Cache) -> Result<Self, EngineError> {
-        let (mut related, mut unrelated) = (0.0, 0.0);
+        let mut related = 0.0;
+        let mut unrelated = 0.0;
         for (row, [left, _]) in pairs.iter().enumerate() {
             for (column, [_, right]) in pairs.iter().enumerate() {
                 let cosine = cosine(&cache.get_or_embed(left)?, &cache.get_or_embed(right)?);
@@ -112,8 +113,8 @@ impl Calibration {
             let sentences = Scale::measure(sentences, cache)?;
             Scale::measure(words, cache).map(|words| Scales { sentences, words })
         };
-        let (english, korean) =
-            (scales(&SENTENCES, &WORDS)?, scales(&KOREAN_SENTENCES, &KOREAN_WORDS)?);
+        let english = scales(&SENTENCES, &WORDS)?;
+        let korean = scales(&KOREAN_SENTENCES, &KOREAN_WORDS)?;
         let spreads = |scales: &Scales, least| {
             scales.sentences.spread() > least && scales.words.spread() > 0.0
         };

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use riposte_core::{Embedder, EngineError};
 
+use crate::answer_type::AnswerType;
 use crate::cache::Vector;
 use crate::corpus::Corpus;
-use crate::indexer::Index;
+use crate::features::{Features, KeywordFeatures};
+use crate::index::Index;
+use crate::passage::Passage;
 use crate::question::{Question, Reworded};
-use crate::read::Passage;
 use crate::scale::Scales;
-use crate::signs::{KeySigns, Signs};
-use crate::wanted::Wanted;
 use crate::words::{Word, is_east_asian, words};
 use crate::{Evidence, Finding, hours, opposites};
 
@@ -91,15 +91,16 @@ impl<'a> Search<'a> {
         }
         let mut ranked = Vec::new();
         for candidate in &candidates {
-            if let Some((signs, views)) = self.signs(candidate) {
+            if let Some((features, views)) = self.features(candidate) {
                 self.embed_with_keys(Vec::new())?;
                 let keys = self.key_signs(candidate, views.each_ref());
-                ranked.push((Signs { keys, ..signs }, candidate.passage));
+                ranked.push((Features { keys, ..features }, candidate.passage));
             }
         }
         ranked.sort_by(|a, b| b.0.log_odds().total_cmp(&a.0.log_odds()));
         opposites::remove(&mut ranked, &self.question);
-        let mut ranked = Vec::from_iter(ranked.iter().map(|(signs, it)| (signs.log_odds(), *it)));
+        let mut ranked =
+            Vec::from_iter(ranked.iter().map(|(features, it)| (features.log_odds(), *it)));
         tracing::debug!(log_odds = ranked.first().map(|best| best.0), "searched the documents");
         // A multilingual model also finds the answer in a script that the asker may not know.
         prefer(&mut ranked, |passage| {
@@ -112,7 +113,8 @@ impl<'a> Search<'a> {
     }
 
     fn candidates(&self) -> Vec<Candidate<'a>> {
-        let (index, question) = (self.index, &self.question);
+        let index = self.index;
+        let question = &self.question;
         if question.words.is_empty() {
             return Vec::new();
         }
@@ -121,7 +123,8 @@ impl<'a> Search<'a> {
             let passage = &index.corpus.passages[number];
             let text = passage.in_context();
             let (words, phrases) = index.corpus.reading(number);
-            let (views, reworded) = (index.views(number), question.in_words_of(&words, phrases));
+            let views = index.views(number);
+            let reworded = question.in_words_of(&words, phrases);
             Candidate { passage, views, keywords: keywords[number], text, words, reworded }
         };
         self.shortlist(&keywords).into_iter().map(candidate).collect()
@@ -147,14 +150,15 @@ impl<'a> Search<'a> {
         scored.into_iter().map(|(_, number)| number).collect()
     }
 
-    /// Its signs but for the key words, and its views. `None` if it is not worth more work.
-    fn signs(&self, candidate: &Candidate) -> Option<(Signs, [Vector; 2])> {
+    /// Its features but for the key words, and its views. `None` if it is not worth more work.
+    fn features(&self, candidate: &Candidate) -> Option<(Features, [Vector; 2])> {
         let Candidate { passage, keywords, reworded, .. } = candidate;
         let views = candidate.views.or_else(|| Some([self.embedded.get(&candidate.text)?; 2]))?;
         let [mut in_context, mut alone] = self.likenesses(&self.vector, views);
         if let Some(vector) = reworded.text.as_ref().and_then(|text| self.embedded.get(text)) {
             let again = self.likenesses(vector, views);
-            (in_context, alone) = (in_context.max(again[0]), alone.max(again[1]));
+            in_context = in_context.max(again[0]);
+            alone = alone.max(again[1]);
         }
         if self.question.is_east_asian {
             // Small models are weak on compounds, and one misheard syllable changes all the tokens.
@@ -163,11 +167,17 @@ impl<'a> Search<'a> {
         if in_context.max(alone) < MIN_LIKENESS {
             return None;
         }
-        let lacks_wanted = self.question.wanted.is_some_and(|wanted| !gives(passage, wanted))
-            || self.question.strange_names.iter().any(|&at| !reworded.replaced[at]);
-        let signs =
-            Signs { in_context, alone, is_faq: passage.is_faq, lacks_wanted, keys: Vec::new() };
-        Some((signs, views.map(Vector::clone)))
+        let lacks_answer_type =
+            self.question.answer_type.is_some_and(|answer_type| !gives(passage, answer_type))
+                || self.question.strange_names.iter().any(|&at| !reworded.replaced[at]);
+        let features = Features {
+            in_context,
+            alone,
+            is_faq: passage.is_faq,
+            lacks_answer_type,
+            keys: Vec::new(),
+        };
+        Some((features, views.map(Vector::clone)))
     }
 
     /// The question's key words, each with its place.
@@ -175,19 +185,20 @@ impl<'a> Search<'a> {
         self.question.words.iter().enumerate().filter(|(_, word)| word.is_key()).take(MAX_KEYS)
     }
 
-    fn key_signs(&self, candidate: &Candidate, views: [&Vector; 2]) -> Vec<KeySigns> {
-        let (index, Candidate { words: passage, reworded, .. }) = (self.index, candidate);
+    fn key_signs(&self, candidate: &Candidate, views: [&Vector; 2]) -> Vec<KeywordFeatures> {
+        let index = self.index;
+        let Candidate { words: passage, reworded, .. } = candidate;
         let compounds = passage.windows(2).map(|pair| pair[0].joined_to(&pair[1]).stem);
         let terms: HashSet<_> = passage.iter().flat_map(Word::terms).chain(compounds).collect();
         let vectors: Vec<_> = passage.iter().filter_map(|word| index.word(&word.text)).collect();
-        let signs = self.keys().filter_map(|(at, word)| {
+        let features = self.keys().filter_map(|(at, word)| {
             let vector = self.word(&word.text)?;
             let own = word.terms();
             let present = own.iter().filter(|term| terms.contains(*term)).count() as f32;
             let is_related = passage.iter().any(|other| word.is_related_to(other));
             let near = vectors.iter().map(|other| self.scales.words.likeness(vector, other));
             let [in_context, alone] = self.likenesses(vector, views);
-            Some(KeySigns {
+            Some(KeywordFeatures {
                 present: if reworded.replaced[at] || is_related {
                     1.0
                 } else {
@@ -200,7 +211,7 @@ impl<'a> Search<'a> {
                 is_askers: self.question.is_askers(at),
             })
         });
-        signs.collect()
+        features.collect()
     }
 
     fn likenesses(&self, vector: &[f32], views: [&Vector; 2]) -> [f32; 2] {
@@ -240,9 +251,9 @@ pub(crate) fn by_keywords(corpus: &Corpus, question: &str) -> Finding {
 }
 
 /// An FAQ entry that asks for the same kind of fact is taken to give it.
-fn gives(passage: &Passage, wanted: Wanted) -> bool {
-    wanted.is_in(&passage.text)
-        || passage.is_faq && Wanted::by(&words(&passage.topic)) == Some(wanted)
+fn gives(passage: &Passage, answer_type: AnswerType) -> bool {
+    answer_type.is_in(&passage.text)
+        || passage.is_faq && AnswerType::by(&words(&passage.topic)) == Some(answer_type)
 }
 
 /// `ranked` has the highest log-odds first.
@@ -253,7 +264,9 @@ fn finding(ranked: &[(f32, &Passage)]) -> Finding {
     if best.is_faq {
         return Finding::Faq { answer: best.text.clone(), source: best.source() };
     }
-    let (mut passages, mut quoted, mut bytes) = (vec![best], 1, best.text.len());
+    let mut passages = vec![best];
+    let mut quoted = 1;
+    let mut bytes = best.text.len();
     // An FAQ answer may make no sense without its question.
     for &(log_odds, passage) in ranked.iter().filter(|(_, passage)| !passage.is_faq) {
         let has_room =

@@ -48,7 +48,7 @@ impl Original {
             && self.stops.contains(&said.len())
             && !said.is_empty()
             && (is_whole || said.iter().any(is_news))
-            && !sentence.trim_end().ends_with(['?', '？'])
+            && !riposte_text::is_question(sentence)
             && without_verdict(sentence) == sentence.trim_start()
     }
 

@@ -3,12 +3,13 @@
 //! The file is JSON lines: a header with the version, then one line a question, oldest first.
 
 use std::collections::HashMap;
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use riposte_os::file::{append_private, open_lock, write_private};
 use serde::{Deserialize, Serialize};
 
 use crate::DocumentsError;
@@ -30,7 +31,7 @@ pub struct Asked {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct Record {
     /// Seconds since 1970.
     at: u32,
     question: String,
@@ -51,21 +52,21 @@ impl Unanswered {
     pub fn append(&self, question: &str, at: SystemTime) -> Result<(), DocumentsError> {
         let failed = |cause| self.failed(cause);
         let seconds = at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let line = Line {
+        let line = Record {
             at: seconds.try_into().unwrap_or(u32::MAX),
             question: question.trim().chars().take(MAX_QUESTION_CHARS).collect(),
         };
         let mut line = serde_json::to_vec(&line).map_err(|cause| failed(cause.into()))?;
         line.push(b'\n');
 
-        self.file.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-        let lock = open(&self.file.with_added_extension("lock")).map_err(failed)?;
+        let lock = open_lock(&self.file).map_err(failed)?;
         lock.lock().map_err(failed)?;
         let lines = self.lines()?;
         if lines.ends_with(b"\n") && HEADER.len() + lines.len() + line.len() <= MAX_BYTES {
             open(&self.file).and_then(|mut file| file.write_all(&line)).map_err(failed)
         } else {
-            self.replace(&[HEADER, worth_keeping(&lines), &line].concat()).map_err(failed)
+            write_private(&self.file, &[HEADER, worth_keeping(&lines), &line].concat())
+                .map_err(failed)
         }
     }
 
@@ -74,7 +75,7 @@ impl Unanswered {
         let mut groups = HashMap::new();
         let lines = self.lines()?;
         // A line that a power cut left unfinished is passed over.
-        for Line { at, question } in
+        for Record { at, question } in
             lines.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice)
         {
             let key = key_words(&question);
@@ -97,15 +98,6 @@ impl Unanswered {
             _ if bytes.starts_with(HEADER) => Ok(bytes.split_off(HEADER.len())),
             _ => Err(DocumentsError::ListFormat { file: self.file.clone() }),
         }
-    }
-
-    fn replace(&self, contents: &[u8]) -> io::Result<()> {
-        let temporary = self.file.with_added_extension("new");
-        let mut file = open(&temporary)?;
-        file.set_len(0)?;
-        file.write_all(contents)?;
-        file.sync_all()?;
-        fs::rename(temporary, &self.file)
     }
 
     fn failed(&self, cause: io::Error) -> DocumentsError {
@@ -133,13 +125,15 @@ fn key_words(question: &str) -> Vec<String> {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    let file = OpenOptions::new().append(true).create(true).mode(OWNER_ONLY).open(path)?;
+    let file = append_private(path)?;
     file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
     Ok(file)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn at(seconds: u64) -> SystemTime {

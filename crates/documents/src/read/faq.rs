@@ -3,8 +3,12 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::{MAX_ANSWER_CHARS, MAX_HEADING_CHARS, Passage, Reading, is_question, joined, tidy};
-use crate::error::Cause;
+use riposte_text::is_question;
+
+use super::lines::{joined, tidy};
+use crate::error::FileError;
+use crate::limits::{MAX_ANSWER_CHARS, MAX_HEADING_CHARS};
+use crate::passage::{ParsedFile, Passage};
 
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 const QUESTION_NAMES: &str =
@@ -45,7 +49,7 @@ struct Table {
     open_quote: Option<u64>,
 }
 
-pub(super) fn read(file: &Arc<str>, text: &str) -> Reading {
+pub(super) fn read(file: &Arc<str>, text: &str) -> ParsedFile {
     read_if_headed(file, text).unwrap_or_else(|| {
         let guesses = tables(text).filter_map(|table| Some((table.guess_columns()?, table)));
         // Of equals, the first: a comma is the likeliest to be mere punctuation.
@@ -54,13 +58,13 @@ pub(super) fn read(file: &Arc<str>, text: &str) -> Reading {
                 let first = table.rows.iter().position(|row| row.filled() > 1).unwrap_or(0);
                 table.entries(file, first, columns)
             }
-            None => Cause::NoColumns.into(),
+            None => FileError::NoColumns.into(),
         }
     })
 }
 
 /// `None` unless a row names a question column and an answer column.
-pub(super) fn read_if_headed(file: &Arc<str>, text: &str) -> Option<Reading> {
+pub(super) fn read_if_headed(file: &Arc<str>, text: &str) -> Option<ParsedFile> {
     tables(text).find_map(|table| {
         let mut rows = table.rows.iter().take(HEADER_WITHIN).enumerate();
         let (header, columns) = rows.find_map(|(at, row)| Some((at, named_columns(row)?)))?;
@@ -96,7 +100,8 @@ fn named_columns(row: &Row) -> Option<Columns> {
         });
         named.min().map(|(_, column)| column)
     };
-    let (question, answer) = (column(QUESTION_NAMES)?, column(ANSWER_NAMES)?);
+    let question = column(QUESTION_NAMES)?;
+    let answer = column(ANSWER_NAMES)?;
     (question != answer).then_some(Columns { question, answer })
 }
 
@@ -144,10 +149,11 @@ impl Table {
     }
 
     /// The entries from row `first`, which is the header if there is one.
-    fn entries(&self, file: &Arc<str>, first: usize, columns: Columns) -> Reading {
+    fn entries(&self, file: &Arc<str>, first: usize, columns: Columns) -> ParsedFile {
         let rows = &self.rows[first..];
         let answer_is_last = rows.first().is_some_and(|row| row.cells.len() == columns.answer + 1);
-        let (mut passages, mut left_out) = (Vec::new(), Vec::new());
+        let mut passages = Vec::new();
+        let mut left_out = Vec::new();
         for row in rows.iter().filter(|row| named_columns(row) != Some(columns)) {
             let question = tidy(row.cell(columns.question));
             let answer = match row.cells.get(columns.answer..) {
@@ -166,7 +172,7 @@ impl Table {
                 left_out.push(row.line);
             }
         }
-        let rows = left_out.first().map(|&line| Cause::Rows { count: left_out.len(), line });
-        Reading { passages, trouble: self.open_quote.map(Cause::OpenQuote).or(rows) }
+        let rows = left_out.first().map(|&line| FileError::Rows { count: left_out.len(), line });
+        ParsedFile { passages, error: self.open_quote.map(FileError::OpenQuote).or(rows) }
     }
 }

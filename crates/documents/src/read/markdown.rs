@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use super::lines::joined;
 use super::outline::{LOWEST_LEVEL, Outline};
-use super::{Passage, joined};
+use crate::passage::Passage;
 
 pub(super) fn read(file: Arc<str>, markdown: &str) -> Vec<Passage> {
     let options = Options::ENABLE_TABLES
@@ -23,7 +24,9 @@ pub(super) fn read(file: Arc<str>, markdown: &str) -> Vec<Passage> {
         header: Vec::new(),
         cells: Vec::new(),
     };
-    Parser::new_ext(markdown, options).for_each(|event| reader.take(event));
+    for event in Parser::new_ext(markdown, options) {
+        reader.take(event);
+    }
     reader.outline.finish()
 }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use riposte_text::sentences;
+use riposte_text::{is_question, sentences};
 
-use super::{MAX_HEADING_CHARS, Passage, is_punctuated, is_question, tidy};
+use super::lines::{is_punctuated, joined, tidy};
+use crate::limits::MAX_HEADING_CHARS;
+use crate::passage::Passage;
 use crate::words::leans_on_previous;
 
 /// In bytes. Text that runs on for longer is cut at a space.
@@ -56,7 +58,7 @@ impl Outline {
         for lines in lines.chunk_by(|line, next| !is_asked(line) && !is_asked(next)) {
             match lines {
                 [question] if is_asked(question) => self.heading(LOWEST_LEVEL, question),
-                _ => self.sentences(&super::joined(lines.iter().copied())),
+                _ => self.sentences(&joined(lines.iter().copied())),
             }
         }
     }
@@ -81,7 +83,8 @@ impl Outline {
 
     /// A short list stays whole, as a question about it usually wants every item.
     fn end_list(&mut self) {
-        let (lead, items) = (self.lead.take(), std::mem::take(&mut self.items));
+        let lead = self.lead.take();
+        let items = std::mem::take(&mut self.items);
         let is_short = items.iter().map(String::len).sum::<usize>() <= MAX_JOINED
             && !items.iter().any(|item| is_punctuated(item) || item.contains(':'));
         let lead = lead.map(|lead| lead + " ").unwrap_or_default();

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use riposte_text::is_question;
+
+use super::lines::{is_punctuated, is_wrapped};
 use super::outline::Outline;
-use super::{Passage, is_punctuated, is_question, is_wrapped};
+use crate::passage::Passage;
 
 const MAX_HEADING_WORDS: usize = 6;
 /// As under a Markdown title, since plain text has just one level.

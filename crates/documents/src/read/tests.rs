@@ -1,13 +1,14 @@
 use super::*;
+use crate::passage::Passage;
 
 const FAQ: &str = "question,answer\nIs there a café?,\"Yes, upstairs. It shuts at 4.\"\nCan I smoke?,Only in the yard.\n";
 
-fn lines(reading: &Reading) -> Vec<String> {
+fn lines(parsed: &ParsedFile) -> Vec<String> {
     let line = |passage: &Passage| format!("{} > {}", passage.source(), passage.text);
-    reading.passages.iter().map(line).collect()
+    parsed.passages.iter().map(line).collect()
 }
 
-fn table(text: &str) -> Reading {
+fn table(text: &str) -> ParsedFile {
     Format::Table.read("f", text.as_bytes())
 }
 
@@ -22,7 +23,8 @@ fn tables_as_people_save_them_read_the_same() {
         ]
     );
     let (cafe, yes) = ("Is there a café?", "Yes, upstairs. It shuts at 4.");
-    let (smoke, yard) = ("Can I smoke?", "Only in the yard.");
+    let smoke = "Can I smoke?";
+    let yard = "Only in the yard.";
     for saved in [
         format!("\u{FEFF}{}", FAQ.replace('\n', "\r\n")),
         FAQ.replace('\n', "\r"),
@@ -58,25 +60,25 @@ fn tables_as_people_save_them_read_the_same() {
 #[test]
 fn bad_rows_are_named_and_the_others_kept() {
     let long = "word ".repeat(300);
-    let reading = table(&format!("{FAQ}\nIs it free?,\n,Yes.\nWhy?,{long}\n"));
-    assert_eq!(reading.passages, table(FAQ).passages);
-    assert_eq!(reading.trouble, Some(Cause::Rows { count: 3, line: 5 }));
+    let parsed = table(&format!("{FAQ}\nIs it free?,\n,Yes.\nWhy?,{long}\n"));
+    assert_eq!(parsed.passages, table(FAQ).passages);
+    assert_eq!(parsed.error, Some(FileError::Rows { count: 3, line: 5 }));
 
-    let reading = table(&format!("{FAQ}Is it free?,\"Yes\nWhy?,Because.\n"));
-    assert_eq!(reading.passages, table(FAQ).passages);
-    assert_eq!(reading.trouble, Some(Cause::OpenQuote(4)));
+    let parsed = table(&format!("{FAQ}Is it free?,\"Yes\nWhy?,Because.\n"));
+    assert_eq!(parsed.passages, table(FAQ).passages);
+    assert_eq!(parsed.error, Some(FileError::OpenQuote(4)));
 }
 
 #[test]
 fn what_cannot_be_read_has_a_cause() {
     for (bytes, cause) in [
-        (&b"Is there a caf\xE9?,Yes"[..], Cause::Encoding),
-        (b"\xC1\xFA\xB9\xAE,\xB4\xE4\xBA\xAF", Cause::Encoding),
-        (b"PK\x03\x04", Cause::Renamed),
-        (b"item,price\ntea,2\ncake,3\n", Cause::NoColumns),
-        (b"name,note\ntea,hot\ncake,sweet\n", Cause::NoColumns),
-        (b"question,answer\n", Cause::Empty),
-        (b" \n", Cause::Empty),
+        (&b"Is there a caf\xE9?,Yes"[..], FileError::Encoding),
+        (b"\xC1\xFA\xB9\xAE,\xB4\xE4\xBA\xAF", FileError::Encoding),
+        (b"PK\x03\x04", FileError::Renamed),
+        (b"item,price\ntea,2\ncake,3\n", FileError::NoColumns),
+        (b"name,note\ntea,hot\ncake,sweet\n", FileError::NoColumns),
+        (b"question,answer\n", FileError::Empty),
+        (b" \n", FileError::Empty),
     ] {
         assert_eq!(Format::Table.read("f", bytes), cause.into());
     }
@@ -89,7 +91,7 @@ fn markdown_gives_what_a_reader_would_see() {
         ```\ncode\n```\n\nPlease bring:\n\n- a cap\n- a lock\n\n## Prices\n\n\
         | Who | Price |\n|-|-|\n| Adult | $5 |\n| Child | $2 |\n\n\
         **Can I dive?**\nNo. The pool is shallow.\n\n## Rules\n\n- Do not run.\n  - Not even here.\n";
-    let reading = Format::Markdown.read("f", markdown.as_bytes());
+    let parsed = Format::Markdown.read("f", markdown.as_bytes());
     let expected = [
         "f#Hours > The pool opens at 7 a.m. daily. It is heated.",
         "f#Hours > Towels are free.",
@@ -100,9 +102,9 @@ fn markdown_gives_what_a_reader_would_see() {
         "f#Rules > Do not run.",
         "f#Rules > Not even here.",
     ];
-    assert_eq!(lines(&reading), expected);
-    assert_eq!(&*reading.passages[0].topic, "Pool, Hours");
-    assert!(reading.passages[5].is_faq);
+    assert_eq!(lines(&parsed), expected);
+    assert_eq!(&*parsed.passages[0].topic, "Pool, Hours");
+    assert!(parsed.passages[5].is_faq);
 }
 
 #[test]
@@ -124,8 +126,8 @@ fn plain_text_has_headings_lists_and_questions() {
 #[test]
 fn text_with_no_full_stops_is_cut_and_nothing_is_lost() {
     for piece in ["word ", "가", "a. "] {
-        let reading = Format::Plain.read("f", piece.repeat(3000).as_bytes());
-        let texts = || reading.passages.iter().map(|passage| &passage.text);
+        let parsed = Format::Plain.read("f", piece.repeat(3000).as_bytes());
+        let texts = || parsed.passages.iter().map(|passage| &passage.text);
         assert!(texts().all(|text| text.len() <= 601));
         assert_eq!(texts().map(|text| text.matches(piece.trim()).count()).sum::<usize>(), 3000);
     }

@@ -2,7 +2,6 @@
 
 mod lists;
 mod stem;
-mod synonyms;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -10,7 +9,6 @@ use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use stem::english as english_stem;
-pub(crate) use synonyms::Phrase;
 
 /// In characters. Longer runs are cut, which bounds the cost of comparing two.
 const MAX_WORD: usize = 40;

@@ -90,9 +90,11 @@ fn files_are_followed_as_they_come_change_and_go() {
 
 #[test]
 fn questions_are_answered_while_embedding_is_stuck_or_failing() {
-    let (folder, model) = (tempdir().unwrap(), Arc::new(Watched::default()));
+    let folder = tempdir().unwrap();
+    let model = Arc::new(Watched::default());
     let library = ready(options(folder.path()), model.clone());
-    let (gate, before) = (model.gate.write().unwrap(), model.passages.load(SeqCst));
+    let gate = model.gate.write().unwrap();
+    let before = model.passages.load(SeqCst);
     model.broken.store(true, SeqCst);
     fs::write(folder.path().join(".new"), POOL).unwrap();
     fs::rename(folder.path().join(".new"), folder.path().join("pool.txt")).unwrap();
@@ -109,7 +111,8 @@ fn questions_are_answered_while_embedding_is_stuck_or_failing() {
 
 #[test]
 fn the_cache_spares_a_restart_and_can_be_lost() {
-    let (folder, cache) = (tempdir().unwrap(), tempdir().unwrap());
+    let folder = tempdir().unwrap();
+    let cache = tempdir().unwrap();
     fs::write(folder.path().join("pool.txt"), POOL).unwrap();
     let embedded = |id, cache_dir: &Path| {
         let model = Arc::new(Watched { id, ..Watched::default() });
@@ -142,10 +145,14 @@ fn each_bad_file_is_named_and_the_rest_are_read() {
         ("menu.txt", b"Caf\xE9".into(), "save it as UTF-8"),
         ("~$faq.csv", b"owner".into(), "close the editor"),
     ];
-    files.iter().for_each(|(name, bytes, _)| fs::write(path(name), bytes).unwrap());
+    for (name, bytes, _) in files.iter() {
+        fs::write(path(name), bytes).unwrap();
+    }
     let links =
         [("up", ".", "loops"), ("self.md", "self.md", "loops"), ("lost.md", "gone", "exists")];
-    links.iter().for_each(|(name, target, _)| symlink(target, path(name)).unwrap());
+    for (name, target, _) in links.iter() {
+        symlink(target, path(name)).unwrap();
+    }
     assert!(std::process::Command::new("mkfifo").arg(path("pipe.txt")).status().unwrap().success());
     fs::write(path(".DS_Store"), "\0").unwrap();
     fs::write(path("pool.TXT"), POOL).unwrap();

@@ -34,6 +34,7 @@ fn its_questions_are_answered_or_declined() {
             _ => {}
         }
     }
+    println!("{sourced} from the right source, {right} right, {declined} declined");
     // One question of slack, as other processors round differently.
     assert!(sourced >= 35 && right >= 34 && declined >= 18, "{sourced} {right} {declined}");
 }

@@ -15,7 +15,7 @@ const LENGTHS: &str = "meter metre centimeter centimetre kilometer kilometre foo
 const COUNTS: &str = "dozen unlimited twice once";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Wanted {
+pub(crate) enum AnswerType {
     Price,
     Time,
     /// "On Monday?" wants the days on which something holds.
@@ -26,7 +26,7 @@ pub(crate) enum Wanted {
     Name,
 }
 
-impl Wanted {
+impl AnswerType {
     pub fn by(words: &[Word]) -> Option<Self> {
         let texts: Vec<_> = words.iter().map(|word| &word.text[..]).collect();
         let question = &texts[..];
@@ -111,9 +111,9 @@ mod tests {
             ("is it open on Mondays", "It opens daily.", "Come back later that day."),
             ("who is the cook", "Ask for Cook Number One.", "The cook is new. He is tall."),
         ] {
-            let wanted = Wanted::by(&words(question)).unwrap();
+            let wanted = AnswerType::by(&words(question)).unwrap();
             assert!(wanted.is_in(with) && !wanted.is_in(without), "{question}");
         }
-        assert_eq!(Wanted::by(&words("is there lunch")), None);
+        assert_eq!(AnswerType::by(&words("is there lunch")), None);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::{Word, words};
+use crate::words::{Word, words};
 
 const MAX_PHRASE: usize = 3;
 
