@@ -22,7 +22,8 @@ fn main() -> Result<()> {
     let manifest = std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))?;
 
     let mut scores = BTreeMap::<&str, Score>::new();
-    let (mut total, mut spent) = (Score::default(), Duration::ZERO);
+    let mut total = Score::default();
+    let mut spent = Duration::ZERO;
     for (index, row) in manifest.lines().enumerate().skip(1).filter(|(_, row)| !row.is_empty()) {
         let [category, written, expected, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
             bail!("line {} has fewer than three columns", index + 1);
@@ -34,7 +35,8 @@ fn main() -> Result<()> {
         let spoken = speakable(written, "en");
         spent += began.elapsed();
 
-        let (found, wanted) = (comparable(&spoken), comparable(expected));
+        let found = comparable(&spoken);
+        let wanted = comparable(expected);
         for score in [scores.entry(category).or_default(), &mut total] {
             score.cases += 1;
             score.exact += u32::from(found == wanted);

@@ -7,7 +7,8 @@ use riposte_text::sentences;
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).context("usage: sentences MANIFEST.tsv")?;
     let manifest = std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))?;
-    let (mut passed, mut cases) = (0, 0);
+    let mut passed = 0;
+    let mut cases = 0;
     for row in manifest.lines().skip(1) {
         let [id, text, expected, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
             bail!("row {} has fewer than three columns", cases + 1);

@@ -10,7 +10,8 @@ use riposte_text::unfinished;
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).context("usage: unfinished MANIFEST.tsv")?;
     let manifest = std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))?;
-    let (mut wholes, mut prefixes) = (Vec::new(), Vec::new());
+    let mut wholes = Vec::new();
+    let mut prefixes = Vec::new();
     for request in manifest.lines().skip(1).filter_map(|row| row.split('\t').nth(1)) {
         let score = |text: &str| unfinished(&format!("{text}."));
         wholes.push(score(request));
@@ -20,7 +21,8 @@ fn main() -> Result<()> {
     println!("{} requests, {} prefixes", wholes.len(), prefixes.len());
     for threshold in [0.2, 0.3, 0.45, 0.6, 0.9] {
         let percent = |scores: &[f32]| 100.0 * share(scores, |score| score > threshold);
-        let (prefixes, wholes) = (percent(&prefixes), percent(&wholes));
+        let prefixes = percent(&prefixes);
+        let wholes = percent(&wholes);
         println!("above {threshold:.2}: {prefixes:.1}% of prefixes, {wholes:.1}% of requests");
     }
     let outranked = |whole: f32| {

@@ -16,6 +16,7 @@ pub use printable::printable;
 pub use reply::{ReplyStream, sentences};
 pub use speakable::{for_voice, speakable};
 pub use transcript::{
-    Evidence, Gist, WordErrors, gist, spoken_words, stable_prefix, unfinished, word_errors,
+    Confidence, SpeechAct, WordErrors, speech_act, spoken_words, stable_prefix, unfinished,
+    word_errors,
 };
 pub use words::{is_question, words};

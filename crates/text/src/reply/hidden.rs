@@ -94,7 +94,9 @@ impl Hidden {
                 }
                 Match::Whole(length, Action::Replace(text)) => {
                     self.closer = None;
-                    text.chars().for_each(|c| self.emit(c, out));
+                    for c in text.chars() {
+                        self.emit(c, out);
+                    }
                     length
                 }
                 Match::Whole(length, Action::HideUntil(closer)) => {

@@ -76,7 +76,8 @@ impl Inline {
             _ => {
                 let continues = !self.after_space && self.last.is_some_and(char::is_alphanumeric);
                 self.word_length = if continues { self.word_length + 1 } else { 1 };
-                (self.last, self.after_space) = (Some(c), false);
+                self.last = Some(c);
+                self.after_space = false;
             }
         }
         out.push(c);
@@ -84,7 +85,9 @@ impl Inline {
 
     fn end_run(&mut self, next: char, out: &mut String) {
         if let Some((mark, count)) = self.run.take() {
-            self.reading(mark, count, next).chars().for_each(|c| self.emit(c, out));
+            for c in self.reading(mark, count, next).chars() {
+                self.emit(c, out);
+            }
         }
     }
 }

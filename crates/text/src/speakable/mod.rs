@@ -45,7 +45,7 @@ fn word<'a>(chunk: &'a str, language: &str) -> (String, &'a str) {
     let mut spoken = String::with_capacity(chunk.len());
     let mut copied = 0;
     for reading in readings(chunk, chunk.len(), language, &Cell::default()) {
-        let Reading { span, words, shares_dot } = reading;
+        let Spelling { span, words, shares_dot } = reading;
         spoken.push_str(&chunk[copied..span.start]);
         if spoken.ends_with('A') {
             // Before a space, espeak-ng takes the letter of "A4" for the article.
@@ -77,7 +77,7 @@ pub(crate) fn can_cut(text: &str, at: usize) -> bool {
 }
 
 #[derive(PartialEq)]
-struct Reading {
+struct Spelling {
     span: Range<usize>,
     words: String,
     /// It ends in an abbreviation, whose dot comes next and may also be a full stop.
@@ -85,7 +85,7 @@ struct Reading {
 }
 
 /// The readings that start before the byte `end`.
-fn readings(text: &str, end: usize, language: Language, starved: &Cell<bool>) -> Vec<Reading> {
+fn readings(text: &str, end: usize, language: Language, starved: &Cell<bool>) -> Vec<Spelling> {
     let mut found = Vec::new();
     let mut at = 0;
     while let Some(first) = text[at..end.max(at)].chars().next() {
@@ -93,7 +93,7 @@ fn readings(text: &str, end: usize, language: Language, starved: &Cell<bool>) ->
         if let Some(words) = language(&mut cursor, text[..at].chars().next_back()) {
             let span = at..text.len() - cursor.remaining();
             at = span.end;
-            found.push(Reading { span, words, shares_dot: cursor.is_at_shared_dot() });
+            found.push(Spelling { span, words, shares_dot: cursor.is_at_shared_dot() });
         } else {
             at += first.len_utf8();
         }

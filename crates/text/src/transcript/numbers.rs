@@ -46,7 +46,9 @@ fn scale(word: &str) -> Option<u64> {
 
 /// The number that opens `words`, and how many of them it takes.
 fn number(words: &[String]) -> Option<(String, usize)> {
-    let (mut total, mut group, mut used) = (0_u64, 0_u64, 0);
+    let mut total = 0_u64;
+    let mut group = 0_u64;
+    let mut used = 0;
     // What is added next must be below this: after "twenty" a unit, after "five" nothing.
     let mut room = u64::MAX;
     for (at, word) in words.iter().enumerate() {

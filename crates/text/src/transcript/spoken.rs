@@ -35,7 +35,7 @@ const LOOP_LONGEST_PHRASE: usize = 16;
 
 /// What is known about the audio behind a transcript.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Evidence {
+pub struct Confidence {
     /// Mean voice probability over the segment's speech frames.
     pub voice: f32,
     /// Total length of those frames.
@@ -46,7 +46,7 @@ pub struct Evidence {
     pub no_speech: Option<f32>,
 }
 
-impl Evidence {
+impl Confidence {
     fn supports_courtesy(&self, words: f32) -> bool {
         let plausible = words * COURTESY_MIN_SECONDS_PER_WORD..=COURTESY_MAX_SECONDS;
         self.voice >= COURTESY_MIN_VOICE
@@ -63,7 +63,7 @@ impl Evidence {
 
 /// The transcript without sound tags and subtitle credits, or `None` if what remains is nothing,
 /// only fillers, a loop, or more than the evidence supports.
-pub fn spoken_words(transcript: &str, evidence: Evidence) -> Option<String> {
+pub fn spoken_words(transcript: &str, confidence: Confidence) -> Option<String> {
     let untagged = without_tags(transcript);
     let sentences: Vec<&str> = sentences(&untagged)
         .filter(|sentence| has_words(sentence) && !is_credit(&words(sentence)))
@@ -78,8 +78,8 @@ pub fn spoken_words(transcript: &str, evidence: Evidence) -> Option<String> {
     let count = words.iter().map(|word| length_in_words(word)).sum();
     let real = !words.iter().all(|word| FILLERS.has(word))
         && !loops(&words)
-        && evidence.supports(count)
-        && (!only_courtesies || evidence.supports_courtesy(count));
+        && confidence.supports(count)
+        && (!only_courtesies || confidence.supports_courtesy(count));
     // Subtitles mark a change of speaker with ">>" or "- ".
     real.then(|| text.trim_start_matches(['>', ' ']).trim_start_matches("- ").trim_end().to_owned())
 }

@@ -63,7 +63,8 @@ impl Sum for WordErrors {
 /// Compares word by word (unspaced scripts by letter), ignoring case, punctuation, and whether
 /// English numbers, times, money and percentages are spelt out.
 pub fn word_errors(reference: &str, heard: &str) -> WordErrors {
-    let (reference, heard) = (normalise(reference), normalise(heard));
+    let reference = normalise(reference);
+    let heard = normalise(heard);
     let mut row: Vec<usize> = (0..=heard.len()).collect();
     for expected in &reference {
         let mut diagonal = row[0];

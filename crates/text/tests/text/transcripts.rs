@@ -1,10 +1,10 @@
 use std::time::Duration;
 
-use riposte_text::{Evidence, WordErrors, spoken_words, stable_prefix, unfinished, word_errors};
+use riposte_text::{Confidence, WordErrors, spoken_words, stable_prefix, unfinished, word_errors};
 
-fn clear(milliseconds: u64) -> Evidence {
+fn clear(milliseconds: u64) -> Confidence {
     let speech = Duration::from_millis(milliseconds);
-    Evidence { voice: 0.9, speech, mean_logprob: -0.4, no_speech: None }
+    Confidence { voice: 0.9, speech, mean_logprob: -0.4, no_speech: None }
 }
 
 #[test]
@@ -12,7 +12,7 @@ fn no_speech_score_broken() {
     for no_speech in [None, Some(0.0)] {
         for tag in ["[music]", " (wind)", "*sighs*", "♪", "♪ la la ♪", "[BLANK_AUDIO", "...", ""]
         {
-            assert_eq!(spoken_words(tag, Evidence { no_speech, ..clear(1000) }), None, "{tag}");
+            assert_eq!(spoken_words(tag, Confidence { no_speech, ..clear(1000) }), None, "{tag}");
         }
     }
 }
@@ -23,9 +23,9 @@ fn hallucination_noise_phrases_need_evidence_of_voice() {
         let good = clear(500);
         assert_eq!(spoken_words(phrase, good).as_deref(), Some(phrase));
         for poor in [
-            Evidence { voice: 0.55, no_speech: Some(0.0), ..good },
-            Evidence { mean_logprob: -1.2, ..good },
-            Evidence { no_speech: Some(0.9), ..good },
+            Confidence { voice: 0.55, no_speech: Some(0.0), ..good },
+            Confidence { mean_logprob: -1.2, ..good },
+            Confidence { no_speech: Some(0.9), ..good },
             clear(10_000),
         ] {
             assert_eq!(spoken_words(phrase, poor), None, "{phrase} {poor:?}");
@@ -51,7 +51,10 @@ fn credits_fillers_and_loops_are_never_words() {
 
 #[test]
 fn real_words_pass_without_what_surrounds_them() {
-    assert_eq!(spoken_words(" No.", Evidence { voice: 0.6, ..clear(180) }).as_deref(), Some("No."));
+    assert_eq!(
+        spoken_words(" No.", Confidence { voice: 0.6, ..clear(180) }).as_deref(),
+        Some("No.")
+    );
     for (text, expected) in [
         ("[door] Lights *coughs* off. (wind)", "Lights off."),
         ("What time is it? Thanks for watching!", "What time is it?"),

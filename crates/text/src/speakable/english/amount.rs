@@ -31,7 +31,8 @@ pub(super) fn amount(c: &mut Cursor) -> Option<Amount> {
             _ => None,
         };
         if let Some(scale) = c.spaced(|c| c.word_in(SCALE_WORDS)).or_else(|| c.attempt(short)) {
-            (words, size) = (format!("{words} {scale}"), Size::Other);
+            words = format!("{words} {scale}");
+            size = Size::Other;
         }
         Some(Amount { words: format!("{sign}{words}"), size })
     })

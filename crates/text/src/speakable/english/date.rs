@@ -64,7 +64,8 @@ pub(super) fn numeric(c: &mut Cursor) -> Option<String> {
     if c.sees(|c| c.one_of("-/.") == Some(mark) && c.at_digit()) {
         return None;
     }
-    let (start, end) = (first.parse::<u32>().ok()?, third.parse::<u32>().ok()?);
+    let start = first.parse::<u32>().ok()?;
+    let end = third.parse::<u32>().ok()?;
     // Otherwise "3.11.12" is a version, and "5-10-15" a list.
     let is_padded = first.len() == 2 && (mark == '-' || start < 10);
     let (month, day, year) = match (first.len(), third.len()) {

@@ -78,7 +78,8 @@ pub(super) fn roman_sign(c: &mut Cursor) -> Option<String> {
     let signs = c.run(|c| ('Ⅰ'..='ⅿ').contains(&c))?;
     let values = signs.chars().map(|sign| VALUES[(sign as usize - 'Ⅰ' as usize) % VALUES.len()]);
     // From the right, a sign that is less than one after it is taken away.
-    let (mut total, mut largest) = (0_u32, 0);
+    let mut total = 0_u32;
+    let mut largest = 0;
     for value in values.rev() {
         total =
             if value < largest { total.saturating_sub(value) } else { total.saturating_add(value) };

@@ -11,7 +11,8 @@ pub(super) fn cardinal(number: impl Into<u128>) -> String {
         100..1000 => (format!("{} hundred", cardinal(number / 100)), ' ', number % 100),
         _ => {
             let power = (number.ilog10() / 3).min(SCALES.len() as u32);
-            let (scale, name) = (1000_u128.pow(power), SCALES[power as usize - 1]);
+            let scale = 1000_u128.pow(power);
+            let name = SCALES[power as usize - 1];
             (format!("{} {name}", cardinal(number / scale)), ' ', number % scale)
         }
     };

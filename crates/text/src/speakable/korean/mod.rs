@@ -82,7 +82,8 @@ fn phone(c: &mut Cursor) -> Option<String> {
     let has_prefix = !plus.is_empty() || (groups[0].starts_with('0') && groups[0].len() > 1);
     let marks = if has_prefix { "-. " } else { "-" };
     let next = || c.attempt(|c| c.one_of(marks).and_then(|_| c.digits()));
-    groups.extend(std::iter::from_fn(next).take(if plus.is_empty() { 2 } else { 3 }));
+    let most = if plus.is_empty() { 2 } else { 3 };
+    groups.extend(std::iter::from_fn(next).take(most));
     let fits = match groups[..] {
         // "119에 신고하세요", but not "119명".
         [only] => {

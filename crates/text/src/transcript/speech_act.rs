@@ -1,10 +1,10 @@
-//! Sorts what is said over a reply: a request, a listener's murmur, or a call for silence.
+//! Sorts what is said over a reply: a request, a listener's backchannel, or a call for silence.
 
 use crate::lexicon::{FILLERS, Words};
 use crate::words;
 
 // Phrases have `_` between their words, and each Han or kana character is a word.
-const MURMURS: Words = Words(
+const BACKCHANNELS: Words = Words(
     "m im so mhm mhmm mmhmm mmhm hum huh aha oh ooh ohh ha haha hah heh ahem ugh cough wow hey yeah yea yep
      yup yes ok okay right alright all_right sure cool nice good great really interesting i_see got_it
      thanks thank_you you ja genau ach_so oui ouais daccord sí vale claro 네 예 응 음 어 아 그래 그렇구나
@@ -21,32 +21,34 @@ const AROUND_A_DISMISSAL: Words = Words("please no just now actually sorry bitte
 
 /// What some words ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gist {
+pub enum SpeechAct {
     /// Nothing: the speaker is only showing that they are listening.
-    Murmur,
+    Backchannel,
     /// Silence, and no answer.
     Dismissal,
     Request,
 }
 
-/// Anything beyond murmurs and dismissals makes it a request: "stop the timer".
-pub fn gist(transcript: &str) -> Gist {
+/// Anything beyond backchannels and dismissals makes it a request: "stop the timer".
+pub fn speech_act(transcript: &str) -> SpeechAct {
     let words = words(transcript);
-    let (mut rest, mut dismissed, mut padded) = (&words[..], false, false);
+    let mut rest = &words[..];
+    let mut dismissed = false;
+    let mut padded = false;
     while !rest.is_empty() {
-        let [dismissal, murmur, filler, padding] =
-            [DISMISSALS, MURMURS, FILLERS, AROUND_A_DISMISSAL].map(|list| longest(list, rest));
+        let [dismissal, backchannel, filler, padding] =
+            [DISMISSALS, BACKCHANNELS, FILLERS, AROUND_A_DISMISSAL].map(|list| longest(list, rest));
         dismissed |= dismissal > 0;
         padded |= padding > 0;
-        match dismissal.max(murmur).max(filler).max(padding) {
-            0 => return Gist::Request,
+        match dismissal.max(backchannel).max(filler).max(padding) {
+            0 => return SpeechAct::Request,
             length => rest = &rest[length..],
         }
     }
     match (dismissed, padded) {
-        (true, _) => Gist::Dismissal,
-        (false, true) => Gist::Request,
-        (false, false) => Gist::Murmur,
+        (true, _) => SpeechAct::Dismissal,
+        (false, true) => SpeechAct::Request,
+        (false, false) => SpeechAct::Backchannel,
     }
 }
 
@@ -64,17 +66,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_whole_murmurs_and_dismissals_are_not_requests() {
+    fn only_whole_backchannels_and_dismissals_are_not_requests() {
         for (expected, transcripts) in [
-            (Gist::Murmur, &["Mm-hmm.", "Uh-huh, yeah.", "Oh, I see.", "네", "うん"][..]),
+            (SpeechAct::Backchannel, &["Mm-hmm.", "Uh-huh, yeah.", "Oh, I see.", "네", "うん"][..]),
             (
-                Gist::Dismissal,
+                SpeechAct::Dismissal,
                 &["Stop!", "Okay, never mind.", "No, stop, please.", "그만해.", "停"],
             ),
-            (Gist::Request, &["Stop the timer.", "No.", "Yeah, and Spain?", "I", "Please."]),
+            (SpeechAct::Request, &["Stop the timer.", "No.", "Yeah, and Spain?", "I", "Please."]),
         ] {
             for transcript in transcripts {
-                assert_eq!(gist(transcript), expected, "{transcript}");
+                assert_eq!(speech_act(transcript), expected, "{transcript}");
             }
         }
     }
