@@ -72,7 +72,7 @@ pub(super) unsafe extern "C" fn visit(node: *mut Tensor, _asking: bool, _: *mut 
     unsafe {
         let node = &mut *node;
         let parameters = match node.op {
-            _ if is_faster_in_ggml(node) => return false,
+            _ if node.ne.contains(&0) || is_faster_in_ggml(node) => return false,
             sys::GGML_OP_MUL_MAT if fits_product(node) => *PRODUCT,
             sys::GGML_OP_MUL_MAT if fits_byte_product(node) => match node.ne {
                 [_, 1, ..] => *BYTE_PRODUCT,

@@ -5,7 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
-use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
+use riposte_core::Cancel;
+use riposte_stt::{Decoded, PassRequest, WhisperEngine};
 use riposte_stt::{Options, ShortWindow, SttError};
 use riposte_testkit::pink_noise;
 
@@ -17,7 +18,7 @@ use crate::{
 const TURBO_LAYOUT: Sizes =
     Sizes { tokens: 51_866, mels: 128, width: 128, encoder_layers: 2, decoder_layers: 1 };
 
-fn both_at_the_full_window(options: &Options, audio: &[f32]) -> [Transcript; 2] {
+fn both_at_the_full_window(options: &Options, audio: &[f32]) -> [Decoded; 2] {
     let options = Options { full_window: true, ..options.clone() };
     [hear(&mut short_window(&options), audio), hear(&mut whisper_cpp(&options), audio)]
 }
@@ -70,11 +71,11 @@ fn finish(
     partial: &[f32],
     between: impl FnOnce(&mut ShortWindow),
     audio: &[f32],
-) -> Transcript {
+) -> Decoded {
     let draft = glimpse(engine, partial, None);
     between(engine);
-    let hearing = Hearing { draft: Some(&draft), ..Hearing::of(audio) };
-    engine.transcribe(hearing, &Cancel::new()).unwrap()
+    let request = PassRequest { draft: Some(&draft), ..PassRequest::of(audio) };
+    engine.transcribe(request, &Cancel::new()).unwrap()
 }
 
 #[test]
@@ -95,8 +96,8 @@ fn a_final_pass_encodes_only_the_tail_of_the_audio_that_it_continues() {
 
     // The speaker goes on after a pause, so that one final pass follows another.
     let longer = [&audio[..], &other].concat();
-    let hearing = Hearing { draft: Some(&tail), ..Hearing::of(&longer) };
-    let both = words(&engine.transcribe(hearing, &Cancel::new()).unwrap());
+    let request = PassRequest { draft: Some(&tail), ..PassRequest::of(&longer) };
+    let both = words(&engine.transcribe(request, &Cancel::new()).unwrap());
     assert!(
         both.starts_with("tell me a story") && both.ends_with("dog thank you very much"),
         "{both}"
@@ -109,9 +110,9 @@ fn a_clients_pass_neither_takes_nor_displaces_the_local_speakers_encoding() {
     let early = &audio[..audio.len() - 4000];
     let mut engine = short_window(&options());
     let clients_last_pass = |engine: &mut ShortWindow| {
-        let draft = Transcript::default();
-        let hearing = Hearing { client: true, draft: Some(&draft), ..Hearing::of(&other) };
-        engine.transcribe(hearing, &Cancel::new()).unwrap()
+        let draft = Decoded::default();
+        let request = PassRequest { client: true, draft: Some(&draft), ..PassRequest::of(&other) };
+        engine.transcribe(request, &Cancel::new()).unwrap()
     };
     let alone = clients_last_pass(&mut engine);
     let undisturbed = finish(&mut engine, early, |_| {}, &audio);
@@ -120,23 +121,45 @@ fn a_clients_pass_neither_takes_nor_displaces_the_local_speakers_encoding() {
 }
 
 #[test]
-fn a_cancelled_pass_leaves_the_last_encoding_as_it_was() {
+fn a_pass_that_is_cancelled_at_any_moment_leaves_no_mixture_of_two_encodings() {
     let mut engine = short_window(&options());
     let audio = spoken("Where is the library?");
     let early = &audio[..audio.len() - 4000];
-    let cancel_a_long_pass = |engine: &mut ShortWindow| {
-        let (noise, cancel) = (pink_noise(29.0, -20.0), Cancel::new());
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                std::thread::sleep(Duration::from_millis(100));
-                cancel.cancel();
-            });
-            engine.transcribe(Hearing::of(&noise), &cancel).is_err()
-        })
-    };
+    let other = spoken("Tell me a long story about a little dog that went to the sea.");
     let undisturbed = finish(&mut engine, early, |_| {}, &audio);
-    let heard = finish(&mut engine, early, |engine| assert!(cancel_a_long_pass(engine)), &audio);
-    assert_eq!(heard, undisturbed);
+    let displaced = finish(&mut engine, early, |engine| drop(hear(engine, &other)), &audio);
+    assert_ne!(undisturbed, displaced);
+
+    // Ever later, until the cancel comes after the encoder. How soon that is does not matter.
+    for milliseconds in (1..20).map(|power| 1 << power) {
+        let interrupt = |engine: &mut ShortWindow| {
+            let cancel = Cancel::new();
+            std::thread::scope(|scope| {
+                scope.spawn(|| {
+                    std::thread::sleep(Duration::from_millis(milliseconds));
+                    cancel.cancel();
+                });
+                drop(engine.transcribe(PassRequest::of(&other), &cancel));
+            });
+        };
+        let heard = finish(&mut engine, early, interrupt, &audio);
+        if heard == displaced {
+            return;
+        }
+        assert_eq!(heard, undisturbed, "cancelled after {milliseconds} ms");
+    }
+    panic!("no pass was let finish");
+}
+
+#[test]
+fn the_products_and_attention_of_whispers_graphs_run_on_our_kernels() {
+    use riposte_native::kernels::{are_supported, take_runs};
+    let mut engine = short_window(&options());
+    let tokens = glimpse(&mut engine, &spoken("Where is the library?"), None).tokens.len();
+    let runs = take_runs();
+    // Each of the decoder's six layers has six products and attends twice.
+    let has_run = tokens > 0 && runs.q4_products >= 36 * tokens && runs.attentions >= 12 * tokens;
+    assert!(has_run == are_supported() && runs.misses == 0, "{tokens} tokens: {runs:?}");
 }
 
 #[test]
