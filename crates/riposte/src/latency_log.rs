@@ -38,7 +38,8 @@ pub(crate) fn usual_path() -> Result<PathBuf, Error> {
 
 /// The log's records, oldest first, and how many lines could not be read.
 pub(crate) fn read(path: &Path) -> io::Result<(Vec<Record>, usize)> {
-    let (mut records, mut unreadable) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut unreadable = 0;
     for part in [older_part(path), path.to_owned()] {
         let bytes = match std::fs::read(part) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -163,7 +164,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("latency.jsonl");
         let record: Record = serde_json::from_str(VERSION_1).unwrap();
-        (0..8000).for_each(|time| append(&path, &Record { time, ..record }).unwrap());
+        for time in 0..8000 {
+            append(&path, &Record { time, ..record }).unwrap();
+        }
         let bytes: u64 = folder
             .path()
             .read_dir()

@@ -45,14 +45,14 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "type", rename = "refused")]
 #[error("{message}")]
-pub struct Refused {
-    pub code: Reason,
+pub struct CommandError {
+    pub code: ErrorCode,
     pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum ErrorCode {
     Invalid,
     Forbidden,
     /// The same command may work shortly.
@@ -64,15 +64,15 @@ pub enum Reason {
     Failed,
 }
 
-impl Reason {
-    pub(crate) fn because(self, message: impl ToString) -> Refused {
-        Refused { code: self, message: message.to_string() }
+impl ErrorCode {
+    pub(crate) fn because(self, message: impl ToString) -> CommandError {
+        CommandError { code: self, message: message.to_string() }
     }
 }
 
 impl Command {
-    pub(crate) fn parse(json: &[u8]) -> Result<Self, Refused> {
-        let invalid = |problem: String| Reason::Invalid.because(problem);
+    pub(crate) fn parse(json: &[u8]) -> Result<Self, CommandError> {
+        let invalid = |problem: String| ErrorCode::Invalid.because(problem);
         let value = serde_json::from_slice::<Value>(json).ok().filter(Value::is_object);
         let value = value.ok_or_else(|| {
             invalid(r#"a command is a JSON object, such as {"type":"stop"}"#.into())
@@ -89,24 +89,24 @@ impl Command {
         command.check().map(|()| command)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Refused> {
+    pub(crate) fn check(&self) -> Result<(), CommandError> {
         let (text, limit) = match self {
             Self::Ask { text } => (text, MAX_ASK_CHARACTERS),
             Self::Say { text } => (text, MAX_SAY_CHARACTERS),
             _ => return Ok(()),
         };
         match text.chars().count() {
-            length if length > limit => Err(Reason::Invalid
+            length if length > limit => Err(ErrorCode::Invalid
                 .because(format!("the text has {length} characters: keep it to {limit}"))),
             _ if riposte_text::printable(text).trim().is_empty() => {
-                Err(Reason::Invalid.because("the text is empty"))
+                Err(ErrorCode::Invalid.because("the text is empty"))
             }
             _ => Ok(()),
         }
     }
 
     /// Whether it is only talking, which is all that a kiosk may do.
-    pub(crate) fn is_talk(&self) -> bool {
+    pub(crate) fn is_open_to_kiosk(&self) -> bool {
         use Command::{Ask, Language, Listen, Press, Release, Reset, Stop};
         matches!(self, Press | Release | Listen | Ask { .. } | Stop | Reset | Language { .. })
     }

@@ -7,7 +7,7 @@ use riposte_core::{Event, TurnId};
 use serde_json::{Value, json};
 use tokio::sync::broadcast;
 
-use crate::{Reason, Refused};
+use crate::{CommandError, ErrorCode};
 
 /// A subscriber that is this many events behind is disconnected.
 pub(crate) const BACKLOG: usize = 1024;
@@ -15,53 +15,55 @@ const KEPT_REPLIES: usize = 100;
 /// A deep answer can come after those of later turns.
 const KEPT_TYPED_TURNS: usize = 32;
 
-pub(crate) struct Item {
+pub(crate) struct Published {
     pub(crate) event: Event,
     pub(crate) json: Value,
 }
 
-pub(crate) struct Feed {
-    sender: broadcast::Sender<Arc<Item>>,
-    past: Mutex<Past>,
+pub(crate) struct EventFeed {
+    sender: broadcast::Sender<Arc<Published>>,
+    recent: Mutex<Recent>,
 }
 
 #[derive(Default)]
-struct Past {
+struct Recent {
     typed: VecDeque<TurnId>,
     replies: VecDeque<Value>,
 }
 
-impl Default for Feed {
+impl Default for EventFeed {
     fn default() -> Self {
-        Self { sender: broadcast::Sender::new(BACKLOG), past: Mutex::default() }
+        Self { sender: broadcast::Sender::new(BACKLOG), recent: Mutex::default() }
     }
 }
 
-impl Feed {
+impl EventFeed {
     pub(crate) fn publish(&self, time_ms: u64, event: &Event) {
-        let (mut past, mut json) = (self.past(), json!(event));
+        let mut recent = self.recent();
+        let mut json = json!(event);
         json["time_ms"] = time_ms.into();
         match event {
-            Event::Typed { turn, .. } => keep(&mut past.typed, *turn, KEPT_TYPED_TURNS),
+            Event::Typed { turn, .. } => keep(&mut recent.typed, *turn, KEPT_TYPED_TURNS),
             Event::ReplyStarted { turn, .. } => {
-                if past.typed.contains(turn) {
+                if recent.typed.contains(turn) {
                     json["typed"] = true.into();
                 }
-                keep(&mut past.replies, json.clone(), KEPT_REPLIES);
+                keep(&mut recent.replies, json.clone(), KEPT_REPLIES);
             }
             Event::CutOff { turn, .. } => {
-                if let Some(reply) = past.replies.iter_mut().rfind(|reply| reply["turn"] == turn.0)
+                if let Some(reply) =
+                    recent.replies.iter_mut().rfind(|reply| reply["turn"] == turn.0)
                 {
                     reply["cut_off"] = true.into();
                 }
             }
             _ => {}
         }
-        drop(self.sender.send(Arc::new(Item { event: event.clone(), json })));
+        drop(self.sender.send(Arc::new(Published { event: event.clone(), json })));
     }
 
     pub(crate) fn was_typed(&self, turn: TurnId) -> bool {
-        self.past().typed.contains(&turn)
+        self.recent().typed.contains(&turn)
     }
 
     pub(crate) fn subscribe(&self) -> Subscription {
@@ -70,12 +72,12 @@ impl Feed {
 
     /// The latest `reply_started` events, oldest first, and everything that comes after them.
     pub(crate) fn catch_up(&self) -> (Vec<Value>, Subscription) {
-        let past = self.past();
-        (past.replies.iter().cloned().collect(), self.subscribe())
+        let recent = self.recent();
+        (recent.replies.iter().cloned().collect(), self.subscribe())
     }
 
-    fn past(&self) -> MutexGuard<'_, Past> {
-        self.past.lock().unwrap_or_else(PoisonError::into_inner)
+    fn recent(&self) -> MutexGuard<'_, Recent> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -86,13 +88,13 @@ fn keep<T>(latest: &mut VecDeque<T>, item: T, most: usize) {
     latest.push_back(item);
 }
 
-pub(crate) struct Subscription(broadcast::Receiver<Arc<Item>>);
+pub(crate) struct Subscription(broadcast::Receiver<Arc<Published>>);
 
 impl Subscription {
     /// Loses nothing if it is cancelled.
-    pub(crate) async fn next(&mut self) -> Result<Arc<Item>, Refused> {
+    pub(crate) async fn next(&mut self) -> Result<Arc<Published>, CommandError> {
         self.0.recv().await.map_err(|_| {
-            Reason::Failed.because(format!(
+            ErrorCode::Failed.because(format!(
                 "this reader fell {BACKLOG} events behind, and is disconnected: read them sooner"
             ))
         })

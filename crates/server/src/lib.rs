@@ -2,19 +2,21 @@
 
 mod command;
 mod control;
-mod desk;
 mod feed;
 mod http;
 mod metrics;
+mod mute;
 mod page;
+mod runtime;
+mod state;
 mod status;
 #[cfg(test)]
 mod tests;
 mod tokens;
-mod worker;
 
-pub use command::{Command, Reason, Refused};
-pub use control::{Claim, ClaimError, Client, ClientError, Control};
-pub use desk::{Daemon, Desk, Manner, Parts, Timer};
-pub use http::{Access, Host, Http, Look, Origin};
+pub use command::{Command, CommandError, ErrorCode};
+pub use control::{BindError, ClientError, ControlClient, ControlServer, ControlSocket};
+pub use http::{Access, Branding, Host, HttpServer, Origin};
+pub use mute::{MuteError, MuteFile, MuteSwitch};
+pub use state::{Daemon, Handles, LiveSettings, ServerState, Timer};
 pub use tokens::Role;

@@ -8,7 +8,7 @@ use prometheus_client::registry::Registry;
 use riposte_core::{Event, Lane, Latency};
 use serde_json::json;
 
-use crate::Desk;
+use crate::ServerState;
 
 /// In seconds, with bounds at the 300, 500 and 800 ms by which a gap is judged.
 const BUCKETS: [f64; 15] =
@@ -99,9 +99,11 @@ pub(crate) fn count(counters: &Counters, label: &'static str, value: &str, by: u
 }
 
 /// Everything, in the OpenMetrics text format.
-pub(crate) fn render(desk: &Desk, connections: usize, turned_away: &Counters) -> String {
-    let (load, limits) = (desk.parts.board.load(), desk.parts.board.limits());
-    let Metrics { gaps, stages, cut_offs, interruptions, underruns, errors } = desk.metrics.clone();
+pub(crate) fn render(state: &ServerState, connections: usize, rejections: &Counters) -> String {
+    let load = state.handles.clients.load();
+    let limits = state.handles.clients.limits();
+    let Metrics { gaps, stages, cut_offs, interruptions, underruns, errors } =
+        state.metrics.clone();
     let mut all = Registry::with_prefix("riposte");
     all.register("reply_gap_seconds", "From the last word to the answer's first sound", gaps);
     all.register("reply_stage_seconds", "The stages that add up to the reply gap", stages);
@@ -112,9 +114,9 @@ pub(crate) fn render(desk: &Desk, connections: usize, turned_away: &Counters) ->
 
     let flag = |holds: bool| f64::from(u8::from(holds));
     for (name, help, value) in [
-        ("healthy", "Whether /healthz finds nothing wrong", flag(desk.problems().is_empty())),
-        ("muted", "Whether the microphone is closed", flag(desk.parts.controls.is_muted())),
-        ("uptime_seconds", "Since the models loaded", desk.opened.elapsed().as_secs_f64()),
+        ("healthy", "Whether /healthz finds nothing wrong", flag(state.problems().is_empty())),
+        ("muted", "Whether the microphone is closed", flag(state.handles.controls.is_muted())),
+        ("uptime_seconds", "Since the models loaded", state.opened.elapsed().as_secs_f64()),
         ("clients", "Conversations open with clients", load.clients as f64),
         ("clients_limit", "queue.max_clients", limits.clients as f64),
         ("queue_depth", "Clients' requests with no result yet", load.depth as f64),
@@ -133,11 +135,12 @@ pub(crate) fn render(desk: &Desk, connections: usize, turned_away: &Counters) ->
     count(&refusals, "reason", "full", load.refused);
     count(&refusals, "reason", "stale", load.stale);
     all.register("queue_refusals", "Requests that the engines had no time for", refusals);
-    all.register("http_refusals", "Requests refused before any work", turned_away.clone());
+    all.register("http_refusals", "Requests refused before any work", rejections.clone());
 
-    let (reopenings, xruns) = (Counters::default(), Counters::default());
+    let reopenings = Counters::default();
+    let xruns = Counters::default();
     for (device, health) in
-        [("microphone", &desk.parts.microphone), ("speaker", &desk.parts.speaker)]
+        [("microphone", &state.handles.microphone), ("speaker", &state.handles.speaker)]
     {
         let health = health.clone().unwrap_or_default();
         count(&reopenings, "device", device, health.reopenings());

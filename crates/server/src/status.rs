@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use riposte_audio::Health;
-use riposte_pipeline::Activity;
+use riposte_conversation::Activity;
 use serde_json::{Value, json};
 
-use crate::{Desk, Role};
+use crate::{Role, ServerState};
 
 /// The conversation takes a step ten times a second.
 const STALLED: Duration = Duration::from_secs(5);
@@ -19,7 +19,7 @@ const SPEAKER_LOST: &str = "no audio is reaching the speaker";
 
 /// What health is judged from.
 #[derive(Clone, Copy, Debug, Default)]
-struct Signs {
+struct HealthChecks {
     microphone_lost: bool,
     speaker_lost: bool,
     since_conversation_stepped: Duration,
@@ -27,21 +27,27 @@ struct Signs {
     failed_restarts: u64,
 }
 
-impl Signs {
+impl HealthChecks {
     fn problems(self) -> Vec<String> {
-        let (stalled, hung) = (self.since_conversation_stepped, self.in_engine_step);
-        [
-            self.microphone_lost.then(|| "no audio is coming from the microphone".into()),
-            self.speaker_lost.then(|| SPEAKER_LOST.into()),
-            (stalled > STALLED)
-                .then(|| format!("the conversation has stood still for {} s", stalled.as_secs())),
-            (hung > HUNG).then(|| format!("a model has been in one step for {} s", hung.as_secs())),
-            (self.failed_restarts >= FAILED_RESTARTS)
-                .then(|| "a model has failed, and cannot be loaded afresh".into()),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        let mut problems = Vec::new();
+        if self.microphone_lost {
+            problems.push("no audio is coming from the microphone".into());
+        }
+        if self.speaker_lost {
+            problems.push(SPEAKER_LOST.into());
+        }
+        if self.since_conversation_stepped > STALLED {
+            let seconds = self.since_conversation_stepped.as_secs();
+            problems.push(format!("the conversation has stood still for {seconds} s"));
+        }
+        if self.in_engine_step > HUNG {
+            let seconds = self.in_engine_step.as_secs();
+            problems.push(format!("a model has been in one step for {seconds} s"));
+        }
+        if self.failed_restarts >= FAILED_RESTARTS {
+            problems.push("a model has failed, and cannot be loaded afresh".into());
+        }
+        problems
     }
 }
 
@@ -49,30 +55,31 @@ fn is_lost(device: &Option<Health>) -> bool {
     device.as_ref().is_some_and(|health| !health.is_flowing())
 }
 
-impl Desk {
+impl ServerState {
     /// Empty when it is healthy.
     pub fn problems(&self) -> Vec<String> {
-        let stepped = self.parts.intercom.status().alive.unwrap_or(self.opened);
-        let load = self.parts.board.load();
-        let signs = Signs {
-            microphone_lost: is_lost(&self.parts.microphone),
-            speaker_lost: is_lost(&self.parts.speaker),
+        let stepped = self.handles.device.status().alive.unwrap_or(self.opened);
+        let load = self.handles.clients.load();
+        let checks = HealthChecks {
+            microphone_lost: is_lost(&self.handles.microphone),
+            speaker_lost: is_lost(&self.handles.speaker),
             since_conversation_stepped: stepped.elapsed(),
             in_engine_step: load.step,
             failed_restarts: load.failed_restarts,
         };
-        signs.problems()
+        checks.problems()
     }
 
     /// Why a reply that has just ended cannot have been heard to its end.
     pub(crate) fn unheard(&self) -> Option<String> {
-        is_lost(&self.parts.speaker)
+        is_lost(&self.handles.speaker)
             .then(|| format!("it was cut short, as {SPEAKER_LOST}: `riposte doctor` says why"))
     }
 
     pub(crate) fn status(&self, role: Role) -> Value {
-        let status = self.parts.intercom.status();
-        let (is_muted, is_deaf) = (self.parts.controls.is_muted(), is_lost(&self.parts.microphone));
+        let status = self.handles.device.status();
+        let is_muted = self.handles.controls.is_muted();
+        let is_deaf = is_lost(&self.handles.microphone);
         let state = match status.activity {
             Activity::Speaking => "speaking",
             Activity::Thinking => "thinking",
@@ -89,7 +96,7 @@ impl Desk {
             "muted": is_muted,
             "level_db": level.map(|level| (f64::from(level) * 10.0).round() / 10.0),
             "language": self.language(),
-            "timers": self.parts.daemon.timers(),
+            "timers": self.handles.daemon.timers(),
         });
         if role == Role::Owner {
             message["queue"] = self.queue();
@@ -98,7 +105,8 @@ impl Desk {
     }
 
     fn queue(&self) -> Value {
-        let (load, limits) = (self.parts.board.load(), self.parts.board.limits());
+        let load = self.handles.clients.load();
+        let limits = self.handles.clients.limits();
         json!({
             "clients": load.clients,
             "max_clients": limits.clients,
@@ -119,16 +127,20 @@ mod tests {
 
     #[test]
     fn each_fault_is_named_and_a_slow_step_is_none() {
-        let well = Signs { in_engine_step: HUNG / 2, failed_restarts: 2, ..Signs::default() };
+        let well = HealthChecks {
+            in_engine_step: HUNG / 2,
+            failed_restarts: 2,
+            ..HealthChecks::default()
+        };
         assert!(well.problems().is_empty());
-        for (signs, word) in [
-            (Signs { microphone_lost: true, ..well }, "microphone"),
-            (Signs { speaker_lost: true, ..well }, "speaker"),
-            (Signs { since_conversation_stepped: 2 * STALLED, ..well }, "still for 10 s"),
-            (Signs { in_engine_step: 2 * HUNG, ..well }, "one step for 120 s"),
-            (Signs { failed_restarts: 3, ..well }, "cannot be loaded afresh"),
+        for (checks, word) in [
+            (HealthChecks { microphone_lost: true, ..well }, "microphone"),
+            (HealthChecks { speaker_lost: true, ..well }, "speaker"),
+            (HealthChecks { since_conversation_stepped: 2 * STALLED, ..well }, "still for 10 s"),
+            (HealthChecks { in_engine_step: 2 * HUNG, ..well }, "one step for 120 s"),
+            (HealthChecks { failed_restarts: 3, ..well }, "cannot be loaded afresh"),
         ] {
-            let problems = signs.problems();
+            let problems = checks.problems();
             assert!(problems.len() == 1 && problems[0].contains(word), "{problems:?}");
         }
     }

@@ -1,8 +1,8 @@
 //! The three secrets that open the HTTP server, and the file that keeps them across reboots.
 
-use std::fs::{DirBuilder, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -52,13 +52,13 @@ impl Secrets {
     }
 
     /// An edited file must not make an empty or a shared token valid.
-    fn are_sound(&self) -> bool {
+    fn are_valid(&self) -> bool {
         let Self { owner, kiosk, client, .. } = self;
-        let is_sound = |token: &&String| {
+        let is_valid = |token: &&String| {
             token.len() >= RANDOM_BYTES && token.bytes().all(|byte| byte.is_ascii_alphanumeric())
         };
         let differ = owner != kiosk && owner != client && kiosk != client;
-        differ && [owner, kiosk, client].iter().all(is_sound)
+        differ && [owner, kiosk, client].iter().all(is_valid)
     }
 }
 
@@ -97,9 +97,13 @@ impl Tokens {
     /// After an error nothing has changed, as the old tokens would come back with the next start.
     pub(crate) fn renew(&self, roles: &[Role]) -> Result<(), String> {
         let mut secrets = self.secrets();
-        let renewed =
-            roles.iter().try_for_each(|&role| random().map(|new| *secrets.of(role) = new));
-        renewed.and_then(|()| write(&self.file, &secrets)).map_err(|error| {
+        let mut renew = || {
+            for &role in roles {
+                *secrets.of(role) = random()?;
+            }
+            write(&self.file, &secrets)
+        };
+        renew().map_err(|error| {
             format!("cannot write {}, so the old tokens still work: {error}", self.file.display())
         })?;
         *self.lock() = secrets;
@@ -129,7 +133,7 @@ fn read(path: &Path) -> io::Result<Option<Secrets>> {
     if value["version"].as_u64().is_some_and(|version| version > VERSION) {
         return Err(io::Error::other("a newer Riposte wrote it"));
     }
-    let secrets = Secrets::deserialize(value).ok().filter(Secrets::are_sound);
+    let secrets = Secrets::deserialize(value).ok().filter(Secrets::are_valid);
     if secrets.is_none() {
         let path = path.display();
         tracing::warn!("{path} is damaged, so there are new tokens: see `riposte ctl page`");
@@ -142,16 +146,5 @@ fn read(path: &Path) -> io::Result<Option<Secrets>> {
 }
 
 fn write(path: &Path, secrets: &Secrets) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let draft = path.with_extension(format!("{}.new", std::process::id()));
-    drop(std::fs::remove_file(&draft));
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-    (file.write_all(&serde_json::to_vec(secrets)?))
-        .and_then(|()| file.sync_all())
-        .and_then(|()| std::fs::rename(&draft, path))
-        .inspect_err(|_| drop(std::fs::remove_file(&draft)))?;
-    // Or a power cut could bring a revoked token back. Not every file system can do it.
-    drop(File::open(folder).and_then(|folder| folder.sync_all()));
-    Ok(())
+    riposte_os::file::write_private(path, &serde_json::to_vec(secrets)?)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use riposte_core::{
-    AttemptId, Cancel, ConversationId, Piece, ReplyId, Request, Responder, Route, Stock,
+    AttemptId, Cancel, ConversationId, ReplyId, ReplyStep, Request, Responder, Route, StockSentence,
 };
 use riposte_text::{ReplyStream, printable};
 
@@ -22,13 +22,16 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     let mut router =
         answering.load(keys, Default::default()).map_err(|error| selector.explain(error))?;
     let id = ReplyId { conversation: ConversationId::default(), attempt: AttemptId(1) };
-    let (mut out, mut separator) = (std::io::stdout(), "");
+    let mut out = std::io::stdout();
+    let mut separator = "";
     let (_, route) = answer(&mut router, id, question, |chunk| {
         write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(chunk))?;
         out.flush()
     })?;
     writeln!(out)?;
-    route.sources.iter().for_each(|source| tracing::info!("source: {}", printable(source)));
+    for source in &route.sources {
+        tracing::info!("source: {}", printable(source));
+    }
     if let Some(problem) = answering.skills.and_then(|skills| skills.lock().take_problem()) {
         tracing::warn!("{problem}");
     }
@@ -42,28 +45,33 @@ pub(super) fn answer(
     message: &str,
     mut show: impl FnMut(&str) -> std::io::Result<()>,
 ) -> Result<(String, Route)> {
-    let (request, cancel) =
-        (Request { message: message.into(), ..Request::default() }, Cancel::new());
+    let request = Request { message: message.into(), ..Request::default() };
+    let cancel = Cancel::new();
     let mut route = responder.begin(id, &request, &cancel)?;
-    let (mut stream, mut chunks) = (ReplyStream::new(0), Vec::new());
+    let mut stream = ReplyStream::new(0);
+    let mut chunks = Vec::new();
     let mut is_over = false;
     while !is_over {
         let shown = chunks.len();
-        match if stream.is_over() { Piece::End } else { responder.next(id, &cancel)? } {
-            Piece::Text(text) => chunks.extend(stream.push(&text)),
-            Piece::Call(_) | Piece::End => {
+        match if stream.is_over() { ReplyStep::End } else { responder.next(id, &cancel)? } {
+            ReplyStep::Text(text) => chunks.extend(stream.push(&text)),
+            ReplyStep::Call(_) | ReplyStep::End => {
                 chunks.extend(stream.finish());
                 if chunks.is_empty() {
-                    chunks.push(responder.stock(Stock::NoAnswer, &route.language));
+                    chunks.push(responder.stock(StockSentence::NoAnswer, &route.language));
                 }
                 is_over = true;
             }
-            Piece::Waiting => std::thread::sleep(REST),
-            Piece::Acting(_) => responder.permit(id),
-            Piece::Rerouted(other) => route = other,
-            Piece::Called { tool, .. } => tracing::info!("called the tool {}", printable(&tool)),
+            ReplyStep::Waiting => std::thread::sleep(REST),
+            ReplyStep::Acting(_) => responder.permit(id),
+            ReplyStep::Rerouted(other) => route = other,
+            ReplyStep::Called { tool, .. } => {
+                tracing::info!("called the tool {}", printable(&tool))
+            }
         }
-        chunks[shown..].iter().try_for_each(|chunk| show(chunk))?;
+        for chunk in &chunks[shown..] {
+            show(chunk)?;
+        }
     }
     let reply = chunks.join(" ");
     responder.commit(id, &reply, true);
@@ -76,7 +84,8 @@ pub(super) fn unanswered(keys: &Keys) -> Result<()> {
         tracing::info!("none are kept unless documents.keep_unanswered is true");
     }
     let mut out = std::io::stdout();
-    Ok(questions
-        .iter()
-        .try_for_each(|asked| writeln!(out, "{}\t{}", asked.count, asked.question))?)
+    for asked in questions {
+        writeln!(out, "{}\t{}", asked.count, asked.question)?;
+    }
+    Ok(())
 }

@@ -3,36 +3,38 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, Result};
+use riposte_os::signals::{self, Signal};
 use riposte_pipeline::Controls;
-use signal_hook::consts::{SIGUSR1, SIGUSR2};
-use signal_hook::iterator::Signals;
+use riposte_server::MuteSwitch;
 
 use crate::config::keys::Mode;
 
-pub(super) struct Buttons(Signals);
+pub(super) struct Buttons(Box<dyn Iterator<Item = Signal> + Send>);
 
 impl Buttons {
     /// From now on the two signals are kept, instead of ending the process.
     pub(super) fn watch() -> Result<Self> {
-        Signals::new([SIGUSR1, SIGUSR2]).map(Self).context("cannot watch for signals")
+        let signals = signals::watch(&[Signal::USR1, Signal::USR2]);
+        Ok(Self(Box::new(signals.context("cannot watch for signals")?)))
     }
 
-    pub(super) fn attach(mut self, controls: &Controls, mode: Mode) -> Result<()> {
-        let by_signal = controls.clone();
-        spawn("buttons", move || {
-            for signal in self.0.forever() {
-                if signal == SIGUSR1 { tap(&by_signal) } else { toggle_mute(&by_signal) }
-            }
-        })?;
+    pub(super) fn attach(self, controls: &Controls, mute: &MuteSwitch, mode: Mode) -> Result<()> {
         if has_keys(mode) {
-            let by_key = controls.clone();
+            let controls = controls.clone();
+            let mute = mute.clone();
             spawn("keys", move || {
                 for line in std::io::stdin().lines().map_while(Result::ok) {
-                    if line.trim() == "m" { toggle_mute(&by_key) } else { tap(&by_key) }
+                    if line.trim() == "m" { toggle(&mute) } else { tap(&controls) }
                 }
             })?;
         }
-        Ok(())
+        let controls = controls.clone();
+        let mute = mute.clone();
+        spawn("buttons", move || {
+            for signal in self.0 {
+                if signal == Signal::USR1 { tap(&controls) } else { toggle(&mute) }
+            }
+        })
     }
 }
 
@@ -47,8 +49,10 @@ fn tap(controls: &Controls) {
     controls.release();
 }
 
-fn toggle_mute(controls: &Controls) {
-    controls.set_muted(!controls.is_muted());
+fn toggle(mute: &MuteSwitch) {
+    if let Err(error) = mute.set(!mute.is_muted()) {
+        tracing::error!("{error}");
+    }
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {

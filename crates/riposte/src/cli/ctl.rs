@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand, ValueEnum};
-use riposte_server::{Client, ClientError, Command, Reason, Refused, Role};
+use riposte_server::{ClientError, Command, CommandError, ControlClient, ErrorCode, Role};
 use serde_json::Value;
 
 use super::args::Cli;
@@ -113,12 +113,16 @@ pub(super) fn ctl(cli: &Cli, Ctl { verb }: &Ctl) -> Result<()> {
     let mut out = stdout().lock();
     match verb {
         Verb::Status { json } => {
-            match json {
-                true => writeln!(out, "{}", show::json(&answer))?,
-                false => write!(out, "{}", show::status(&answer))?,
+            if *json {
+                writeln!(out, "{}", show::json(&answer))?;
+            } else {
+                write!(out, "{}", show::status(&answer))?;
             }
             if answer["state"] == "starting" {
-                bail!(Refused { code: Reason::Starting, message: "it is not ready yet".into() });
+                bail!(CommandError {
+                    code: ErrorCode::Starting,
+                    message: "it is not ready yet".into()
+                });
             }
         }
         Verb::Say(Text { no_wait: false, .. }) => ensure_whole(&daemon.receive()?)?,
@@ -154,11 +158,11 @@ pub(super) fn ctl(cli: &Cli, Ctl { verb }: &Ctl) -> Result<()> {
 pub(super) fn exit_code(error: &anyhow::Error) -> Option<ExitCode> {
     let refused = match error.downcast_ref() {
         Some(ClientError::Closed) => return Some(NOT_RUNNING.into()),
-        _ if error.is::<find::NotRunning>() => return Some(NOT_RUNNING.into()),
+        _ if error.is::<find::NotRunningError>() => return Some(NOT_RUNNING.into()),
         Some(ClientError::Refused(refused)) => refused,
-        _ => error.downcast_ref::<Refused>()?,
+        _ => error.downcast_ref::<CommandError>()?,
     };
-    matches!(refused.code, Reason::Busy | Reason::Starting).then(|| TRY_AGAIN.into())
+    matches!(refused.code, ErrorCode::Busy | ErrorCode::Starting).then(|| TRY_AGAIN.into())
 }
 
 impl Verb {
@@ -209,7 +213,7 @@ fn ensure_whole(done: &Value) -> Result<()> {
 }
 
 /// Ends when the daemon does.
-fn follow(daemon: &mut Client, out: &mut impl Write) -> Result<()> {
+fn follow(daemon: &mut ControlClient, out: &mut impl Write) -> Result<()> {
     loop {
         match daemon.receive() {
             Err(ClientError::Closed) => return Ok(()),

@@ -14,14 +14,14 @@ use super::terminal::View;
 use crate::assistant::Endpoint;
 use crate::config::keys::Keys;
 use crate::settings::device_options;
-use crate::{Assistant, recital};
+use crate::{Assistant, speech};
 
 const QUESTION: &str = "What is the capital of France?";
 
 pub(super) fn demo(keys: &Keys, output: Option<PathBuf>) -> Result<()> {
     let signals = Signals::watch()?;
     let (mut assistant, question) = Assistant::load_with(&mut super::selector(keys)?, |voice| {
-        voice.steadily(|voice| recital::as_request(voice, QUESTION))
+        speech::as_request(voice, QUESTION)
     })?;
     let stop = signals.defer();
 
@@ -44,17 +44,18 @@ pub(super) fn demo(keys: &Keys, output: Option<PathBuf>) -> Result<()> {
     let capture = PacedInput::new(source, start);
 
     let mut view = View::new(std::io::stdout(), std::io::stdout().is_terminal());
-    let (mut answered, mut trouble) = (false, None);
+    let mut answered = false;
+    let mut failure = None;
     assistant.converse(Endpoint::new(Box::new(capture), &mut *playback), stop, |notice| {
         let Notice::Event(_, event) = notice else { return };
         view.show(&event);
         match event {
             Event::ReplyFinished { .. } => answered = true,
-            Event::Error { message, .. } => trouble = Some(message),
+            Event::Error { message, .. } => failure = Some(message),
             _ => {}
         }
     })?;
-    if let Some(message) = trouble {
+    if let Some(message) = failure {
         bail!(message);
     } else if !answered && !stop.is_cancelled() {
         bail!("the demo's question was not heard; check that tts.voice and language are English");

@@ -10,7 +10,7 @@ mod timing;
 use std::io::ErrorKind;
 
 use anyhow::Result;
-use riposte_server::{Client, Command};
+use riposte_server::{Command, ControlClient};
 
 use super::args::Cli;
 use super::{configure, start_logging, with_flags};
@@ -59,7 +59,7 @@ fn daemon(keys: &Keys) -> Finding {
         None => paths::likely_control_sockets().unwrap_or_default(),
     };
     for socket in &sockets {
-        match Client::connect(socket) {
+        match ControlClient::connect(socket) {
             Ok(client) => return health(client),
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {}
@@ -73,7 +73,7 @@ fn daemon(keys: &Keys) -> Finding {
     Finding::ok(format!("none is running at {}", tried.join(" or ")))
 }
 
-fn health(mut daemon: Client) -> Finding {
+fn health(mut daemon: ControlClient) -> Finding {
     let status = match daemon.send(&Command::Status) {
         Ok(status) => status,
         Err(error) => return Finding::failed(error, "restart it"),

@@ -78,7 +78,8 @@ pub(super) fn eval(keys: &Keys, args: &Eval) -> Result<()> {
                 "lane": route.lane, "sources": route.sources, "right": is_right,
             }));
         } else if args.all || !is_right {
-            let (mark, turns) = (if is_right { "right" } else { "WRONG" }, case.turns.join(" >> "));
+            let mark = if is_right { "right" } else { "WRONG" };
+            let turns = case.turns.join(" >> ");
             writeln!(out, "{mark}\t{}\t{}", printable(&turns), printable(&reply))?;
         }
     }

@@ -28,7 +28,8 @@ pub(super) fn manual(Manual { folder }: &Manual) -> Result<()> {
         fs::create_dir_all(&pages)?;
         clap_mangen::generate_to(Cli::command(), pages)?;
         for (shell, name) in COMPLETIONS {
-            let (path, mut script) = (folder.join(name), Vec::new());
+            let path = folder.join(name);
+            let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "riposte", &mut script);
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(path, script)?;

@@ -64,7 +64,7 @@ fn execute(mut cli: Cli) -> Result<()> {
     let command = cli.command.take().unwrap_or_else(|| Command::Run(args::Run::default()));
     if matches!(command, Command::Run(_) | Command::Demo { .. } | Command::Bench(_)) {
         // One busy program on one core holds up every thread of a model.
-        riposte_native::machine::raise_priority();
+        riposte_os::priority::raise();
     }
     match command {
         Command::Run(args) => {
@@ -78,7 +78,7 @@ fn execute(mut cli: Cli) -> Result<()> {
             unreachable!("it has been run")
         }
         Command::Manual(args) => manual::manual(&args),
-        Command::Demo { output } => demo::demo(&keys.for_a_rehearsal(), output),
+        Command::Demo { output } => demo::demo(&keys.for_simulation(), output),
         Command::Transcribe { files } => single_stage::transcribe(keys, &files),
         Command::Say { text, output } => single_stage::say(keys, &text, output.as_deref()),
         Command::Ask { text } => answers::ask(keys, &text),
@@ -89,7 +89,7 @@ fn execute(mut cli: Cli) -> Result<()> {
         Command::Devices { check: true } => devices::check(keys),
         Command::Devices { check: false } => devices::list(),
         Command::Stats { json } => stats::stats(json),
-        Command::Bench(args) => bench::bench(&keys.for_a_rehearsal(), &args),
+        Command::Bench(args) => bench::bench(&keys.for_simulation(), &args),
     }
 }
 
@@ -134,7 +134,9 @@ fn start_logging(level: LogLevel) {
 
 fn complain(error: &anyhow::Error) {
     let message = format!("riposte: {}", explain(error));
-    message.lines().for_each(|line| eprintln!("{}", riposte_text::printable(line)));
+    for line in message.lines() {
+        eprintln!("{}", riposte_text::printable(line));
+    }
 }
 
 /// An error as one message, leaving out any cause that it already quotes.

@@ -82,26 +82,33 @@ fn list(mut selector: Selector<'_>) -> Result<()> {
         writeln!(out, "{id:<24} {kind:<15} {size:>8}  {state:<10} {licence:<14} {source}")
     };
     let megabytes = |bytes: u64| format!("{} MB", bytes.div_ceil(1_000_000));
+    let state = |id: &str| match selector.checked(id) {
+        Ok(Some(_)) if selector.packaged(id).is_some() => "packaged",
+        Ok(Some(_)) => "installed",
+        Ok(None) => "-",
+        Err(_) => "damaged",
+    };
     row("ID", "KIND", "SIZE", "STATE", "LICENCE", "SOURCE")?;
     for entry in riposte_models::catalogue() {
-        let state = match store.installed(&entry.id) {
-            _ if selector.packaged(&entry.id).is_some() => "packaged",
-            Ok(Some(_)) => "installed",
-            Ok(None) => "-",
-            Err(_) => "damaged",
-        };
         let size = megabytes(entry.installed_bytes);
         row(
             &entry.id,
             &entry.kind.to_string(),
             &size,
-            state,
+            state(&entry.id),
             &entry.licence,
             &entry.source.to_string(),
         )?;
     }
     for own in store.list()?.iter().filter(|model| riposte_models::find(&model.id).is_none()) {
-        row(&own.id, &own.kind.to_string(), &megabytes(own.bytes), "installed", "-", "imported")?;
+        row(
+            &own.id,
+            &own.kind.to_string(),
+            &megabytes(own.bytes),
+            state(&own.id),
+            "-",
+            "imported",
+        )?;
     }
     let profile = selector.profile();
     Ok(writeln!(
@@ -118,7 +125,7 @@ fn pull(selector: &mut Selector<'_>, ids: &[String]) -> Result<()> {
             writeln!(out, "{}", selector.refresh(kind)?.display())?;
         }
         for (kind, name) in selector.extras() {
-            writeln!(out, "{}", selector.named(kind, name)?.display())?;
+            writeln!(out, "{}", selector.refresh_named(kind, name)?.display())?;
         }
         selector.store().forget_bundled_choices()?;
     }

@@ -7,7 +7,7 @@ mod watchdog;
 
 use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Instant;
 
@@ -15,25 +15,27 @@ use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Microphone, PacedInput, PacedOutput, Speaker};
 use riposte_core::{Capture, EndpointError, Event, Playback};
 use riposte_pipeline::Notice;
-use riposte_server::{Desk, Parts};
+use riposte_server::{Handles, MuteFile, MuteSwitch, ServerState};
 use serde::Serialize;
 
 use super::args::Run;
 use super::buttons::{self, Buttons};
 use super::signals::Signals;
 use super::terminal::View;
-use crate::Assistant;
 use crate::assistant::Endpoint;
 use crate::config::keys::{Keys, Mode};
+use crate::config::server::{Listen, Server};
 use crate::latency_log::{self, Recorder};
 use crate::settings::device_options;
-use daemon::Running;
+use crate::{Assistant, paths};
+use daemon::RunningDaemon;
 use reloads::{ReloadThread, Reread};
 use servers::Servers;
 use watchdog::Notifier;
 
 pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
-    let (signals, buttons) = (Signals::watch()?, Buttons::watch()?);
+    let signals = Signals::watch()?;
+    let buttons = Buttons::watch()?;
     for written in [&args.output, &args.events].into_iter().flatten() {
         let is_input = args.input.as_deref().is_some_and(|input| same_file(input, written));
         ensure!(
@@ -42,6 +44,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             written.display()
         );
     }
+    riposte_os::process::raise_open_file_limit();
     let servers = Servers::open(&keys.server, args.input.is_some())?;
     let mut events = args.events.as_deref().map(EventFile::open).transpose()?;
     if let (Some(output), Some(events)) = (&args.output, &args.events) {
@@ -54,8 +57,9 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     watchdog::guard(stop, &assistant)?;
     let reloading = ReloadThread::start(assistant.reloader(), reread)?;
     // Bound again, to be dropped before the engines that their clients use.
-    let servers = servers.with_wyoming(keys, assistant.switchboard())?;
-    buttons.attach(&assistant.controls(), keys.mode)?;
+    let servers = servers.with_wyoming(keys, assistant.clients())?;
+    let mute = MuteSwitch::restore(assistant.controls(), mute_file(&keys.server, args)?);
+    buttons.attach(&assistant.controls(), &mute, keys.mode)?;
 
     let devices = device_options(keys);
     // A daemon waits for a missing device, but a recording would be over before it came.
@@ -70,22 +74,25 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
             start,
         )),
         None => {
-            let microphone = Microphone::await_device(&devices)?;
+            let open =
+                if mute.is_muted() { Microphone::deferred } else { Microphone::await_device };
+            let microphone = open(&devices)?;
             microphone_health = Some(microphone.health());
             Box::new(microphone)
         }
     };
     let speaker_health = speaker.as_ref().map(Speaker::health);
     let healths = microphone_health.iter().chain(&speaker_health).cloned().collect();
-    let desk = Desk::new(Parts {
-        intercom: assistant.intercom(),
+    let state = ServerState::new(Handles {
+        device: assistant.device(),
         controls: assistant.controls(),
-        board: assistant.switchboard(),
+        mute: mute.clone(),
+        clients: assistant.clients(),
         microphone: microphone_health,
         speaker: speaker_health.clone(),
-        daemon: Box::new(Running::new(keys, assistant.skills(), reloading.reloads())),
+        daemon: Box::new(RunningDaemon::new(keys, assistant.skills(), reloading.reloads())),
     });
-    let notifier = Notifier::start(&desk, healths, assistant.controls())?;
+    let notifier = Notifier::start(&state, healths, assistant.controls())?;
     let mut playback: Box<dyn Playback> = match speaker {
         Some(speaker) => Box::new(speaker),
         None => Box::new(PacedOutput::new(args.output.as_deref(), assistant.sample_rate(), start)?),
@@ -100,14 +107,16 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     assistant.converse(endpoint, stop, |notice| {
         let Notice::Event(at, event) = notice else { return };
         let time_ms = at.saturating_duration_since(start).as_millis() as u64;
-        desk.observe(time_ms, &event);
+        state.observe(time_ms, &event);
         match &event {
             Event::Ready => {
-                servers.attach(&desk);
+                servers.attach(&state);
                 notifier.ready();
-                let (profile, how) = (selector.profile().name, how_to_talk(keys));
+                let profile = selector.profile().name;
+                let state = if mute.is_muted() { "muted" } else { "listening" };
+                let how = how_to_talk(keys, mute.is_muted());
                 let end = if args.service { "" } else { "; Ctrl-C stops" };
-                tracing::info!("listening, with profile {profile}; {how}{end}");
+                tracing::info!("{state}, with profile {profile}; {how}{end}");
             }
             Event::Muted => tracing::info!("muted: the microphone is closed"),
             Event::Unmuted => tracing::info!("unmuted"),
@@ -128,14 +137,26 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     Ok(())
 }
 
-fn how_to_talk(keys: &Keys) -> String {
+/// A run on a recording neither obeys nor changes the microphone's mute. It has one of its own only
+/// if it serves a socket or a port, as a daemon that is fed through a pipe does.
+fn mute_file(server: &Server, args: &Run) -> Result<Option<MuteFile>> {
+    let is_served = server.socket.is_some() || matches!(server.listen, Some(Listen::At(_)));
+    let name = match args.input {
+        None => "mute.json",
+        Some(_) if is_served => "mute-input.json",
+        Some(_) => return Ok(None),
+    };
+    Ok(Some(MuteFile::new(paths::state_dir()?.join(name), server.socket.as_deref())))
+}
+
+fn how_to_talk(keys: &Keys, is_muted: bool) -> String {
     let phrases: Vec<String> =
         keys.wake_phrases().iter().map(|phrase| format!("{phrase:?}")).collect();
     match (keys.mode, buttons::has_keys(keys.mode)) {
+        (_, true) if is_muted => "m and Enter unmutes".into(),
+        (_, false) if is_muted => "`riposte ctl unmute` unmutes".into(),
         (Mode::PushToTalk, true) => "press Enter, then speak".into(),
         (Mode::PushToTalk, false) => "tap the page or run `riposte ctl listen`, then speak".into(),
-        (Mode::Muted, true) => "m and Enter unmutes".into(),
-        (Mode::Muted, false) => "`riposte ctl unmute` unmutes".into(),
         _ if phrases.is_empty() => {
             "the microphone is open, so all speech is answered (wake.phrase changes that)".into()
         }
@@ -154,7 +175,7 @@ struct EventFile(File);
 impl EventFile {
     /// Leaves what is in it alone, in case the run never starts.
     fn open(path: &Path) -> Result<Self> {
-        let file = File::options().append(true).create(true).mode(0o600).open(path);
+        let file = riposte_os::file::append_private(path);
         Ok(Self(file.with_context(|| format!("cannot write events to {}", path.display()))?))
     }
 

@@ -63,14 +63,21 @@ pub(super) fn service(cli: &Cli, args: &Service) -> Result<()> {
         Verb::Install { wake } => install(manager, &Job::new(cli, wake)?)?,
         Verb::Uninstall => uninstall(manager)?,
     };
-    Ok(outcome.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(line)))?)
+    for line in outcome {
+        writeln!(std::io::stdout(), "{}", printable(&line))?;
+    }
+    Ok(())
 }
 
 fn install(manager: &dyn Manager, job: &Job) -> Result<Vec<String>> {
-    let (file, definition) = (manager.file()?, manager.define(job)?);
+    let file = manager.file()?;
+    let definition = manager.define(job)?;
     is_installed(&file)?;
     manager.reach()?;
-    write(&file, &definition).with_context(|| format!("cannot write {}", file.display()))?;
+    // The manager may run as another user, whatever our umask is.
+    riposte_os::file::write_public(&file, definition.as_bytes())
+        .and_then(|()| std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)))
+        .with_context(|| format!("cannot write {}", file.display()))?;
     manager.start(&file).with_context(|| {
         format!("{} is written but not started; try again, or uninstall it", file.display())
     })?;
@@ -106,17 +113,6 @@ fn is_installed(file: &Path) -> Result<bool> {
         file.display()
     );
     Ok(true)
-}
-
-/// Whole or not at all.
-fn write(file: &Path, text: &str) -> std::io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().set_permissions(PermissionsExt::from_mode(0o644))?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(file).map(drop)?)
 }
 
 /// Runs a manager's own tool, and makes its complaint the error.

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use riposte_core::Cancel;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use riposte_os::process::exit_at_once;
+use riposte_os::signals::{self, Signal};
 
 pub(super) struct Signals {
     stop: Cancel,
@@ -17,19 +18,21 @@ impl Signals {
     /// From now on a signal ends the process at once. That is safe while loading, as downloads
     /// resume and models land atomically.
     pub(super) fn watch() -> Result<Self> {
+        let mut ending = vec![Signal::INT, Signal::TERM];
         // Away from a terminal, as under `nohup`, SIGHUP keeps whatever handling it inherited.
-        let hang_up = std::io::stderr().is_terminal().then_some(SIGHUP);
-        let mut signals =
-            signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))
-                .context("cannot watch for signals")?;
-        let (stop, conversing) = (Cancel::new(), Arc::new(AtomicBool::new(false)));
+        if std::io::stderr().is_terminal() {
+            ending.push(Signal::HUP);
+        }
+        let signals = signals::watch(&ending).context("cannot watch for signals")?;
+        let stop = Cancel::new();
+        let conversing = Arc::new(AtomicBool::new(false));
         let watcher = Self { stop: stop.clone(), conversing: conversing.clone() };
         let watch = move || {
-            for signal in signals.forever() {
+            for signal in signals {
                 if stop.is_cancelled() {
-                    signal_hook::low_level::exit(128 + signal);
+                    exit_at_once(128 + signal.as_raw());
                 } else if !conversing.load(Ordering::Acquire) {
-                    signal_hook::low_level::exit(0);
+                    exit_at_once(0);
                 }
                 stop.cancel();
             }

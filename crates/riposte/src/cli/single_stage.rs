@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Speaker};
-use riposte_core::{Playback, Synthesizer, Transcriber, VoiceDetector};
+use riposte_core::{
+    Cancel, Playback, Recognizer, Speech, StreamOptions, Synthesizer, VoiceDetector,
+};
 use riposte_models::Kind;
-use riposte_pipeline::Scribe;
+use riposte_pipeline::RecordingTranscriber;
 use riposte_text::printable;
 
 use super::progress;
 use crate::config::keys::Keys;
-use crate::recital::recite;
 use crate::settings::device_options;
+use crate::speech::speak_text;
 use crate::{Error, stages};
 
 /// `say` synthesises no further ahead of the speaker than this.
@@ -29,12 +31,11 @@ pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
         // The file is checked first, so that a refusal waits for no model.
         let transcribed = match AudioFile::open(path) {
             Ok(file) => {
-                let (detector, transcriber) = match &mut engines {
+                let (detector, recognizer) = match &mut engines {
                     Some(engines) => engines,
                     None => engines.insert(listening_engines(keys)?),
                 };
-                let scribe = Scribe::new(&mut **detector, &mut **transcriber, keys.vad.threshold);
-                transcribe_file(path, file, scribe)
+                transcribe_file(path, file, &mut **detector, &mut **recognizer, keys.vad.threshold)
             }
             Err(error) => Err(error.into()),
         };
@@ -53,26 +54,37 @@ pub(super) fn transcribe(keys: &Keys, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn listening_engines(keys: &Keys) -> Result<(Box<dyn VoiceDetector>, Box<dyn Transcriber>)> {
+fn listening_engines(keys: &Keys) -> Result<(Box<dyn VoiceDetector>, Box<dyn Recognizer>)> {
     let mut selector = super::selector(keys)?;
     selector.load(Kind::Runtime, stages::runtime)?;
     let detector = selector.load(Kind::Vad, stages::detector)?;
-    let transcriber =
-        selector.load(Kind::Stt, |file| stages::transcriber(keys, file, Default::default()))?;
-    Ok((Box::new(detector), transcriber))
+    let recognizer =
+        selector.load(Kind::Stt, |file| stages::recognizer(keys, file, Default::default()))?;
+    Ok((Box::new(detector), recognizer))
 }
 
-fn transcribe_file(path: &Path, mut file: AudioFile, mut scribe: Scribe<'_>) -> Result<String> {
+fn transcribe_file(
+    path: &Path,
+    mut file: AudioFile,
+    detector: &mut dyn VoiceDetector,
+    recognizer: &mut dyn Recognizer,
+    threshold: f32,
+) -> Result<String> {
+    let recognize = |speech: Speech<'_>| {
+        recognizer.open(StreamOptions::default()).transcribe(speech, &Cancel::new())
+    };
+    let mut transcriber = RecordingTranscriber::new(detector, threshold, recognize);
     let failed = || format!("cannot transcribe {}", path.display());
     let bar = progress::of_recording(path, file.duration());
-    let (mut samples, mut more) = (Vec::new(), true);
+    let mut samples = Vec::new();
+    let mut more = true;
     while more {
         samples.clear();
         more = file.read(&mut samples)?;
-        scribe.push(&samples).with_context(failed)?;
+        transcriber.push(&samples).with_context(failed)?;
         bar.inc(samples.len() as u64);
     }
-    scribe.finish().with_context(failed)
+    transcriber.finish().with_context(failed)
 }
 
 pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> {
@@ -81,7 +93,7 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
     let rate = voice.sample_rate();
     if let Some(path) = output {
         let mut whole = Vec::new();
-        recite(&mut voice, text, keys.tts.first_words, |audio| {
+        speak_text(&mut voice, text, Default::default(), keys.tts.first_words, |audio| {
             whole.extend_from_slice(audio);
             Ok(())
         })?;
@@ -91,7 +103,7 @@ pub(super) fn say(keys: &Keys, text: &str, output: Option<&Path>) -> Result<()> 
         let mut spoke = false;
         speaker.begin(rate)?;
         let reopenings = speaker.health().reopenings();
-        recite(&mut voice, text, keys.tts.first_words, |audio| {
+        speak_text(&mut voice, text, Default::default(), keys.tts.first_words, |audio| {
             spoke = true;
             speaker.write(audio).map_err(Error::audio)?;
             while speaker.poll().map_err(Error::audio)?.buffered > AHEAD {

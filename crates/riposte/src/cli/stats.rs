@@ -24,7 +24,8 @@ impl Spread {
         // Linear between the two nearest ranks.
         let percentile = |fraction: f64| {
             let rank = fraction * last as f64;
-            let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
+            let below = values[rank.floor() as usize];
+            let above = values[rank.ceil() as usize];
             (below + (above - below) * rank.fract()).round()
         };
         Some(Self { p50_ms: percentile(0.5), p95_ms: percentile(0.95) })
@@ -144,7 +145,9 @@ mod tests {
     fn shares_are_of_all_the_gaps_together() {
         let turn = |stt, tts| {
             let mut latency = Latency::default();
-            (latency.stt_ms, latency.tts_ms, latency.gap_ms) = (stt, tts, stt + tts);
+            latency.stt_ms = stt;
+            latency.tts_ms = tts;
+            latency.gap_ms = stt + tts;
             latency
         };
         let summary = Summary::new(&[turn(100.0, 50.0), turn(200.0, 50.0)], 1, 0);

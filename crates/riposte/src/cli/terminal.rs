@@ -53,10 +53,10 @@ impl<W: Write> View<W> {
             }
             Event::ReplyStarted { latency, .. } => {
                 self.latency = Some(*latency);
-                match std::mem::take(&mut self.awaiting_reply) {
-                    true => Ok(()),
-                    false => write!(out, "{clear}riposte:"),
+                if !std::mem::take(&mut self.awaiting_reply) {
+                    write!(out, "{clear}riposte:")?;
                 }
+                Ok(())
             }
             Event::ToolCalled { tool, .. } => write!(out, " {dim}({}){plain}", printable(tool)),
             Event::Announcement { .. } => write!(out, "{clear}riposte:"),
@@ -69,7 +69,8 @@ impl<W: Write> View<W> {
             Event::Slept => writeln!(out, "{clear}{dim}(asleep){plain}"),
             Event::Interrupted { .. } => write!(out, " {dim}(interrupted){plain}"),
             Event::CutOff { .. } => {
-                (self.latency, self.awaiting_reply) = (None, false);
+                self.latency = None;
+                self.awaiting_reply = false;
                 writeln!(out, " {dim}(stopped, as you went on){plain}")
             }
             Event::ReplyFinished { .. } => {

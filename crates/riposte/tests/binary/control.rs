@@ -1,6 +1,7 @@
 //! A running daemon, worked through `riposte ctl` and over HTTP.
 
 mod memory;
-mod served;
+mod restarts;
+pub mod served;
 mod socket;
 mod web;

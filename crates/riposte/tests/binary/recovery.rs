@@ -167,11 +167,23 @@ fn a_missed_timer_is_kept_until_there_is_a_speaker_to_announce_it() {
     home.write("state/riposte/timers.json", timers.to_string().as_bytes());
     room.kill();
     let mut service = Service::start_in(home, &room);
-    std::thread::sleep(Duration::from_secs(3));
-    assert_eq!(texts(&service.home.events(), "reply_finished"), [""; 0]);
+    // Once a timer set now is overdue, the missed one has long been due too.
+    service.home.ok(&["ctl", "ask", "--no-wait", "Set a timer for two seconds"]);
+    wait_until("the new timer to be due", || {
+        let status = service.home.ok(&["ctl", "status", "--json"]);
+        let status: serde_json::Value = serde_json::from_str(&status).unwrap();
+        let timers = status["timers"].as_array().unwrap();
+        timers.iter().any(|timer| timer["name"].is_null() && timer["left_ms"] == 0)
+    });
+    assert_eq!(service.count("announcement"), 0, "something rang with no speaker");
+    let kept = || std::fs::read_to_string(service.home.path("state/riposte/timers.json")).unwrap();
+    assert!(kept().contains("tea"));
+
     room.restart();
-    service.await_count("reply_finished", 1);
-    assert!(texts(&service.home.events(), "reply_finished")[0].contains("tea"));
+    let said = || texts(&service.home.events(), "reply_finished").concat();
+    wait_until("the missed timer to be announced", || said().contains("tea"));
+    wait_until("its sound", || !trimmed(&room.recording()).is_empty());
+    wait_until("it to be forgotten", || !kept().contains("tea"));
     service.stop();
 }
 

@@ -9,18 +9,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::command::VERSION;
-use crate::{Command, Refused};
+use crate::{Command, CommandError};
 
 /// Every command but a reload gets its first answer at once.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     #[error(transparent)]
-    Refused(#[from] Refused),
+    Refused(#[from] CommandError),
     #[error("the daemon stopped before it had answered")]
     Closed,
-    #[error("the daemon has not answered in {} s: it may be suspended or hung", PATIENCE.as_secs())]
+    #[error("the daemon has not answered in {} s: it may be suspended or hung", TIMEOUT.as_secs())]
     Silent,
     #[error("cannot talk to the daemon: {0}")]
     Broken(io::Error),
@@ -36,11 +36,11 @@ impl From<io::Error> for ClientError {
     }
 }
 
-pub struct Client(BufReader<UnixStream>);
+pub struct ControlClient(BufReader<UnixStream>);
 
-impl Client {
+impl ControlClient {
     pub fn connect(socket: &Path) -> io::Result<Self> {
-        super::claim::connect(socket).map(|stream| Self(BufReader::new(stream)))
+        riposte_os::socket::connect(socket).map(|stream| Self(BufReader::new(stream)))
     }
 
     /// Gives the first answer.
@@ -50,7 +50,7 @@ impl Client {
         request["version"] = VERSION.into();
         // If the daemon has hung up, what it wrote first says why.
         drop(self.0.get_mut().write_all(format!("{request}\n").as_bytes()));
-        self.read((*command != Command::Reload).then_some(PATIENCE))
+        self.read((*command != Command::Reload).then_some(TIMEOUT))
     }
 
     /// Waits, however long it takes, for the next event or for the end of a text.
@@ -58,8 +58,8 @@ impl Client {
         self.read(None)
     }
 
-    fn read(&mut self, patience: Option<Duration>) -> Result<Value, ClientError> {
-        self.0.get_ref().set_read_timeout(patience)?;
+    fn read(&mut self, timeout: Option<Duration>) -> Result<Value, ClientError> {
+        self.0.get_ref().set_read_timeout(timeout)?;
         let mut line = String::new();
         self.0.read_line(&mut line)?;
         if !line.ends_with('\n') {
@@ -67,7 +67,7 @@ impl Client {
         }
         let answer: Value = serde_json::from_str(&line).map_err(io::Error::from)?;
         if answer["type"] == "refused" {
-            return Err(Refused::deserialize(answer).map_err(io::Error::from)?.into());
+            return Err(CommandError::deserialize(answer).map_err(io::Error::from)?.into());
         }
         Ok(answer)
     }

@@ -1,9 +1,9 @@
 //! The control socket: lines of JSON on a Unix socket that only its owner can use.
 
-mod claim;
 mod client;
-mod errand;
-mod session;
+mod connection;
+mod pending_reply;
+mod socket;
 
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,26 +11,26 @@ use std::sync::{Arc, Mutex, OnceLock};
 use tokio::net::UnixListener;
 use tokio::sync::Semaphore;
 
-use crate::Desk;
-use crate::http::{Http, Site};
-use crate::worker::{Worker, pause_after};
-pub use claim::{Claim, ClaimError};
-pub use client::{Client, ClientError};
+use crate::ServerState;
+use crate::http::{HttpServer, HttpService};
+use crate::runtime::{RuntimeThread, back_off};
+pub use client::{ClientError, ControlClient};
+pub use socket::{BindError, ControlSocket};
 
 const MAX_CONNECTIONS: usize = 128;
 /// Fewer, so that they leave room for commands.
 const MAX_SUBSCRIBERS: usize = 32;
 
 /// Stops when dropped, and removes its socket.
-pub struct Control {
-    office: Arc<Office>,
-    _worker: Worker,
-    _claim: Claim,
+pub struct ControlServer {
+    service: Arc<ControlService>,
+    _runtime: RuntimeThread,
+    _socket: ControlSocket,
 }
 
-struct Office {
-    desk: OnceLock<Arc<Desk>>,
-    site: Option<Arc<Site>>,
+struct ControlService {
+    state: OnceLock<Arc<ServerState>>,
+    http: Option<Arc<HttpService>>,
     owner: u32,
     connections: Semaphore,
     subscribers: Semaphore,
@@ -38,33 +38,33 @@ struct Office {
     reloading: Mutex<()>,
 }
 
-impl Control {
+impl ControlServer {
     /// Until [`Self::attach`], it answers that the daemon is starting.
-    pub fn start(claim: Claim, http: Option<&Http>) -> io::Result<Self> {
-        let office = Arc::new(Office {
-            desk: OnceLock::new(),
-            site: http.map(Http::site),
-            owner: claim.owner()?,
+    pub fn start(socket: ControlSocket, http: Option<&HttpServer>) -> io::Result<Self> {
+        let service = Arc::new(ControlService {
+            state: OnceLock::new(),
+            http: http.map(HttpServer::service),
+            owner: socket.owner()?,
             connections: Semaphore::new(MAX_CONNECTIONS),
             subscribers: Semaphore::new(MAX_SUBSCRIBERS),
             reloading: Mutex::default(),
         });
-        let worker = Worker::start("control", || {
-            Ok(accept(UnixListener::from_std(claim.listener()?)?, office.clone()))
+        let runtime = RuntimeThread::start("control", || {
+            Ok(accept(UnixListener::from_std(socket.listener()?)?, service.clone()))
         })?;
-        Ok(Self { office, _worker: worker, _claim: claim })
+        Ok(Self { service, _runtime: runtime, _socket: socket })
     }
 
-    pub fn attach(&self, desk: &Arc<Desk>) {
-        self.office.desk.get_or_init(|| desk.clone());
+    pub fn attach(&self, state: &Arc<ServerState>) {
+        self.service.state.get_or_init(|| state.clone());
     }
 }
 
-async fn accept(listener: UnixListener, office: Arc<Office>) {
+async fn accept(listener: UnixListener, service: Arc<ControlService>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(session::serve(stream, office.clone()))),
-            Err(error) => pause_after(error).await,
+            Ok((stream, _)) => drop(tokio::spawn(connection::serve(stream, service.clone()))),
+            Err(error) => back_off(error).await,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 
-use super::{Access, Denial, Host, Origin};
+use super::{Access, Host, Origin, Rejection};
 use crate::Role;
 use crate::tokens::Tokens;
 
@@ -14,7 +14,7 @@ const TOKEN_PROTOCOLS: [&str; 2] = ["token.", "openai-insecure-api-key."];
 const PROXY_HEADERS: [&str; 3] = ["forwarded", "via", "x-real-ip"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Area {
+pub(super) enum RouteGroup {
     /// The page's files, which hold no secret.
     Files,
     Monitoring,
@@ -25,8 +25,8 @@ pub(super) enum Area {
     Local,
 }
 
-impl Area {
-    /// A request reaches only the routes of the area that it was judged for.
+impl RouteGroup {
+    /// A request reaches only the routes of the group that it was judged for.
     pub(super) fn of(path: &str) -> Self {
         match path {
             "/healthz" | "/metrics" => Self::Monitoring,
@@ -48,20 +48,20 @@ impl Area {
 }
 
 /// Where a request that passed the Host and Origin checks comes from.
-pub(super) struct Visit {
+pub(super) struct RequestSource {
     is_loopback: bool,
     /// Another site, which `server.origins` allows.
     pub(super) foreign_origin: Option<HeaderValue>,
 }
 
-impl Visit {
+impl RequestSource {
     pub(super) fn check(
         headers: &HeaderMap,
         peer: IpAddr,
         access: &Access,
-    ) -> Result<Self, Denial> {
+    ) -> Result<Self, Rejection> {
         let host = only::<Host>(headers, HOST.as_str()).filter(|host| host.is_among(&access.hosts));
-        let host = host.ok_or(Denial::new(
+        let host = host.ok_or(Rejection::new(
             StatusCode::FORBIDDEN,
             "host_not_allowed",
             "this server is not known by that name: use its address, or add the name to server.hosts",
@@ -71,7 +71,7 @@ impl Visit {
             Some(origin) if access.origins.contains(&origin) => headers.get(ORIGIN).cloned(),
             None if !headers.contains_key(ORIGIN) && !is_embedded_elsewhere(headers) => None,
             _ => {
-                return Err(Denial::new(
+                return Err(Rejection::new(
                     StatusCode::FORBIDDEN,
                     "origin_not_allowed",
                     "pages of other sites may not use this server, unless server.origins lists them",
@@ -85,22 +85,22 @@ impl Visit {
         Ok(Self { is_loopback, foreign_origin })
     }
 
-    /// The caller's role, if it has one and `area` is open to it.
+    /// The caller's role, if it has one and `group` is open to it.
     pub(super) fn admit(
         &self,
-        area: Area,
+        group: RouteGroup,
         headers: &HeaderMap,
         tokens: &Tokens,
-    ) -> Result<Option<Role>, Denial> {
+    ) -> Result<Option<Role>, Rejection> {
         let role = offered_tokens(headers).find_map(|token| tokens.role_of(token));
         match role {
-            _ if area.admits(role, self.is_loopback) => Ok(role),
-            Some(_) => Err(Denial::new(
+            _ if group.admits(role, self.is_loopback) => Ok(role),
+            Some(_) => Err(Rejection::new(
                 StatusCode::FORBIDDEN,
                 "insufficient_permissions",
                 "that token does not allow this: `riposte ctl token --help` says which does",
             )),
-            None => Err(Denial::new(
+            None => Err(Rejection::new(
                 StatusCode::UNAUTHORIZED,
                 "invalid_api_key",
                 "this needs a token: `riposte ctl token client` prints the one for the API, and \

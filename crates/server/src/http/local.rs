@@ -14,9 +14,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::{MissedTickBehavior, interval};
 
-use super::rate::Pace;
+use super::rate::RateLimiter;
 use crate::command::MAX_COMMAND_BYTES;
-use crate::{Command, Desk, Reason, Refused, Role};
+use crate::{Command, CommandError, ErrorCode, Role, ServerState};
 
 const STATUS_EVERY: Duration = Duration::from_millis(100);
 /// A browser answers pings by itself. One that has not is gone, perhaps with the button down.
@@ -26,19 +26,20 @@ const COMMANDS_PER_SECOND: u32 = 10;
 
 /// How the operator wants the kiosk to look.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Look {
+pub struct Branding {
     pub title: String,
     pub greeting: Option<String>,
     pub accent: Option<String>,
     pub background: Option<String>,
 }
 
-pub(super) fn routes(desk: Arc<Desk>, look: Look) -> Router {
+pub(super) fn routes(state: Arc<ServerState>, branding: Branding) -> Router {
     type Upgrade = Result<WebSocketUpgrade, WebSocketUpgradeRejection>;
     let open = move |Extension(role): Extension<Role>, upgrade: Upgrade| {
-        let (page, look) = (Page::new(desk.clone(), role), look.clone());
+        let page = PageConnection::new(state.clone(), role);
+        let branding = branding.clone();
         std::future::ready(match upgrade {
-            Ok(upgrade) => page.accept(upgrade, look),
+            Ok(upgrade) => page.accept(upgrade, branding),
             // Browsers hide why a WebSocket failed, so the page tries its token this way.
             Err(_) => StatusCode::NO_CONTENT.into_response(),
         })
@@ -46,29 +47,29 @@ pub(super) fn routes(desk: Arc<Desk>, look: Look) -> Router {
     Router::new().route("/local", get(open))
 }
 
-struct Page {
-    desk: Arc<Desk>,
+struct PageConnection {
+    state: Arc<ServerState>,
     role: Role,
-    pace: Pace,
+    limiter: RateLimiter,
     is_pressing: bool,
     /// Of its texts that still wait for their turn.
     receipts: Vec<Receipt>,
 }
 
-impl Page {
-    fn new(desk: Arc<Desk>, role: Role) -> Self {
-        let pace = Pace::new(Instant::now());
-        Self { desk, role, pace, is_pressing: false, receipts: Vec::new() }
+impl PageConnection {
+    fn new(state: Arc<ServerState>, role: Role) -> Self {
+        let limiter = RateLimiter::new(Instant::now());
+        Self { state, role, limiter, is_pressing: false, receipts: Vec::new() }
     }
 
-    fn accept(self, upgrade: WebSocketUpgrade, look: Look) -> Response {
+    fn accept(self, upgrade: WebSocketUpgrade, branding: Branding) -> Response {
         upgrade
             .protocols(["riposte"])
             .read_buffer_size(4096)
             .max_frame_size(MAX_COMMAND_BYTES)
             .max_message_size(MAX_COMMAND_BYTES)
             .on_upgrade(async move |mut socket| {
-                if let Ok(Some(refused)) = self.serve(&mut socket, &look).await {
+                if let Ok(Some(refused)) = self.serve(&mut socket, &branding).await {
                     drop(send(&mut socket, &json!(refused)).await);
                 }
                 drop(socket.send(Message::Close(None)).await);
@@ -79,11 +80,11 @@ impl Page {
     async fn serve(
         mut self,
         socket: &mut WebSocket,
-        look: &Look,
-    ) -> Result<Option<Refused>, axum::Error> {
-        let (turns, mut events) = self.desk.feed.catch_up();
+        branding: &Branding,
+    ) -> Result<Option<CommandError>, axum::Error> {
+        let (turns, mut events) = self.state.feed.catch_up();
         let mut offer = self.offer();
-        send(socket, &self.hello(look, turns)).await?;
+        send(socket, &self.hello(branding, turns)).await?;
         let [mut statuses, mut pings] = [STATUS_EVERY, PING_EVERY].map(interval);
         statuses.set_missed_tick_behavior(MissedTickBehavior::Delay);
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -100,23 +101,23 @@ impl Page {
                         send(socket, &json!(refused)).await?;
                     }
                     if std::mem::replace(&mut offer, self.offer()) != offer {
-                        send(socket, &self.hello(look, self.desk.feed.catch_up().0)).await?;
+                        send(socket, &self.hello(branding, self.state.feed.catch_up().0)).await?;
                     }
-                    send(socket, &self.desk.status(self.role)).await?;
+                    send(socket, &self.state.status(self.role)).await?;
                 }
                 _ = pings.tick() => {
                     if unanswered_pings == MAX_UNANSWERED_PINGS {
-                        return Ok(Some(Reason::Failed.because("pings have gone unanswered")));
+                        return Ok(Some(ErrorCode::Failed.because("pings have gone unanswered")));
                     }
                     unanswered_pings += 1;
                     socket.send(Message::Ping(Default::default())).await?;
                 }
                 message = socket.recv() => match message {
                     None | Some(Ok(Message::Close(_))) => return Ok(None),
-                    Some(Err(error)) => return Ok(Some(Reason::Invalid.because(error))),
+                    Some(Err(error)) => return Ok(Some(ErrorCode::Invalid.because(error))),
                     Some(Ok(Message::Ping(_) | Message::Pong(_))) => unanswered_pings = 0,
                     Some(Ok(message)) => {
-                        if let Err(refused) = self.carry_out(&message.into_data()) {
+                        if let Err(refused) = self.execute(&message.into_data()).await {
                             send(socket, &json!(refused)).await?;
                         }
                     }
@@ -127,15 +128,16 @@ impl Page {
 
     /// The languages and wake phrases. A reload that changes them is followed by another `hello`.
     fn offer(&self) -> (Vec<String>, Vec<String>) {
-        (self.desk.parts.board.languages(), self.desk.parts.daemon.manner().wake_phrases)
+        (self.state.handles.clients.languages(), self.state.handles.daemon.settings().wake_phrases)
     }
 
-    fn hello(&self, look: &Look, turns: Vec<Value>) -> Value {
-        let (mut hello, (languages, wake_phrases)) = (json!(look), self.offer());
+    fn hello(&self, branding: &Branding, turns: Vec<Value>) -> Value {
+        let mut hello = json!(branding);
+        let (languages, wake_phrases) = self.offer();
         hello["type"] = "hello".into();
         hello["role"] = json!(self.role);
         hello["languages"] = languages.into();
-        hello["language"] = self.desk.language().into();
+        hello["language"] = self.state.language().into();
         hello["wake_phrases"] = wake_phrases.into();
         if self.role == Role::Owner {
             hello["turns"] = turns.into();
@@ -143,28 +145,28 @@ impl Page {
         hello
     }
 
-    fn carry_out(&mut self, json: &[u8]) -> Result<(), Refused> {
+    async fn execute(&mut self, json: &[u8]) -> Result<(), CommandError> {
         let command = Command::parse(json)?;
         if command == Command::Release {
-            self.let_go();
+            self.release();
             return Ok(());
         }
-        if self.role != Role::Owner && !command.is_talk() {
-            return Err(Reason::Forbidden.because("the kiosk's token allows only talking"));
+        if self.role != Role::Owner && !command.is_open_to_kiosk() {
+            return Err(ErrorCode::Forbidden.because("the kiosk's token allows only talking"));
         }
-        if !self.pace.allows(COMMANDS_PER_SECOND, Instant::now()) {
-            return Err(Reason::Busy.because("too many commands: slow down"));
+        if !self.limiter.allows(COMMANDS_PER_SECOND, Instant::now()) {
+            return Err(ErrorCode::Busy.because("too many commands: slow down"));
         }
-        self.receipts.extend(self.desk.obey(&command, self.role)?);
+        self.receipts.extend(self.state.execute(&command, self.role).await?);
         self.is_pressing |= command == Command::Press;
         Ok(())
     }
 
-    fn declined(&mut self) -> Vec<Refused> {
+    fn declined(&mut self) -> Vec<CommandError> {
         let mut declined = Vec::new();
         self.receipts.retain(|receipt| match receipt.try_recv() {
             Ok(outcome) => {
-                declined.extend(outcome.err().map(Refused::from));
+                declined.extend(outcome.err().map(CommandError::from));
                 false
             }
             Err(error) => error.is_empty(),
@@ -173,16 +175,16 @@ impl Page {
     }
 
     /// A page can end only its own press.
-    fn let_go(&mut self) {
+    fn release(&mut self) {
         if std::mem::take(&mut self.is_pressing) {
-            self.desk.parts.controls.release();
+            self.state.handles.controls.release();
         }
     }
 }
 
-impl Drop for Page {
+impl Drop for PageConnection {
     fn drop(&mut self) {
-        self.let_go();
+        self.release();
     }
 }
 

@@ -1,16 +1,16 @@
 //! The HTTP server: the page, the API and monitoring, behind one guard.
 
-mod denial;
+mod connections;
 mod guard;
 mod local;
 mod monitoring;
 mod names;
-mod places;
 mod rate;
-mod site;
+mod rejection;
+mod service;
+mod stream;
 #[cfg(test)]
 mod tests;
-mod wire;
 
 use std::convert::Infallible;
 use std::io;
@@ -26,18 +26,18 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::Desk;
+use crate::ServerState;
+use crate::runtime::{RuntimeThread, back_off};
 use crate::tokens::Tokens;
-use crate::worker::{Worker, pause_after};
-use denial::Denial;
-pub use local::Look;
+use connections::Slot;
+pub use local::Branding;
 pub use names::{Host, Origin};
-use places::Ticket;
-pub(crate) use site::Site;
-use wire::Wire;
+use rejection::Rejection;
+pub(crate) use service::HttpService;
+use stream::TimedStream;
 
 /// For a request's headers to arrive, which also ends a connection that is idle between requests.
-const HEADER_PATIENCE: Duration = Duration::from_secs(15);
+const HEADER_TIMEOUT: Duration = Duration::from_secs(15);
 /// Browsers send every cookie that other programs on localhost have set.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
 
@@ -56,12 +56,12 @@ pub struct Access {
 }
 
 /// Stops when dropped.
-pub struct Http {
-    site: Arc<Site>,
-    _worker: Worker,
+pub struct HttpServer {
+    service: Arc<HttpService>,
+    _runtime: RuntimeThread,
 }
 
-impl Http {
+impl HttpServer {
     /// Until [`Self::attach`], it serves only the page's files.
     pub fn start(
         listener: std::net::TcpListener,
@@ -69,51 +69,54 @@ impl Http {
         token_file: PathBuf,
     ) -> io::Result<Self> {
         listener.set_nonblocking(true)?;
-        let site = Arc::new(Site::new(listener.local_addr()?, access, Tokens::open(token_file)?));
-        let worker =
-            Worker::start("http", || Ok(accept(TcpListener::from_std(listener)?, site.clone())))?;
-        Ok(Self { site, _worker: worker })
+        let service =
+            Arc::new(HttpService::new(listener.local_addr()?, access, Tokens::open(token_file)?));
+        let runtime = RuntimeThread::start("http", || {
+            Ok(accept(TcpListener::from_std(listener)?, service.clone()))
+        })?;
+        Ok(Self { service, _runtime: runtime })
     }
 
-    pub fn attach(&self, desk: &Arc<Desk>, look: Look) {
-        self.site.attach(desk, look);
+    pub fn attach(&self, state: &Arc<ServerState>, branding: Branding) {
+        self.service.attach(state, branding);
     }
 
     /// Where a browser on this machine finds it.
     pub fn url(&self) -> String {
-        self.site.url()
+        self.service.url()
     }
 
-    pub(crate) fn site(&self) -> Arc<Site> {
-        self.site.clone()
+    pub(crate) fn service(&self) -> Arc<HttpService> {
+        self.service.clone()
     }
 }
 
-async fn accept(listener: TcpListener, site: Arc<Site>) {
+async fn accept(listener: TcpListener, service: Arc<HttpService>) {
     loop {
         match listener.accept().await {
             Ok((stream, peer)) => {
-                let ticket = site.places.enter(peer.ip().to_canonical());
-                tokio::spawn(serve(stream, Arc::new(ticket), site.clone()));
-                // So that a flood cannot push a connection out of the lobby before it is read.
+                let slot = service.connections.register(peer.ip().to_canonical());
+                tokio::spawn(serve(stream, Arc::new(slot), service.clone()));
+                // So that a flood cannot have a new connection evicted before it is read.
                 tokio::task::yield_now().await;
             }
-            Err(error) => pause_after(error).await,
+            Err(error) => back_off(error).await,
         }
     }
 }
 
-async fn serve(stream: TcpStream, ticket: Arc<Ticket>, site: Arc<Site>) {
-    let wire = TokioIo::new(Wire::new(stream, ticket.clone()));
-    let service = service_fn(move |request: Request<Incoming>| {
-        let (site, ticket) = (site.clone(), ticket.clone());
-        async move { Ok::<_, Infallible>(site.respond(request.map(Body::new), &ticket).await) }
+async fn serve(stream: TcpStream, slot: Arc<Slot>, service: Arc<HttpService>) {
+    let stream = TokioIo::new(TimedStream::new(stream, slot.clone()));
+    let respond = service_fn(move |request: Request<Incoming>| {
+        let service = service.clone();
+        let slot = slot.clone();
+        async move { Ok::<_, Infallible>(service.respond(request.map(Body::new), &slot).await) }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(HEADER_PATIENCE)
+        .header_read_timeout(HEADER_TIMEOUT)
         .max_header_size(MAX_HEADER_BYTES)
-        .serve_connection(wire, service);
+        .serve_connection(stream, respond);
     // What goes wrong with a connection is its caller's to report.
     drop(connection.with_upgrades().await);
 }

@@ -8,14 +8,18 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 
-use super::places::Places;
-use crate::Desk;
+use super::connections::Connections;
+use crate::ServerState;
 use crate::metrics::{self, Counters};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub(super) fn routes(desk: Arc<Desk>, places: Places, turned_away: Counters) -> Router {
-    let watched = desk.clone();
+pub(super) fn routes(
+    state: Arc<ServerState>,
+    connections: Connections,
+    rejections: Counters,
+) -> Router {
+    let watched = state.clone();
     let health = async move || {
         let problems = watched.problems();
         let status =
@@ -23,7 +27,7 @@ pub(super) fn routes(desk: Arc<Desk>, places: Places, turned_away: Counters) -> 
         (status, Json(json!({"healthy": problems.is_empty(), "problems": problems})))
     };
     let figures = async move || {
-        ([(CONTENT_TYPE, OPEN_METRICS)], metrics::render(&desk, places.taken(), &turned_away))
+        ([(CONTENT_TYPE, OPEN_METRICS)], metrics::render(&state, connections.count(), &rejections))
     };
     Router::new().route("/healthz", get(health)).route("/metrics", get(figures))
 }

@@ -11,9 +11,9 @@ const MAX_CALLERS: usize = 4096;
 
 /// When all that has been done would have been done at the steady rate.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pace(Instant);
+pub(super) struct RateLimiter(Instant);
 
-impl Pace {
+impl RateLimiter {
     pub(super) fn new(now: Instant) -> Self {
         Self(now)
     }
@@ -28,19 +28,19 @@ impl Pace {
     }
 }
 
-pub(super) struct Paces<K>(HashMap<K, Pace>);
+pub(super) struct RateLimiters<K>(HashMap<K, RateLimiter>);
 
-impl<K: Eq + Hash> Paces<K> {
+impl<K: Eq + Hash> RateLimiters<K> {
     pub(super) fn new() -> Self {
         Self(HashMap::new())
     }
 
     pub(super) fn allows(&mut self, caller: K, per_second: u32, now: Instant) -> bool {
         if self.0.len() >= MAX_CALLERS {
-            self.0.retain(|_, pace| pace.0 > now);
+            self.0.retain(|_, limiter| limiter.0 > now);
         }
         (self.0.len() < MAX_CALLERS || self.0.contains_key(&caller))
-            && self.0.entry(caller).or_insert(Pace::new(now)).allows(per_second, now)
+            && self.0.entry(caller).or_insert(RateLimiter::new(now)).allows(per_second, now)
     }
 }
 
@@ -50,10 +50,10 @@ mod tests {
 
     #[test]
     fn a_burst_is_followed_by_the_steady_rate_and_costs_nobody_else() {
-        let (mut paces, start) = (Paces::new(), Instant::now());
+        let (mut limiters, start) = (RateLimiters::new(), Instant::now());
         let mut allowed = |caller, second| {
             let now = start + Duration::from_secs(second);
-            (0..1000).filter(|_| paces.allows(caller, 10, now)).count()
+            (0..1000).filter(|_| limiters.allows(caller, 10, now)).count()
         };
         assert_eq!([allowed('a', 0), allowed('a', 1), allowed('b', 1)], [40, 10, 40]);
         assert_eq!(allowed('a', 3600), 40);
@@ -61,10 +61,10 @@ mod tests {
 
     #[test]
     fn callers_that_have_gone_quiet_are_forgotten() {
-        let (mut paces, start) = (Paces::new(), Instant::now());
+        let (mut limiters, start) = (RateLimiters::new(), Instant::now());
         for caller in 0..3 * MAX_CALLERS as u64 {
-            assert!(paces.allows(caller, 10, start + Duration::from_millis(caller)));
-            assert!(paces.0.len() <= MAX_CALLERS);
+            assert!(limiters.allows(caller, 10, start + Duration::from_millis(caller)));
+            assert!(limiters.0.len() <= MAX_CALLERS);
         }
     }
 }

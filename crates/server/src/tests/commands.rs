@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::mangled;
 use crate::command::MAX_COMMAND_BYTES;
-use crate::{Command, Reason, Role};
+use crate::{Command, ErrorCode, Role};
 
 fn every_command(text: &str) -> Vec<Command> {
     use Command::*;
@@ -42,7 +42,9 @@ fn a_mangled_command_is_refused_or_is_what_it_says() {
                 assert_eq!(json!(command)["type"], sent["type"]);
                 accepted += 1;
             }
-            Err(refused) => assert!(refused.code == Reason::Invalid && !refused.message.is_empty()),
+            Err(refused) => {
+                assert!(refused.code == ErrorCode::Invalid && !refused.message.is_empty())
+            }
         }
     }
     assert!((100..20_000).contains(&accepted), "{accepted}");
@@ -71,7 +73,7 @@ fn a_refusal_names_what_is_wrong() {
 
 #[test]
 fn a_kiosk_may_only_talk() {
-    let talk = every_command("a").into_iter().filter(Command::is_talk);
+    let talk = every_command("a").into_iter().filter(Command::is_open_to_kiosk);
     let talk: Vec<_> = talk.map(|command| json!(command)["type"].take()).collect();
     assert_eq!(talk, ["press", "release", "listen", "ask", "stop", "reset", "language"]);
 }

@@ -7,28 +7,26 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use serde_json::Value;
 
 use crate::command::MAX_COMMAND_BYTES;
-use crate::{Claim, ClaimError, Client, Command, Control};
+use crate::{BindError, Command, ControlClient, ControlServer, ControlSocket};
 
 #[test]
 fn a_path_has_one_holder_and_a_stale_socket_is_none() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("control.sock");
     let stranger = UnixListener::bind(&path).unwrap();
-    assert!(Claim::take(&path).unwrap_err().to_string().contains("another program"));
+    assert!(ControlSocket::bind(&path).unwrap_err().to_string().contains("another program"));
     drop(stranger);
 
-    let claim = Claim::take(&path).unwrap();
+    let socket = ControlSocket::bind(&path).unwrap();
     assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
-    let second = Claim::take(&path);
-    assert!(
-        matches!(second, Err(ClaimError::Taken { pid, .. }) if pid == Some(std::process::id()))
-    );
+    let second = ControlSocket::bind(&path);
+    assert!(matches!(second, Err(BindError::Taken { pid, .. }) if pid == Some(std::process::id())));
     assert!(path.exists());
-    drop(claim);
+    drop(socket);
     assert!(!path.exists());
 
     fs::write(&path, "precious").unwrap();
-    assert!(matches!(Claim::take(&path), Err(ClaimError::Failed { .. })));
+    assert!(matches!(ControlSocket::bind(&path), Err(BindError::Failed { .. })));
     assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
 }
 
@@ -37,8 +35,8 @@ fn a_path_has_one_holder_and_a_stale_socket_is_none() {
 fn a_path_may_be_longer_than_a_socket_address() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("deep".repeat(40)).join("control.sock");
-    let _control = Control::start(Claim::take(&path).unwrap(), None).unwrap();
-    let status = Client::connect(&path).unwrap().send(&Command::Status).unwrap();
+    let _control = ControlServer::start(ControlSocket::bind(&path).unwrap(), None).unwrap();
+    let status = ControlClient::connect(&path).unwrap().send(&Command::Status).unwrap();
     assert_eq!(status["state"], "starting");
 }
 
@@ -46,7 +44,7 @@ fn a_path_may_be_longer_than_a_socket_address() {
 fn each_line_gets_an_answer_until_one_is_too_long() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("control.sock");
-    let _control = Control::start(Claim::take(&path).unwrap(), None).unwrap();
+    let _control = ControlServer::start(ControlSocket::bind(&path).unwrap(), None).unwrap();
     let answers = |input: &[u8]| {
         let mut stream = UnixStream::connect(&path).unwrap();
         stream.write_all(input).unwrap();

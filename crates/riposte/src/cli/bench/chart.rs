@@ -13,7 +13,9 @@ pub(super) fn stages(summary: &Summary) -> String {
     const ROW: f64 = 26.0;
     let total: f64 = summary.stages.iter().map(|stage| stage.spread.p50_ms.max(0.0)).sum();
     let scale = (WIDTH - LEFT - 70.0) / total.max(1.0);
-    let (mut body, mut x, mut y) = (String::new(), LEFT, 46.0);
+    let mut body = String::new();
+    let mut x = LEFT;
+    let mut y = 46.0;
     for stage in &summary.stages {
         let width = (stage.spread.p50_ms * scale).max(1.0);
         body += &text(LEFT - 10.0, y + 14.0, "end", stage.name);
@@ -21,7 +23,8 @@ pub(super) fn stages(summary: &Summary) -> String {
             r#"<rect x="{x:.1}" y="{y}" width="{width:.1}" height="18" rx="2" fill="{BLUE}"/>"#
         );
         body += &text(x + width + 6.0, y + 14.0, "start", &format!("{} ms", stage.spread.p50_ms));
-        (x, y) = (x + width, y + ROW);
+        x += width;
+        y += ROW;
     }
     let gap = summary.gap.map_or("none".into(), |gap| format!("{} ms", gap.p50_ms));
     document(

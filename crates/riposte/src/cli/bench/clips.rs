@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use riposte_audio::AudioFile;
 use riposte_core::{LISTEN_RATE, Synthesizer, duration_of};
 
-use crate::{Error, recital};
+use crate::{Error, speech};
 
 /// Clips are held in memory, so each is limited.
 const LONGEST_CLIP: Duration = Duration::from_secs(300);
@@ -37,7 +37,7 @@ pub(super) struct Clip {
 
 pub(super) fn synthesised(voice: &mut dyn Synthesizer, limit: usize) -> Result<Vec<Clip>, Error> {
     let clip = |text: &&str| {
-        let audio = recital::as_request(voice, text)?;
+        let audio = speech::as_request(voice, text)?;
         let speech_end = Some(duration_of(audio.len(), LISTEN_RATE));
         Ok(Clip { name: (*text).into(), audio, speech_end, transcript: Some((*text).into()) })
     };
@@ -78,8 +78,8 @@ pub(super) fn from_manifest(path: &Path, limit: usize) -> Result<Vec<Clip>> {
                 format!("speech_end_s must be a number of seconds within the clip, not `{cell}`")
             })
         });
-        let (speech_end, transcript) =
-            (speech_end.transpose()?, cell("transcript").map(String::from));
+        let speech_end = speech_end.transpose()?;
+        let transcript = cell("transcript").map(String::from);
         anyhow::Ok(Clip { name: file.into(), audio, speech_end, transcript })
     };
     let clips = rows
@@ -91,7 +91,8 @@ pub(super) fn from_manifest(path: &Path, limit: usize) -> Result<Vec<Clip>> {
 }
 
 pub(super) fn read_audio(path: &Path) -> Result<Vec<f32>> {
-    let (mut file, mut audio) = (AudioFile::open(path)?, Vec::new());
+    let mut file = AudioFile::open(path)?;
+    let mut audio = Vec::new();
     while file.read(&mut audio)? {
         let fits = duration_of(audio.len(), LISTEN_RATE) <= LONGEST_CLIP;
         ensure!(

@@ -1,14 +1,13 @@
 //! `riposte bench`: a simulated user who asks, hears the answer out, and asks again.
 
-mod caller;
 mod chart;
+mod client;
 mod clips;
-mod crowd;
-mod memory;
+mod load_test;
 mod score;
+mod server;
 mod soak;
 mod user;
-mod venue;
 
 use std::io::Write;
 use std::panic::resume_unwind;
@@ -26,11 +25,11 @@ use super::signals::Signals;
 use crate::Assistant;
 use crate::assistant::Endpoint;
 use crate::config::keys::Keys;
-use caller::Request;
+use client::Request;
 use clips::Clip;
-use crowd::Crowd;
-use soak::{Hurried, Soak};
-use venue::Venue;
+use load_test::LoadTest;
+use server::BenchServer;
+use soak::{FastForward, Soak};
 
 const CLIENTS_CLIPS: usize = 100;
 
@@ -39,7 +38,7 @@ struct Reports {
     #[serde(flatten)]
     local: Option<score::Report>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    clients: Option<crowd::Report>,
+    clients: Option<load_test::Report>,
 }
 
 pub(super) fn bench(keys: &Keys, args: &Bench) -> Result<()> {
@@ -62,35 +61,40 @@ pub(super) fn bench(keys: &Keys, args: &Bench) -> Result<()> {
     })?;
     let stop = signals.defer();
 
-    let venue = args.clients.map(|_| Venue::open(keys, &assistant)).transpose()?;
-    let crowd = |(venue, clients): (&Venue, u16)| -> Result<Crowd> {
-        let requests = clips.iter().map(Request::of).collect::<Result<_>>()?;
-        let turns = if args.only_clients { args.turns as usize } else { usize::MAX };
-        Ok(Crowd { server: venue.address, clients: clients.into(), requests, turns })
-    };
-    let crowd = venue.as_ref().zip(args.clients).map(crowd).transpose()?;
-    let reports = std::thread::scope(|scope| -> Result<Reports> {
-        let done = if args.only_clients { stop.clone() } else { Cancel::new() };
-        let crowd = crowd.map(|crowd| (crowd, done.clone()));
-        let calling = crowd.map(|(crowd, done)| scope.spawn(move || crowd.run(&done)));
-        let local = (!args.only_clients).then(|| {
-            let background = user::Background::new(noise, args.snr, &clips);
-            let report = converse(&mut assistant, clips, background, acoustics, args, stop);
-            done.cancel();
-            report
+    let mut server = None;
+    let mut load_test = None;
+    if let Some(clients) = args.clients {
+        load_test = Some(LoadTest {
+            server: server.insert(BenchServer::open(keys, &assistant)?).address,
+            clients: clients.into(),
+            requests: clips.iter().map(Request::of).collect::<Result<_>>()?,
+            turns: if args.only_clients { args.turns as usize } else { usize::MAX },
         });
-        let called =
-            calling.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        Ok(Reports { local: local.transpose()?, clients: called.transpose()? })
-    })?;
-    let tables = reports.local.iter().map(ToString::to_string);
-    let text = match args.json {
-        true => serde_json::to_string(&reports)?,
-        false => {
-            Vec::from_iter(tables.chain(reports.clients.iter().map(ToString::to_string))).join("\n")
+    }
+    let done = if args.only_clients { stop.clone() } else { Cancel::new() };
+    let reports = std::thread::scope(|scope| -> Result<Reports> {
+        let clients = load_test.as_ref().map(|test| scope.spawn(|| test.run(&done)));
+        let mut local = None;
+        if !args.only_clients {
+            let background = user::Background::new(noise, args.snr, &clips);
+            local = Some(converse(&mut assistant, clips, background, acoustics, args, stop));
+            done.cancel();
         }
-    };
-    Ok(writeln!(std::io::stdout(), "{text}")?)
+        let clients =
+            clients.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        Ok(Reports { local: local.transpose()?, clients: clients.transpose()? })
+    })?;
+    let mut out = std::io::stdout();
+    if args.json {
+        return Ok(writeln!(out, "{}", serde_json::to_string(&reports)?)?);
+    }
+    if let Some(report) = reports.local {
+        writeln!(out, "{report}")?;
+    }
+    if let Some(report) = reports.clients {
+        writeln!(out, "{report}")?;
+    }
+    Ok(())
 }
 
 /// Plays the local user's part.
@@ -102,7 +106,8 @@ fn converse(
     args: &Bench,
     stop: &Cancel,
 ) -> Result<score::Report> {
-    let (turns, start) = (args.turns as usize, Instant::now());
+    let turns = args.turns as usize;
+    let start = Instant::now();
     let soak = args.soak.map(|hours| Soak::new(turns, hours));
     let (mut user, record) = user::User::new(clips, turns, background.clone(), soak, start);
     let mut capture: Box<dyn Capture> =
@@ -113,7 +118,7 @@ fn converse(
         capture = Box::new(Room::new(acoustics).connect(capture, &mut playback));
     }
     if args.soak.is_some() {
-        capture = Box::new(Hurried::new(capture, record.clone(), background));
+        capture = Box::new(FastForward::new(capture, record.clone(), background));
     }
     let bar = ProgressBar::new(turns as u64);
     let endpoint = Endpoint { played, ..Endpoint::new(capture, &mut playback) };

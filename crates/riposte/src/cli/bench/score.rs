@@ -3,8 +3,9 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use riposte_conversation::Pause;
 use riposte_core::{Event, Latency};
-use riposte_pipeline::{Notice, Pause};
+use riposte_pipeline::Notice;
 use riposte_text::WordErrors;
 use serde::Serialize;
 
@@ -124,7 +125,8 @@ fn row(trial: &Trial) -> Row {
         false_turns: 0,
         false_pauses: 0,
     };
-    let (mut cut_off, mut latest_words) = (false, "");
+    let mut cut_off = false;
+    let mut latest_words = "";
     for notice in &trial.notices {
         let Notice::Event(at, event) = notice else { continue };
         let nobody_speaks =
@@ -169,7 +171,8 @@ fn replay(
     setting: f64,
     wait: impl Fn(&Pause) -> Duration,
 ) -> Option<Point> {
-    let (mut gaps, mut cut_offs) = (Vec::new(), 0);
+    let mut gaps = Vec::new();
+    let mut cut_offs = 0;
     for (trial, row) in trials.iter().zip(rows) {
         let pauses: Vec<&Pause> = (trial.notices.iter())
             .filter_map(|notice| if let Notice::Pause(pause) = notice { Some(pause) } else { None })
@@ -217,7 +220,10 @@ mod tests {
         let notices = vec![
             pause(1000, 900, Some(1650)),
             Notice::Event(at(3350), Event::transcript(TurnId(1), "Ten minutes, please.".into())),
-            Notice::Event(at(3350), Event::reply_started(TurnId(1), Latency::default())),
+            Notice::Event(
+                at(3350),
+                Event::reply_started(TurnId(1), Latency::default(), &Default::default()),
+            ),
             Notice::Event(at(5000), Event::reply_finished(TurnId(1), "Done.".into(), 0)),
             pause(3000, 200, None),
         ];

@@ -4,30 +4,29 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use riposte_core::{Capture, Captured, EndpointError, FRAME, LISTEN_RATE, samples_in};
-use riposte_pipeline::Engines;
+use riposte_pipeline::SchedulerThread;
 use serde::Serialize;
 
-use super::memory;
-use super::user::{Background, Record};
+use super::user::{Background, TrialLog};
 use crate::cli::stats::Spread;
 
-/// The run has up to this many stretches of turns, each followed by a lull. The first is warm-up.
+/// The run has up to this many stretches of turns, each followed by an idle period. The first is warm-up.
 const STRETCHES: usize = 10;
-/// A lull is hurried, so it ends with enough real time for the engines to notice it.
-const SETTLING: Duration = Engines::IDLE.saturating_add(Duration::from_secs(2));
+/// An idle period is fast-forwarded, so it ends with enough real time for the engines to notice it.
+const SETTLING: Duration = SchedulerThread::IDLE.saturating_add(Duration::from_secs(2));
 
 /// Where a soak stands.
 pub(super) struct Soak {
     turns: usize,
-    /// The turns in a stretch, and the samples in a lull.
+    /// The turns in a stretch, and the samples in an idle period.
     stretch: usize,
-    lull: usize,
-    lulls_begun: usize,
-    is_in_lull: bool,
-    /// What is left of the lull under way, and how much of all of them has been played.
+    idle_samples: usize,
+    idle_periods_begun: usize,
+    is_idle: bool,
+    /// What is left of the idle period under way, and how much of all of them has been played.
     left: usize,
     played: usize,
-    /// After each lull.
+    /// After each idle period.
     resident_mb: Vec<u64>,
 }
 
@@ -35,45 +34,47 @@ impl Soak {
     pub(super) fn new(turns: usize, hours: u16) -> Self {
         let stretch = turns.div_ceil(STRETCHES);
         let total = samples_in(Duration::from_hours(hours.into()), LISTEN_RATE);
-        let lull = total.div_ceil(turns.div_ceil(stretch));
+        let idle_samples = total.div_ceil(turns.div_ceil(stretch));
         Self {
             turns,
             stretch,
-            lull,
-            lulls_begun: 0,
-            is_in_lull: false,
+            idle_samples,
+            idle_periods_begun: 0,
+            is_idle: false,
             left: 0,
             played: 0,
             resident_mb: Vec::new(),
         }
     }
 
-    /// Whether the user, who has had `asked` turns, must wait for a lull.
+    /// Whether the user, who has had `asked` turns, must wait for an idle period.
     pub(super) fn holds_back(&mut self, asked: usize) -> bool {
-        let ended = match asked == self.turns {
-            true => asked.div_ceil(self.stretch),
-            false => asked / self.stretch,
-        };
-        if self.lulls_begun < ended {
-            (self.lulls_begun, self.left, self.is_in_lull) = (ended, self.lull, true);
-        } else if self.is_in_lull && self.left == 0 {
-            self.is_in_lull = false;
-            self.resident_mb.extend(memory::resident_mb());
+        let ended =
+            if asked == self.turns { asked.div_ceil(self.stretch) } else { asked / self.stretch };
+        if self.idle_periods_begun < ended {
+            self.idle_periods_begun = ended;
+            self.left = self.idle_samples;
+            self.is_idle = true;
+        } else if self.is_idle && self.left == 0 {
+            self.is_idle = false;
+            self.resident_mb.extend(riposte_os::memory::resident_mb());
         }
-        self.is_in_lull
+        self.is_idle
     }
 
-    /// How long nothing must happen before the lull under way can end.
+    /// How long nothing must happen before the idle period under way can end.
     pub(super) fn settling(&self) -> Option<Duration> {
-        self.is_in_lull.then_some(SETTLING)
+        self.is_idle.then_some(SETTLING)
     }
 
-    /// Takes the next frame of a lull, if one is under way.
+    /// Takes the next frame of an idle period, if one is under way.
     pub(super) fn take_frame(&mut self) -> bool {
-        let is_lull = self.left > 0;
+        if self.left == 0 {
+            return false;
+        }
         self.left = self.left.saturating_sub(FRAME);
-        self.played += if is_lull { FRAME } else { 0 };
-        is_lull
+        self.played += FRAME;
+        true
     }
 
     /// `gaps` has each turn's, in order, unless it was cut off or not answered.
@@ -93,13 +94,13 @@ impl Soak {
 
 #[derive(Debug, PartialEq, Serialize)]
 pub(super) struct Report {
-    /// Of background sound in the lulls.
+    /// Of background sound in the idle periods.
     hours: f64,
     stretch_turns: usize,
     /// The medians of that many turns at either end.
     first_gap_ms: Option<f64>,
     last_gap_ms: Option<f64>,
-    /// The whole process's after each lull, where the system tells it.
+    /// The whole process's after each idle period, where the system tells it.
     resident_mb: Vec<u64>,
 }
 
@@ -117,26 +118,26 @@ impl fmt::Display for Report {
     }
 }
 
-/// A microphone that delivers each lull as fast as it is read.
-pub(super) struct Hurried {
+/// A microphone that delivers each idle period as fast as it is read.
+pub(super) struct FastForward {
     capture: Box<dyn Capture>,
-    record: Record,
+    record: TrialLog,
     background: Background,
     position: usize,
 }
 
-impl Hurried {
-    pub(super) fn new(capture: Box<dyn Capture>, record: Record, background: Background) -> Self {
+impl FastForward {
+    pub(super) fn new(capture: Box<dyn Capture>, record: TrialLog, background: Background) -> Self {
         Self { capture, record, background, position: 0 }
     }
 }
 
-impl Capture for Hurried {
+impl Capture for FastForward {
     fn read(&mut self, into: &mut Vec<f32>, timeout: Duration) -> Result<Captured, EndpointError> {
-        if !self.record.take_lull_frame() {
+        if !self.record.take_idle_frame() {
             return self.capture.read(into, timeout);
         }
-        // The lull stands in for what the clock delivers meanwhile.
+        // The idle period stands in for what the clock delivers meanwhile.
         let before = into.len();
         while let Captured::Audio { .. } = self.capture.read(into, Duration::ZERO)? {
             into.truncate(before);
@@ -157,7 +158,7 @@ mod tests {
 
     #[test]
     fn every_hour_is_played_however_the_turns_divide() {
-        for (turns, lulls) in [(1, 1), (7, 7), (25, 9), (1000, 10)] {
+        for (turns, periods) in [(1, 1), (7, 7), (25, 9), (1000, 10)] {
             let mut soak = Soak::new(turns, 3);
             for asked in 0..=turns {
                 while soak.holds_back(asked) {
@@ -165,7 +166,7 @@ mod tests {
                 }
                 assert!(!soak.take_frame() && soak.settling().is_none());
             }
-            assert_eq!((soak.lulls_begun, soak.report(&[]).hours), (lulls, 3.0));
+            assert_eq!((soak.idle_periods_begun, soak.report(&[]).hours), (periods, 3.0));
         }
     }
 

@@ -12,9 +12,9 @@ use super::soak::Soak;
 /// 10 ms.
 const BLOCK: usize = 160;
 /// The user's pause between the end of a reply and the next request.
-pub(super) const BREATHER: Duration = Duration::from_millis(800);
+pub(super) const PAUSE: Duration = Duration::from_millis(800);
 /// The user gives up on a turn after this long with no news of it.
-pub(super) const PATIENCE: Duration = Duration::from_secs(90);
+pub(super) const REPLY_TIMEOUT: Duration = Duration::from_secs(90);
 /// The RMS of a quiet room, -66 dBFS. No real microphone delivers digital silence.
 pub(super) const ROOM_TONE: f32 = 0.0005;
 
@@ -29,14 +29,14 @@ pub(super) struct Trial {
 struct Shared {
     trials: Vec<Trial>,
     turn_open: bool,
-    last_news: Instant,
+    last_activity: Instant,
     soak: Option<Soak>,
 }
 
 #[derive(Clone)]
-pub(super) struct Record(Arc<Mutex<Shared>>);
+pub(super) struct TrialLog(Arc<Mutex<Shared>>);
 
-impl Record {
+impl TrialLog {
     /// Files a notice under the current request, and gives the number of requests so far.
     pub(super) fn observe(&self, notice: Notice) -> usize {
         let mut shared = self.lock();
@@ -47,19 +47,19 @@ impl Record {
             }
             _ => {}
         }
-        shared.last_news = Instant::now();
+        shared.last_activity = Instant::now();
         if let Some(trial) = shared.trials.last_mut() {
             trial.notices.push(notice);
         }
         shared.trials.len()
     }
 
-    /// Whether a frame of a soak's lull is due. A turn that the background opens runs in real time.
-    pub(super) fn take_lull_frame(&self) -> bool {
+    /// Whether a frame of a soak's idle period is due. A turn that the background opens runs in real time.
+    pub(super) fn take_idle_frame(&self) -> bool {
         let mut shared = self.lock();
         let is_due = !shared.turn_open && shared.soak.as_mut().is_some_and(Soak::take_frame);
         if is_due {
-            shared.last_news = Instant::now();
+            shared.last_activity = Instant::now();
         }
         is_due
     }
@@ -109,7 +109,7 @@ pub(super) struct User {
     clips: Vec<Clip>,
     turns: usize,
     background: Background,
-    record: Record,
+    record: TrialLog,
     start: Instant,
     /// Samples delivered so far.
     position: usize,
@@ -124,11 +124,11 @@ impl User {
         background: Background,
         soak: Option<Soak>,
         start: Instant,
-    ) -> (Self, Record) {
-        let record = Record(Arc::new(Mutex::new(Shared {
+    ) -> (Self, TrialLog) {
+        let record = TrialLog(Arc::new(Mutex::new(Shared {
             trials: Vec::new(),
             turn_open: false,
-            last_news: start,
+            last_activity: start,
             soak,
         })));
         (
@@ -149,10 +149,10 @@ impl User {
     pub(super) fn next_block(&mut self, into: &mut Vec<f32>) -> bool {
         let now = self.start + duration_of(self.position, LISTEN_RATE);
         let mut shared = self.record.lock();
-        let pause = shared.soak.as_ref().and_then(Soak::settling).unwrap_or(BREATHER);
-        let wait = if shared.turn_open { PATIENCE } else { pause };
+        let pause = shared.soak.as_ref().and_then(Soak::settling).unwrap_or(PAUSE);
+        let wait = if shared.turn_open { REPLY_TIMEOUT } else { pause };
         let asked = shared.trials.len();
-        let is_free = self.speaking.is_none() && now >= shared.last_news + wait;
+        let is_free = self.speaking.is_none() && now >= shared.last_activity + wait;
         shared.turn_open &= !is_free;
         if is_free && !shared.soak.as_mut().is_some_and(|soak| soak.holds_back(asked)) {
             if asked == self.turns {
@@ -175,7 +175,7 @@ impl User {
         into.extend(noise.map(|(at, noise)| speech.get(at).unwrap_or(&0.0) + noise));
         self.position += BLOCK;
         if let Some((index, spoken)) = self.speaking {
-            shared.last_news = now;
+            shared.last_activity = now;
             self.speaking = (speech.len() > BLOCK).then_some((index, spoken + BLOCK));
         }
         true

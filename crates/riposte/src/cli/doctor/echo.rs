@@ -29,7 +29,7 @@ pub(super) fn sweep() -> Vec<f32> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Return {
+pub(super) struct EchoPath {
     /// From the start of the recording.
     at: Duration,
     /// Over the sweep as it was played.
@@ -38,7 +38,7 @@ pub(super) struct Return {
 }
 
 /// `room` is what the microphone hears without it.
-pub(super) fn find(heard: &[f32], room: &[f32]) -> Option<Return> {
+pub(super) fn find(heard: &[f32], room: &[f32]) -> Option<EchoPath> {
     let sweep = sweep();
     let gain = |window: &[f32]| {
         let product: f32 = window.iter().zip(&sweep).map(|(heard, played)| heard * played).sum();
@@ -48,7 +48,7 @@ pub(super) fn find(heard: &[f32], room: &[f32]) -> Option<Return> {
     let (at, best) = gains.max_by(|one, other| one.1.total_cmp(&other.1))?;
     let window = &heard[at..at + sweep.len()];
     let direct = best * best / power(&sweep);
-    (direct > ALIKE * ALIKE * power(window)).then(|| Return {
+    (direct > ALIKE * ALIKE * power(window)).then(|| EchoPath {
         at: Duration::from_secs_f32(at as f32 / LISTEN_RATE as f32),
         decibels: decibels(direct.max(power(window) - power(room)) / power(&sweep)),
         clips: clips(window),
@@ -56,8 +56,8 @@ pub(super) fn find(heard: &[f32], room: &[f32]) -> Option<Return> {
 }
 
 /// The sweep left the speaker `lead` into the recording.
-pub(super) fn judge(found: Option<Return>, lead: Duration, setting: Echo) -> Finding {
-    let Some(Return { at, decibels, clips }) = found else {
+pub(super) fn judge(found: Option<EchoPath>, lead: Duration, setting: Echo) -> Finding {
+    let Some(EchoPath { at, decibels, clips }) = found else {
         return Finding::ok(
             "none came back, as with a headset; if you heard no sound, turn the speaker up",
         );
@@ -100,7 +100,7 @@ mod tests {
     use super::super::report::Grade;
     use super::*;
 
-    fn heard(gain: f32) -> Option<Return> {
+    fn heard(gain: f32) -> Option<EchoPath> {
         let room = pink_noise(0.55, -45.0);
         let mut heard = room.clone();
         for (sample, played) in heard[1600..].iter_mut().zip(sweep()) {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use riposte_native::{cpu, machine};
-use rustix::fs::{Access, access, statvfs};
+use riposte_native::cpu;
+use riposte_os::paths::{self, NoHomeError};
+use riposte_os::{file, memory, priority};
 
 use super::report::{Finding, Report};
 use crate::config::keys::Keys;
-use crate::{Error, paths};
 
 /// Room for Whisper's padding, the latency log and the timers.
 const ENOUGH_BYTES: u64 = 200_000_000;
@@ -28,12 +28,12 @@ fn cpu() -> Finding {
             "install a package, as in docs/install.md, or build it here",
         );
     }
-    let (features, gibibytes) =
-        (cpu::kernel_features(), machine::memory_bytes() as f64 / 1024f64.powi(3));
+    let features = cpu::kernel_features();
+    let gibibytes = memory::total_bytes() as f64 / 1024f64.powi(3);
     let gpu = riposte_native::gpu_name().map(|name| format!(", {name}")).unwrap_or_default();
     let text = format!(
         "{} cores, {gibibytes:.1} GiB{gpu}; kernels: {}",
-        machine::cores(),
+        riposte_os::cpu::cores(),
         features.join(" ")
     );
     match unused_feature(&features) {
@@ -57,16 +57,15 @@ fn unused_feature(used: &[String]) -> Option<&'static str> {
 }
 
 /// A model store may be read-only, and even full, once its models are there.
-fn disk(folder: Result<PathBuf, Error>, is_written: bool) -> Finding {
+fn disk(folder: Result<PathBuf, NoHomeError>, is_written: bool) -> Finding {
     let folder = match folder {
         Ok(folder) => folder,
         Err(error) => return Finding::failed(error, "set HOME"),
     };
-    let (name, nearest) = (folder.display(), folder.ancestors().find(|path| path.exists()));
-    let nearest = nearest.unwrap_or(Path::new("."));
-    let usable = if is_written { Access::WRITE_OK | Access::EXEC_OK } else { Access::EXEC_OK };
-    let free = match access(nearest, usable).and_then(|()| statvfs(nearest)) {
-        Ok(disk) if nearest.is_dir() => disk.f_bavail.saturating_mul(disk.f_frsize),
+    let name = folder.display();
+    let nearest = folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+    let free = match file::free_bytes(nearest, is_written) {
+        Ok(free) if nearest.is_dir() => free,
         refused => {
             let cause = refused.err().map_or("a file is in its way".into(), |it| it.to_string());
             let fix =
@@ -84,15 +83,12 @@ fn disk(folder: Result<PathBuf, Error>, is_written: bool) -> Finding {
 
 /// Takes what the daemon would, so the stages are timed as they would run.
 fn priority() -> Finding {
-    machine::raise_priority();
-    let is_real_time = std::thread::spawn(riposte_audio::promote_current_thread).join();
-    let is_real_time = is_real_time.unwrap_or(false);
-    let text = format!(
-        "real-time audio is {}allowed{}",
-        if is_real_time { "" } else { "not " },
-        nice().map(|nice| format!(", and the models run at nice {nice}")).unwrap_or_default()
-    );
-    if is_real_time && nice().is_none_or(|nice| nice < 0) {
+    priority::raise();
+    let is_real_time = std::thread::spawn(priority::promote_to_real_time).join().unwrap_or(false);
+    let nice = priority::nice();
+    let allowed = if is_real_time { "allowed" } else { "not allowed" };
+    let text = format!("real-time audio is {allowed}, and the models run at nice {nice}");
+    if is_real_time && (nice < 0 || !cfg!(target_os = "linux")) {
         return Finding::ok(text);
     }
     Finding::warning(
@@ -100,10 +96,4 @@ fn priority() -> Finding {
         "if it stutters on a busy machine, put `@audio - rtprio 5` and `@audio - nice -10` in \
          /etc/security/limits.d/riposte.conf, join that group and log in again. The system unit has both",
     )
-}
-
-/// Field 19 in proc_pid_stat(5). The second, a name in brackets, may hold spaces.
-fn nice() -> Option<i32> {
-    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
-    stat.rsplit_once(')')?.1.split_whitespace().nth(16)?.parse().ok()
 }

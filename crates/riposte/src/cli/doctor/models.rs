@@ -20,7 +20,7 @@ pub(super) fn check(keys: &Keys, report: &mut Report) {
     let has_espeak = espeak(report);
     report.add("whisper helper", helper(keys));
     // A running daemon's timers and tools are left alone.
-    let keys = &Keys { mode: keys.mode, ..keys.for_a_rehearsal() };
+    let keys = &Keys { mode: keys.mode, ..keys.for_simulation() };
     let Ok(mut selector) = Selector::new(keys).map(Selector::only_looking) else {
         return report.add("models", Finding::skipped("the CPU or a folder has failed above"));
     };

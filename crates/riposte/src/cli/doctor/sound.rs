@@ -37,7 +37,8 @@ pub(super) fn check(keys: &Keys, is_silent: bool, report: &mut Report) {
             .add("level", Finding::failed(error, "plug it in again, or restart the sound server"));
         return report.add("echo", Finding::skipped("the microphone gives nothing"));
     }
-    let (mut heard, room) = (Recording::default(), room.samples);
+    let mut heard = Recording::default();
+    let room = room.samples;
     let echo = match speaker {
         _ if is_silent => Finding::skipped("no sound was played"),
         None => Finding::skipped("there is no speaker"),
@@ -45,7 +46,7 @@ pub(super) fn check(keys: &Keys, is_silent: bool, report: &mut Report) {
             Ok(_) if is_silence(&heard.samples) && is_silence(&room) => {
                 Finding::skipped("the microphone is silent")
             }
-            Ok(lead) => echo::judge(echo::find(&heard.samples, &room), lead, keys.audio.echo()),
+            Ok(lead) => echo::judge(echo::find(&heard.samples, &room), lead, keys.audio.echo),
             Err(error) => Finding::failed(error, "plug it in again, or restart the sound server"),
         },
     };
@@ -87,7 +88,8 @@ impl Recording {
     }
 
     fn extend(&mut self, microphone: &mut Microphone, by: Duration) -> Result<()> {
-        let (wanted, began) = (self.samples.len() + samples_in(by, LISTEN_RATE), Instant::now());
+        let wanted = self.samples.len() + samples_in(by, LISTEN_RATE);
+        let began = Instant::now();
         while self.samples.len() < wanted {
             ensure!(began.elapsed() < PATIENCE, "the microphone opens, but passes no audio");
             self.read(microphone)?;
@@ -100,7 +102,8 @@ impl Recording {
         speaker.begin(LISTEN_RATE)?;
         speaker.write(&echo::sweep())?;
         speaker.finish()?;
-        let (began, mut progress) = (Instant::now(), speaker.poll()?);
+        let began = Instant::now();
+        let mut progress = speaker.poll()?;
         while progress.finished.is_none() && began.elapsed() < PATIENCE {
             self.read(microphone)?;
             progress = speaker.poll()?;

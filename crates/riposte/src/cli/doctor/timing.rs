@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use riposte_core::{
-    Cancel, EngineError, FRAME, Hearing, LISTEN_RATE, Synthesizer, VoiceDetector, samples_in,
+    Cancel, EngineError, FRAME, LISTEN_RATE, Speech, Synthesizer, VoiceDetector, samples_in,
 };
 
 use super::report::{Finding, Grade, Report};
 use crate::config::keys::Keys;
 use crate::select::trial::{QUESTIONS, STAGE_BUDGET, open_reply, timed};
-use crate::{recital, stages};
+use crate::{speech, stages};
 
 /// Those that have passed their checks.
 #[derive(Default)]
@@ -93,18 +93,26 @@ fn detection(file: &Path) -> Result<Duration> {
 
 /// Leaves each question in `spoken`, as a microphone would hear it.
 fn speech(keys: &Keys, file: &Path, spoken: &mut Vec<Vec<f32>>) -> Result<Duration> {
-    let (mut voice, cancel) = (stages::voices(keys, &[file.into()])?, Cancel::new());
+    let mut voice = stages::voices(keys, &[file.into()])?;
+    let cancel = Cancel::new();
     let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
     for question in QUESTIONS {
-        spoken.push([&quiet[..], &recital::as_request(&mut voice, question)?, &quiet].concat());
+        spoken.push([&quiet[..], &speech::as_request(&mut voice, question)?, &quiet].concat());
     }
     let openings = ["The capital of France", "There are seven days"];
-    best(openings.map(|words| timed(|| voice.speak(words, &cancel)?.next(&cancel).map(drop))))
+    best(openings.map(|words| {
+        timed(|| voice.speak(words, Default::default(), &cancel)?.next(&cancel).map(drop))
+    }))
 }
 
 fn hearing(keys: &Keys, file: &Path, spoken: &[Vec<f32>]) -> Result<Duration> {
-    let mut transcriber = stages::transcriber(keys, file, Default::default())?;
+    let mut recognizer = stages::recognizer(keys, file, Default::default())?;
     best(spoken.iter().map(|audio| {
-        timed(|| transcriber.transcribe(Hearing::of(audio), &Cancel::new()).map(drop))
+        timed(|| {
+            recognizer
+                .open(Default::default())
+                .transcribe(Speech::whole(audio), &Cancel::new())
+                .map(drop)
+        })
     }))
 }

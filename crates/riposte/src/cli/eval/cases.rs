@@ -108,7 +108,8 @@ fn clock_in(zone: &str) -> Result<String> {
     let now = ZonedDateTime::now().with_time_zone(zone);
     let mut forms = Vec::new();
     for time in [now.time(), now.time().wrapping_sub(SignedDuration::from_mins(1))] {
-        let (hour, minute) = (time.hour(), time.minute());
+        let hour = time.hour();
+        let minute = time.minute();
         let hour12 = (hour + 11) % 12 + 1;
         forms.push(format!("(?:{hour12}|0?{hour}):{minute:02}"));
         if minute == 0 {

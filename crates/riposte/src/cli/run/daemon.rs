@@ -2,29 +2,29 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use riposte_server::{Daemon, Manner, Timer};
+use riposte_server::{Daemon, LiveSettings, Timer};
 use riposte_skills::{Listed, Now, SharedSkills};
 
-use super::reloads::Reloads;
+use super::reloads::ReloadHandle;
 use crate::cli::explain;
 use crate::config::keys::Keys;
 
-pub(super) struct Running {
+pub(super) struct RunningDaemon {
     /// A copy, as the reloader's settings are locked for the length of a reload.
-    manner: Mutex<Manner>,
+    settings: Mutex<LiveSettings>,
     skills: Option<SharedSkills>,
-    reloads: Reloads,
+    reloads: ReloadHandle,
 }
 
-impl Running {
-    pub(super) fn new(keys: &Keys, skills: Option<SharedSkills>, reloads: Reloads) -> Self {
-        Self { manner: Mutex::new(manner(keys)), skills, reloads }
+impl RunningDaemon {
+    pub(super) fn new(keys: &Keys, skills: Option<SharedSkills>, reloads: ReloadHandle) -> Self {
+        Self { settings: Mutex::new(settings(keys)), skills, reloads }
     }
 }
 
-impl Daemon for Running {
-    fn manner(&self) -> Manner {
-        self.manner.lock().unwrap_or_else(PoisonError::into_inner).clone()
+impl Daemon for RunningDaemon {
+    fn settings(&self) -> LiveSettings {
+        self.settings.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn timers(&self) -> Vec<Timer> {
@@ -45,12 +45,12 @@ impl Daemon for Running {
             tracing::warn!("a reload failed, and {}", riposte_text::printable(&problem));
             problem
         })?;
-        *self.manner.lock().unwrap_or_else(PoisonError::into_inner) = manner(&keys);
+        *self.settings.lock().unwrap_or_else(PoisonError::into_inner) = settings(&keys);
         tracing::info!("the config has been reloaded");
         Ok(left)
     }
 }
 
-fn manner(keys: &Keys) -> Manner {
-    Manner { language: keys.language.clone(), wake_phrases: keys.wake_phrases() }
+fn settings(keys: &Keys) -> LiveSettings {
+    LiveSettings { language: keys.language.clone(), wake_phrases: keys.wake_phrases() }
 }

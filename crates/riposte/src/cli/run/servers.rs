@@ -4,8 +4,10 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use riposte_pipeline::Switchboard;
-use riposte_server::{Claim, ClaimError, Control, Desk, Host, Http, Look};
+use riposte_pipeline::Clients;
+use riposte_server::{
+    BindError, Branding, ControlServer, ControlSocket, Host, HttpServer, ServerState,
+};
 
 use crate::config::keys::Keys;
 use crate::config::server::{Listen, Server, USUAL_ADDRESS};
@@ -13,11 +15,11 @@ use crate::paths;
 
 /// They stop when this is dropped.
 pub(super) struct Servers {
-    http: Option<Http>,
+    http: Option<HttpServer>,
     wyoming: Option<riposte_wyoming::Service>,
     /// Last, so that a daemon which takes the socket finds the ports free.
-    control: Option<Control>,
-    look: Look,
+    control: Option<ControlServer>,
+    branding: Branding,
 }
 
 impl Servers {
@@ -25,42 +27,43 @@ impl Servers {
     /// what is only usual is done without if need be, and is left to the daemon by a run on files.
     pub(super) fn open(server: &Server, is_on_files: bool) -> Result<Self> {
         let listen = server.listen.or(is_on_files.then_some(Listen::Off));
-        let claim = match &server.socket {
-            Some(path) => Some(Claim::take(path)?),
+        let socket = match &server.socket {
+            Some(path) => Some(ControlSocket::bind(path)?),
             None if is_on_files && listen == Some(Listen::Off) => None,
-            None => usual_claim(is_on_files)?,
+            None => usual_socket(is_on_files)?,
         };
         at_ordinary_priority(|| {
             let http = bind(listen)?.map(|listener| serve(listener, server)).transpose()?;
-            let control = claim.map(|claim| Control::start(claim, http.as_ref())).transpose();
+            let control =
+                socket.map(|socket| ControlServer::start(socket, http.as_ref())).transpose();
             let control = control.context("cannot serve the control socket")?;
-            Ok(Self { http, wyoming: None, control, look: server.look() })
+            Ok(Self { http, wyoming: None, control, branding: server.branding() })
         })
     }
 
     /// Its protocol has no way to say that the daemon is starting, so it waits for the engines.
-    pub(super) fn with_wyoming(mut self, keys: &Keys, board: Switchboard) -> Result<Self> {
-        self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, board)?))?;
+    pub(super) fn with_wyoming(mut self, keys: &Keys, clients: Clients) -> Result<Self> {
+        self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, clients)?))?;
         Ok(self)
     }
 
     /// Until now they have said that the daemon is starting.
-    pub(super) fn attach(&self, desk: &Arc<Desk>) {
+    pub(super) fn attach(&self, state: &Arc<ServerState>) {
         if let Some(control) = &self.control {
-            control.attach(desk);
+            control.attach(state);
         }
         if let Some(http) = &self.http {
-            http.attach(desk, self.look.clone());
+            http.attach(state, self.branding.clone());
             tracing::info!("serving {}; `riposte ctl page` prints the page's links", http.url());
         }
     }
 }
 
-fn usual_claim(is_on_files: bool) -> Result<Option<Claim>> {
+fn usual_socket(is_on_files: bool) -> Result<Option<ControlSocket>> {
     let Ok(path) = paths::control_socket() else { return Ok(None) };
-    match Claim::take(&path) {
-        Ok(claim) => Ok(Some(claim)),
-        Err(taken @ ClaimError::Taken { .. }) if !is_on_files => Err(taken.into()),
+    match ControlSocket::bind(&path) {
+        Ok(socket) => Ok(Some(socket)),
+        Err(taken @ BindError::Taken { .. }) if !is_on_files => Err(taken.into()),
         Err(error) => {
             tracing::warn!("`riposte ctl` will not reach this run: {error}");
             Ok(None)
@@ -83,19 +86,19 @@ fn bind(listen: Option<Listen>) -> Result<Option<TcpListener>> {
     }
 }
 
-fn serve(listener: TcpListener, server: &Server) -> Result<Http> {
+fn serve(listener: TcpListener, server: &Server) -> Result<HttpServer> {
     let mut access = server.access().map_err(anyhow::Error::msg)?;
     if !listener.local_addr()?.ip().is_loopback() {
         access.hosts.extend(own_names());
         tracing::info!("other machines can connect: they need a token, and nothing is encrypted");
     }
-    Http::start(listener, access, paths::token_file()?).context("cannot serve HTTP")
+    HttpServer::start(listener, access, paths::token_file()?).context("cannot serve HTTP")
 }
 
 /// What the local network calls this machine.
 fn own_names() -> Vec<Host> {
-    let Ok(name) = std::fs::read_to_string("/proc/sys/kernel/hostname") else { return Vec::new() };
-    let names = [name.trim().to_owned(), format!("{}.local", name.trim())];
+    let name = riposte_os::socket::host_name();
+    let names = [format!("{name}.local"), name];
     names.iter().filter_map(|name| name.parse().ok()).collect()
 }
 
@@ -105,7 +108,7 @@ pub(in crate::cli) fn at_ordinary_priority<T: Send>(
 ) -> Result<T> {
     std::thread::scope(|scope| {
         let starter = std::thread::Builder::new().spawn_scoped(scope, || {
-            riposte_native::priority::lower_current_thread();
+            riposte_os::priority::lower();
             start()
         });
         let started = starter.context("cannot start a thread")?.join();

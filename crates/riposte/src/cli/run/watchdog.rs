@@ -20,13 +20,16 @@ const TIME_TO_STOP: Duration = Duration::from_secs(2);
 /// From now on a hang ends the process, and so does a `stop` that is not obeyed. Native code
 /// cannot be interrupted, so there is nothing gentler to do.
 pub(super) fn guard(stop: &Cancel, assistant: &Assistant) -> Result<()> {
-    let (stop, board, intercom) = (stop.clone(), assistant.switchboard(), assistant.intercom());
+    let stop = stop.clone();
+    let clients = assistant.clients();
+    let device = assistant.device();
     let watch = move || {
-        let (mut engines, mut conversation) = (Standstill::default(), Standstill::default());
+        let mut engines = HangDetector::default();
+        let mut conversation = HangDetector::default();
         while !stop.is_cancelled() {
             std::thread::sleep(TICK);
-            let stepped = intercom.status().alive.map(|at| at.elapsed());
-            if engines.is_a_hang(board.load().step) {
+            let stepped = device.status().alive.map(|at| at.elapsed());
+            if engines.is_a_hang(clients.load().step) {
                 end(1, hang("a model"));
             } else if conversation.is_a_hang(stepped.unwrap_or_default()) {
                 end(1, hang("the conversation"));
@@ -42,9 +45,9 @@ pub(super) fn guard(stop: &Cancel, assistant: &Assistant) -> Result<()> {
 /// How much of a wait has been watched. Time for which the whole process was stopped, as by
 /// Ctrl-Z, is on the clock but is no hang.
 #[derive(Default)]
-struct Standstill(Duration);
+struct HangDetector(Duration);
 
-impl Standstill {
+impl HangDetector {
     /// Called at each tick, with how long the present step has lasted.
     fn is_a_hang(&mut self, step: Duration) -> bool {
         self.0 = step.min(self.0 + TICK);
@@ -61,11 +64,11 @@ fn hang(what: &str) -> String {
 }
 
 /// Runs no destructor, and does not wait long for stderr, which may be what is stuck.
-fn end(status: i32, last_words: String) -> ! {
-    let say = move || drop(writeln!(std::io::stderr(), "riposte: {last_words}"));
+fn end(status: i32, message: String) -> ! {
+    let say = move || drop(writeln!(std::io::stderr(), "riposte: {message}"));
     drop(std::thread::Builder::new().spawn(say));
     std::thread::sleep(TICK);
-    signal_hook::low_level::exit(status)
+    riposte_os::process::exit_at_once(status)
 }
 
 #[cfg(test)]
@@ -74,8 +77,8 @@ mod tests {
 
     /// The tick at which steps of these lengths are taken for a hang.
     fn hang_at(mut steps: impl Iterator<Item = Duration>) -> Option<usize> {
-        let mut standstill = Standstill::default();
-        steps.position(|step| standstill.is_a_hang(step))
+        let mut detector = HangDetector::default();
+        steps.position(|step| detector.is_a_hang(step))
     }
 
     #[test]

@@ -27,7 +27,8 @@ pub(super) struct Job {
 impl Job {
     /// Fails if the service would refuse its config.
     pub(super) fn new(cli: &Cli, wake: &[String]) -> Result<Self> {
-        let (mut config, mut settings) = (configure(cli)?, cli.set.clone());
+        let mut config = configure(cli)?;
+        let mut settings = cli.set.clone();
         if !wake.is_empty() {
             ensure!(
                 wake.iter().all(|phrase| phrase.contains(char::is_alphabetic)),

@@ -20,6 +20,7 @@ pub struct Served {
     pub home: Home,
     pub child: Child,
     pub address: String,
+    flags: Vec<String>,
 }
 
 impl Served {
@@ -31,7 +32,8 @@ impl Served {
     }
 
     pub fn start_in(home: Home, flags: &[&str]) -> Self {
-        let mut served = Self { child: spawn(&home, flags), home, address: String::new() };
+        let flags: Vec<String> = flags.iter().map(|&flag| flag.into()).collect();
+        let mut served = Self { child: spawn(&home, &flags), home, address: String::new(), flags };
         served.await_ready();
         served
     }
@@ -41,7 +43,7 @@ impl Served {
         self.child.kill().unwrap();
         self.child.wait().unwrap();
         assert_eq!(self.try_ctl(&["status"]).status.code(), Some(3));
-        self.child = spawn(&self.home, &[]);
+        self.child = spawn(&self.home, &self.flags);
         self.await_ready();
     }
 
@@ -117,7 +119,8 @@ pub fn configure(home: &Home, lines: &str) {
     home.write(CONFIG_FILE, format!("{CONFIG}{lines}\n").as_bytes());
 }
 
-fn spawn(home: &Home, flags: &[&str]) -> Child {
+fn spawn(home: &Home, flags: &[String]) -> Child {
+    _ = std::fs::remove_file(home.path("events.jsonl"));
     let mut command = home.command(&["run", "--events", "events.jsonl"]);
     let log = File::create(home.path("log")).unwrap();
     command.args(flags).stdout(Stdio::null()).stderr(log).spawn().unwrap()

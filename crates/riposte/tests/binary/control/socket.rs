@@ -3,7 +3,7 @@ use std::net::TcpListener;
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
-use riposte_server::{Client, Command};
+use riposte_server::{Command, ControlClient};
 use riposte_testkit::silence;
 use serde_json::Value;
 
@@ -97,7 +97,7 @@ fn a_subscriber_that_stops_reading_is_told_so_and_holds_up_nothing() {
     assert!(slow.next().unwrap().contains("\"ok\""));
 
     let [mut quick, mut button] =
-        [(); 2].map(|()| Client::connect(&daemon.home.path(SOCKET)).unwrap());
+        [(); 2].map(|()| ControlClient::connect(&daemon.home.path(SOCKET)).unwrap());
     quick.send(&Command::Events).unwrap();
     for _ in 0..1200 {
         for (command, kind) in [(Command::Listen, "woke"), (Command::Stop, "slept")] {

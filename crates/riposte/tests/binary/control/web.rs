@@ -1,3 +1,4 @@
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use riposte_testkit::silence;
@@ -185,6 +186,37 @@ fn callers_with_no_token_cannot_crowd_out_the_page() {
     Socket::page(&daemon, &kiosk).unwrap().next("hello");
     Socket::realtime(&daemon, &client).unwrap().next("session.created");
     assert!(daemon.metric("http_connections") < 300.0);
+}
+
+#[test]
+fn idle_callers_with_no_token_leave_token_holders_their_conversations() {
+    let daemon = Served::start("", &[]);
+    let _idle = [(); 32].map(|()| Socket::realtime(&daemon, "none").unwrap());
+    assert_eq!(Socket::realtime(&daemon, "none").err(), Some(429));
+    for token in tokens(&daemon) {
+        let mut socket = Socket::realtime(&daemon, &token).unwrap();
+        let content = json!([{"type": "input_text", "text": "What is 2 plus 2?"}]);
+        let item = json!({"type": "message", "role": "user", "content": content});
+        socket.send(json!({"type": "conversation.item.create", "item": item}));
+        socket
+            .send(json!({"type": "response.create", "response": {"output_modalities": ["text"]}}));
+        assert_eq!(socket.next("response.done")["response"]["status"], "completed");
+    }
+}
+
+#[test]
+fn a_body_that_is_declared_too_large_is_refused_before_it_is_sent() {
+    let daemon = Served::start("", &[]);
+    for path in ["/v1/audio/transcriptions", "/v1/audio/speech", "/"] {
+        let mut stream = daemon.connect();
+        let form = "Content-Type: multipart/form-data; boundary=b";
+        let length = "Content-Length: 1000000000000";
+        write!(stream, "POST {path} HTTP/1.1\r\nHost: localhost\r\n{form}\r\n{length}\r\n\r\n")
+            .unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        assert!(response.starts_with("HTTP/1.1 413") && response.contains("25 MiB"), "{response}");
+    }
 }
 
 #[test]

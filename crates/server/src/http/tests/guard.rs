@@ -1,6 +1,6 @@
 use axum::http::{HeaderMap, HeaderName};
 
-use crate::http::guard::{Area, Visit};
+use crate::http::guard::{RequestSource, RouteGroup};
 use crate::tests::tokens::token;
 use crate::tokens::Tokens;
 use crate::{Access, Role};
@@ -35,9 +35,9 @@ impl Guard {
         }
         headers.entry("host").or_insert("localhost:9".parse().unwrap());
         PATHS.map(|path| {
-            Visit::check(&headers, peer.parse().unwrap(), &self.access)
-                .and_then(|visit| visit.admit(Area::of(path), &headers, &self.tokens))
-                .map_or_else(|denial| denial.status.as_u16(), |_| 200)
+            RequestSource::check(&headers, peer.parse().unwrap(), &self.access)
+                .and_then(|source| source.admit(RouteGroup::of(path), &headers, &self.tokens))
+                .map_or_else(|rejection| rejection.status.as_u16(), |_| 200)
         })
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use riposte_audio::Health;
 use riposte_pipeline::Controls;
-use riposte_server::Desk;
+use riposte_server::ServerState;
 use sd_notify::NotifyState::{self, ExtendTimeoutUsec, Ready, Status, Stopping, Watchdog};
 
 use crate::cli::progress::Bar;
@@ -23,7 +23,8 @@ const PROVEN: Duration = Duration::from_secs(10);
 
 /// A selector that shows its downloads, to systemd as well: a first start may take hours.
 pub(in crate::cli::run) fn selector(keys: &Keys) -> Result<Selector<'_>> {
-    let (mut bar, mut told) = (Bar::default(), None::<Instant>);
+    let mut bar = Bar::default();
+    let mut told = None::<Instant>;
     Ok(Selector::new(keys)?.with_progress(Box::new(move |id, progress| {
         if progress.is_none() || told.is_none_or(|told| told.elapsed() >= EVERY) {
             told = Some(Instant::now());
@@ -39,21 +40,22 @@ pub(in crate::cli::run) struct Notifier(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Notifier {
     pub(in crate::cli::run) fn start(
-        desk: &Arc<Desk>,
+        state: &Arc<ServerState>,
         devices: Vec<Health>,
         controls: Controls,
     ) -> Result<Self> {
         if std::env::var_os("NOTIFY_SOCKET").is_none() {
             return Ok(Self(None));
         }
-        let (desk, (ready, readiness)) = (desk.clone(), bounded(1));
-        let look = move || Signs {
-            problems: desk.problems(),
+        let state = state.clone();
+        let (ready, readiness) = bounded(1);
+        let take_snapshot = move || Snapshot {
+            problems: state.problems(),
             devices_lost: devices.iter().filter(|device| !device.is_flowing()).count(),
             is_muted: controls.is_muted(),
         };
         let thread = std::thread::Builder::new().name("notifier".into());
-        let thread = thread.spawn(move || report(&readiness, look));
+        let thread = thread.spawn(move || report(&readiness, take_snapshot));
         Ok(Self(Some((ready, thread.context("cannot start a thread")?))))
     }
 
@@ -74,24 +76,25 @@ impl Drop for Notifier {
 }
 
 /// Returns when `readiness` is hung up.
-fn report(readiness: &Receiver<()>, look: impl Fn() -> Signs) {
+fn report(readiness: &Receiver<()>, take_snapshot: impl Fn() -> Snapshot) {
     if readiness.recv().is_err() {
         return;
     }
     let limit = sd_notify::watchdog_enabled();
     let pause = limit.map_or(EVERY, |limit| EVERY.min(limit / 4));
-    let (mut judge, mut shown) = (Judge::default(), String::new());
+    let mut policy = RestartPolicy::default();
+    let mut shown = String::new();
     notify(&[Ready]);
     loop {
-        let signs = look();
-        let status = signs.status();
+        let snapshot = take_snapshot();
+        let status = snapshot.status();
         if status != shown {
             notify(&[Status(&status)]);
             shown = status;
         }
-        match (judge.weigh(&signs, pause), limit) {
-            (Verdict::Well, Some(_)) => notify(&[Watchdog]),
-            (Verdict::Waiting, Some(limit)) => notify(&[extension(limit)]),
+        match (policy.decide(&snapshot, pause), limit) {
+            (WatchdogAction::Ping, Some(_)) => notify(&[Watchdog]),
+            (WatchdogAction::Extend, Some(limit)) => notify(&[extension(limit)]),
             _ => {}
         }
         if readiness.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected) {
@@ -100,14 +103,14 @@ fn report(readiness: &Receiver<()>, look: impl Fn() -> Signs) {
     }
 }
 
-struct Signs {
+struct Snapshot {
     /// One for each lost device, and one for each other fault.
     problems: Vec<String>,
     devices_lost: usize,
     is_muted: bool,
 }
 
-impl Signs {
+impl Snapshot {
     fn status(&self) -> String {
         match self.problems[..] {
             [] if self.is_muted => "muted".into(),
@@ -118,37 +121,35 @@ impl Signs {
 }
 
 #[derive(Debug, PartialEq)]
-enum Verdict {
-    Well,
+enum WatchdogAction {
+    Ping,
     /// A device is missing, and a restart would do more harm than good.
-    Waiting,
+    Extend,
     /// systemd hears nothing, and restarts the daemon if that lasts.
-    Unwell,
+    Expire,
 }
 
 /// A restart may bring back a device that had been working, but not one that this process never
 /// had. So an unplugged device costs one restart, and not one a minute for as long as it is away.
 #[derive(Default)]
-struct Judge {
-    well_for: Duration,
+struct RestartPolicy {
+    healthy_for: Duration,
 }
 
-impl Judge {
-    fn weigh(&mut self, signs: &Signs, since_last: Duration) -> Verdict {
-        if signs.problems.is_empty() {
-            self.well_for += since_last;
-            return Verdict::Well;
+impl RestartPolicy {
+    fn decide(&mut self, snapshot: &Snapshot, since_last: Duration) -> WatchdogAction {
+        if snapshot.problems.is_empty() {
+            self.healthy_for += since_last;
+            return WatchdogAction::Ping;
         }
-        let had_worked = self.well_for >= PROVEN;
+        let had_worked = self.healthy_for >= PROVEN;
         if !had_worked {
-            self.well_for = Duration::ZERO;
+            self.healthy_for = Duration::ZERO;
         }
-        // A restart would also open a microphone that somebody has muted.
-        let is_worth_a_restart = had_worked && !signs.is_muted;
-        if signs.problems.len() > signs.devices_lost || is_worth_a_restart {
-            Verdict::Unwell
+        if snapshot.problems.len() > snapshot.devices_lost || had_worked {
+            WatchdogAction::Expire
         } else {
-            Verdict::Waiting
+            WatchdogAction::Extend
         }
     }
 }
@@ -167,30 +168,28 @@ fn notify(states: &[NotifyState<'_>]) {
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::{Unwell, Waiting, Well};
+    use super::WatchdogAction::{Expire, Extend, Ping};
     use super::*;
 
-    fn signs(problems: usize, devices_lost: usize) -> Signs {
-        Signs { problems: vec![String::new(); problems], devices_lost, is_muted: false }
+    fn snapshot(problems: usize, devices_lost: usize) -> Snapshot {
+        Snapshot { problems: vec![String::new(); problems], devices_lost, is_muted: false }
     }
 
     #[test]
     fn a_device_that_never_worked_is_waited_for_however_often_it_flickers() {
-        let mut judge = Judge::default();
+        let mut policy = RestartPolicy::default();
         for _ in 0..100 {
-            assert_eq!(judge.weigh(&signs(0, 0), PROVEN / 4), Well);
-            assert_eq!(judge.weigh(&signs(2, 2), PROVEN), Waiting);
+            assert_eq!(policy.decide(&snapshot(0, 0), PROVEN / 4), Ping);
+            assert_eq!(policy.decide(&snapshot(2, 2), PROVEN), Extend);
         }
-        assert_eq!(judge.weigh(&signs(2, 1), EVERY), Unwell);
+        assert_eq!(policy.decide(&snapshot(2, 1), EVERY), Expire);
     }
 
     #[test]
-    fn a_device_that_had_worked_is_worth_a_restart_unless_that_would_unmute() {
-        let mut judge = Judge::default();
-        assert_eq!(judge.weigh(&signs(0, 0), PROVEN), Well);
-        assert_eq!(judge.weigh(&signs(1, 1), EVERY), Unwell);
-        assert_eq!(judge.weigh(&Signs { is_muted: true, ..signs(1, 1) }, EVERY), Waiting);
-        assert_eq!(judge.weigh(&Signs { is_muted: true, ..signs(1, 0) }, EVERY), Unwell);
-        assert_eq!(judge.weigh(&signs(0, 0), EVERY), Well);
+    fn a_device_that_had_worked_is_worth_a_restart() {
+        let mut policy = RestartPolicy::default();
+        assert_eq!(policy.decide(&snapshot(0, 0), PROVEN), Ping);
+        assert_eq!(policy.decide(&snapshot(1, 1), EVERY), Expire);
+        assert_eq!(policy.decide(&snapshot(0, 0), EVERY), Ping);
     }
 }

@@ -7,31 +7,37 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Denial {
+pub(super) struct Rejection {
     pub(super) status: StatusCode,
     pub(super) code: &'static str,
     message: &'static str,
     retry_after: Option<Duration>,
 }
 
-impl Denial {
+impl Rejection {
     pub(super) const STARTING: Self = Self {
         status: StatusCode::SERVICE_UNAVAILABLE,
         code: "starting",
         message: "the daemon is still loading its models: try again shortly",
         retry_after: Some(Duration::from_secs(2)),
     };
-    pub(super) const CROWDED: Self = Self {
+    pub(super) const TOO_MANY_CONNECTIONS: Self = Self {
         status: StatusCode::TOO_MANY_REQUESTS,
         code: "too_many_connections",
         message: "too many connections are open: close some, or raise server.max_connections",
         retry_after: Some(Duration::from_secs(5)),
     };
-    pub(super) const HASTY: Self = Self {
+    pub(super) const RATE_LIMITED: Self = Self {
         status: StatusCode::TOO_MANY_REQUESTS,
         code: "rate_limit_exceeded",
         message: "too many requests: slow down, or raise server.max_requests_per_s",
         retry_after: Some(Duration::from_secs(1)),
+    };
+    pub(super) const TOO_LARGE: Self = Self {
+        status: StatusCode::PAYLOAD_TOO_LARGE,
+        code: "file_too_large",
+        message: "the request is too large: a file may have 25 MiB, so compress or split it",
+        retry_after: None,
     };
 
     pub(super) fn new(status: StatusCode, code: &'static str, message: &'static str) -> Self {
@@ -39,7 +45,7 @@ impl Denial {
     }
 }
 
-impl IntoResponse for Denial {
+impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
         let mut response = riposte_realtime::error_response(self.status, self.code, self.message);
         let headers = response.headers_mut();

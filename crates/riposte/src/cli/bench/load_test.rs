@@ -8,13 +8,13 @@ use anyhow::{Result, anyhow};
 use riposte_core::Cancel;
 use serde::Serialize;
 
-use super::caller::{self, Fate, Request};
+use super::client::{self, Request, RequestOutcome};
 use crate::cli::stats::Spread;
 
 /// The clients join at even steps over this time.
 const ARRIVAL: Duration = Duration::from_secs(5);
 
-pub(super) struct Crowd {
+pub(super) struct LoadTest {
     pub server: SocketAddr,
     pub clients: usize,
     pub requests: Vec<Request>,
@@ -41,46 +41,47 @@ pub(super) struct Report {
     peak_memory_mb: Option<u64>,
 }
 
-impl Crowd {
+impl LoadTest {
     pub(super) fn run(&self, stop: &Cancel) -> Result<Report> {
         let start = Instant::now();
         let client = |index: usize| {
-            riposte_native::priority::lower_current_thread();
+            riposte_os::priority::lower();
             std::thread::sleep(ARRIVAL * index as u32 / self.clients as u32);
             let requests = self.requests.iter().cycle().skip(index * 5).take(self.turns);
-            caller::call(self.server, requests, stop)
+            client::run(self.server, requests, stop)
         };
-        let fates = std::thread::scope(|scope| {
+        let outcomes = std::thread::scope(|scope| {
             let threads: Vec<_> =
                 (0..self.clients).map(|at| scope.spawn(move || client(at))).collect();
-            let fates = threads.into_iter().map(|thread| thread.join());
-            fates
-                .map(|fates| fates.map_err(|_| anyhow!("a client crashed"))?)
+            let outcomes = threads.into_iter().map(|thread| thread.join());
+            outcomes
+                .map(|outcomes| outcomes.map_err(|_| anyhow!("a client crashed"))?)
                 .collect::<Result<Vec<_>>>()
         })?;
-        Ok(Report::new(self.clients, &fates.concat(), start.elapsed()))
+        Ok(Report::new(self.clients, &outcomes.concat(), start.elapsed()))
     }
 }
 
 impl Report {
-    fn new(clients: usize, fates: &[Fate], took: Duration) -> Self {
+    fn new(clients: usize, outcomes: &[RequestOutcome], took: Duration) -> Self {
         let mut report =
-            Self { clients, peak_memory_mb: super::memory::peak_mb(), ..Self::default() };
-        let (mut gaps, mut spoken) = (Vec::new(), Duration::ZERO);
-        for &fate in fates {
-            *match fate {
-                Fate::Answered { gap, speech, stalls } => {
+            Self { clients, peak_memory_mb: riposte_os::memory::peak_mb(), ..Self::default() };
+        let mut gaps = Vec::new();
+        let mut spoken = Duration::ZERO;
+        for &outcome in outcomes {
+            match outcome {
+                RequestOutcome::Answered { gap, speech, stalls } => {
                     gaps.push(gap.as_secs_f64() * 1000.0);
                     spoken += speech;
                     report.stalls += stalls;
-                    &mut report.answered
+                    report.answered += 1;
                 }
-                Fate::CutOff => &mut report.cut_offs,
-                Fate::Refused => &mut report.refused,
-                Fate::Unheard => &mut report.unheard,
-                Fate::OutOfOrder => &mut report.out_of_order,
-                Fate::Lost => &mut report.lost,
-            } += 1;
+                RequestOutcome::CutOff => report.cut_offs += 1,
+                RequestOutcome::Refused => report.refused += 1,
+                RequestOutcome::Unheard => report.unheard += 1,
+                RequestOutcome::OutOfOrder => report.out_of_order += 1,
+                RequestOutcome::Lost => report.lost += 1,
+            }
         }
         let a_second = |amount: f64| (10.0 * amount / took.as_secs_f64()).round() / 10.0;
         report.replies_a_minute = a_second(60.0 * report.answered as f64);

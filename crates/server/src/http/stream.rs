@@ -1,4 +1,4 @@
-//! A connection that holds its place until it closes, even as a WebSocket, and that gives up on a
+//! A connection that holds its slot until it closes, even as a WebSocket, and that gives up on a
 //! peer that has stopped reading or sending.
 
 use std::io::{self, ErrorKind};
@@ -13,49 +13,50 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, Sleep, sleep, timeout_at};
 
-use super::places::Ticket;
+use super::connections::Slot;
 
-const WRITE_PATIENCE: Duration = Duration::from_secs(30);
-const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 const LINGER: Duration = Duration::from_secs(5);
 
-pub(super) struct Wire {
+pub(super) struct TimedStream {
     stream: TcpStream,
-    ticket: Arc<Ticket>,
+    slot: Arc<Slot>,
     /// Runs while a write cannot go on.
     blocked: Option<Pin<Box<Sleep>>>,
     /// Runs once our half has been closed.
     lingering: Option<Pin<Box<Sleep>>>,
 }
 
-impl Wire {
-    pub(super) fn new(stream: TcpStream, ticket: Arc<Ticket>) -> Self {
+impl TimedStream {
+    pub(super) fn new(stream: TcpStream, slot: Arc<Slot>) -> Self {
         // Or a reply's first audio could wait 40 ms for an acknowledgement.
         drop(stream.set_nodelay(true));
-        Self { stream, ticket, blocked: None, lingering: None }
+        Self { stream, slot, blocked: None, lingering: None }
     }
 }
 
-impl AsyncRead for Wire {
+impl AsyncRead for TimedStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.ticket.is_void(Some(context.waker())) {
+        self.slot.wake_when_closed(context.waker());
+        if self.slot.is_closed() {
             return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
         }
         Pin::new(&mut self.stream).poll_read(context, into)
     }
 }
 
-impl AsyncWrite for Wire {
+impl AsyncWrite for TimedStream {
     fn poll_write(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        if self.ticket.is_void(None) {
+        if self.slot.is_closed() {
             return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
         }
         let written = Pin::new(&mut self.stream).poll_write(context, bytes);
@@ -63,7 +64,7 @@ impl AsyncWrite for Wire {
             self.blocked = None;
             return written;
         }
-        let blocked = self.blocked.get_or_insert_with(|| Box::pin(sleep(WRITE_PATIENCE)));
+        let blocked = self.blocked.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
         ready!(blocked.as_mut().poll(context));
         Poll::Ready(Err(ErrorKind::TimedOut.into()))
     }
@@ -94,10 +95,10 @@ impl AsyncWrite for Wire {
 }
 
 /// `body`, which fails if it has not all come in time.
-pub(super) fn punctual(body: Body) -> Body {
-    let deadline = Instant::now() + BODY_PATIENCE;
+pub(super) fn with_deadline(body: Body) -> Body {
+    let deadline = Instant::now() + BODY_TIMEOUT;
     let chunks = stream::try_unfold(body.into_data_stream(), move |mut rest| async move {
-        let late = |_| axum::Error::new(format!("it took over {} s", BODY_PATIENCE.as_secs()));
+        let late = |_| axum::Error::new(format!("it took over {} s", BODY_TIMEOUT.as_secs()));
         let chunk = timeout_at(deadline, rest.next()).await.map_err(late)?.transpose()?;
         Ok::<_, axum::Error>(chunk.map(|chunk| (chunk, rest)))
     });

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tungstenite::{Error, HandshakeError, Message, WebSocket};
 
 use super::clips::Clip;
-use super::user::{BREATHER, PATIENCE, ROOM_TONE};
+use super::user::{PAUSE, REPLY_TIMEOUT, ROOM_TONE};
 
 const RATE: u32 = 24_000;
 /// 20 ms.
@@ -25,7 +25,7 @@ const UNHEARD: Duration = Duration::from_secs(10);
 
 /// What came of one request.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum RequestOutcome {
     Answered {
         gap: Duration,
         speech: Duration,
@@ -56,28 +56,29 @@ impl Request {
 }
 
 /// Makes each of `requests` in turn until `stop`. One that is under way then is seen to its end.
-pub(super) fn call<'a>(
+pub(super) fn run<'a>(
     server: SocketAddr,
     requests: impl Iterator<Item = &'a Request>,
     stop: &Cancel,
-) -> Result<Vec<Fate>> {
-    let (mut fates, mut caller) = (Vec::new(), None);
+) -> Result<Vec<RequestOutcome>> {
+    let mut outcomes = Vec::new();
+    let mut client = None;
     for request in requests.take_while(|_| !stop.is_cancelled()) {
-        if caller.is_none() {
-            caller = Caller::connect(server)?;
+        if client.is_none() {
+            client = SimulatedClient::connect(server)?;
         }
-        fates.push(match &mut caller {
-            Some(caller) => caller.ask(request)?,
+        outcomes.push(match &mut client {
+            Some(client) => client.ask(request)?,
             None => {
                 std::thread::sleep(RETRY);
-                Fate::Refused
+                RequestOutcome::Refused
             }
         });
     }
-    Ok(fates)
+    Ok(outcomes)
 }
 
-struct Caller {
+struct SimulatedClient {
     socket: WebSocket<TcpStream>,
     /// When the microphone's next block is complete.
     clock: Instant,
@@ -93,10 +94,10 @@ struct Exchange {
     speech: Duration,
     stalls: u32,
     /// It overrides how the answer went.
-    mishap: Option<Fate>,
+    failure: Option<RequestOutcome>,
 }
 
-impl Caller {
+impl SimulatedClient {
     /// `None` after a 429.
     fn connect(server: SocketAddr) -> Result<Option<Self>> {
         let stream = TcpStream::connect(server).context("cannot reach the benchmark's server")?;
@@ -110,21 +111,24 @@ impl Caller {
         }
     }
 
-    fn ask(&mut self, request: &Request) -> Result<Fate> {
+    fn ask(&mut self, request: &Request) -> Result<RequestOutcome> {
         let speech_end = self.clock + request.speech_end;
-        let (mut exchange, mut blocks) = (Exchange::default(), request.audio.chunks(BLOCK));
+        let mut exchange = Exchange::default();
+        let mut blocks = request.audio.chunks(BLOCK);
         // Real people do not keep step with each other.
-        let breather = BREATHER.mul_f32(1.0 + fastrand::f32());
+        let pause = PAUSE.mul_f32(1.0 + fastrand::f32());
         loop {
             self.send(blocks.next().unwrap_or_default(), &mut exchange)?;
-            let over = match (&exchange.mishap, exchange.played_out) {
-                _ if exchange.response.is_some() || exchange.is_speaking => speech_end + PATIENCE,
-                (_, Some(played_out)) => played_out + breather,
-                (Some(_), None) => speech_end + RETRY + breather,
+            let over = match (&exchange.failure, exchange.played_out) {
+                _ if exchange.response.is_some() || exchange.is_speaking => {
+                    speech_end + REPLY_TIMEOUT
+                }
+                (_, Some(played_out)) => played_out + pause,
+                (Some(_), None) => speech_end + RETRY + pause,
                 (None, None) => speech_end + UNHEARD,
             };
             if blocks.len() == 0 && self.clock > over {
-                return Ok(exchange.fate(speech_end));
+                return Ok(exchange.outcome(speech_end));
             }
         }
     }
@@ -161,17 +165,18 @@ impl Exchange {
             id.is_some() && id != expected
         };
         if is_mixed {
-            self.mishap = Some(Fate::OutOfOrder);
+            self.failure = Some(RequestOutcome::OutOfOrder);
         }
         match kind {
             "input_audio_buffer.speech_started" => self.is_speaking = true,
             "input_audio_buffer.speech_stopped" => self.is_speaking = false,
             "response.created" => self.response = id.map(str::to_owned),
             "response.done" => self.response = None,
-            "error" => _ = self.mishap.get_or_insert(Fate::Refused),
+            "error" => _ = self.failure.get_or_insert(RequestOutcome::Refused),
             "response.output_audio.delta" => {
                 let encoded = event["delta"].as_str().unwrap_or_default();
-                let (now, length) = (Instant::now(), duration_of(encoded.len() * 3 / 8, RATE));
+                let now = Instant::now();
+                let length = duration_of(encoded.len() * 3 / 8, RATE);
                 let played_out = self.played_out.unwrap_or(now);
                 self.first_sound.get_or_insert(now);
                 self.stalls += u32::from(now > played_out + JITTER_BUFFER);
@@ -182,14 +187,15 @@ impl Exchange {
         }
     }
 
-    fn fate(&self, speech_end: Instant) -> Fate {
-        let (speech, stalls) = (self.speech, self.stalls);
-        match (self.mishap, self.first_sound) {
-            (Some(Fate::OutOfOrder), _) => Fate::OutOfOrder,
-            _ if self.response.is_some() || self.is_speaking => Fate::Lost,
-            (_, Some(at)) if at < speech_end => Fate::CutOff,
-            (_, Some(at)) => Fate::Answered { gap: at - speech_end, speech, stalls },
-            (mishap, None) => mishap.unwrap_or(Fate::Unheard),
+    fn outcome(&self, speech_end: Instant) -> RequestOutcome {
+        let speech = self.speech;
+        let stalls = self.stalls;
+        match (self.failure, self.first_sound) {
+            (Some(RequestOutcome::OutOfOrder), _) => RequestOutcome::OutOfOrder,
+            _ if self.response.is_some() || self.is_speaking => RequestOutcome::Lost,
+            (_, Some(at)) if at < speech_end => RequestOutcome::CutOff,
+            (_, Some(at)) => RequestOutcome::Answered { gap: at - speech_end, speech, stalls },
+            (failure, None) => failure.unwrap_or(RequestOutcome::Unheard),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use anyhow::{Context, Result};
-use riposte_server::{Daemon, Desk, Http, Manner, Parts, Timer};
+use riposte_server::{Daemon, Handles, HttpServer, LiveSettings, MuteSwitch, ServerState, Timer};
 use tempfile::TempDir;
 
 use crate::Assistant;
@@ -11,38 +11,40 @@ use crate::cli::run::servers::at_ordinary_priority;
 use crate::config::keys::Keys;
 
 /// Stops when dropped.
-pub(super) struct Venue {
+pub(super) struct BenchServer {
     pub address: SocketAddr,
-    _http: Http,
+    _http: HttpServer,
     /// The real daemon's tokens are left alone.
     _tokens: TempDir,
 }
 
-impl Venue {
+impl BenchServer {
     pub(super) fn open(keys: &Keys, assistant: &Assistant) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen")?;
-        let (address, tokens) = (listener.local_addr()?, tempfile::tempdir()?);
+        let address = listener.local_addr()?;
+        let tokens = tempfile::tempdir()?;
         let access = keys.server.access().map_err(anyhow::Error::msg)?;
         let file = tokens.path().join("tokens.json");
-        let http = at_ordinary_priority(|| Ok(Http::start(listener, access, file)?))?;
-        let desk = Desk::new(Parts {
-            intercom: assistant.intercom(),
+        let http = at_ordinary_priority(|| Ok(HttpServer::start(listener, access, file)?))?;
+        let state = ServerState::new(Handles {
+            device: assistant.device(),
             controls: assistant.controls(),
-            board: assistant.switchboard(),
+            mute: MuteSwitch::restore(assistant.controls(), None),
+            clients: assistant.clients(),
             microphone: None,
             speaker: None,
-            daemon: Box::new(Rehearsal),
+            daemon: Box::new(BenchDaemon),
         });
-        http.attach(&desk, keys.server.look());
+        http.attach(&state, keys.server.branding());
         Ok(Self { address, _http: http, _tokens: tokens })
     }
 }
 
-struct Rehearsal;
+struct BenchDaemon;
 
-impl Daemon for Rehearsal {
-    fn manner(&self) -> Manner {
-        Manner::default()
+impl Daemon for BenchDaemon {
+    fn settings(&self) -> LiveSettings {
+        LiveSettings::default()
     }
 
     fn timers(&self) -> Vec<Timer> {

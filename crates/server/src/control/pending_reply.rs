@@ -2,41 +2,44 @@
 
 use std::time::{Duration, Instant};
 
+use riposte_conversation::Activity;
 use riposte_core::{Event, TurnId};
-use riposte_pipeline::{Activity, Receipt};
+use riposte_pipeline::Receipt;
 use serde_json::{Value, json};
 
 use crate::feed::Subscription;
-use crate::{Desk, Reason, Refused};
+use crate::{CommandError, ErrorCode, ServerState};
 
 /// A receipt cannot wake a task, so it is looked at this often.
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+const POLL_EVERY: Duration = Duration::from_millis(100);
 /// A shelved answer that is dropped leaves no event: the conversation just falls idle.
 const DROPPED_AFTER: Duration = Duration::from_secs(3);
 
-pub(super) struct Errand {
+pub(super) struct PendingReply {
     receipt: Receipt,
     events: Subscription,
     turn: Option<TurnId>,
 }
 
-impl Errand {
+impl PendingReply {
     /// `events` is from before the text was given. Fails if it was refused at once.
-    pub(super) fn new(receipt: Receipt, events: Subscription) -> Result<Self, Refused> {
-        let mut errand = Self { receipt, events, turn: None };
-        errand.read_receipt().map(|()| errand)
+    pub(super) fn new(receipt: Receipt, events: Subscription) -> Result<Self, CommandError> {
+        let mut reply = Self { receipt, events, turn: None };
+        reply.read_receipt().map(|()| reply)
     }
 
     /// The message that says how it ended.
-    pub(super) async fn outcome(mut self, desk: &Desk) -> Result<Value, Refused> {
-        let (mut interrupted, mut error, mut sources) = (false, None, Vec::new());
+    pub(super) async fn outcome(mut self, state: &ServerState) -> Result<Value, CommandError> {
+        let mut interrupted = false;
+        let mut error = None;
+        let mut sources = Vec::new();
         let mut busy_at = Instant::now();
         loop {
             let item =
-                tokio::time::timeout(LOOK_EVERY, self.events.next()).await.ok().transpose()?;
+                tokio::time::timeout(POLL_EVERY, self.events.next()).await.ok().transpose()?;
             // It comes before any event of its turn.
             self.read_receipt()?;
-            let activity = desk.parts.intercom.status().activity;
+            let activity = state.handles.device.status().activity;
             let is_idle = matches!(activity, Activity::Asleep | Activity::Listening);
             if self.turn.is_none() || item.is_some() || !is_idle {
                 busy_at = Instant::now();
@@ -56,7 +59,7 @@ impl Errand {
                         "text": text,
                         "sources": sources,
                         "interrupted": interrupted,
-                        "error": error.or_else(|| desk.unheard()),
+                        "error": error.or_else(|| state.unheard()),
                     }));
                 }
                 _ => {}
@@ -64,7 +67,7 @@ impl Errand {
         }
     }
 
-    fn read_receipt(&mut self) -> Result<(), Refused> {
+    fn read_receipt(&mut self) -> Result<(), CommandError> {
         if let Ok(receipt) = self.receipt.try_recv() {
             self.turn = Some(receipt?);
         }
@@ -72,9 +75,9 @@ impl Errand {
     }
 }
 
-fn unanswered(error: Option<String>) -> Refused {
+fn unanswered(error: Option<String>) -> CommandError {
     match error {
-        Some(message) => Reason::Failed.because(message),
-        None => Reason::Stopped.because("it was stopped before anything was said"),
+        Some(message) => ErrorCode::Failed.because(message),
+        None => ErrorCode::Stopped.because("it was stopped before anything was said"),
     }
 }

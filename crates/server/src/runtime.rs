@@ -7,12 +7,12 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 /// For the last events to reach their subscribers.
-const PARTING: Duration = Duration::from_millis(50);
+const FLUSH_TIME: Duration = Duration::from_millis(50);
 
 /// Stops when dropped, closing every connection.
-pub(crate) struct Worker(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
+pub(crate) struct RuntimeThread(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
-impl Worker {
+impl RuntimeThread {
     /// `prepare` runs inside the runtime, where sockets are registered, and gives the work.
     pub(crate) fn start<F: Future<Output = ()> + Send + 'static>(
         name: &str,
@@ -29,7 +29,7 @@ impl Worker {
             runtime.spawn(work);
             runtime.block_on(async {
                 _ = stopped.await;
-                tokio::time::sleep(PARTING).await;
+                tokio::time::sleep(FLUSH_TIME).await;
             });
             runtime.shutdown_background();
         })?;
@@ -37,7 +37,7 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for RuntimeThread {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.0.take() {
             drop(stop);
@@ -47,7 +47,7 @@ impl Drop for Worker {
 }
 
 /// After a failed `accept`, which a shortage of file descriptors would repeat without end.
-pub(crate) async fn pause_after(error: io::Error) {
+pub(crate) async fn back_off(error: io::Error) {
     tracing::debug!("cannot accept a connection: {error}");
     tokio::time::sleep(Duration::from_millis(100)).await;
 }
