@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use riposte_router::Offer;
+use riposte_router::ToolOffer;
 use riposte_tools::{CommandConfig, McpConfig};
 use serde::{Deserialize, Serialize};
 
@@ -16,15 +16,34 @@ pub(crate) const VERSION: u32 = 1;
 
 const USUAL_WAKE_PHRASE: &str = "computer";
 
-/// Declares a table of settings, each with its default beside it.
+/// Declares a table of settings, each with its default beside it, and then any tables inside it.
 macro_rules! table {
-    ($name:ident { $($key:ident: $type:ty = $default:expr),* $(,)? }) => {
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        pub(crate) struct $name { $(pub(crate) $key: $type,)* }
+    (
+        $name:ident { $($key:ident: $type:ty = $default:expr),* $(,)? }
+        $(tables { $($table:ident: $inner:ty),* $(,)? })?
+    ) => {
+        #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+        pub(crate) struct $name { $(pub(crate) $key: $type,)* $($(pub(crate) $table: $inner,)*)? }
 
         impl Default for $name {
             fn default() -> Self {
-                Self { $($key: $default,)* }
+                Self { $($key: $default,)* $($($table: Default::default(),)*)? }
+            }
+        }
+
+        impl $name {
+            /// Sets the key at `path`, and says whether there is one.
+            pub(super) fn set(
+                &mut self,
+                path: &[&str],
+                value: super::value::Setting<'_>,
+            ) -> serde_json::Result<bool> {
+                match path {
+                    $([stringify!($key)] => self.$key = serde::Deserialize::deserialize(value)?,)*
+                    $($([stringify!($table), rest @ ..] => return self.$table.set(rest, value),)*)?
+                    _ => return Ok(false),
+                }
+                Ok(true)
             }
         }
     };
@@ -39,24 +58,26 @@ table!(Keys {
     mode: Mode = Mode::Auto,
     threads: usize = 0,
     gpu: bool = true,
-    audio: Audio = Audio::default(),
-    vad: Vad = Vad::default(),
-    wake: Wake = Wake::default(),
-    turn: Turn = Turn::default(),
-    stt: Stt = Stt::default(),
-    llm: Llm = Llm::default(),
-    deep: Deep = Deep::default(),
-    remote: Remote = Remote::default(),
-    skills: Skills = Skills::default(),
-    safety: Safety = Safety::default(),
-    tools: Tools = Tools::default(),
-    documents: Documents = Documents::default(),
-    tts: Tts = Tts::default(),
-    models: Models = Models::default(),
-    log: Log = Log::default(),
-    queue: Queue = Queue::default(),
-    server: Server = Server::default(),
-    wyoming: Wyoming = Wyoming::default(),
+    custom_kernels: bool = true,
+} tables {
+    audio: Audio,
+    vad: Vad,
+    wake: Wake,
+    turn: Turn,
+    stt: Stt,
+    llm: Llm,
+    deep: Deep,
+    remote: Remote,
+    skills: Skills,
+    safety: Safety,
+    tools: Tools,
+    documents: Documents,
+    tts: Tts,
+    models: Models,
+    log: Log,
+    queue: Queue,
+    server: Server,
+    wyoming: Wyoming,
 });
 
 table!(Audio {
@@ -65,7 +86,6 @@ table!(Audio {
     input_channels: Vec<u16> = Vec::new(),
     buffer_ms: u64 = 20,
     echo: Echo = Echo::Cancel,
-    echo_guard: bool = true,
     noise_suppression: bool = false,
     auto_gain: bool = false,
     release_after_s: u64 = 0,
@@ -130,7 +150,7 @@ table!(Remote {
 });
 
 table!(Tools {
-    offer: Offer = Offer::Likely,
+    offer: ToolOffer = ToolOffer::Likely,
     confirm_doubtful: bool = true,
     command: Vec<CommandConfig> = Vec::new(),
     mcp: Vec<McpConfig> = Vec::new(),
@@ -227,13 +247,6 @@ pub(crate) enum LogLevel {
     Trace,
 }
 
-impl Audio {
-    /// `echo_guard = false` is another way to write `echo = "off"`.
-    pub(crate) fn echo(&self) -> Echo {
-        if self.echo == Echo::Cancel && !self.echo_guard { Echo::Off } else { self.echo }
-    }
-}
-
 impl Turn {
     /// The least and the most silence that end a turn. A bound that is set moves the pace's other
     /// bound out of its way.
@@ -286,6 +299,10 @@ impl Keys {
         self.documents.model.as_deref().filter(|&name| name != self.usual_embedder())
     }
 
+    pub(crate) fn has_fixed_profile(&self) -> bool {
+        riposte_models::profile(&self.profile).is_some_and(|profile| profile.is_fixed)
+    }
+
     pub(crate) fn is_english_only(&self) -> bool {
         self.language == "en" || (self.language == "auto" && self.languages == ["en"])
     }
@@ -319,7 +336,7 @@ impl Keys {
 
     /// For a simulated user, who says no wake phrase and must not touch the real one's timers,
     /// notebook or tools.
-    pub(crate) fn for_a_rehearsal(&self) -> Self {
+    pub(crate) fn for_simulation(&self) -> Self {
         let skills = Skills { keep_timers: false, notebook: Some(false), ..self.skills.clone() };
         let documents = Documents { keep_unanswered: false, ..self.documents.clone() };
         Self { mode: Mode::Open, skills, documents, tools: Tools::default(), ..self.clone() }
@@ -343,7 +360,9 @@ impl Keys {
             );
         }
         within(self.threads, 0..=256)?;
-        self.audio.input_channels.iter().try_for_each(|&channel| within(channel, 1..=64))?;
+        for &channel in &self.audio.input_channels {
+            within(channel, 1..=64)?;
+        }
         within(self.audio.buffer_ms, 5..=200)?;
         within(self.audio.release_after_s, 0..=86_400)?;
         within(self.vad.threshold, 0.05..=0.95)?;
@@ -394,8 +413,8 @@ pub(super) fn within<T: PartialOrd + Display>(
     value: T,
     limits: RangeInclusive<T>,
 ) -> Result<(), String> {
-    match limits.contains(&value) {
-        true => Ok(()),
-        false => Err(format!("it must be from {} to {}", limits.start(), limits.end())),
+    if limits.contains(&value) {
+        return Ok(());
     }
+    Err(format!("it must be from {} to {}", limits.start(), limits.end()))
 }

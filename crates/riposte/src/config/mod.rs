@@ -6,12 +6,14 @@ pub(crate) mod server;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod value;
 pub(crate) mod wyoming;
 
 use std::path::Path;
 
 use keys::Keys;
 use serde_json::Value;
+use value::Setting;
 
 use crate::{Error, paths};
 
@@ -26,8 +28,6 @@ const PATH_KEYS: [&str; 6] = [
 ];
 const MODEL_KEYS: [&str; 6] =
     ["stt.model", "llm.model", "deep.model", "documents.model", "tts.voice", "tts.voices"];
-/// Keys whose value is text that may be written as a number.
-const NUMBERED_KEYS: [&str; 2] = ["tts.speaker", "safety.emergency_number"];
 
 /// Riposte's settings. Every value in it has been checked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,61 +38,66 @@ pub struct Config {
 impl Config {
     /// Reads `file`. With `None`, reads `$XDG_CONFIG_HOME/riposte/config.toml` if there is one.
     pub fn load(file: Option<&Path>) -> Result<Self, Error> {
+        Self::load_with(file, file::read)
+    }
+
+    /// Only the file's `server.socket`, so that the daemon can be reached while the rest is broken.
+    pub(crate) fn load_socket(file: Option<&Path>) -> Result<Self, Error> {
+        Self::load_with(file, file::read_socket)
+    }
+
+    fn load_with(
+        file: Option<&Path>,
+        read: fn(&Path) -> Result<file::Entries, String>,
+    ) -> Result<Self, Error> {
         let mut config = Self::default();
         let usual = paths::present_config_file();
         let Some(path) = file.or(usual.as_deref()) else { return Ok(config) };
+        let folder = path.parent().unwrap_or(Path::new(""));
         let in_file = |problem: String| Error::Config(format!("{}: {problem}", path.display()));
-        for (key, value) in file::read(path).map_err(in_file)? {
-            config.assign(&key, value, path.parent().unwrap_or(Path::new(""))).map_err(in_file)?;
+        for (key, value) in read(path).map_err(in_file)? {
+            config.assign(&key, value, None, folder).map_err(in_file)?;
         }
         Ok(config)
     }
 
     /// Sets one key, as `--set KEY=VALUE` does. Text needs no quotes. After an error nothing has changed.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
-        let here = Path::new("");
-        let as_text = Value::from(value);
-        let Some(typed) = file::parse_value(value) else {
-            return self.assign(key, as_text, here).map_err(Error::Config);
-        };
-        self.assign(key, typed, here)
-            .or_else(|problem| self.assign(key, as_text, here).map_err(|_| Error::Config(problem)))
+        self.assign(key, file::parse_value(value), Some(value), Path::new(""))
+            .map_err(Error::Config)
     }
 
-    /// `folder` is where a relative path starts.
-    fn assign(&mut self, key: &str, value: Value, folder: &Path) -> Result<(), String> {
+    /// `typed` is the text of `value`, if it came from a flag. A relative path starts at `folder`.
+    fn assign(
+        &mut self,
+        key: &str,
+        value: Value,
+        typed: Option<&str>,
+        folder: &Path,
+    ) -> Result<(), String> {
         if tools::assign(&mut self.keys.tools, key, &value, folder)? {
             return Ok(());
         }
-        let mut tree = serde_json::to_value(&self.keys).map_err(|error| error.to_string())?;
-        let known = key_names(&tree);
-        let slot = key.split('.').try_fold(&mut tree, |table, name| table.get_mut(name));
-        let Some(slot) = slot.filter(|slot| !slot.is_object()) else {
-            return Err(unknown_key(key, &known));
-        };
-        let anchored = |value: &Value| match value {
-            Value::String(text) if is_path(key, text, folder) => {
-                paths::resolve(Path::new(text), folder).to_string_lossy().into()
-            }
-            other => other.clone(),
-        };
-        *slot = match &value {
-            // An empty value gives an optional key back to its default.
-            Value::String(text) if text.is_empty() && is_optional(key) => Value::Null,
-            Value::String(text) if text.is_empty() && slot.is_array() => Value::Array(Vec::new()),
-            Value::Number(_) | Value::String(_) if slot.is_array() => {
-                Value::Array(vec![anchored(&value)])
-            }
-            Value::Number(number) if NUMBERED_KEYS.contains(&key) => number.to_string().into(),
-            Value::Array(items) => items.iter().map(anchored).collect(),
-            _ => anchored(&value),
-        };
         let refuse = |problem: String| format!("`{key}` cannot be {value}: {problem}");
-        let keys: Keys =
-            serde_json::from_value(tree).map_err(|error| refuse(plain(&error.to_string())))?;
+        let path: Vec<&str> = key.split('.').collect();
+        let setting = Setting { value: resolve_paths(key, &value, folder), typed };
+        let mut keys = self.keys.clone();
+        if !keys.set(&path, setting).map_err(|error| refuse(plain(&error.to_string())))? {
+            return Err(unknown_key(key));
+        }
         keys.check().map_err(refuse)?;
         self.keys = keys;
         Ok(())
+    }
+}
+
+fn resolve_paths(key: &str, value: &Value, folder: &Path) -> Value {
+    match value {
+        Value::String(text) if is_path(key, text, folder) => {
+            paths::resolve(Path::new(text), folder).to_string_lossy().into()
+        }
+        Value::Array(items) => items.iter().map(|item| resolve_paths(key, item, folder)).collect(),
+        other => other.clone(),
     }
 }
 
@@ -104,17 +109,11 @@ fn is_path(key: &str, value: &str, folder: &Path) -> bool {
     !value.is_empty() && (PATH_KEYS.contains(&key) || (MODEL_KEYS.contains(&key) && names_a_file()))
 }
 
-fn is_optional(key: &str) -> bool {
-    let pointer = format!("/{}", key.replace('.', "/"));
-    serde_json::to_value(Keys::default())
-        .is_ok_and(|defaults| defaults.pointer(&pointer) == Some(&Value::Null))
+fn key_names() -> Vec<String> {
+    file::flatten(serde_json::json!(Keys::default())).into_iter().map(|(key, _)| key).collect()
 }
 
-fn key_names(tree: &Value) -> Vec<String> {
-    file::flatten(tree.clone()).into_iter().map(|(key, _)| key).collect()
-}
-
-fn unknown_key(key: &str, known: &[String]) -> String {
+fn unknown_key(key: &str) -> String {
     let last_part = |key: &str| key.rsplit('.').next().unwrap_or(key).to_lowercase();
     let likeness = |other: &&String| {
         let whole = strsim::normalized_damerau_levenshtein(&key.to_lowercase(), other);
@@ -122,7 +121,7 @@ fn unknown_key(key: &str, known: &[String]) -> String {
         (100.0 * if last_part(key) == last_part(other) { whole.max(0.8) } else { whole }) as u32
     };
     let key = key.escape_debug();
-    match known.iter().max_by_key(likeness).filter(|closest| likeness(closest) >= 60) {
+    match key_names().iter().max_by_key(likeness).filter(|closest| likeness(closest) >= 60) {
         Some(closest) => format!("there is no setting `{key}`; did you mean `{closest}`?"),
         None => format!("there is no setting `{key}`; docs/configuration.md lists them all"),
     }

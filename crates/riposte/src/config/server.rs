@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use riposte_server::{Access, Look};
+use riposte_server::{Access, Branding};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -69,9 +69,9 @@ impl Server {
         })
     }
 
-    pub(crate) fn look(&self) -> Look {
+    pub(crate) fn branding(&self) -> Branding {
         let Self { title, greeting, accent, background, .. } = self.clone();
-        Look { title, greeting, accent, background }
+        Branding { title, greeting, accent, background }
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

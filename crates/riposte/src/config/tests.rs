@@ -1,4 +1,4 @@
-use super::keys::Pace;
+use super::keys::{Echo, Pace};
 use super::*;
 
 fn load(bytes: &[u8]) -> Result<Config, Error> {
@@ -52,7 +52,7 @@ fn each_mistake_gets_its_cause_and_fix() {
 #[test]
 fn set_takes_text_unquoted_even_when_it_looks_like_something_else() {
     let mut config = Config::default();
-    for text in ["42", "true", "Say \"hi\" = [1]", "2026-01-01"] {
+    for text in ["42", "1.50", "nan", "[1]", "true", "Say \"hi\" = [1]", "2026-01-01"] {
         config.set("llm.system_prompt", text).unwrap();
         assert_eq!(config.keys.llm.system_prompt, text);
     }
@@ -98,7 +98,7 @@ fn the_manual_shows_every_key_with_its_default() {
     let example =
         manual.split("```toml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
     assert_eq!(load(example.as_bytes()).unwrap(), Config::default());
-    for key in key_names(&serde_json::to_value(Keys::default()).unwrap()) {
+    for key in key_names() {
         let name = key.rsplit('.').next().unwrap();
         assert!(
             example
@@ -116,4 +116,57 @@ fn only_the_default_prompt_is_made_plainer_for_a_small_model() {
     assert_ne!(llm.prompt_for(229 << 20), llm.system_prompt);
     llm.system_prompt = "Be brief.".into();
     assert_eq!(llm.prompt_for(229 << 20), "Be brief.");
+}
+
+#[test]
+fn echo_guard_in_a_version_1_file_becomes_echo() {
+    for (lines, echo) in [
+        ("echo_guard = true", Echo::Cancel),
+        ("echo_guard = false", Echo::Off),
+        ("echo_guard = false\necho = 'cancel'", Echo::Off),
+        ("echo_guard = false\necho = 'half-duplex'", Echo::HalfDuplex),
+        ("echo_guard = true\necho = 'off'", Echo::Off),
+    ] {
+        assert_eq!(load(format!("[audio]\n{lines}").as_bytes()).unwrap().keys.audio.echo, echo);
+    }
+    let flag = Config::default().set("audio.echo_guard", "false").unwrap_err();
+    assert!(flag.to_string().contains("did you mean `audio.echo`?"), "{flag}");
+}
+
+#[test]
+fn the_socket_is_found_among_broken_lines() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (text, socket) in [
+        (&b"oops\n[server] # here\ntitle = \"open\nsocket = '/a b' # c\n[llm"[..], Some("/a b")),
+        (b"server.socket = \"/a\"\r\n= 3", Some("/a")),
+        (b"[llm\nx\n[server]\n socket=\"/a\"", Some("/a")),
+        (b"[server]\ntitle = 'Caf\xe9'\nsocket = '/a'", Some("/a")),
+        (b"[server]\n# socket = \"/a\"\n[other]\nsocket = \"/b\"", None),
+        (b"[server]\nsocket = 3", None),
+    ] {
+        std::fs::write(&file, text).unwrap();
+        let found = Config::load_socket(Some(file.path())).unwrap().keys.server.socket;
+        assert_eq!(found.as_deref(), socket.map(Path::new), "{}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn every_key_of_a_version_1_file_is_read() {
+    let text = include_str!("../../tests/stored/v1/config.toml");
+    let keys = load(text.as_bytes()).unwrap().keys;
+    let read = serde_json::json!(keys);
+    for (key, value) in file::flatten(serde_json::json!(text.parse::<toml::Table>().unwrap())) {
+        let found = read.pointer(&format!("/{}", key.replace('.', "/")));
+        match key.as_str() {
+            "audio.echo" | "audio.echo_guard" => assert_eq!(keys.audio.echo, Echo::Off),
+            "tools.command" | "tools.mcp" => {
+                // Entries gain their defaults, and so does each parameter.
+                for (name, written) in file::flatten(value[0].clone()) {
+                    let pointer = format!("/0/{}", name.replace('.', "/"));
+                    assert_eq!(found.unwrap().pointer(&pointer), Some(&written), "{key}.{name}");
+                }
+            }
+            _ => assert_eq!(found, Some(&value), "{key}"),
+        }
+    }
 }

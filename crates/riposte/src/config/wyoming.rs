@@ -2,8 +2,6 @@
 
 use std::net::SocketAddr;
 
-use serde::{Deserialize, Serialize};
-
 use super::keys::table;
 
 table!(Wyoming {
