@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use riposte_os::file::write_private;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -59,17 +60,28 @@ impl Verdicts {
     }
 
     fn save(&self) {
-        let draft = self.path.with_extension(format!("{}.tmp", std::process::id()));
-        let write = || {
-            self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            std::fs::write(&draft, serde_json::to_vec_pretty(&self.stored)?)?;
-            std::fs::rename(&draft, &self.path)
-        };
+        let write = || write_private(&self.path, &serde_json::to_vec_pretty(&self.stored)?);
         if let Err(error) = write() {
             tracing::warn!(
                 "cannot write {}, so models will be tried again at each start: {error}",
                 self.path.display()
             );
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_1_file_opens_whole() {
+        let path =
+            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/v1/state/model-verdicts.json");
+        let verdicts = Verdicts::load(path.into(), "2 threads, gpu false, ShortWindow".into());
+        let refused = Some(Verdict::Refused("the hub refuses it".into()));
+        assert_eq!(verdicts.get("qwen3-0.6b"), refused);
+        assert_eq!(verdicts.get("smollm2-360m"), refused);
+        assert_eq!(verdicts.get("whisper-base"), Some(Verdict::Passed));
     }
 }
