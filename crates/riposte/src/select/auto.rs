@@ -1,6 +1,6 @@
 //! Profile `auto`: the best recogniser and language model that together keep up on this machine.
 
-use riposte_models::{Kind, ModelError, Rung};
+use riposte_models::{Kind, ModelError, ModelPair};
 use riposte_tts::Voices;
 
 use super::verdicts::Verdict;
@@ -8,11 +8,11 @@ use super::{Selector, trial};
 use crate::{Error, stages};
 
 /// Why a pair is passed over.
-enum Obstacle {
+enum Rejection {
     /// With the reason, if the user should be told.
-    Unsuited(Option<String>),
+    Unsuitable(Option<String>),
     /// A download failed, so no other is tried at this start.
-    Unfetched(ModelError),
+    DownloadFailed(ModelError),
     Fatal(Error),
 }
 
@@ -23,30 +23,31 @@ impl Selector<'_> {
         if self.is_settled {
             return Ok(());
         }
-        let mut unfetched = None;
+        let mut download_error = None;
         let mut first_reason = None;
-        for rung in self.ladder.clone() {
-            match self.try_rung(rung, wanted, unfetched.is_none()) {
+        for pair in self.ladder.clone() {
+            match self.try_pair(pair, wanted, download_error.is_none()) {
                 Ok(()) => {
-                    self.take(rung, wanted, first_reason);
+                    self.take(pair, wanted, first_reason);
                     return Ok(());
                 }
-                Err(Obstacle::Unsuited(reason)) => first_reason = first_reason.or(reason),
-                Err(Obstacle::Unfetched(error)) => {
+                Err(Rejection::Unsuitable(reason)) => first_reason = first_reason.or(reason),
+                Err(Rejection::DownloadFailed(error)) => {
                     first_reason.get_or_insert(format!("a better one is missing ({error})"));
-                    unfetched = Some(error);
+                    download_error = Some(error);
                 }
-                Err(Obstacle::Fatal(error)) => return Err(self.explain(error)),
+                Err(Rejection::Fatal(error)) => return Err(self.explain(error)),
             }
         }
         // A slow answer is better than none.
-        let is_whole = |rung: &&Rung| self.missing(rung, wanted).is_empty();
+        let is_whole = |pair: &&ModelPair| self.missing(pair, wanted).is_empty();
         // A typed question needs only the language model.
-        let can_answer =
-            |rung: &&Rung| wanted == Kind::Llm && !self.missing(rung, wanted).contains(&rung.llm);
+        let can_answer = |pair: &&ModelPair| {
+            wanted == Kind::Llm && !self.missing(pair, wanted).contains(&pair.llm)
+        };
         let lightest = self.ladder.iter().rfind(is_whole).or(self.ladder.iter().find(can_answer));
-        match (lightest.copied(), unfetched) {
-            (Some(rung), _) => self.take(rung, wanted, first_reason),
+        match (lightest.copied(), download_error) {
+            (Some(pair), _) => self.take(pair, wanted, first_reason),
             (None, Some(error)) => return Err(Error::model(error)),
             // Asking for the first pair's models gives the error that names them.
             (None, None) => {}
@@ -54,35 +55,40 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn take(&mut self, rung: Rung, wanted: Kind, reason: Option<String>) {
-        self.profile = rung.profile();
+    fn take(&mut self, pair: ModelPair, wanted: Kind, reason: Option<String>) {
+        self.profile = pair.profile();
         self.is_settled = wanted == Kind::Llm;
         if let Some(reason) = reason {
-            let pair = self.names(&rung).join(" and ");
+            let pair = self.names(&pair).join(" and ");
             tracing::info!("using {pair}, as {reason}; `riposte models pull` tries again");
         }
     }
 
-    fn try_rung(&mut self, rung: Rung, wanted: Kind, may_fetch: bool) -> Result<(), Obstacle> {
-        let names = self.names(&rung);
-        // With a model that the user has named, two rungs may be one pair under different limits.
-        let key = names.join("+") + if rung.is_basic { " (basic)" } else { "" };
+    fn try_pair(
+        &mut self,
+        pair: ModelPair,
+        wanted: Kind,
+        may_fetch: bool,
+    ) -> Result<(), Rejection> {
+        let names = self.names(&pair);
+        // If the user has named a model, the same two may come up under different limits.
+        let key = names.join("+") + if pair.is_basic { " (basic)" } else { "" };
         let known = self.verdicts.get(&key);
         if let Some(Verdict::Failed(reason)) = known {
-            return Err(Obstacle::Unsuited(Some(reason)));
+            return Err(Rejection::Unsuitable(Some(reason)));
         }
-        let missing = self.missing(&rung, wanted);
-        if !missing.is_empty() && (!may_fetch || !rung.is_fetched || self.only_looks) {
-            return Err(Obstacle::Unsuited(None));
+        let missing = self.missing(&pair, wanted);
+        if !missing.is_empty() && (!may_fetch || !pair.is_fetched || self.only_looks) {
+            return Err(Rejection::Unsuitable(None));
         }
         for id in &missing {
             if let Some(Verdict::Refused(_)) = self.verdicts.get(id) {
                 return Err(refused(id));
             }
         }
-        if missing.contains(&rung.llm) && self.is_out_of_reach(&rung) {
+        if missing.contains(&pair.llm) && self.is_out_of_reach(&pair) {
             return Err(
-                self.fail(&key, format!("this machine's memory is too slow for {}", rung.llm))
+                self.fail(&key, format!("this machine's memory is too slow for {}", pair.llm))
             );
         }
         for id in missing {
@@ -93,7 +99,7 @@ impl Selector<'_> {
                     self.verdicts.set(id, Verdict::Refused("the hub refuses it".into()));
                     return Err(refused(id));
                 }
-                Err(error) => return Err(Obstacle::Unfetched(error)),
+                Err(error) => return Err(Rejection::DownloadFailed(error)),
             }
         }
         if wanted == Kind::Stt || self.only_looks || known == Some(Verdict::Passed) {
@@ -102,53 +108,55 @@ impl Selector<'_> {
         // `riposte ask` needs no voice, so it must work where there is none to time a turn with.
         let in_use = self.in_use.len();
         let Ok(voices) = self.voices() else { return Ok(()) };
-        let fault = self.time(&rung, voices).map_err(Obstacle::Fatal)?;
+        let problem = self.time(&pair, voices).map_err(Rejection::Fatal)?;
         self.in_use.truncate(in_use);
-        match fault {
-            Some(fault) => return Err(self.fail(&key, format!("{} {fault}", names.join(" and ")))),
+        match problem {
+            Some(problem) => {
+                return Err(self.fail(&key, format!("{} {problem}", names.join(" and "))));
+            }
             None => self.verdicts.set(&key, Verdict::Passed),
         }
         Ok(())
     }
 
-    fn fail(&mut self, key: &str, reason: String) -> Obstacle {
+    fn fail(&mut self, key: &str, reason: String) -> Rejection {
         self.verdicts.set(key, Verdict::Failed(reason.clone()));
-        Obstacle::Unsuited(Some(reason))
+        Rejection::Unsuitable(Some(reason))
     }
 
     /// What is wrong with the pair's test turn, if anything.
-    fn time(&mut self, rung: &Rung, voices: Voices) -> Result<Option<String>, Error> {
-        let [stt, llm] = self.names(rung);
+    fn time(&mut self, pair: &ModelPair, voices: Voices) -> Result<Option<String>, Error> {
+        let [stt, llm] = self.names(pair);
         tracing::info!("timing a test turn on {stt} and {llm}; this happens once");
         let files = [self.named(Kind::Stt, &stt)?, self.named(Kind::Llm, &llm)?];
-        trial::judge(self.keys, voices, &files, rung.is_basic)
+        trial::judge(self.keys, voices, &files, pair.is_basic)
     }
 
     /// Whether merely reading the model's weights takes too long, which saves a large download.
-    fn is_out_of_reach(&self, rung: &Rung) -> bool {
-        if rung.is_basic || self.has_gpu {
+    fn is_out_of_reach(&self, pair: &ModelPair) -> bool {
+        if pair.is_basic || self.has_gpu {
             return false;
         }
-        let bytes = riposte_models::find(rung.llm).map_or(0, |entry| entry.installed_bytes);
+        let bytes = riposte_models::find(pair.llm).map_or(0, |entry| entry.installed_bytes);
         let bandwidth = riposte_native::machine::memory_bandwidth(stages::threads(self.keys));
         trial::LEAST_PASSES * bytes as f64 / bandwidth > trial::WORK_BUDGET.as_secs_f64()
     }
 
     /// The pair's models, or those that the user has named in their place.
-    fn names(&self, rung: &Rung) -> [String; 2] {
+    fn names(&self, pair: &ModelPair) -> [String; 2] {
         [
-            self.keys.stt.model.clone().unwrap_or(rung.stt.into()),
-            self.keys.llm.model.clone().unwrap_or(rung.llm.into()),
+            self.keys.stt.model.clone().unwrap_or(pair.stt.into()),
+            self.keys.llm.model.clone().unwrap_or(pair.llm.into()),
         ]
     }
 
-    fn missing(&self, rung: &Rung, wanted: Kind) -> Vec<&'static str> {
+    fn missing(&self, pair: &ModelPair, wanted: Kind) -> Vec<&'static str> {
         let mut needed = Vec::new();
         if self.keys.stt.model.is_none() {
-            needed.push(rung.stt);
+            needed.push(pair.stt);
         }
         if self.keys.llm.model.is_none() && wanted == Kind::Llm {
-            needed.push(rung.llm);
+            needed.push(pair.llm);
         }
         // A damaged one is not missing: loading it says how to repair it.
         needed.retain(|id| matches!(self.store.installed(id), Ok(None)));
@@ -156,6 +164,6 @@ impl Selector<'_> {
     }
 }
 
-fn refused(id: &str) -> Obstacle {
-    Obstacle::Unsuited(Some(format!("the hub refuses {id}")))
+fn refused(id: &str) -> Rejection {
+    Rejection::Unsuitable(Some(format!("the hub refuses {id}")))
 }

@@ -2,13 +2,15 @@
 
 mod auto;
 mod export;
+mod scrubber;
 pub(crate) mod trial;
 mod verdicts;
 
 use std::path::{Path, PathBuf};
 
-use riposte_models::{Hardware, Hub, Kind, ModelError, Profile, Progress, Rung, Store};
+use riposte_models::{Hardware, Hub, Kind, ModelError, ModelPair, Profile, Progress, Store};
 use riposte_tts::Voices;
+pub(crate) use scrubber::Scrubber;
 use verdicts::{Verdict, Verdicts};
 
 use crate::config::keys::{Keys, SttEngine};
@@ -26,7 +28,7 @@ pub(crate) struct Selector<'a> {
     packaged: Option<Store>,
     profile: Profile,
     /// The pairs that `auto` chooses among.
-    ladder: Vec<Rung>,
+    ladder: Vec<ModelPair>,
     /// Whether `auto` has chosen.
     is_settled: bool,
     /// Whether the command has asked for a language model, which a recogniser is then timed with.
@@ -43,19 +45,22 @@ pub(crate) struct Selector<'a> {
 impl<'a> Selector<'a> {
     pub(crate) fn new(keys: &'a Keys) -> Result<Self, Error> {
         riposte_native::cpu::check().map_err(Error::model)?;
+        riposte_native::kernels::set_enabled(keys.custom_kernels);
         tracing::debug!("CPU kernels: {}", riposte_native::cpu::kernel_features().join(" "));
         let hardware = Hardware {
-            memory_bytes: riposte_native::machine::memory_bytes(),
+            memory_bytes: riposte_os::memory::total_bytes(),
             gpu: keys.gpu && riposte_native::gpu_name().is_some(),
         };
         let threads = stages::threads(keys);
         let setup = format!("{threads} threads, gpu {}, {:?}", hardware.gpu, keys.stt.engine);
         let ladder = riposte_models::ladder(hardware);
+        let cache = paths::cache_dir()?.join("verified");
+        let store = |root| Store::new(root).with_cache(cache.clone());
         Ok(Self {
             keys,
-            store: Store::new(keys.models.dir.clone().map_or_else(paths::models_dir, Ok)?),
-            packaged: riposte_native::machine::program_folder()
-                .map(|folder| Store::new(folder.join("packaged"))),
+            store: store(keys.models.dir.clone().map_or_else(paths::models_dir, Ok)?),
+            packaged: riposte_os::process::program_folder()
+                .map(|folder| store(folder.join("packaged"))),
             profile: riposte_models::profile(&keys.profile).copied().unwrap_or(ladder[0].profile()),
             ladder,
             is_settled: false,
@@ -80,6 +85,11 @@ impl<'a> Selector<'a> {
     /// The ids of the models handed out from the store, in order.
     pub(crate) fn in_use(&self) -> &[String] {
         &self.in_use
+    }
+
+    /// The same, each with its store.
+    pub(crate) fn stored_in_use(&self) -> Vec<(Store, String)> {
+        self.in_use.iter().map(|id| (self.store_of(id).clone(), id.clone())).collect()
     }
 
     pub(crate) fn keys(&self) -> &'a Keys {
@@ -107,6 +117,12 @@ impl<'a> Selector<'a> {
         packaged.verify(id).map_err(|_| ModelError::DamagedPackage { id: id.into() })
     }
 
+    /// The main file of `id`, if it is installed and not known to be damaged.
+    pub(crate) fn checked(&self, id: &str) -> Result<Option<PathBuf>, ModelError> {
+        let Some(packaged) = self.packaged(id) else { return self.store.checked(id) };
+        packaged.checked(id).map_err(|_| ModelError::DamagedPackage { id: id.into() })
+    }
+
     /// The profile in use, which for `auto` is the one that it picked.
     pub(crate) fn profile(&self) -> Profile {
         self.profile
@@ -129,6 +145,11 @@ impl<'a> Selector<'a> {
     /// The file of a model that a setting names.
     pub(crate) fn named(&mut self, kind: Kind, name: &str) -> Result<PathBuf, Error> {
         self.users_choice(kind, name, false)
+    }
+
+    /// The same, once it has been repaired if it is damaged.
+    pub(crate) fn refresh_named(&mut self, kind: Kind, name: &str) -> Result<PathBuf, Error> {
+        self.users_choice(kind, name, true)
     }
 
     /// The files of the main voice, and then of the others.
@@ -154,7 +175,8 @@ impl<'a> Selector<'a> {
         open(&file).map_err(|error| self.explain(error))
     }
 
-    /// Start-up checks only sizes. So when a model fails to load, damage is the first thing to rule out.
+    /// A failing disk gets past the check at the start, so when a model does not load, damage is the
+    /// first thing to rule out.
     pub(crate) fn explain(&self, error: Error) -> Error {
         self.in_use.iter().find_map(|id| self.verify(id).err()).map_or(error, Error::model)
     }
@@ -198,7 +220,7 @@ impl<'a> Selector<'a> {
             return self.obtain(&id, false).map_err(Error::model);
         }
         if keys.profile != "auto" || !matches!(kind, Kind::Stt | Kind::Llm) {
-            return self.first_to_be_had(usual, repair);
+            return self.first_available(usual, repair);
         }
         self.settle(if self.wants_llm { Kind::Llm } else { kind })?;
         let id = if kind == Kind::Stt { self.profile.stt } else { self.profile.llm };
@@ -238,7 +260,7 @@ impl<'a> Selector<'a> {
     fn bundled_choice(&self, kind: Kind, usual: &str) -> Option<String> {
         let applies = match self.keys.profile.as_str() {
             "auto" => true,
-            "reference" => false,
+            _ if self.keys.has_fixed_profile() => false,
             _ => matches!(self.store.installed(usual), Ok(None)),
         };
         let id = self.store.bundled_choice(kind).filter(|_| applies)?;
@@ -263,7 +285,9 @@ impl<'a> Selector<'a> {
             };
         }
         if name.contains('/') || Path::new(name).exists() {
-            return riposte_models::resolve_path(kind, Path::new(name)).map_err(Error::model);
+            let file = riposte_models::resolve_path(kind, Path::new(name)).map_err(Error::model)?;
+            self.store.check_file(&file).map_err(Error::model)?;
+            return Ok(file);
         }
         match self.store.list().map_err(Error::model)?.into_iter().find(|model| model.id == name) {
             Some(model) if model.kind == kind => self.obtain(name, repair).map_err(Error::model),
@@ -275,9 +299,9 @@ impl<'a> Selector<'a> {
     }
 
     /// Goes down from `id` to the first model that the hub does not refuse.
-    fn first_to_be_had(&mut self, id: &str, repair: bool) -> Result<PathBuf, Error> {
+    fn first_available(&mut self, id: &str, repair: bool) -> Result<PathBuf, Error> {
         let Some(smaller) =
-            riposte_models::next_down(id).filter(|_| self.keys.profile != "reference")
+            riposte_models::next_down(id).filter(|_| !self.keys.has_fixed_profile())
         else {
             return self.obtain(id, repair).map_err(Error::model);
         };
@@ -295,16 +319,16 @@ impl<'a> Selector<'a> {
             "using {} instead of {id}, as the hub refuses it; `riposte models pull` tries again",
             smaller.id
         );
-        self.first_to_be_had(&smaller.id, repair)
+        self.first_available(&smaller.id, repair)
     }
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
-        let installed = if repair { None } else { self.store_of(id).installed(id)? };
+        let installed = if repair { None } else { self.checked(id)? };
         if installed.is_none() && self.only_looks {
             return Err(ModelError::NotInstalled { id: id.into() });
         }
         let file = installed.map_or_else(|| self.pull(id), Ok)?;
-        // A damaged library would crash the system's loader instead of failing to load.
+        // Always in full: a damaged library would crash the system's loader.
         if id == RUNTIME {
             self.verify(id)?;
         }

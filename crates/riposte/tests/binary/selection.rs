@@ -51,21 +51,6 @@ fn a_store_with_small_models_and_no_embedder_works_with_no_network() {
 }
 
 #[test]
-fn a_stored_model_that_is_damaged_but_the_right_size_is_named_with_its_repair() {
-    let home = Home::new();
-    for file in ["model.gguf", "manifest.json"] {
-        let mut bytes = std::fs::read(riposte_testkit::model_file("smollm2-135m", file)).unwrap();
-        if file == "model.gguf" {
-            bytes[..1024].fill(0);
-        }
-        home.write(&format!("store/smollm2-135m/{file}"), &bytes);
-    }
-    stock(&home, &["all-minilm-l6-v2"]);
-    let message = home.refused(&["--set", "models.dir=store", "ask", "Hi"]);
-    assert!(message.contains("riposte models pull smollm2-135m"), "{message}");
-}
-
-#[test]
 fn a_refused_model_gives_way_to_the_next_down_and_is_not_asked_for_again() {
     let (home, (hub, requests)) = (Home::new(), refusing_hub());
     stock(&home, &["smollm2-135m"]);
@@ -93,4 +78,17 @@ fn a_refused_model_gives_way_to_the_next_down_and_is_not_asked_for_again() {
 
     let chosen = run(&["--set", "llm.model=qwen3-0.6b", "ask", "Hi"]);
     assert!(!chosen.status.success(), "a model that the user named was replaced");
+}
+
+#[test]
+fn the_custom_kernels_are_checked_at_the_start_and_can_be_switched_off() {
+    for is_on in [true, false] {
+        let switch = format!("custom_kernels={is_on}");
+        let question = "What is the capital of France?";
+        let args = ["--set", &switch, "--set", "log.level=debug", "ask", question];
+        let (answer, log) = succeeded(Home::new().command(&args).output().unwrap());
+        assert!(answer.contains("Paris"), "{answer}");
+        let expected = is_on && riposte_native::kernels::are_supported();
+        assert_eq!(log.contains("kernels agree with ggml's"), expected, "{log}");
+    }
 }
