@@ -3,6 +3,7 @@
 //! Transcribing, responding and synthesising all run on one compute thread, so each call should be
 //! a short step. An engine may use every core during a call and must leave none spinning after it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::{Cancel, FRAME};
@@ -34,90 +35,59 @@ pub trait VoiceDetector: Send {
     fn reset(&mut self);
 }
 
-/// Audio to transcribe.
+/// What stays the same for a [`RecognitionStream`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StreamOptions<'a> {
+    /// The code of the language spoken, in place of the configured one.
+    pub language: Option<&'a str>,
+    /// It is a network client's, so it must cost the device's own user nothing that is cached.
+    pub is_remote: bool,
+}
+
+/// A turn's audio so far.
 #[derive(Clone, Copy, Debug)]
-pub struct Hearing<'a> {
+pub struct Speech<'a> {
     /// Mono at [`crate::LISTEN_RATE`], of any length, with a little quiet around the speech.
     pub audio: &'a [f32],
-    /// An earlier transcript of the start of this audio. It makes the call faster, and may
-    /// change a doubtful word.
-    pub draft: Option<&'a Transcript>,
     /// The speaker is still talking, so a doubtful result is not worth a slow retry.
-    pub partial: bool,
-    pub wake: WakeCheck,
+    pub is_partial: bool,
     /// How much of the audio is surely a voice, or zero if that is unknown.
     pub voiced: Duration,
-    /// Whisper's code for the language spoken, in place of the configured one.
-    pub language: Option<&'a str>,
-    /// It is a network client's, so what is kept of the local speaker's turn stays.
-    pub client: bool,
 }
 
-/// Whether a pass looks for one of the engine's wake phrases at the start of the audio. If the
-/// draft has a [`Transcript::wake`], that verdict stands and nothing is scored again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum WakeCheck {
-    #[default]
-    Skip,
-    /// A phrase is removed if there is one.
-    Optional,
-    /// Without a phrase the speech is not transcribed, and the result is empty.
-    Required,
-}
+impl<'a> Speech<'a> {
+    /// Speech that has ended.
+    pub fn whole(audio: &'a [f32]) -> Self {
+        Self { audio, is_partial: false, voiced: Duration::ZERO }
+    }
 
-/// A wake phrase that opened the audio.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Wake {
-    /// As it was configured.
-    pub phrase: String,
-    /// The engine's own tokens for it, and for anything such as "hey" that came before.
-    pub tokens: Vec<i32>,
-}
-
-impl<'a> Hearing<'a> {
-    /// A finished stretch of speech with no draft.
-    pub fn of(audio: &'a [f32]) -> Self {
-        Self {
-            audio,
-            draft: None,
-            partial: false,
-            wake: WakeCheck::Skip,
-            voiced: Duration::ZERO,
-            language: None,
-            client: false,
-        }
+    /// Speech that is still going on.
+    pub fn partial(audio: &'a [f32]) -> Self {
+        Self { audio, is_partial: true, voiced: Duration::ZERO }
     }
 }
 
-/// What a [`Transcriber`] heard.
+/// What a [`RecognitionStream`] heard.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Transcript {
     /// Trimmed and on one line. Empty if the engine judged that there was no speech.
     pub text: String,
-    /// The engine's own tokens for `text`, which let it serve as a [`Hearing::draft`].
-    pub tokens: Vec<i32>,
-    /// Whisper's code for the language, such as `en`.
+    /// The code of its language, such as `en`, or empty if that is unknown.
     pub language: String,
-    /// The mean natural-log probability of the tokens.
+    /// The mean natural-log probability of its tokens, or zero if that is unknown.
     pub mean_logprob: f32,
     /// The probability that there was no speech, from engines whose score can be trusted.
     pub no_speech: Option<f32>,
-    /// The probability, from the decoder's last steps, that the words end a sentence.
-    pub ending: Option<f32>,
-    /// The first pass looped or was improbable, so this result is from the full window.
-    pub retried: bool,
-    /// The wake phrase, which is left out of `text`.
-    pub wake: Option<Wake>,
+    /// By the engine's own measure, the words may well be misheard.
+    pub is_unsure: bool,
+    /// The engine's own probability that the speaker has more to say, or zero if it has none.
+    pub unfinished: f32,
 }
 
 /// Speech to text.
-pub trait Transcriber: Send {
-    /// Transcribes the audio, in bounded time.
-    fn transcribe(
-        &mut self,
-        hearing: Hearing<'_>,
-        cancel: &Cancel,
-    ) -> Result<Transcript, EngineError>;
+pub trait Recognizer: Send {
+    /// Starts on one turn. Several streams may be open at once. Does no heavy work.
+    fn open(&mut self, options: StreamOptions<'_>) -> Box<dyn RecognitionStream>;
 
     /// Whether a call stops within a few tens of milliseconds of being cancelled. Only such an
     /// engine is given work that may be thrown away.
@@ -127,25 +97,96 @@ pub trait Transcriber: Send {
     fn shrink(&mut self) {}
 }
 
+/// Recognises one turn. Each call's audio goes on from the last's, so a stream may keep whatever
+/// spares it work.
+pub trait RecognitionStream: Send {
+    /// All the words so far, less a wake phrase that has been spotted. Takes bounded time.
+    fn transcribe(
+        &mut self,
+        speech: Speech<'_>,
+        cancel: &Cancel,
+    ) -> Result<Transcript, EngineError>;
+
+    /// A spotter belongs to a stream so that the two can share their work on the same audio.
+    fn wake_spotter(&mut self) -> Option<&mut dyn WakeSpotter> {
+        None
+    }
+}
+
+/// Looks for a wake phrase at the start of a turn.
+pub trait WakeSpotter {
+    /// The phrase, as it was configured. Once one has been found, that verdict stands.
+    fn spot(&mut self, speech: Speech<'_>, cancel: &Cancel) -> Result<Option<String>, EngineError>;
+}
+
+/// A turn whose speaker has paused.
+#[derive(Clone, Debug)]
+pub struct PausedTurn {
+    /// All its words.
+    pub text: String,
+    /// Its latest audio, at [`crate::LISTEN_RATE`], and what the recogniser made of that.
+    pub audio: Arc<[f32]>,
+    pub transcript: Transcript,
+}
+
+/// Predicts whether a pause is the end of a turn. The reply is prepared without waiting for it.
+pub trait TurnDetector: Send {
+    /// The probability that the speaker has more to say.
+    fn unfinished(&mut self, turn: &PausedTurn, cancel: &Cancel) -> Result<f32, EngineError>;
+}
+
+/// How a chunk of text is to be spoken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prosody<'a> {
+    /// The code of its language, or empty for the voice's usual one.
+    pub language: &'a str,
+    /// How many times faster than usual.
+    pub speed: f32,
+    /// With no random variation, which makes it repeatable and easier to transcribe.
+    pub is_steady: bool,
+}
+
+impl Default for Prosody<'_> {
+    fn default() -> Self {
+        Self { language: "", speed: 1.0, is_steady: false }
+    }
+}
+
 /// Text to speech.
 pub trait Synthesizer: Send {
     /// The rate of its mono audio, in hertz.
     fn sample_rate(&self) -> u32;
 
-    /// Chooses the voice for the chunks that follow, by Whisper's code for their language.
-    fn set_language(&mut self, _language: &str) {}
+    /// Starts on one chunk of text: a few words, a clause or a sentence. Chunks played back to back
+    /// sound like one text, each followed by the pause that its punctuation asks for.
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError>;
 
-    /// Makes the chunks that follow this many times faster than usual, for a client. With `None`
-    /// they are for the device's own speaker, at the volume and speed that its user has asked for.
-    fn set_pace(&mut self, _pace: Option<f32>) {}
-
-    /// Starts on one chunk of speakable text: a few words, a clause or a sentence. Chunks played
-    /// back to back sound like one text, each followed by the pause that its punctuation asks for.
-    fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError>;
+    /// All the audio of `text`.
+    fn synthesize(&mut self, text: &str, prosody: Prosody<'_>) -> Result<Vec<f32>, EngineError> {
+        let cancel = Cancel::new();
+        let mut utterance = self.speak(text, prosody, &cancel)?;
+        let mut audio = Vec::new();
+        while let Some(piece) = utterance.next(&cancel)? {
+            audio.extend(piece);
+        }
+        Ok(audio)
+    }
 }
 
 /// A chunk of text on its way to becoming sound.
 pub trait Utterance: Send {
     /// The next few hundred milliseconds of audio, or `None` at the end.
     fn next(&mut self, cancel: &Cancel) -> Result<Option<Vec<f32>>, EngineError>;
+}
+
+/// Audio that is ready is an utterance of one piece.
+impl Utterance for Option<Vec<f32>> {
+    fn next(&mut self, _: &Cancel) -> Result<Option<Vec<f32>>, EngineError> {
+        Ok(self.take())
+    }
 }

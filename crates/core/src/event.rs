@@ -111,11 +111,7 @@ impl Event {
         Self::ToolCalled { turn, tool, ok }
     }
 
-    pub fn reply_started(turn: TurnId, latency: Latency) -> Self {
-        Self::routed_reply_started(turn, latency, &Route::default())
-    }
-
-    pub fn routed_reply_started(turn: TurnId, latency: Latency, route: &Route) -> Self {
+    pub fn reply_started(turn: TurnId, latency: Latency, route: &Route) -> Self {
         Self::ReplyStarted { turn, latency, lane: route.lane, sources: route.sources.clone() }
     }
 

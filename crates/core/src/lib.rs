@@ -10,12 +10,11 @@ mod model;
 mod options;
 mod responder;
 
-
 pub use cancel::Cancel;
 pub use endpoint::{Capture, Captured, EndpointError, Playback, Progress};
 pub use engine::{
-    EngineError, Hearing, Synthesizer, Transcriber, Transcript, Utterance, VoiceDetector, Wake,
-    WakeCheck,
+    EngineError, PausedTurn, Prosody, RecognitionStream, Recognizer, Speech, StreamOptions,
+    Synthesizer, Transcript, TurnDetector, Utterance, VoiceDetector, WakeSpotter,
 };
 pub use event::Event;
 pub use ids::{AttemptId, ConversationId, TurnId};
@@ -23,8 +22,10 @@ pub use latency::Latency;
 pub use model::{
     Budget, Embedder, LanguageModel, Overflow, Slot, Step, Task, ToolCall, ToolSpec, cosine,
 };
-pub use responder::{ActionKind, Lane, ReplyStep, ReplyId, Request, Responder, Route, StockSentence};
-pub use options::{HistoryItem, Trust, ReplyOptions};
+pub use options::{HistoryItem, ReplyOptions, Trust};
+pub use responder::{
+    ActionKind, Lane, ReplyId, ReplyStep, Request, Responder, Route, StockSentence,
+};
 
 use std::time::Duration;
 
@@ -34,8 +35,9 @@ pub const LISTEN_RATE: u32 = 16_000;
 /// Samples in one voice-detector frame: 32 ms.
 pub const FRAME: usize = 512;
 
-/// Whisper's codes, in the order of their tokens. Only large-v3 and its descendants have the last.
-pub const WHISPER_LANGUAGES: &str = "\
+/// The codes by which Riposte knows languages: ISO 639, with `jw` for Javanese. The order is fixed,
+/// as a recogniser numbers its language tokens by it.
+pub const LANGUAGE_CODES: &str = "\
     en zh de es ru ko fr ja pt tr pl ca nl ar sv it id hi fi vi he uk el ms \
     cs ro da hu ta no th ur hr bg lt la mi ml cy sk te fa lv bn sr az sl kn et mk br eu is hy ne \
     mn bs kk sq sw gl mr pa si km sn yo so af oc ka be tg sd gu am yi lo uz fo ht ps tk nn mt sa \

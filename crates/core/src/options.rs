@@ -12,7 +12,7 @@ pub struct ReplyOptions {
     pub tools: Vec<ToolSpec>,
     /// The reply must be a call to one of `tools`.
     pub must_call: bool,
-    /// Whisper's code for the language to answer in, in place of the configured one.
+    /// The code of the language to answer in, in place of the configured one.
     pub language: Option<String>,
 }
 

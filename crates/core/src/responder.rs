@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttemptId, Cancel, ConversationId, EngineError, Overflow, HistoryItem, ReplyOptions, ToolCall};
+use crate::{
+    AttemptId, Cancel, ConversationId, EngineError, HistoryItem, Overflow, ReplyOptions, ToolCall,
+};
 
 /// How a request was answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +33,7 @@ pub struct Request {
     /// Empty if the reply is to follow on from a history that was set: after a tool's output, or
     /// to open the conversation.
     pub message: String,
-    /// Whisper's code for its language, or empty if that is unknown.
+    /// The code of its language, or empty if that is unknown.
     pub language: String,
     /// It was typed at the kiosk view, into the device's own conversation.
     pub is_from_visitor: bool,

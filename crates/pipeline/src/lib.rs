@@ -1,39 +1,21 @@
-//! Internal to Riposte: the threads of a conversation, and the queues between them. No stability
-//! promise.
+//! Internal to Riposte: threads and queues. No stability promise.
+//!
+//! `scheduler` runs the engines on one thread. `device` and `client` each drive a
+//! [`riposte_conversation::Conversation`], whose jobs `dispatch` passes to the scheduler.
 
-mod announcements;
-mod answer;
-mod attempt;
 mod client;
-mod compute;
-mod conductor;
-mod controls;
-mod conversation;
-mod cue;
-mod detector;
-mod dictation;
-mod faults;
-mod intercom;
-mod job;
-mod listen;
-mod load;
-mod notice;
-mod reply;
-mod scribe;
-mod speak;
-mod tape;
-mod track;
+mod device;
+mod dispatch;
+mod error;
+mod recording;
+mod scheduler;
+mod settings;
+mod turn_detector;
 
-pub use announcements::{Announcement, Announcements};
-pub use client::{
-    Detectors, Ears, Line, Listening, Noticed, Output, Service, Stream, Switchboard, Voice, Words,
-};
-pub use compute::{Compute, Engines, Stages};
-pub use controls::Controls;
-pub use conversation::{Conversation, PipelineError, Settings};
-pub use faults::Faults;
-pub use intercom::{Activity, Declined, Intercom, Receipt, Status};
-pub use load::{Limits, Load, Refusal};
-pub use notice::{Notice, Pause};
-pub use scribe::Scribe;
-pub use track::Track;
+pub use client::{Caller, ClientSession, ClientSettings, Clients, SpeechStream, VoiceDetectors};
+pub use device::{Controls, Device, DeviceHandle, Notice, Receipt, Rings, Status};
+pub use error::PipelineError;
+pub use recording::RecordingTranscriber;
+pub use scheduler::{Engines, Limits, Load, Scheduler, SchedulerThread, Supervisor, VoiceLevels};
+pub use settings::Settings;
+pub use turn_detector::TextTurnDetector;

@@ -2,7 +2,7 @@
 
 use rusty_mp3::{Mp3Encoder, Mp3EncoderConfig};
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::format::{Format, PCM_RATE};
 
 const MP3_KBPS: u32 = 96;
@@ -17,7 +17,7 @@ pub(crate) enum Container {
 }
 
 impl Container {
-    pub fn named(name: &str) -> Result<Self, Fault> {
+    pub fn named(name: &str) -> Result<Self, ApiError> {
         match name {
             "pcm" => Ok(Self::Pcm),
             "wav" => Ok(Self::Wav { has_begun: false }),
@@ -25,7 +25,7 @@ impl Container {
                 let config = Mp3EncoderConfig { bitrate_kbps: MP3_KBPS, vbr_quality: None };
                 Ok(Self::Mp3 { encoder: Box::new(Mp3Encoder::new(config)), has_begun: false })
             }
-            _ => Err(Fault::unsupported(
+            _ => Err(ApiError::unsupported(
                 "response_format",
                 format!("use mp3, wav or pcm, not {name}"),
             )),
@@ -45,7 +45,7 @@ impl Container {
     }
 
     /// The bytes that these samples complete.
-    pub fn push(&mut self, samples: &[f32]) -> Result<Vec<u8>, Fault> {
+    pub fn push(&mut self, samples: &[f32]) -> Result<Vec<u8>, ApiError> {
         Ok(match self {
             Self::Wav { has_begun: has_begun @ false } => {
                 *has_begun = true;
@@ -53,7 +53,7 @@ impl Container {
             }
             Self::Pcm | Self::Wav { .. } => Format::Pcm.encode(samples),
             Self::Mp3 { encoder, has_begun } => {
-                encoder.push_pcm_f32(samples, 1, MP3_RATE).map_err(Fault::internal)?;
+                encoder.push_pcm_f32(samples, 1, MP3_RATE).map_err(ApiError::internal)?;
                 frames(encoder, has_begun)
             }
         })

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use audio_codec_algorithms::{decode_alaw, decode_ulaw, encode_alaw, encode_ulaw};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use riposte_audio::Resampler;
 use riposte_core::{LISTEN_RATE, duration_of};
 use serde::{Deserialize, Serialize};
 
-use crate::fault::Fault;
-use crate::g711;
+use crate::error::ApiError;
 use crate::limits::BUFFERED_AUDIO;
 
 pub(crate) const PCM_RATE: u32 = 24_000;
@@ -70,8 +70,8 @@ impl Format {
         let integers = samples.iter().map(|sample| (sample * 32_768.0).round() as i16);
         match self {
             Self::Pcm => integers.flat_map(i16::to_le_bytes).collect(),
-            Self::MuLaw => integers.map(g711::to_mu_law).collect(),
-            Self::ALaw => integers.map(g711::to_a_law).collect(),
+            Self::MuLaw => integers.map(encode_ulaw).collect(),
+            Self::ALaw => integers.map(encode_alaw).collect(),
         }
     }
 
@@ -81,8 +81,8 @@ impl Format {
             Self::Pcm => {
                 bytes.as_chunks().0.iter().map(|pair| scaled(i16::from_le_bytes(*pair))).collect()
             }
-            Self::MuLaw => bytes.iter().map(|&byte| scaled(g711::from_mu_law(byte))).collect(),
-            Self::ALaw => bytes.iter().map(|&byte| scaled(g711::from_a_law(byte))).collect(),
+            Self::MuLaw => bytes.iter().map(|&byte| scaled(decode_ulaw(byte))).collect(),
+            Self::ALaw => bytes.iter().map(|&byte| scaled(decode_alaw(byte))).collect(),
         }
     }
 
@@ -100,7 +100,7 @@ pub(crate) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(format: Format) -> Result<Self, Fault> {
+    pub fn new(format: Format) -> Result<Self, ApiError> {
         Ok(Self { format, resampler: Resampler::new(format.rate(), LISTEN_RATE)?, odd_byte: None })
     }
 
@@ -109,10 +109,10 @@ impl Decoder {
         &mut self,
         base64: &str,
         buffered: Duration,
-    ) -> Result<(Vec<f32>, Duration), Fault> {
+    ) -> Result<(Vec<f32>, Duration), ApiError> {
         let mut bytes = Vec::from_iter(self.odd_byte);
         STANDARD.decode_vec(base64, &mut bytes).map_err(|cause| {
-            Fault::invalid("audio", format!("the audio must be in base64: {cause}"))
+            ApiError::invalid("audio", format!("the audio must be in base64: {cause}"))
         })?;
         let width = self.format.sample_bytes();
         let length = duration_of(bytes.len() / width, self.format.rate());
@@ -122,7 +122,7 @@ impl Decoder {
                  at a time",
                 BUFFERED_AUDIO.as_secs()
             );
-            return Err(Fault::request("input_audio_buffer_full", message).at("audio"));
+            return Err(ApiError::request("input_audio_buffer_full", message).at("audio"));
         }
         self.odd_byte = bytes.last().copied().filter(|_| !bytes.len().is_multiple_of(width));
         let mut samples = Vec::new();

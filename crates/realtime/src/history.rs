@@ -1,13 +1,12 @@
 //! A session's items, and what the language model is given of them.
 
-use riposte_core::HistoryItem;
-use riposte_pipeline::Words;
+use riposte_core::{HistoryItem, Request};
 use serde_json::json;
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::limits::{HISTORY_BYTES, HISTORY_ITEMS};
+use crate::outbox::Outbox;
 use crate::protocol::{Body, Item, Part};
-use crate::session::Outbox;
 
 #[derive(Default)]
 pub(crate) struct History(Vec<Item>);
@@ -17,9 +16,9 @@ impl History {
         &self.0
     }
 
-    pub fn index_of(&self, id: &str) -> Result<usize, Fault> {
+    pub fn index_of(&self, id: &str) -> Result<usize, ApiError> {
         self.0.iter().position(|item| item.id == id).ok_or_else(|| {
-            Fault::request("item_not_found", format!("the conversation has no item {id:?}"))
+            ApiError::request("item_not_found", format!("the conversation has no item {id:?}"))
         })
     }
 
@@ -49,6 +48,13 @@ impl History {
         out.send(kind, json!({"item": item, "previous_item_id": previous}));
     }
 
+    /// Keeps these user items from being asked again.
+    pub fn spend(&mut self, ids: &[String]) {
+        for item in &mut self.0 {
+            item.is_spent |= ids.contains(&item.id);
+        }
+    }
+
     /// Takes out the oldest item if there are too many. System messages go last.
     pub fn shed(&mut self) -> Option<Item> {
         let bytes: usize = self.0.iter().map(|item| item.text().len()).sum();
@@ -64,20 +70,27 @@ impl History {
 /// Items as the language model takes them.
 #[derive(Default)]
 pub(crate) struct Context<'a> {
-    /// The system messages.
-    pub notes: Vec<&'a str>,
-    pub said: Vec<HistoryItem>,
-    /// All that the user has said since the last answer that they heard.
-    pub request: Words,
+    pub system_messages: Vec<&'a str>,
+    pub history: Vec<HistoryItem>,
+    /// All that the user has said since the last answer that they heard, and its items' ids.
+    pub request: Request,
+    pub request_ids: Vec<String>,
+    /// Spent words, which enter the history only if an answer follows them.
+    spent: Request,
 }
 
 impl<'a> Context<'a> {
     pub fn of(items: impl IntoIterator<Item = &'a Item>) -> Self {
-        let (mut context, mut calls) = (Self::default(), Vec::new());
+        let mut context = Self::default();
+        let mut calls = Vec::new();
         for item in items {
             match &item.body {
-                Body::System(text) => context.notes.push(text),
-                Body::User(parts) => parts.iter().for_each(|part| context.hear(part)),
+                Body::System(text) => context.system_messages.push(text),
+                Body::User(parts) if item.is_spent => append(&mut context.spent, parts),
+                Body::User(parts) => {
+                    append(&mut context.request, parts);
+                    context.request_ids.push(item.id.clone());
+                }
                 Body::Assistant(text, _) if text.trim().is_empty() => {}
                 Body::Assistant(text, _) => context.push(HistoryItem::Assistant(text.clone())),
                 Body::Call { call_id, call } => {
@@ -87,7 +100,8 @@ impl<'a> Context<'a> {
                 Body::Output { call_id, output } => {
                     // Its call may have been deleted, and a prompt cannot hold it alone.
                     if let Some((_, tool)) = calls.iter().rfind(|(id, _)| *id == call_id) {
-                        context.push(HistoryItem::Output { tool: (*tool).clone(), text: output.clone() });
+                        let (tool, text) = ((*tool).clone(), output.clone());
+                        context.push(HistoryItem::Output { tool, text });
                     }
                 }
             }
@@ -95,32 +109,27 @@ impl<'a> Context<'a> {
         context
     }
 
-    /// Ends the request with a turn that is not yet an item, whose timing it takes on.
-    pub fn followed_by(mut self, turn: &Words) -> Self {
-        self.hear(&Part::Heard { text: turn.text.clone(), language: turn.language.clone() });
-        let text = std::mem::replace(&mut self.request, turn.clone()).text;
-        self.request.text = text;
-        self
+    fn push(&mut self, answer: HistoryItem) {
+        let spent = std::mem::take(&mut self.spent).message;
+        let request = std::mem::take(&mut self.request).message;
+        self.request_ids.clear();
+        let asked = if request.is_empty() { spent } else { request };
+        if !asked.is_empty() {
+            self.history.push(HistoryItem::User(asked));
+        }
+        self.history.push(answer);
     }
+}
 
-    fn hear(&mut self, part: &Part) {
-        let (request, text) = (&mut self.request, part.text().trim());
-        if text.is_empty() {
-            return;
+fn append(request: &mut Request, parts: &[Part]) {
+    for part in parts.iter().filter(|part| !part.text().trim().is_empty()) {
+        if !request.message.is_empty() {
+            request.message.push(' ');
         }
-        if !request.text.is_empty() {
-            request.text.push(' ');
-        }
-        request.text.push_str(text);
+        request.message.push_str(part.text().trim());
         request.language = match part {
-            Part::Heard { language, .. } => language.clone(),
+            Part::Transcribed { language, .. } => language.clone(),
             _ => String::new(),
         };
-    }
-
-    fn push(&mut self, said: HistoryItem) {
-        let request = std::mem::take(&mut self.request).text;
-        self.said.extend((!request.is_empty()).then_some(HistoryItem::User(request)));
-        self.said.push(said);
     }
 }

@@ -4,15 +4,14 @@
 //! Realtime conversation.
 
 mod container;
-mod fault;
+mod error;
 mod format;
-mod g711;
 mod history;
 mod limits;
+mod outbox;
 mod protocol;
 mod routes;
 mod session;
-mod timeline;
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -21,5 +20,5 @@ pub use routes::routes;
 
 /// A refusal in the shape that OpenAI's clients understand.
 pub fn error_response(status: StatusCode, code: &str, message: &str) -> Response {
-    fault::Fault::new(status, code, message).into_response()
+    error::ApiError::new(status, code, message).into_response()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 
 /// One WebSocket message, and all those that wait to be read.
 pub(crate) const MESSAGE_BYTES: usize = 16 << 20;
@@ -30,22 +30,22 @@ pub(crate) const UPLOAD_TIME: Duration = Duration::from_secs(120);
 pub(crate) const RECORDING: Duration = Duration::from_secs(2 * 3600);
 pub(crate) const SPEECH_CHARACTERS: usize = 4096;
 
-pub(crate) fn check_length(param: &str, text: &str, most: usize) -> Result<(), Fault> {
+pub(crate) fn check_length(param: &str, text: &str, most: usize) -> Result<(), ApiError> {
     if text.len() <= most {
         return Ok(());
     }
     let message = format!("{param} has {} bytes: shorten it to {most} or fewer", text.len());
-    Err(Fault::request("string_above_max_length", message).at(param))
+    Err(ApiError::request("string_above_max_length", message).at(param))
 }
 
 pub(crate) fn check_range<T: PartialOrd + std::fmt::Display>(
     param: &str,
     value: Option<T>,
     (least, most): (T, T),
-) -> Result<(), Fault> {
+) -> Result<(), ApiError> {
     match value {
         Some(value) if value < least || value > most => {
-            Err(Fault::invalid(param, format!("{param} is {value}: choose {least} to {most}")))
+            Err(ApiError::invalid(param, format!("{param} is {value}: choose {least} to {most}")))
         }
         _ => Ok(()),
     }

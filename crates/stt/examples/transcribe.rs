@@ -12,8 +12,9 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use riposte_core::{Cancel, Hearing, Transcriber};
+use riposte_core::Cancel;
 use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
+use riposte_stt::{PassRequest, WhisperEngine};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -37,7 +38,7 @@ fn main() -> Result<()> {
         reuse_encoding: window != "live-whole",
     };
     let started = Instant::now();
-    let mut engine: Box<dyn Transcriber> = match engine.as_str() {
+    let mut engine: Box<dyn WhisperEngine> = match engine.as_str() {
         "short-window" => {
             Box::new(ShortWindow::load(&options, &std::env::temp_dir().join("riposte-example"))?)
         }
@@ -52,13 +53,14 @@ fn main() -> Result<()> {
         let mut draft = None;
         if window.starts_with("live") {
             let unheard = fastrand::Rng::with_seed(audio.len() as u64).usize(1600..7200);
-            let early = Hearing::of(&audio[..audio.len().saturating_sub(unheard)]);
-            draft = Some(engine.transcribe(Hearing { partial: true, ..early }, &Cancel::new())?);
+            let early = PassRequest::of(&audio[..audio.len().saturating_sub(unheard)]);
+            draft =
+                Some(engine.transcribe(PassRequest { partial: true, ..early }, &Cancel::new())?);
         }
         let started = Instant::now();
         let (draft, partial) = (draft.as_ref(), window == "partial");
-        let hearing = Hearing { draft, partial, ..Hearing::of(&audio) };
-        let heard = engine.transcribe(hearing, &Cancel::new())?;
+        let request = PassRequest { draft, partial, ..PassRequest::of(&audio) };
+        let heard = engine.transcribe(request, &Cancel::new())?;
         println!(
             "{file}\t{:.1}\t{}\t{:.3}\t{:.3}\t{:.3}\t{}\t{}",
             started.elapsed().as_secs_f64() * 1000.0,

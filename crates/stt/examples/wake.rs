@@ -13,8 +13,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use riposte_core::{Cancel, Hearing, LISTEN_RATE, Transcriber, WakeCheck};
+use riposte_core::{Cancel, LISTEN_RATE};
 use riposte_stt::{Options, ShortWindow, wake_span};
+use riposte_stt::{PassRequest, WhisperEngine};
 
 /// Seconds that the pipeline leaves before speech, and after it at a pause.
 const BEFORE: f32 = 0.32;
@@ -57,17 +58,16 @@ fn main() -> Result<()> {
         let speech = &audio[index(start - BEFORE)..index(end + AFTER)];
         let opening = &speech[..speech.len().min(index(start + span) - index(start - BEFORE))];
         let started = Instant::now();
-        let check = Hearing { partial: true, wake: WakeCheck::Required, ..Hearing::of(opening) };
-        let mut heard = engine.transcribe(check, &Cancel::new())?;
+        let wake = engine.spot(PassRequest::of(opening), &Cancel::new())?;
         let took = started.elapsed();
         busy += took;
-        if let Some(wake) = &heard.wake {
+        let mut heard = "\t".to_owned();
+        if let Some(wake) = &wake {
             *wakes.entry(wake.phrase.clone()).or_default() += 1;
-            let whole = Hearing { draft: Some(&heard), ..Hearing::of(speech) };
-            heard = engine.transcribe(whole, &Cancel::new())?;
+            let whole = PassRequest { wake: Some(wake), ..PassRequest::of(speech) };
+            heard = format!("{}\t{}", wake.phrase, engine.transcribe(whole, &Cancel::new())?.text);
         }
-        let (ms, phrase) = (took.as_millis(), heard.wake.unwrap_or_default().phrase);
-        println!("{}\t{start:.2}\t{ms}\t{phrase}\t{}", file.display(), heard.text);
+        println!("{}\t{start:.2}\t{}\t{heard}", file.display(), took.as_millis());
     }
     eprintln!("{} checks in {busy:.1?}; wakes: {wakes:?}", segments.len());
     Ok(())

@@ -4,16 +4,20 @@
 //! judging the result and retrying are in `decoding`, and are the same for all.
 
 mod decoding;
+mod engine;
 mod error;
 mod model;
 mod short_window;
+mod stream;
 mod whisper_cpp;
 
 use std::path::PathBuf;
 
 pub use decoding::wake_span;
+pub use engine::{Decoded, PassRequest, Wake, WhisperEngine};
 pub use error::SttError;
 pub use short_window::ShortWindow;
+pub use stream::WhisperRecognizer;
 pub use whisper_cpp::{WhisperCpp, find_helper};
 
 /// How to load an engine.
@@ -33,7 +37,7 @@ pub struct Options {
     pub vocabulary: String,
     /// Always encode the whole 30 s window: the slow baseline.
     pub full_window: bool,
-    /// What a [`riposte_core::WakeCheck`] listens for: up to 8 phrases, of up to 6 words and 48
+    /// What a [`riposte_core::WakeSpotter`] listens for: up to 8 phrases, of up to 6 words and 48
     /// characters each.
     pub wake_phrases: Vec<String>,
     /// From 0 to 1, and 0.5 as a rule. Higher wakes more easily, by mistake too.

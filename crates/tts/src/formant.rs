@@ -8,7 +8,7 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use riposte_core::{Cancel, EngineError, Utterance};
+use riposte_core::{Cancel, EngineError, Prosody, Synthesizer, Utterance};
 
 use crate::child::{Child, PATIENCE, as_plain_text};
 use crate::level::Gain;
@@ -56,16 +56,26 @@ impl Formant {
             }
         }
     }
+}
 
-    pub fn speak(&self, text: &str, speed: f32) -> Box<dyn Utterance> {
-        let text = riposte_text::for_voice(text, &self.language);
-        Box::new(Speech {
+impl Synthesizer for Formant {
+    fn sample_rate(&self) -> u32 {
+        RATE
+    }
+
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        _: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError> {
+        Ok(Box::new(Speech {
             language: self.language.clone(),
-            pause: final_pause(&text),
-            state: State::Waiting { text, speed },
+            pause: final_pause(text),
+            state: State::Waiting { text: text.into(), speed: prosody.speed },
             gain: self.gain,
             trimmer: Trimmer::new(RATE),
-        })
+        }))
     }
 }
 

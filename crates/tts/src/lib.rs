@@ -19,9 +19,11 @@ mod piper;
 mod resample;
 mod script;
 mod silence;
+mod stretch;
 mod utterance;
 mod voices;
 
 pub use error::TtsError;
 pub use piper::{Options, Piper};
-pub use voices::Voices;
+pub use stretch::stretched;
+pub use voices::{Voice, Voices};

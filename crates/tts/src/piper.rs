@@ -4,17 +4,17 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use riposte_core::{Cancel, EngineError, Synthesizer, Utterance};
+use riposte_core::{Cancel, EngineError, Prosody, Synthesizer, Utterance};
 use riposte_native::onnx::OnnxError;
 
 use crate::config::Config;
 use crate::level::Gain;
 use crate::network::{Delivery, Network};
 use crate::phonemes::Phonemizer;
-use crate::utterance::{self, Renderer, Speech};
+use crate::utterance::{Renderer, Speech};
 use crate::{TtsError, graph};
 
-/// Which voice to load, and how it should speak.
+/// Which voice to load.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The `.onnx` file. Its `.onnx.json` is beside it.
@@ -22,8 +22,6 @@ pub struct Options {
     pub threads: usize,
     /// A name or number, for voices that have several speakers.
     pub speaker: Option<String>,
-    /// From 0.25 to 4, where 1 is the voice's own pace.
-    pub speed: f32,
 }
 
 /// A Piper voice. ONNX Runtime must be loaded first.
@@ -31,9 +29,7 @@ pub struct Piper {
     phonemizer: Phonemizer,
     renderer: Renderer,
     streams: bool,
-    /// The length of its phonemes at its own pace.
-    own_length: f32,
-    /// Such as `en`. Numbers and symbols are worded in it.
+    /// Such as `en`.
     language: String,
 }
 
@@ -49,22 +45,7 @@ impl Piper {
         Self::open(options, false)
     }
 
-    /// Turns off the voice's random variation, so that a text always gives the same samples.
-    pub fn repeatable(mut self) -> Self {
-        self.renderer.delivery = self.renderer.delivery.steady();
-        self
-    }
-
-    pub(crate) fn delivery(&mut self) -> &mut Delivery {
-        &mut self.renderer.delivery
-    }
-
-    /// Changes [`Options::speed`] for what is spoken from now on.
-    pub fn set_speed(&mut self, speed: f32) {
-        self.renderer.delivery.length = self.own_length / speed;
-    }
-
-    /// Whisper's code for the voice's language.
+    /// The code of the voice's language.
     pub fn language(&self) -> &str {
         &self.language
     }
@@ -74,24 +55,18 @@ impl Piper {
         self.streams
     }
 
-    /// All the audio of `text`.
-    pub fn synthesize(&mut self, text: &str) -> Result<Vec<f32>, EngineError> {
-        utterance::all_of(self, text)
-    }
-
     /// What the network is given for `text`: one list of ids for each sentence.
     pub fn phoneme_ids(&mut self, text: &str) -> Result<Vec<Vec<i64>>, EngineError> {
         Ok(self.phonemizer.runs(text, &Cancel::new())?.into_iter().map(|run| run.ids).collect())
     }
 
     fn open(options: &Options, split: bool) -> Result<Self, TtsError> {
-        check_speed(options.speed)?;
         let voice = &options.voice;
         std::fs::metadata(voice).map_err(|error| TtsError::voice(voice, error))?;
         let config = Config::beside(voice)?;
         let delivery = Delivery {
             speaker: config.speaker(options.speaker.as_deref())?,
-            length: config.inference.length_scale / options.speed,
+            length: config.inference.length_scale,
             noise: config.inference.noise_scale,
             length_noise: config.inference.noise_w,
         };
@@ -112,13 +87,7 @@ impl Piper {
         let streams = network.streams();
         let network = Arc::new(Mutex::new(network));
         let renderer = Renderer { network, delivery, gain, rate: config.audio.sample_rate };
-        Ok(Self {
-            phonemizer,
-            renderer,
-            streams,
-            own_length: config.inference.length_scale,
-            language: config.language(),
-        })
+        Ok(Self { phonemizer, renderer, streams, language: config.language() })
     }
 }
 
@@ -127,15 +96,21 @@ impl Synthesizer for Piper {
         self.renderer.rate
     }
 
-    fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
-        let runs = self.phonemizer.runs(&riposte_text::for_voice(text, &self.language), cancel)?;
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError> {
+        let runs = self.phonemizer.runs(text, cancel)?;
         cancel.check()?;
-        Ok(Box::new(Speech::start(self.renderer.clone(), runs)?))
+        let mut renderer = self.renderer.clone();
+        renderer.delivery.length /= prosody.speed;
+        if prosody.is_steady {
+            renderer.delivery = renderer.delivery.steady();
+        }
+        Ok(Box::new(Speech::start(renderer, runs)?))
     }
-}
-
-pub(crate) fn check_speed(speed: f32) -> Result<(), TtsError> {
-    if (0.25..=4.0).contains(&speed) { Ok(()) } else { Err(TtsError::Speed(speed)) }
 }
 
 /// Opens a network and has it say a sample, which proves it, warms it up and gives its level.

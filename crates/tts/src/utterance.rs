@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use riposte_core::{Cancel, EngineError, Synthesizer, Utterance};
+use riposte_core::{Cancel, EngineError, Utterance};
 
 use crate::level::Gain;
 use crate::network::{Delivery, Encoded, Network};
@@ -90,17 +90,6 @@ impl Utterance for Speech {
         self.window = LONGEST_WINDOW.min(self.window * 2);
         Ok((!out.is_empty()).then_some(out))
     }
-}
-
-/// All the audio that `voice` makes of `text`.
-pub fn all_of(voice: &mut impl Synthesizer, text: &str) -> Result<Vec<f32>, EngineError> {
-    let never = Cancel::new();
-    let mut utterance = voice.speak(text, &never)?;
-    let mut audio = Vec::new();
-    while let Some(window) = utterance.next(&never)? {
-        audio.extend(window);
-    }
-    Ok(audio)
 }
 
 fn failed(error: ort::Error) -> EngineError {

@@ -1,80 +1,81 @@
-//! Several voices as one synthesizer, with espeak-ng's own for the languages that have none.
+//! Any synthesizers as one voice. Here, once for all of them, text is divided by language, numbers
+//! are worded, the configured speed is applied and the audio is brought to one rate.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::{Entry, HashMap};
+use std::ops::RangeInclusive;
 
-use riposte_core::{Cancel, EngineError, Synthesizer, Utterance};
+use riposte_core::{Cancel, EngineError, Prosody, Synthesizer, Utterance};
 
 use crate::formant::{self, Formant};
-use crate::piper::check_speed;
 use crate::resample::resampled;
-use crate::{Piper, TtsError, language, script, utterance};
+use crate::{Piper, TtsError, language, script};
 
-/// Speaks each language with the best voice at hand, at one sample rate.
+const SPEEDS: RangeInclusive<f32> = 0.25..=4.0;
+
+pub struct Voice {
+    /// `None` if it speaks whichever it is told to.
+    pub language: Option<String>,
+    pub synthesizer: Box<dyn Synthesizer>,
+}
+
+impl From<Piper> for Voice {
+    fn from(piper: Piper) -> Self {
+        Self { language: Some(piper.language().into()), synthesizer: Box::new(piper) }
+    }
+}
+
+/// Speaks each language with the best voice at hand, or else with espeak-ng's own.
 pub struct Voices {
-    /// The main voice is first.
-    pipers: Vec<Piper>,
+    voices: Vec<Voice>,
     /// By language, from its first use.
     fallbacks: HashMap<String, Formant>,
-    language: String,
+    usual_language: String,
     speed: f32,
 }
 
 impl Voices {
-    /// The first of `pipers` is the main voice, and gives the sample rate and the language to begin
-    /// with. There may be none. Of two for one language, the first is used.
-    pub fn new(pipers: Vec<Piper>, speed: f32) -> Result<Self, TtsError> {
-        check_speed(speed)?;
-        let language = pipers.first().map_or("en", Piper::language).to_owned();
-        let mut voices = Self { pipers, fallbacks: HashMap::new(), language, speed };
-        voices.set_speed(speed);
-        Ok(voices)
+    /// The first of `voices` gives the sample rate and the usual language. There may be none. Of
+    /// two for one language, the first is used.
+    pub fn new(voices: Vec<Voice>, speed: f32) -> Result<Self, TtsError> {
+        if !SPEEDS.contains(&speed) {
+            return Err(TtsError::Speed(speed));
+        }
+        let first = voices.first().and_then(|voice| voice.language.clone());
+        let usual_language = first.unwrap_or_else(|| "en".into());
+        Ok(Self { voices, fallbacks: HashMap::new(), usual_language, speed })
     }
 
-    /// Whisper's codes for the languages of the Piper voices, the main one's first.
+    /// The codes of the languages that have a voice of their own, the first voice's first.
     pub fn languages(&self) -> Vec<String> {
-        let mut codes: Vec<String> = Vec::new();
-        for code in self.pipers.iter().map(Piper::language) {
-            if !codes.iter().any(|listed| listed == code) {
-                codes.push(code.into());
+        let mut codes = Vec::new();
+        for code in self.voices.iter().filter_map(|voice| voice.language.clone()) {
+            if !codes.contains(&code) {
+                codes.push(code);
             }
         }
         codes
     }
 
+    /// For text whose [`Prosody`] names none.
+    pub fn set_usual_language(&mut self, language: &str) {
+        self.usual_language = language::whisper_code(language);
+    }
+
     /// Readies a voice for `language`, so that the lack of one shows before the first reply does.
     pub fn prepare(&mut self, language: &str) -> Result<(), TtsError> {
-        let language = language::whisper_code(language);
-        if self.pipers.iter().all(|piper| piper.language() != language) {
-            self.fallback(&language)?;
+        self.voice_for(&language::whisper_code(language)).map(drop)
+    }
+
+    fn voice_for(&mut self, language: &str) -> Result<&mut dyn Synthesizer, TtsError> {
+        let speaks = |voice: &Voice| voice.language.as_ref().is_none_or(|own| own == language);
+        match self.voices.iter().position(speaks) {
+            Some(index) => Ok(&mut *self.voices[index].synthesizer),
+            None => Ok(self.fallback(language)?),
         }
-        Ok(())
     }
 
-    /// Changes the pace of every voice, where 1 is its own.
-    pub fn set_speed(&mut self, speed: f32) {
-        self.speed = speed;
-        self.pipers.iter_mut().for_each(|piper| piper.set_speed(speed));
-    }
-
-    /// Runs `speak` with the voices' random variation off, which makes them easier to transcribe.
-    pub fn steadily<T>(&mut self, speak: impl FnOnce(&mut Self) -> T) -> T {
-        let steady = |piper: &mut Piper| {
-            let steady = piper.delivery().steady();
-            std::mem::replace(piper.delivery(), steady)
-        };
-        let usual: Vec<_> = self.pipers.iter_mut().map(steady).collect();
-        let result = speak(self);
-        self.pipers.iter_mut().zip(usual).for_each(|(piper, usual)| *piper.delivery() = usual);
-        result
-    }
-
-    /// All the audio of `text`.
-    pub fn synthesize(&mut self, text: &str) -> Result<Vec<f32>, EngineError> {
-        utterance::all_of(self, text)
-    }
-
-    fn fallback(&mut self, language: &str) -> Result<&Formant, TtsError> {
+    fn fallback(&mut self, language: &str) -> Result<&mut Formant, TtsError> {
         Ok(match self.fallbacks.entry(language.into()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
@@ -88,48 +89,41 @@ impl Voices {
             }
         })
     }
-
-    fn speak_in(
-        &mut self,
-        language: &str,
-        text: &str,
-        cancel: &Cancel,
-    ) -> Result<Box<dyn Utterance>, EngineError> {
-        let (rate, speed) = (self.sample_rate(), self.speed);
-        match self.pipers.iter_mut().find(|piper| piper.language() == language) {
-            Some(piper) => resampled(piper.speak(text, cancel)?, piper.sample_rate(), rate),
-            None => resampled(self.fallback(language)?.speak(text, speed), formant::RATE, rate),
-        }
-    }
 }
 
 impl Synthesizer for Voices {
     fn sample_rate(&self) -> u32 {
-        self.pipers.first().map_or(formant::RATE, Piper::sample_rate)
+        self.voices.first().map_or(formant::RATE, |voice| voice.synthesizer.sample_rate())
     }
 
-    /// An empty code leaves the voice as it is.
-    fn set_language(&mut self, language: &str) {
-        if !language.is_empty() {
-            self.language = language::whisper_code(language);
-        }
-    }
-
-    fn speak(&mut self, text: &str, cancel: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
-        let (chosen, voiced) = (self.language.clone(), self.languages());
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError> {
+        let chosen = match prosody.language {
+            "" => self.usual_language.clone(),
+            language => language::whisper_code(language),
+        };
+        let speed = (self.speed * prosody.speed).clamp(*SPEEDS.start(), *SPEEDS.end());
+        let (rate, voiced) = (self.sample_rate(), self.languages());
         let mut parts = VecDeque::new();
         for (language, text) in script::passages(text, &chosen, &voiced) {
             cancel.check()?;
-            parts.push_back(self.speak_in(language, text, cancel)?);
+            let voice = self.voice_for(language)?;
+            let text = riposte_text::for_voice(text, language);
+            let utterance = voice.speak(&text, Prosody { language, speed, ..prosody }, cancel)?;
+            parts.push_back(resampled(utterance, voice.sample_rate(), rate)?);
         }
-        Ok(Box::new(Relay(parts)))
+        Ok(Box::new(Sequence(parts)))
     }
 }
 
 /// One utterance after another.
-struct Relay(VecDeque<Box<dyn Utterance>>);
+struct Sequence(VecDeque<Box<dyn Utterance>>);
 
-impl Utterance for Relay {
+impl Utterance for Sequence {
     fn next(&mut self, cancel: &Cancel) -> Result<Option<Vec<f32>>, EngineError> {
         while let Some(part) = self.0.front_mut() {
             if let Some(audio) = part.next(cancel)? {

@@ -1,14 +1,15 @@
 //! Keeps conversations between requests, as Home Assistant connects afresh for each.
 //!
-//! The whole line is kept, and not only its words, so that a question awaiting a yes lasts too.
+//! The whole session is kept, and not only its words, so that a question awaiting a yes lasts too.
 
 use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use riposte_conversation::JobError;
 use riposte_core::Cancel;
-use riposte_pipeline::{Line, Refusal, Switchboard};
+use riposte_pipeline::{ClientSession, Clients};
 
 /// Each takes a place from other clients, so together they get one in this many.
 const SHARE_OF_PLACES: usize = 4;
@@ -19,47 +20,47 @@ pub(crate) type Key = (IpAddr, String);
 struct Kept {
     key: Key,
     /// Held for a whole request, so that a conversation's replies stay in order.
-    line: Arc<Mutex<Line>>,
+    session: Arc<Mutex<ClientSession>>,
     used: Instant,
 }
 
 pub(crate) struct Conversations {
-    board: Switchboard,
+    clients: Clients,
     /// The least recently used first.
     kept: Mutex<VecDeque<Kept>>,
     changed: Condvar,
 }
 
 impl Conversations {
-    pub(crate) fn new(board: Switchboard) -> Self {
-        Self { board, kept: Mutex::default(), changed: Condvar::new() }
+    pub(crate) fn new(clients: Clients) -> Self {
+        Self { clients, kept: Mutex::default(), changed: Condvar::new() }
     }
 
-    /// The line kept under `key`, or else one from `open`.
-    pub(crate) fn line(
+    /// The session kept under `key`, or else one from `open`.
+    pub(crate) fn session(
         &self,
         key: Key,
-        open: impl FnOnce() -> Result<Line, Refusal>,
-    ) -> Result<Arc<Mutex<Line>>, Refusal> {
-        if let Some(line) = resume(&mut self.kept(), &key) {
-            return Ok(line);
+        open: impl FnOnce() -> Result<ClientSession, JobError>,
+    ) -> Result<Arc<Mutex<ClientSession>>, JobError> {
+        if let Some(session) = resume(&mut self.kept(), &key) {
+            return Ok(session);
         }
-        // Opening may give up a kept line, so the list is not held meanwhile.
-        let line = Arc::new(Mutex::new(open()?));
+        // Opening may give up a kept session, so the list is not held meanwhile.
+        let session = Arc::new(Mutex::new(open()?));
         let mut kept = self.kept();
         Ok(resume(&mut kept, &key).unwrap_or_else(|| {
-            let most = (self.board.limits().clients / SHARE_OF_PLACES).max(1);
-            kept.push_back(Kept { key, line: line.clone(), used: Instant::now() });
+            let most = (self.clients.limits().clients / SHARE_OF_PLACES).max(1);
+            kept.push_back(Kept { key, session: session.clone(), used: Instant::now() });
             let surplus = kept.len().saturating_sub(most);
             kept.drain(..surplus);
-            line
+            session
         }))
     }
 
     /// Frees the place of the oldest that is not being answered.
     pub(crate) fn give_up_one(&self) {
         let mut kept = self.kept();
-        if let Some(index) = kept.iter().position(|kept| Arc::strong_count(&kept.line) == 1) {
+        if let Some(index) = kept.iter().position(|kept| Arc::strong_count(&kept.session) == 1) {
             kept.remove(index);
         }
     }
@@ -86,9 +87,9 @@ impl Conversations {
     }
 }
 
-fn resume(kept: &mut VecDeque<Kept>, key: &Key) -> Option<Arc<Mutex<Line>>> {
+fn resume(kept: &mut VecDeque<Kept>, key: &Key) -> Option<Arc<Mutex<ClientSession>>> {
     let found = kept.remove(kept.iter().position(|kept| kept.key == *key)?)?;
-    let line = found.line.clone();
+    let session = found.session.clone();
     kept.push_back(Kept { used: Instant::now(), ..found });
-    Some(line)
+    Some(session)
 }

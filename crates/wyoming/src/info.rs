@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::codec::Event;
-use crate::service::Shared;
+use crate::shared::Shared;
 
 /// Home Assistant names its entities after this, and tells services apart by it.
 const NAME: &str = "Riposte";
 
 pub(crate) fn info(shared: &Shared) -> Event {
-    let (heard, spoken) = (&shared.options.languages_heard, shared.board.languages());
+    let (heard, spoken) = (&shared.options.languages_heard, shared.clients.languages());
     let voice =
         |code: &String| artifact(code, &format!("{NAME} ({code})"), json!({ "languages": [code] }));
     let asr = json!({

@@ -3,15 +3,17 @@
 mod announce;
 mod codec;
 mod conversations;
-mod converse;
-mod fault;
-mod hear;
+mod error;
+mod handle;
 mod info;
 mod pcm;
 mod peer;
 mod request;
 mod service;
-mod speak;
+mod shared;
+mod synthesize;
+mod transcribe;
 
 pub use codec::{CodecError, Event};
-pub use service::{Options, Service};
+pub use service::Service;
+pub use shared::Options;

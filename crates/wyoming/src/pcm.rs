@@ -4,7 +4,7 @@ use riposte_audio::Resampler;
 use riposte_core::LISTEN_RATE;
 use serde::{Deserialize, Serialize};
 
-use crate::fault::Fault;
+use crate::error::ServiceError;
 
 const MAX_SECONDS: u64 = 300;
 const MAX_CHANNELS: usize = 64;
@@ -27,27 +27,31 @@ pub(crate) struct Decoder {
 }
 
 impl Decoder {
-    pub(crate) fn new(format: Format) -> Result<Self, Fault> {
+    pub(crate) fn new(format: Format) -> Result<Self, ServiceError> {
         if !(1..=4).contains(&format.width) || !(1..=MAX_CHANNELS).contains(&format.channels) {
-            return Err(Fault::Invalid(format!(
+            return Err(ServiceError::Invalid(format!(
                 "audio must have a `width` of 1 to 4 bytes, and 1 to {MAX_CHANNELS} `channels`"
             )));
         }
         let frames = MAX_SECONDS * u64::from(format.rate);
         Ok(Self {
             format,
-            resampler: Resampler::new(format.rate, LISTEN_RATE).map_err(Fault::invalid)?,
+            resampler: Resampler::new(format.rate, LISTEN_RATE).map_err(ServiceError::invalid)?,
             partial_frame: Vec::new(),
             bytes_left: frames * (format.width * format.channels) as u64,
         })
     }
 
-    pub(crate) fn push(&mut self, format: Format, bytes: &[u8]) -> Result<Vec<f32>, Fault> {
+    pub(crate) fn push(&mut self, format: Format, bytes: &[u8]) -> Result<Vec<f32>, ServiceError> {
         if format != self.format {
-            return Err(Fault::invalid("all the chunks of one recording must have one format"));
+            return Err(ServiceError::invalid(
+                "all the chunks of one recording must have one format",
+            ));
         }
         self.bytes_left = self.bytes_left.checked_sub(bytes.len() as u64).ok_or_else(|| {
-            Fault::TooLong(format!("the audio is over {MAX_SECONDS} s long: send it in parts"))
+            ServiceError::TooLong(format!(
+                "the audio is over {MAX_SECONDS} s long: send it in parts"
+            ))
         })?;
         self.partial_frame.extend_from_slice(bytes);
         let frames = self.partial_frame.chunks_exact(format.width * format.channels);
@@ -56,14 +60,14 @@ impl Decoder {
         let mono: Vec<f32> = frames.map(|frame| sum(frame) / format.channels as f32).collect();
         self.partial_frame = rest;
         let mut samples = Vec::new();
-        self.resampler.push(&mono, &mut samples).map_err(Fault::invalid)?;
+        self.resampler.push(&mono, &mut samples).map_err(ServiceError::invalid)?;
         Ok(samples)
     }
 
     /// What the resampler was holding back.
-    pub(crate) fn finish(self) -> Result<Vec<f32>, Fault> {
+    pub(crate) fn finish(self) -> Result<Vec<f32>, ServiceError> {
         let mut samples = Vec::new();
-        self.resampler.finish(&mut samples).map_err(Fault::invalid)?;
+        self.resampler.finish(&mut samples).map_err(ServiceError::invalid)?;
         Ok(samples)
     }
 }

@@ -4,19 +4,19 @@ use std::io::{self, BufReader, Write};
 use std::net::{IpAddr, Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased};
-use riposte_pipeline::Line;
+use crossbeam_channel::{Receiver, Select, Sender, TryRecvError, bounded};
+use riposte_conversation::JobResult;
 use serde_json::json;
 
 use crate::codec::{CodecError, Event};
-use crate::fault::Fault;
+use crate::error::ServiceError;
 use crate::info::info;
-use crate::request::Request;
-use crate::service::Shared;
+use crate::request::Message;
+use crate::shared::Shared;
 
 /// Events read and not yet taken. When it is full the client waits.
 const EVENT_QUEUE: usize = 4;
-/// The engines ring no bell when they stop, or when they have room for more text.
+/// Nothing wakes the thread when the service stops, or the engines have room for more text.
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 /// Closing with input unread resets the connection, which can lose the error just sent.
 const LINGER: Duration = Duration::from_secs(2);
@@ -42,41 +42,56 @@ impl<'a> Peer<'a> {
         Ok(Self { shared, address, socket, events, active: Instant::now() })
     }
 
-    pub(crate) fn send(&mut self, event: &Event) -> Result<(), Fault> {
-        self.socket.write_all(&event.to_bytes()).map_err(|_| Fault::Closed)?;
+    pub(crate) fn send(&mut self, event: &Event) -> Result<(), ServiceError> {
+        self.socket.write_all(&event.to_bytes()).map_err(|_| ServiceError::Closed)?;
         self.active = Instant::now();
         Ok(())
     }
 
-    /// Waits for the client, or with a `line` for its engines too. `None` is no request yet.
-    pub(crate) fn request(&mut self, line: Option<&Line>) -> Result<Option<Request>, Fault> {
-        let (idle, no_bell) = (self.shared.options.idle, never());
+    /// Waits for the client, and for the engines' `results` too if there are any. `None` is no
+    /// request yet.
+    pub(crate) fn request(
+        &mut self,
+        results: Option<&Receiver<JobResult>>,
+    ) -> Result<Option<Message>, ServiceError> {
+        let idle = self.shared.options.idle;
         let left = idle.saturating_sub(self.active.elapsed());
-        let (bell, patience) = line.map_or((&no_bell, left), |line| (line.bell(), LOOK_AGAIN));
-        let event = select_biased! {
-            recv(self.events) -> event => event.map_err(|_| Fault::Closed)??,
-            recv(bell) -> _ => return Ok(None),
-            default(patience) => return if left.is_zero() { Err(Fault::Idle(idle)) } else { Ok(None) },
+        let mut select = Select::new();
+        select.recv(&self.events);
+        if let Some(results) = results {
+            select.recv(results);
+        }
+        _ = select.ready_timeout(if results.is_some() { LOOK_AGAIN } else { left });
+        let event = match self.events.try_recv() {
+            Ok(event) => event?,
+            Err(TryRecvError::Disconnected) => return Err(ServiceError::Closed),
+            Err(TryRecvError::Empty) if left.is_zero() => return Err(ServiceError::Idle(idle)),
+            Err(TryRecvError::Empty) => return Ok(None),
         };
         self.active = Instant::now();
-        let answer = match Request::of(event)? {
-            Some(Request::Describe) => info(self.shared),
-            Some(Request::Ping(text)) => Event::new("pong", json!({ "text": text })),
+        let answer = match Message::of(event)? {
+            Some(Message::Describe) => info(self.shared),
+            Some(Message::Ping(text)) => Event::new("pong", json!({ "text": text })),
             request => return Ok(request),
         };
         self.send(&answer).map(|()| None)
     }
 
     /// Waits for the engines alone. The client's next request stays in its queue.
-    pub(crate) fn await_engines(&mut self, line: &Line) -> Result<(), Fault> {
-        _ = line.bell().recv_timeout(LOOK_AGAIN);
+    pub(crate) fn await_engines(
+        &mut self,
+        results: &Receiver<JobResult>,
+    ) -> Result<(), ServiceError> {
+        let mut select = Select::new();
+        select.recv(results);
+        _ = select.ready_timeout(LOOK_AGAIN);
         self.active = Instant::now();
-        if self.shared.stop.is_cancelled() { Err(Fault::Closed) } else { Ok(()) }
+        if self.shared.stop.is_cancelled() { Err(ServiceError::Closed) } else { Ok(()) }
     }
 
     /// Older releases of Home Assistant ignore `error`, and wait on until the connection ends.
-    pub(crate) fn close(mut self, fault: &Fault) {
-        if !matches!(fault, Fault::Closed) && self.send(&fault.event()).is_ok() {
+    pub(crate) fn close(mut self, error: &ServiceError) {
+        if !matches!(error, ServiceError::Closed) && self.send(&error.event()).is_ok() {
             _ = self.socket.shutdown(Shutdown::Write);
             let until = Instant::now() + LINGER;
             while Instant::now() < until && self.events.recv_deadline(until).is_ok() {}

@@ -5,21 +5,22 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::codec::Event;
-use crate::fault::Fault;
+use crate::error::ServiceError;
 use crate::pcm::Format;
 
 /// The client's own notes, which come back with the answer.
 pub(crate) type Context = Option<Map<String, Value>>;
 
-pub(crate) enum Request {
+pub(crate) enum Message {
     Describe,
     Ping(Option<Value>),
     Transcribe(Transcribe),
-    AudioStart,
+    /// Each chunk states its format again, so this one may leave it out.
+    AudioStart(Option<Format>),
     AudioChunk(Format, Vec<u8>),
     AudioStop,
-    Synthesize(Manner, String),
-    SynthesizeStart(Manner),
+    Synthesize(SynthesisOptions, String),
+    SynthesizeStart(SynthesisOptions),
     SynthesizeChunk(String),
     SynthesizeStop,
     Transcript(Transcript),
@@ -40,7 +41,7 @@ pub(crate) struct Transcript {
 
 /// How a text is to be spoken.
 #[derive(Deserialize)]
-pub(crate) struct Manner {
+pub(crate) struct SynthesisOptions {
     pub(crate) voice: Option<VoiceChoice>,
     pub(crate) text_format: Option<String>,
 }
@@ -56,27 +57,26 @@ struct Text {
     text: String,
 }
 
-impl Request {
+impl Message {
     /// `None` for an event of another type, which the protocol has a server drop.
-    pub(crate) fn of(Event { kind, data, payload }: Event) -> Result<Option<Self>, Fault> {
+    pub(crate) fn of(Event { kind, data, payload }: Event) -> Result<Option<Self>, ServiceError> {
         let fields = Fields { kind: &kind, data: Value::Object(data) };
         let text = || fields.get("`text` as a string").map(|Text { text }| text);
-        let manner =
+        let options =
             || fields.get("`text_format`, and a `voice`'s `name` and `language`, as strings");
+        let format = || fields.get("`rate`, `width` and `channels` as whole numbers");
         Ok(Some(match kind.as_str() {
             "describe" => Self::Describe,
             "ping" => Self::Ping(fields.data.get("text").cloned()),
             "transcribe" => {
                 Self::Transcribe(fields.get("`language` as a string and `context` as an object")?)
             }
-            "audio-start" => Self::AudioStart,
-            "audio-chunk" => Self::AudioChunk(
-                fields.get("`rate`, `width` and `channels` as whole numbers")?,
-                payload,
-            ),
+            "audio-start" if fields.data.get("rate").is_none() => Self::AudioStart(None),
+            "audio-start" => Self::AudioStart(Some(format()?)),
+            "audio-chunk" => Self::AudioChunk(format()?, payload),
             "audio-stop" => Self::AudioStop,
-            "synthesize" => Self::Synthesize(manner()?, text()?),
-            "synthesize-start" => Self::SynthesizeStart(manner()?),
+            "synthesize" => Self::Synthesize(options()?, text()?),
+            "synthesize-start" => Self::SynthesizeStart(options()?),
             "synthesize-chunk" => Self::SynthesizeChunk(text()?),
             "synthesize-stop" => Self::SynthesizeStop,
             "transcript" => Self::Transcript(
@@ -94,9 +94,9 @@ struct Fields<'a> {
 
 impl Fields<'_> {
     /// serde's own message would quote the client's value, so the error says what is `wanted`.
-    fn get<T: DeserializeOwned>(&self, wanted: &str) -> Result<T, Fault> {
+    fn get<T: DeserializeOwned>(&self, wanted: &str) -> Result<T, ServiceError> {
         T::deserialize(&self.data)
-            .map_err(|_| Fault::Invalid(format!("`{}` takes {wanted}", self.kind)))
+            .map_err(|_| ServiceError::Invalid(format!("`{}` takes {wanted}", self.kind)))
     }
 }
 

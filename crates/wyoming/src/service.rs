@@ -7,54 +7,25 @@ use std::sync::{Arc, Weak};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use riposte_core::{Cancel, Trust};
-use riposte_pipeline::{Line, Refusal, Switchboard};
+use riposte_conversation::JobError;
+use riposte_core::Cancel;
+use riposte_pipeline::Clients;
 
 use crate::announce::Announcement;
 use crate::conversations::Conversations;
-use crate::converse::converse;
-use crate::fault::Fault;
-use crate::hear::hear;
+use crate::error::ServiceError;
+use crate::handle::handle;
 use crate::peer::Peer;
-use crate::request::{Request, Transcribe};
-use crate::speak::{speak_stream, speak_whole};
+use crate::request::{Message, Transcribe};
+use crate::shared::{Options, Shared};
+use crate::synthesize::{synthesize_stream, synthesize_whole};
+use crate::transcribe::transcribe;
 
 const MAX_CONNECTIONS: usize = 32;
 /// This many more are given time to read their refusal.
 const MAX_REFUSING: usize = 8;
 /// How long to stand back when `accept` fails, as it does with no file descriptor left.
 const AFTER_FAILURE: Duration = Duration::from_millis(100);
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub listen: SocketAddr,
-    /// Whether to be found by mDNS, which is never so on loopback.
-    pub announce: bool,
-    pub trust: Trust,
-    /// Whisper's codes for the languages that can be transcribed.
-    pub languages_heard: Vec<String>,
-    /// How long after its last request a conversation is forgotten.
-    pub forget_after: Option<Duration>,
-    /// How long a client may take over its next event, or leave its answer unread.
-    pub idle: Duration,
-}
-
-pub(crate) struct Shared {
-    pub(crate) board: Switchboard,
-    pub(crate) options: Options,
-    pub(crate) conversations: Conversations,
-    pub(crate) stop: Cancel,
-}
-
-impl Shared {
-    /// A request comes before a conversation that may never be taken up again.
-    pub(crate) fn open_line(&self) -> Result<Line, Refusal> {
-        if self.board.load().clients >= self.board.limits().clients {
-            self.conversations.give_up_one();
-        }
-        self.board.open(self.options.trust)
-    }
-}
 
 /// The three services, on one port. Dropping it closes the port and every connection.
 pub struct Service {
@@ -65,12 +36,12 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn start(options: Options, board: Switchboard) -> io::Result<Self> {
+    pub fn start(options: Options, clients: Clients) -> io::Result<Self> {
         let listener = TcpListener::bind(options.listen)?;
         let address = listener.local_addr()?;
         let is_announced = options.announce && !address.ip().to_canonical().is_loopback();
-        let conversations = Conversations::new(board.clone());
-        let shared = Arc::new(Shared { board, options, conversations, stop: Cancel::new() });
+        let conversations = Conversations::new(clients.clone());
+        let shared = Arc::new(Shared { clients, options, conversations, stop: Cancel::new() });
         let (for_accepting, for_expiry) = (shared.clone(), shared.clone());
         let accepting = Builder::new()
             .name("wyoming".into())
@@ -120,7 +91,7 @@ fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
         }
         let has_room = served.len() < MAX_CONNECTIONS;
         if !has_room && refusing.len() == MAX_REFUSING {
-            _ = (&*socket).write_all(&Fault::Crowded(MAX_CONNECTIONS).event().to_bytes());
+            _ = (&*socket).write_all(&ServiceError::Crowded(MAX_CONNECTIONS).event().to_bytes());
             continue;
         }
         if has_room { &mut served } else { &mut refusing }.push(Arc::downgrade(&socket));
@@ -137,28 +108,29 @@ fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
 
 fn attend(shared: &Shared, socket: &TcpStream, has_room: bool) {
     let Ok(mut peer) = Peer::new(shared, socket) else { return };
-    let Err(fault) = if has_room { serve(&mut peer) } else { Err(Fault::Crowded(MAX_CONNECTIONS)) };
-    if let Fault::Refused(Refusal::Failed(_)) = fault {
-        tracing::warn!("a Wyoming request from {} failed: {fault}", peer.address);
+    let Err(error) =
+        if has_room { serve(&mut peer) } else { Err(ServiceError::Crowded(MAX_CONNECTIONS)) };
+    if let ServiceError::Refused(JobError::Failed(_)) = error {
+        tracing::warn!("a Wyoming request from {} failed: {error}", peer.address);
     } else {
         // Anybody can cause these, as often as they like.
-        tracing::debug!("Wyoming client {}: {fault}", peer.address);
+        tracing::debug!("Wyoming client {}: {error}", peer.address);
     }
-    peer.close(&fault);
+    peer.close(&error);
 }
 
 /// Answers one request after another.
-fn serve(peer: &mut Peer) -> Result<Infallible, Fault> {
+fn serve(peer: &mut Peer) -> Result<Infallible, ServiceError> {
     loop {
         match peer.request(None)? {
-            Some(Request::Transcribe(asked)) => hear(peer, asked, None)?,
-            first @ Some(Request::AudioStart | Request::AudioChunk(..) | Request::AudioStop) => {
-                hear(peer, Transcribe::default(), first)?;
+            Some(Message::Transcribe(asked)) => transcribe(peer, asked, None)?,
+            first @ Some(Message::AudioStart(_) | Message::AudioChunk(..) | Message::AudioStop) => {
+                transcribe(peer, Transcribe::default(), first)?;
             }
-            Some(Request::Synthesize(manner, text)) => speak_whole(peer, manner, &text)?,
-            Some(Request::SynthesizeStart(manner)) => speak_stream(peer, manner)?,
-            Some(Request::Transcript(transcript)) => converse(peer, transcript)?,
-            Some(_) => return Err(Fault::out_of_turn()),
+            Some(Message::Synthesize(options, text)) => synthesize_whole(peer, options, &text)?,
+            Some(Message::SynthesizeStart(options)) => synthesize_stream(peer, options)?,
+            Some(Message::Transcript(transcript)) => handle(peer, transcript)?,
+            Some(_) => return Err(ServiceError::out_of_turn()),
             None => {}
         }
     }

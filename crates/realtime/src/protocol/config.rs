@@ -1,14 +1,14 @@
 //! A session's settings, and the updates to them.
 
-use riposte_pipeline::Listening;
+use riposte_conversation::Policy;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use super::new_id;
+use super::id::new_id;
 use super::reply::{Modality, OutputPatch, ReplyConfig, ReplyPatch, Tool, ToolChoice};
 use super::turns::TurnDetection;
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::format::Format;
 use crate::limits::{NAME_BYTES, TEXT_BYTES, check_length};
 
@@ -21,7 +21,7 @@ pub(crate) struct Config {
     pub format: Format,
     transcription: Option<Transcription>,
     pub turns: Option<TurnDetection>,
-    /// Whisper's code for the language spoken.
+    /// The code of the language spoken.
     pub language: Option<String>,
 }
 
@@ -94,7 +94,7 @@ fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Op
 }
 
 impl Config {
-    pub fn new(kind: Kind, model: String) -> Result<Self, Fault> {
+    pub fn new(kind: Kind, model: String) -> Result<Self, ApiError> {
         check_length("model", &model, NAME_BYTES)?;
         Ok(Self {
             id: new_id("sess"),
@@ -108,9 +108,12 @@ impl Config {
         })
     }
 
-    pub fn patched(&self, patch: SessionPatch) -> Result<Self, Fault> {
+    pub fn patched(&self, patch: SessionPatch) -> Result<Self, ApiError> {
         if patch.include.is_some_and(|extras| !extras.is_empty()) {
-            return Err(Fault::unsupported("include", "there are no logprobs: leave include out"));
+            return Err(ApiError::unsupported(
+                "include",
+                "there are no logprobs: leave include out",
+            ));
         }
         let AudioPatch { input, output } = patch.audio.unwrap_or_default();
         let (old, input) = (self.clone(), input.unwrap_or_default());
@@ -130,7 +133,7 @@ impl Config {
             })?,
             format: input.format.unwrap_or(old.format),
             language: (transcription.as_ref().map_or(Ok(None), Transcription::language))
-                .map_err(|fault| fault.within("audio.input.transcription"))?,
+                .map_err(|error| error.within("audio.input.transcription"))?,
             transcription,
             turns: input.turn_detection.unwrap_or(old.turns),
         };
@@ -138,7 +141,7 @@ impl Config {
         let transcription = json!(new.transcription).to_string();
         check_length("audio.input.transcription", &transcription, TEXT_BYTES)?;
         let turns = new.turns.iter().try_for_each(TurnDetection::check);
-        turns.map_err(|fault| fault.within("audio.input.turn_detection"))?;
+        turns.map_err(|error| error.within("audio.input.turn_detection"))?;
         Ok(new)
     }
 
@@ -152,10 +155,11 @@ impl Config {
         self.kind == Kind::Realtime && self.turns.as_ref().is_some_and(TurnDetection::responds)
     }
 
-    pub fn listening(&self) -> Option<Listening> {
-        let listening = self.turns.as_ref()?.listening();
-        let words_only = self.kind == Kind::Transcription;
-        Some(Listening { language: self.language.clone(), words_only, ..listening })
+    /// The daemon's `usual` policy, with the client's changes.
+    pub fn policy(&self, usual: Policy) -> Policy {
+        let policy = self.turns.as_ref().map_or(usual, |turns| turns.policy(usual));
+        let anticipate = usual.anticipate && self.kind == Kind::Realtime;
+        Policy { auto_respond: self.responds(), anticipate, ..policy }
     }
 
     pub fn to_json(&self) -> Value {
@@ -193,7 +197,7 @@ impl Config {
 }
 
 impl Transcription {
-    fn language(&self) -> Result<Option<String>, Fault> {
+    fn language(&self) -> Result<Option<String>, ApiError> {
         match (&self.language, self.languages.as_deref()) {
             (Some(tag), _) | (None, Some([tag])) => language_code(tag),
             _ => Ok(None),
@@ -201,15 +205,15 @@ impl Transcription {
     }
 }
 
-/// Whisper's code for a tag such as `en` or `pt-BR`. An empty one chooses nothing.
-pub(crate) fn language_code(tag: &str) -> Result<Option<String>, Fault> {
+/// The code of a tag such as `en` or `pt-BR`. An empty one chooses nothing.
+pub(crate) fn language_code(tag: &str) -> Result<Option<String>, ApiError> {
     let code = tag.split(['-', '_']).next().unwrap_or_default().to_ascii_lowercase();
     if tag.is_empty() {
         Ok(None)
-    } else if riposte_core::WHISPER_LANGUAGES.split(' ').any(|known| known == code) {
+    } else if riposte_core::LANGUAGE_CODES.split(' ').any(|known| known == code) {
         Ok(Some(code))
     } else {
         let message = format!("use an ISO 639-1 language code such as en, not {tag:?}");
-        Err(Fault::invalid("language", message))
+        Err(ApiError::invalid("language", message))
     }
 }

@@ -4,9 +4,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
+use super::config::SessionPatch;
+use super::item::ItemParam;
 use super::reply::{Modality, OutputPatch, ReplyConfig, ReplyPatch, Tool, ToolChoice};
-use super::{Given, SessionPatch};
-use crate::fault::{Fault, parse};
+use crate::error::{ApiError, parse};
 use crate::limits::{MESSAGE_VALUES, TEXT_BYTES, check_length};
 
 /// The protocol's own limit.
@@ -15,7 +16,7 @@ const EVENT_ID_BYTES: usize = 512;
 pub(crate) struct Event {
     /// The client's own name for it, by which an error refers to it.
     pub id: Option<String>,
-    pub command: Result<Command, Fault>,
+    pub command: Result<Command, ApiError>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -30,7 +31,7 @@ pub(crate) enum Command {
     #[serde(rename = "input_audio_buffer.clear")]
     Clear {},
     #[serde(rename = "conversation.item.create")]
-    Create { item: Given, previous_item_id: Option<String> },
+    Create { item: ItemParam, previous_item_id: Option<String> },
     #[serde(rename = "conversation.item.retrieve")]
     Retrieve { item_id: String },
     #[serde(rename = "conversation.item.delete")]
@@ -44,14 +45,14 @@ pub(crate) enum Command {
 }
 
 impl Event {
-    pub fn refused(fault: Fault) -> Self {
-        Self { id: None, command: Err(fault) }
+    pub fn refused(error: ApiError) -> Self {
+        Self { id: None, command: Err(error) }
     }
 
     pub fn read(text: &str) -> Self {
         if text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count() > MESSAGE_VALUES {
             let message = format!("an event may hold {MESSAGE_VALUES} JSON values: send less");
-            return Self::refused(Fault::request("invalid_event", message));
+            return Self::refused(ApiError::request("invalid_event", message));
         }
         match serde_json::from_str::<Map<String, Value>>(text) {
             Ok(mut fields) => {
@@ -62,20 +63,20 @@ impl Event {
             }
             Err(cause) => {
                 let message = format!("an event must be a JSON object: {cause}");
-                Self::refused(Fault::request("invalid_json", message))
+                Self::refused(ApiError::request("invalid_json", message))
             }
         }
     }
 }
 
 impl Command {
-    fn read(mut fields: Map<String, Value>) -> Result<Self, Fault> {
+    fn read(mut fields: Map<String, Value>) -> Result<Self, ApiError> {
         let Some(Value::String(kind)) = fields.remove("type") else {
-            return Err(Fault::request("invalid_event", "an event needs a type").at("type"));
+            return Err(ApiError::request("invalid_event", "an event needs a type").at("type"));
         };
         if kind == "output_audio_buffer.clear" {
             let message = "only WebRTC has an output buffer: cancel the response, and truncate it";
-            return Err(Fault::unsupported("type", message));
+            return Err(ApiError::unsupported("type", message));
         }
         // Serde loses the path to a fault when the tag lies among the fields.
         let tagged = Map::from_iter([(kind.clone(), Value::Object(fields))]);
@@ -95,7 +96,7 @@ pub(crate) struct ResponseParams {
     audio: Option<AudioParams>,
     conversation: Option<Conversation>,
     /// The context, in place of the conversation's items.
-    pub input: Option<Vec<Given>>,
+    pub input: Option<Vec<ItemParam>>,
     pub metadata: Option<std::collections::BTreeMap<String, String>>,
     #[serde(rename = "parallel_tool_calls")]
     _parallel_tool_calls: Option<bool>,
@@ -122,7 +123,7 @@ impl ResponseParams {
     }
 
     /// Takes out its overrides, and lays them over the `session`'s settings.
-    pub fn take_config(&mut self, session: &ReplyConfig) -> Result<ReplyConfig, Fault> {
+    pub fn take_config(&mut self, session: &ReplyConfig) -> Result<ReplyConfig, ApiError> {
         check_length("metadata", &json!(self.metadata).to_string(), TEXT_BYTES)?;
         session.patched(ReplyPatch {
             instructions: self.instructions.take(),

@@ -4,11 +4,11 @@ use riposte_core::ToolCall;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::new_id;
+use super::id::new_id;
 use super::reply::check_tool_name;
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::limits::{NAME_BYTES, TEXT_BYTES, check_length};
-use crate::timeline::Timeline;
+use riposte_conversation::Timeline;
 
 /// Parts in one message.
 const MOST_PARTS: usize = 16;
@@ -17,6 +17,8 @@ pub(crate) struct Item {
     pub id: String,
     pub status: Status,
     pub body: Body,
+    /// The user's words have been acted on or withdrawn, so they are never asked again.
+    pub is_spent: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -45,8 +47,8 @@ pub(crate) enum Body {
 pub(crate) enum Part {
     Text(String),
     /// Audio in base64, which is kept only until it has been transcribed.
-    Unheard(String),
-    Heard {
+    Audio(String),
+    Transcribed {
         text: String,
         language: String,
     },
@@ -55,7 +57,7 @@ pub(crate) enum Part {
 /// An item as a client gives it.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Given {
+pub(crate) enum ItemParam {
     Message { id: Option<String>, role: Role, content: Vec<Content> },
     FunctionCall { id: Option<String>, call_id: Option<String>, name: String, arguments: String },
     FunctionCallOutput { id: Option<String>, call_id: String, output: String },
@@ -79,7 +81,7 @@ pub(crate) struct Content {
 }
 
 impl Content {
-    fn into_part(self, role: Role) -> Result<Part, Fault> {
+    fn into_part(self, role: Role) -> Result<Part, ApiError> {
         let (text, audio) = match role {
             Role::User => ("input_text", Some("input_audio")),
             Role::System => ("input_text", None),
@@ -87,17 +89,17 @@ impl Content {
         };
         let kind = self.r#type.as_deref().unwrap_or(text);
         if kind == text {
-            let missing = || Fault::invalid("content", format!("an {text} part needs its text"));
+            let missing = || ApiError::invalid("content", format!("an {text} part needs its text"));
             return self.text.map(Part::Text).ok_or_else(missing);
         }
         match (role, self.audio, self.transcript) {
             _ if audio != Some(kind) => {
                 let known = audio.map_or(text.into(), |audio| format!("{text} or {audio}"));
-                Err(Fault::unsupported("content", format!("use {known} here, not {kind}")))
+                Err(ApiError::unsupported("content", format!("use {known} here, not {kind}")))
             }
-            (Role::User, Some(audio), _) => Ok(Part::Unheard(audio)),
-            (_, _, Some(text)) => Ok(Part::Heard { text, language: String::new() }),
-            _ => Err(Fault::invalid("content", "give a user's audio, or else a transcript")),
+            (Role::User, Some(audio), _) => Ok(Part::Audio(audio)),
+            (_, _, Some(text)) => Ok(Part::Transcribed { text, language: String::new() }),
+            _ => Err(ApiError::invalid("content", "give a user's audio, or else a transcript")),
         }
     }
 }
@@ -105,57 +107,57 @@ impl Content {
 impl Part {
     pub fn text(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Heard { text, .. } => text,
-            Self::Unheard(_) => "",
+            Self::Text(text) | Self::Transcribed { text, .. } => text,
+            Self::Audio(_) => "",
         }
     }
 
     fn to_json(&self) -> Value {
         match self {
             Self::Text(text) => json!({"type": "input_text", "text": text}),
-            Self::Unheard(_) => json!({"type": "input_audio", "transcript": null}),
-            Self::Heard { text, .. } => json!({"type": "input_audio", "transcript": text}),
+            Self::Audio(_) => json!({"type": "input_audio", "transcript": null}),
+            Self::Transcribed { text, .. } => json!({"type": "input_audio", "transcript": text}),
         }
     }
 }
 
-impl TryFrom<Given> for Item {
-    type Error = Fault;
+impl TryFrom<ItemParam> for Item {
+    type Error = ApiError;
 
-    fn try_from(given: Given) -> Result<Self, Fault> {
+    fn try_from(given: ItemParam) -> Result<Self, ApiError> {
         let (id, body) = match given {
-            Given::Message { id, role, content } => (id, message(role, content)?),
-            Given::FunctionCall { id, call_id, name, arguments } => {
+            ItemParam::Message { id, role, content } => (id, message(role, content)?),
+            ItemParam::FunctionCall { id, call_id, name, arguments } => {
                 check_tool_name("name", &name)?;
                 let arguments = if arguments.is_empty() { "{}" } else { &arguments };
                 check_length("arguments", arguments, TEXT_BYTES)?;
                 let arguments = serde_json::from_str(arguments).map_err(|cause| {
-                    Fault::invalid("arguments", format!("give a JSON object as text: {cause}"))
+                    ApiError::invalid("arguments", format!("give a JSON object as text: {cause}"))
                 })?;
                 let call_id = call_id.unwrap_or_else(|| new_id("call"));
                 (id, Body::Call { call_id, call: ToolCall { name, arguments } })
             }
-            Given::FunctionCallOutput { id, call_id, output } => {
+            ItemParam::FunctionCallOutput { id, call_id, output } => {
                 (id, Body::Output { call_id, output })
             }
-            Given::ItemReference { .. } => {
-                return Err(Fault::invalid("type", "a reference belongs in a response's input"));
+            ItemParam::ItemReference { .. } => {
+                return Err(ApiError::invalid("type", "a reference belongs in a response's input"));
             }
         };
         if let Body::Call { call_id, .. } | Body::Output { call_id, .. } = &body {
             check_length("call_id", call_id, NAME_BYTES)?;
         }
         let id = id.filter(|id| !id.is_empty()).unwrap_or_else(|| new_id("item"));
-        let item = Self { id, status: Status::Completed, body };
+        let item = Self::new(id, Status::Completed, body);
         check_length("id", &item.id, NAME_BYTES)?;
         check_length("content", &item.text(), TEXT_BYTES)?;
         Ok(item)
     }
 }
 
-fn message(role: Role, content: Vec<Content>) -> Result<Body, Fault> {
+fn message(role: Role, content: Vec<Content>) -> Result<Body, ApiError> {
     if content.len() > MOST_PARTS {
-        return Err(Fault::invalid("content", format!("use at most {MOST_PARTS} parts")));
+        return Err(ApiError::invalid("content", format!("use at most {MOST_PARTS} parts")));
     }
     let parts = content.into_iter().map(|content| content.into_part(role));
     let parts = parts.collect::<Result<Vec<_>, _>>()?;
@@ -171,6 +173,10 @@ fn joined(parts: &[Part]) -> String {
 }
 
 impl Item {
+    pub fn new(id: String, status: Status, body: Body) -> Self {
+        Self { id, status, body, is_spent: false }
+    }
+
     /// Its words, or a call's arguments.
     pub fn text(&self) -> String {
         match &self.body {

@@ -1,11 +1,10 @@
 //! The settings of a reply, which a session holds and a response may override.
 
 use riposte_core::{ReplyOptions, ToolSpec};
-use riposte_pipeline::Voice;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::format::Format;
 use crate::limits::{NAME_BYTES, TEXT_BYTES, check_length, check_range};
 
@@ -102,9 +101,12 @@ impl Default for ReplyConfig {
 }
 
 impl ReplyConfig {
-    pub(super) fn patched(&self, patch: ReplyPatch) -> Result<Self, Fault> {
+    pub(super) fn patched(&self, patch: ReplyPatch) -> Result<Self, ApiError> {
         if patch.prompt.is_some() {
-            return Err(Fault::unsupported("prompt", "no prompts are stored: send instructions"));
+            return Err(ApiError::unsupported(
+                "prompt",
+                "no prompts are stored: send instructions",
+            ));
         }
         let (old, output) = (self.clone(), patch.output.unwrap_or_default());
         let voice = |(VoiceName::Named(name) | VoiceName::Custom { id: name })| name;
@@ -112,7 +114,9 @@ impl ReplyConfig {
             instructions: patch.instructions.unwrap_or(old.instructions),
             modality: match patch.output_modalities.as_deref() {
                 None => old.modality,
-                Some([]) => return Err(Fault::invalid("output_modalities", "name audio or text")),
+                Some([]) => {
+                    return Err(ApiError::invalid("output_modalities", "name audio or text"));
+                }
                 Some(some) if some.contains(&Modality::Audio) => Modality::Audio,
                 Some(_) => Modality::Text,
             },
@@ -130,18 +134,18 @@ impl ReplyConfig {
         Ok(new)
     }
 
-    fn check_tools(&self) -> Result<(), Fault> {
+    fn check_tools(&self) -> Result<(), ApiError> {
         check_length("tools", &json!(self.tools).to_string(), TEXT_BYTES)?;
         for (index, Tool { name, .. }) in self.tools.iter().enumerate() {
             let param = format!("tools[{index}].name");
             check_tool_name(&param, name)?;
             if self.tools[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(Fault::invalid(&param, format!("two tools are named {name}")));
+                return Err(ApiError::invalid(&param, format!("two tools are named {name}")));
             }
         }
         if self.must_call() && self.offered().next().is_none() {
             let message = "tool_choice demands a tool that is not in tools: add it, or use auto";
-            return Err(Fault::invalid("tool_choice", message));
+            return Err(ApiError::invalid("tool_choice", message));
         }
         Ok(())
     }
@@ -158,7 +162,7 @@ impl ReplyConfig {
     }
 
     /// `notes` are the conversation's system messages.
-    pub fn terms(&self, notes: &[&str], language: Option<String>) -> ReplyOptions {
+    pub fn options(&self, notes: &[&str], language: Option<String>) -> ReplyOptions {
         let spec = |tool: &Tool| ToolSpec {
             name: tool.name.clone(),
             description: tool.description.clone().unwrap_or_default(),
@@ -175,9 +179,9 @@ impl ReplyConfig {
         }
     }
 
-    /// How the reply sounds, if it is spoken.
-    pub fn spoken(&self) -> Option<Voice> {
-        (self.modality == Modality::Audio).then_some(Voice { pace: self.speed as f32 })
+    /// The reply's speed, if it is spoken.
+    pub fn spoken(&self) -> Option<f32> {
+        (self.modality == Modality::Audio).then_some(self.speed as f32)
     }
 
     pub fn max_output_tokens(&self) -> Value {
@@ -186,18 +190,18 @@ impl ReplyConfig {
 }
 
 /// A name goes into the prompt and the model's grammar, so it is kept plain.
-pub(super) fn check_tool_name(param: &str, name: &str) -> Result<(), Fault> {
+pub(super) fn check_tool_name(param: &str, name: &str) -> Result<(), ApiError> {
     check_length(param, name, NAME_BYTES)?;
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c)) {
-        return Err(Fault::invalid(param, "name a tool with letters, digits, '_', '-' and '.'"));
+        return Err(ApiError::invalid(param, "name a tool with letters, digits, '_', '-' and '.'"));
     }
     Ok(())
 }
 
-fn most_tokens(given: Value) -> Result<Option<usize>, Fault> {
+fn most_tokens(given: Value) -> Result<Option<usize>, ApiError> {
     match given.as_u64() {
         Some(tokens @ 1..=4096) => Ok(Some(tokens as usize)),
         None if given == "inf" => Ok(None),
-        _ => Err(Fault::invalid("max_output_tokens", r#"use 1 to 4096 tokens, or "inf""#)),
+        _ => Err(ApiError::invalid("max_output_tokens", r#"use 1 to 4096 tokens, or "inf""#)),
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use riposte_pipeline::Listening;
+use riposte_conversation::{BargeIn, Policy};
 use serde::{Deserialize, Serialize};
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::limits::check_range;
 
-/// The silences that the turn-taking machine is built for, in milliseconds.
+/// The silences that endpointing is built for, in milliseconds.
 const SILENCE_MS: (u64, u64) = (50, 10_000);
 /// At 0 everything would be speech, and at 1 nothing.
 const THRESHOLDS: (f64, f64) = (0.2, 0.95);
@@ -48,7 +48,7 @@ enum Eagerness {
 }
 
 impl TurnDetection {
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<(), ApiError> {
         check_range("threshold", self.threshold, (0.0, 1.0))?;
         check_range("silence_duration_ms", self.silence_duration_ms, (0, SILENCE_MS.1))?;
         check_range("idle_timeout_ms", self.idle_timeout_ms, (1000, 600_000))
@@ -65,7 +65,7 @@ impl TurnDetection {
         self.create_response != Some(false)
     }
 
-    pub fn interrupts(&self) -> bool {
+    fn interrupts(&self) -> bool {
         self.interrupt_response != Some(false)
     }
 
@@ -73,7 +73,7 @@ impl TurnDetection {
         self.idle_timeout_ms.map(Duration::from_millis)
     }
 
-    pub fn listening(&self) -> Listening {
+    pub fn policy(&self, mut policy: Policy) -> Policy {
         let fixed = self.silence_duration_ms.map(|ms| ms.max(SILENCE_MS.0)).map(|ms| (ms, ms));
         // The daemon's own `fast`, `balanced` and `patient`.
         let silence = fixed.or(match self.eagerness {
@@ -82,11 +82,14 @@ impl TurnDetection {
             Some(Eagerness::Low) => Some((600, 2200)),
             Some(Eagerness::Auto) | None => None,
         });
-        let ms = Duration::from_millis;
-        Listening {
-            threshold: self.threshold.map(|score| score.clamp(THRESHOLDS.0, THRESHOLDS.1) as f32),
-            silence: silence.map(|(least, most)| (ms(least), ms(most))),
-            ..Listening::default()
+        if let Some((least, most)) = silence {
+            policy.min_silence = Duration::from_millis(least);
+            policy.max_silence = Duration::from_millis(most);
         }
+        if let Some(score) = self.threshold {
+            policy.threshold = score.clamp(THRESHOLDS.0, THRESHOLDS.1) as f32;
+        }
+        policy.barge_in = if self.interrupts() { BargeIn::Cancel } else { BargeIn::Queue };
+        policy
     }
 }

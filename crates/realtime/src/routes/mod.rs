@@ -10,14 +10,13 @@ use axum::extract::{DefaultBodyLimit, FromRequestParts};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::routing::{any, get, post};
-use riposte_core::Trust;
-use riposte_pipeline::{Line, Switchboard};
+use riposte_pipeline::{Caller, ClientSession, Clients};
 
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::limits::{TEXT_BYTES, UPLOAD_BYTES};
 
-/// Everything under `/v1`. The caller's [`Trust`] is read from the request's extensions.
-pub fn routes(board: Switchboard) -> Router {
+/// Everything under `/v1`. The [`Caller`] is read from the request's extensions.
+pub fn routes(clients: Clients) -> Router {
     // The form's other fields come on top of the file.
     let upload_limit = DefaultBodyLimit::max(UPLOAD_BYTES + TEXT_BYTES);
     Router::new()
@@ -28,44 +27,44 @@ pub fn routes(board: Switchboard) -> Router {
         .route("/v1/models/{*id}", get(models::retrieve))
         .method_not_allowed_fallback(not_served)
         .route("/v1/{*rest}", any(not_served))
-        .with_state(board)
+        .with_state(clients)
 }
 
-async fn not_served(method: Method, uri: Uri) -> Fault {
+async fn not_served(method: Method, uri: Uri) -> ApiError {
     let message = format!(
         "Riposte serves GET /v1/realtime (a WebSocket), POST /v1/audio/transcriptions, \
          POST /v1/audio/speech and GET /v1/models, but not {method} {}",
         uri.path()
     );
-    Fault::new(StatusCode::NOT_FOUND, "unknown_url", message)
+    ApiError::new(StatusCode::NOT_FOUND, "unknown_url", message)
 }
 
-/// Who is asking.
-struct Caller {
-    board: Switchboard,
-    trust: Trust,
+/// Who is asking, and the engines that they may use.
+struct Client {
+    clients: Clients,
+    caller: Caller,
 }
 
-impl FromRequestParts<Switchboard> for Caller {
+impl FromRequestParts<Clients> for Client {
     type Rejection = std::convert::Infallible;
 
     async fn from_request_parts(
         parts: &mut Parts,
-        board: &Switchboard,
+        clients: &Clients,
     ) -> Result<Self, Self::Rejection> {
-        let trust = parts.extensions.get().copied().unwrap_or(Trust::Guest);
-        Ok(Self { board: board.clone(), trust })
+        let caller = parts.extensions.get().copied().unwrap_or(Caller::ANONYMOUS);
+        Ok(Self { clients: clients.clone(), caller })
     }
 }
 
-impl Caller {
-    fn line(&self) -> Result<Line, Fault> {
-        Ok(self.board.open(self.trust)?)
+impl Client {
+    fn open_session(&self) -> Result<ClientSession, ApiError> {
+        Ok(ClientSession::open(&self.clients, self.caller)?)
     }
 }
 
-/// Waiting for the engines is done on a plain thread. There are no more of them than lines.
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Fault> {
+/// Waiting for the engines is done on a plain thread. There are no more of them than sessions.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), ApiError> {
     let spawned = std::thread::Builder::new().name(name.into()).spawn(work);
-    spawned.map(drop).map_err(|cause| Fault::internal(format!("cannot start a thread: {cause}")))
+    spawned.map(drop).map_err(|cause| ApiError::internal(format!("cannot start a thread: {cause}")))
 }

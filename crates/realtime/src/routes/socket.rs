@@ -15,11 +15,12 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{Instant, interval_at, timeout};
 
 use super::models::OWN_NAME;
-use super::{Caller, spawn};
-use crate::fault::Fault;
+use super::{Client, spawn};
+use crate::error::ApiError;
 use crate::limits::{MESSAGE_BYTES, SILENT_PEER, SLOW_READER};
+use crate::outbox::{Outbox, error_event};
 use crate::protocol::{Config, Kind};
-use crate::session::{Incoming, Outbox, Session, error_event};
+use crate::session::{Incoming, Session};
 
 /// Events that wait for the socket. When it is full, the session waits.
 const OUTBOX: usize = 64;
@@ -36,23 +37,23 @@ pub(super) struct Params {
 }
 
 pub(super) async fn connect(
-    caller: Caller,
+    client: Client,
     params: Result<Query<Params>, QueryRejection>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> Result<Response, Fault> {
+) -> Result<Response, ApiError> {
     let Query(params) =
-        params.map_err(|cause| Fault::request("invalid_value", cause.body_text()))?;
+        params.map_err(|cause| ApiError::request("invalid_value", cause.body_text()))?;
     let upgrade = upgrade.map_err(|cause| {
-        Fault::request("websocket_required", format!("connect with a WebSocket: {cause}"))
+        ApiError::request("websocket_required", format!("connect with a WebSocket: {cause}"))
     })?;
     if params.call_id.is_some() {
-        return Err(Fault::unsupported("call_id", "there are no WebRTC or SIP calls to join"));
+        return Err(ApiError::unsupported("call_id", "there are no WebRTC or SIP calls to join"));
     }
     let model = params.model.unwrap_or_else(|| OWN_NAME.into());
     let config = Config::new(params.intent.unwrap_or_default(), model)?;
     let (outbox, outgoing) = mpsc::channel(OUTBOX);
     let (incoming, inbox) = crossbeam_channel::bounded(MESSAGE_BYTES / LEAST_SHARE);
-    let session = Session::new(caller.board.clone(), caller.line()?, config, Outbox(outbox))?;
+    let session = Session::new(client.clients, client.caller, config, Outbox(outbox))?;
     spawn("realtime", move || session.run(&inbox))?;
     let upgrade = upgrade.max_message_size(MESSAGE_BYTES).max_frame_size(MESSAGE_BYTES);
     Ok(upgrade.protocols(["realtime"]).on_upgrade(|socket| carry(socket, incoming, outgoing)))
@@ -65,15 +66,15 @@ async fn carry(
     outgoing: mpsc::Receiver<String>,
 ) {
     let (mut sink, source) = socket.split();
-    let fault = tokio::select! {
-        fault = read(source, incoming) => fault,
+    let error = tokio::select! {
+        error = read(source, incoming) => error,
         () = write(&mut sink, outgoing) => None,
     };
     let farewell = async {
-        if let Some(fault) = &fault {
-            sink.send(Message::text(error_event(fault, None))).await?;
+        if let Some(error) = &error {
+            sink.send(Message::text(error_event(error, None))).await?;
         }
-        let code = if fault.is_some() { close_code::POLICY } else { close_code::NORMAL };
+        let code = if error.is_some() { close_code::POLICY } else { close_code::NORMAL };
         // This fails if the client closed first, and then only our answer is left to flush.
         _ = sink.send(Message::Close(Some(CloseFrame { code, reason: "".into() }))).await;
         sink.close().await
@@ -86,7 +87,7 @@ async fn carry(
 async fn read(
     mut source: SplitStream<WebSocket>,
     incoming: crossbeam_channel::Sender<Incoming>,
-) -> Option<Fault> {
+) -> Option<ApiError> {
     let room = Arc::new(Semaphore::new(MESSAGE_BYTES));
     loop {
         let text = match timeout(SILENT_PEER, source.next()).await {
@@ -97,11 +98,11 @@ async fn read(
             Ok(Some(Err(cause))) => {
                 let most = MESSAGE_BYTES >> 20;
                 let message = format!("{cause}; send UTF-8 text messages of up to {most} MiB");
-                return Some(Fault::request("invalid_message", message));
+                return Some(ApiError::request("invalid_message", message));
             }
             Err(_) => {
                 let message = format!("pings went unanswered for {} s", SILENT_PEER.as_secs());
-                return Some(Fault::request("connection_timeout", message));
+                return Some(ApiError::request("connection_timeout", message));
             }
         };
         let size = text.as_ref().map_or(0, |text| text.len()).max(LEAST_SHARE);

@@ -6,14 +6,14 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use riposte_audio::Resampler;
-use riposte_pipeline::{Line, Output, Voice};
+use riposte_pipeline::ClientSession;
 use serde::Deserialize;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::{Caller, spawn};
+use super::{Client, spawn};
 use crate::container::Container;
-use crate::fault::{Fault, parse};
+use crate::error::{ApiError, parse};
 use crate::limits::{SLOW_READER, SPEECH_CHARACTERS, check_range};
 
 /// Pieces of audio that wait for the socket. When it is full, synthesis waits.
@@ -29,28 +29,30 @@ struct Params {
 }
 
 /// `None` marks the end, so that audio which breaks off is never taken for the whole.
-type Piece = Result<Option<Vec<u8>>, Fault>;
+type Piece = Result<Option<Vec<u8>>, ApiError>;
 
 pub(super) async fn create(
-    caller: Caller,
+    client: Client,
     body: Result<Bytes, BytesRejection>,
-) -> Result<Response, Fault> {
+) -> Result<Response, ApiError> {
     let body =
-        body.map_err(|cause| Fault::new(cause.status(), "invalid_body", cause.body_text()))?;
+        body.map_err(|cause| ApiError::new(cause.status(), "invalid_body", cause.body_text()))?;
     let params = read(&body)?;
     let container = Container::named(params.response_format.as_deref().unwrap_or("mp3"))?;
     let content_type = container.content_type();
-    let (line, rate, runtime) = (caller.line()?, caller.board.sample_rate(), Handle::current());
+    let (session, rate, runtime) =
+        (client.open_session()?, client.clients.sample_rate(), Handle::current());
     let (sender, mut pieces) = mpsc::channel::<Piece>(QUEUE);
     spawn("speech", move || {
         let send = |piece| runtime.block_on(sender.send_timeout(piece, SLOW_READER));
-        let gone = |_| Fault::internal("the client stopped reading");
-        let end = speak(line, rate, params, container, |bytes| send(Ok(Some(bytes))).map_err(gone));
+        let gone = |_| ApiError::internal("the client stopped reading");
+        let end =
+            speak(session, rate, params, container, |bytes| send(Ok(Some(bytes))).map_err(gone));
         _ = send(end.map(|()| None));
     })?;
     // The status is held back until there is audio, as a request may yet be refused.
-    let first = pieces.recv().await.ok_or_else(|| Fault::internal("synthesis stopped"))??;
-    let first = first.ok_or_else(|| Fault::invalid("input", "the input has nothing to say"))?;
+    let first = pieces.recv().await.ok_or_else(|| ApiError::internal("synthesis stopped"))??;
+    let first = first.ok_or_else(|| ApiError::invalid("input", "the input has nothing to say"))?;
     let rest = stream::try_unfold(pieces, |mut pieces| async {
         match pieces.recv().await {
             Some(Ok(piece)) => Ok(piece.map(|bytes| (bytes, pieces))),
@@ -61,45 +63,38 @@ pub(super) async fn create(
     Ok(([(header::CONTENT_TYPE, content_type)], body).into_response())
 }
 
-fn read(body: &[u8]) -> Result<Params, Fault> {
+fn read(body: &[u8]) -> Result<Params, ApiError> {
     let json = serde_json::from_slice(body).map_err(|cause| {
-        Fault::request("invalid_json", format!("the body must be a JSON object: {cause}"))
+        ApiError::request("invalid_json", format!("the body must be a JSON object: {cause}"))
     })?;
     let params: Params = parse(json, "")?;
     check_range("speed", params.speed, (0.25, 4.0))?;
     if params.input.chars().count() > SPEECH_CHARACTERS {
         let message = format!("send at most {SPEECH_CHARACTERS} characters at a time");
-        return Err(Fault::request("string_above_max_length", message).at("input"));
+        return Err(ApiError::request("string_above_max_length", message).at("input"));
     }
     if params.stream_format.as_ref().is_some_and(|format| format != "audio") {
-        return Err(Fault::unsupported("stream_format", "only audio is streamed, not events"));
+        return Err(ApiError::unsupported("stream_format", "only audio is streamed, not events"));
     }
     Ok(params)
 }
 
 /// Sends nothing if the text has no sound.
 fn speak(
-    mut line: Line,
+    session: ClientSession,
     rate: u32,
     params: Params,
     mut container: Container,
-    send: impl Fn(Vec<u8>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let (text, outputs) = line.speak(None, Voice { pace: params.speed.unwrap_or(1.0) })?;
-    // A failure shows in the outputs.
+    send: impl Fn(Vec<u8>) -> Result<(), ApiError>,
+) -> Result<(), ApiError> {
+    let (text, speech) = session.speak(None, params.speed.unwrap_or(1.0));
+    // A failure shows in the speech.
     _ = text.send(params.input);
     drop(text);
     let (mut resampler, mut samples) = (Resampler::new(rate, container.rate())?, Vec::new());
-    for output in outputs {
-        match output {
-            Output::Audio(audio) => {
-                resampler.push(&audio, &mut samples)?;
-                send(container.push(&std::mem::take(&mut samples))?)?;
-            }
-            Output::Trouble(cause) => return Err(Fault::internal(cause)),
-            Output::End(end) => end?,
-            Output::Text(_) | Output::Call(_) => {}
-        }
+    for audio in speech {
+        resampler.push(&audio?, &mut samples)?;
+        send(container.push(&std::mem::take(&mut samples))?)?;
     }
     if resampler.produced() == 0 {
         return Ok(());

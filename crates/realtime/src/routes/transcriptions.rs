@@ -10,15 +10,15 @@ use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use riposte_audio::{AudioError, AudioFile};
-use riposte_core::{LISTEN_RATE, duration_of};
-use riposte_pipeline::{Line, Words};
+use riposte_core::{LISTEN_RATE, Request, duration_of};
+use riposte_pipeline::ClientSession;
 use serde_json::json;
 use tempfile::NamedTempFile;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::{Caller, spawn};
-use crate::fault::Fault;
+use super::{Client, spawn};
+use crate::error::ApiError;
 use crate::limits::{RECORDING, UPLOAD_BYTES, UPLOAD_TIME};
 use crate::protocol::language_code;
 
@@ -39,31 +39,32 @@ struct Form {
 }
 
 pub(super) async fn create(
-    caller: Caller,
+    client: Client,
     multipart: Result<Multipart, MultipartRejection>,
-) -> Result<Response, Fault> {
+) -> Result<Response, ApiError> {
     let multipart = multipart.map_err(|cause| {
-        Fault::request("invalid_body", format!("send the file as multipart/form-data: {cause}"))
+        ApiError::request("invalid_body", format!("send the file as multipart/form-data: {cause}"))
     })?;
-    // Taken before the upload, so that the lines bound how many files are in memory.
-    let line = caller.line()?;
+    // Taken before the upload, so that the sessions bound how many files are in memory.
+    let session = client.open_session()?;
     let form = timeout(UPLOAD_TIME, read(multipart)).await.map_err(|_| {
         let message = format!("the upload took over {} s: send less", UPLOAD_TIME.as_secs());
-        Fault::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message)
+        ApiError::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message)
     })?;
     let Form { file, language, shape, is_streamed } = form?;
-    let missing = || Fault::request("missing_required_parameter", "send a file").at("file");
+    let missing = || ApiError::request("missing_required_parameter", "send a file").at("file");
     let (file, (sender, result)) = (file.ok_or_else(missing)?, oneshot::channel());
     spawn("transcription", move || {
-        let result = transcribe(line, file, language.as_deref(), || sender.is_closed());
+        let result = transcribe(session, file, language.as_deref(), || sender.is_closed());
         _ = sender.send(result);
     })?;
-    let (words, length) = result.await.map_err(|_| Fault::internal("transcription stopped"))??;
-    Ok(if is_streamed { events(&words.text) } else { shaped(shape, &words, length) })
+    let (words, length) =
+        result.await.map_err(|_| ApiError::internal("transcription stopped"))??;
+    Ok(if is_streamed { events(&words.message) } else { shaped(shape, &words, length) })
 }
 
 /// `model`, `prompt`, `temperature` and other hints are passed over.
-async fn read(mut multipart: Multipart) -> Result<Form, Fault> {
+async fn read(mut multipart: Multipart) -> Result<Form, ApiError> {
     let mut form = Form::default();
     while let Some(field) = multipart.next_field().await.map_err(unreadable)? {
         let name = field.name().unwrap_or_default().trim_end_matches("[]").to_owned();
@@ -74,7 +75,7 @@ async fn read(mut multipart: Multipart) -> Result<Form, Fault> {
             continue;
         }
         let value = field.text().await.map_err(unreadable)?;
-        let unsupported = |fix: &str| Err(Fault::unsupported(&name, fix));
+        let unsupported = |fix: &str| Err(ApiError::unsupported(&name, fix));
         match (name.as_str(), value.as_str()) {
             ("language", tag) => form.language = language_code(tag)?,
             ("response_format", "json") => form.shape = Shape::Json,
@@ -93,31 +94,31 @@ async fn read(mut multipart: Multipart) -> Result<Form, Fault> {
     Ok(form)
 }
 
-fn unreadable(cause: MultipartError) -> Fault {
+fn unreadable(cause: MultipartError) -> ApiError {
     match cause.status() {
         StatusCode::PAYLOAD_TOO_LARGE => too_large(),
-        _ => Fault::request("invalid_body", cause.body_text()),
+        _ => ApiError::request("invalid_body", cause.body_text()),
     }
 }
 
-fn too_large() -> Fault {
+fn too_large() -> ApiError {
     let message = format!("a file may have {} MiB: compress or split it", UPLOAD_BYTES >> 20);
-    Fault::new(StatusCode::PAYLOAD_TOO_LARGE, "file_too_large", message).at("file")
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "file_too_large", message).at("file")
 }
 
 fn transcribe(
-    line: Line,
+    session: ClientSession,
     bytes: Bytes,
     language: Option<&str>,
     is_abandoned: impl Fn() -> bool,
-) -> Result<(Words, Duration), Fault> {
-    let unsaved = |cause| Fault::internal(format!("cannot write a temporary file: {cause}"));
+) -> Result<(Request, Duration), ApiError> {
+    let unsaved = |cause| ApiError::internal(format!("cannot write a temporary file: {cause}"));
     let mut saved = NamedTempFile::new().map_err(unsaved)?;
     saved.write_all(&bytes).map_err(unsaved)?;
     let path = saved.path().display().to_string();
     let undecodable = |cause: AudioError| {
         let message = cause.to_string().replace(&path, "the file");
-        Fault::request("invalid_audio", message).at("file")
+        ApiError::request("invalid_audio", message).at("file")
     };
     let mut file = AudioFile::open(saved.path()).map_err(undecodable)?;
     // An open file stays readable, and nothing is left on the disk whatever happens next.
@@ -134,19 +135,23 @@ fn transcribe(
         more = check_duration(duration_of(samples, LISTEN_RATE)).and(read);
         Some(piece)
     });
-    let words = line.transcribe(pieces, language)?;
+    let words = session.transcribe(pieces, language)?;
     more.map(|_| (words, duration_of(samples, LISTEN_RATE)))
 }
 
-fn check_duration(length: Duration) -> Result<(), Fault> {
+fn check_duration(length: Duration) -> Result<(), ApiError> {
     if length <= RECORDING {
         return Ok(());
     }
     let message = format!("a recording may last {} minutes: split it", RECORDING.as_secs() / 60);
-    Err(Fault::request("audio_too_long", message).at("file"))
+    Err(ApiError::request("audio_too_long", message).at("file"))
 }
 
-fn shaped(shape: Shape, Words { text, language, .. }: &Words, length: Duration) -> Response {
+fn shaped(
+    shape: Shape,
+    Request { message: text, language, .. }: &Request,
+    length: Duration,
+) -> Response {
     let seconds = length.as_secs_f64();
     let usage = json!({"type": "duration", "seconds": seconds});
     match shape {

@@ -5,10 +5,9 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::Session;
-use super::response::Ending;
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::format::Decoder;
-use crate::protocol::{Body, Given, Item, Part};
+use crate::protocol::{Body, Item, ItemParam, Part};
 
 /// A client's count of the audio that it has played may be rounded up.
 const ROUNDING: Duration = Duration::from_millis(10);
@@ -19,20 +18,20 @@ type Recording = (usize, Vec<f32>, Duration);
 impl Session {
     pub(super) fn create(
         &mut self,
-        given: Given,
+        given: ItemParam,
         previous: Option<&str>,
         event_id: Option<&str>,
-    ) -> Result<(), Fault> {
-        let item = Item::try_from(given).map_err(|fault| fault.within("item"))?;
+    ) -> Result<(), ApiError> {
+        let item = Item::try_from(given).map_err(|error| error.within("item"))?;
         let index = match previous {
             None => self.history.items().len(),
             Some("root") => 0,
             Some(id) => {
-                self.history.index_of(id).map_err(|fault| fault.at("previous_item_id"))? + 1
+                self.history.index_of(id).map_err(|error| error.at("previous_item_id"))? + 1
             }
         };
         self.check_fit(&item)?;
-        let recordings = self.recordings(&item).map_err(|fault| fault.within("item.content"))?;
+        let recordings = self.recordings(&item).map_err(|error| error.within("item.content"))?;
         self.add(index, item);
         for (part, audio, length) in recordings {
             let words = self.transcribe(&audio);
@@ -42,27 +41,27 @@ impl Session {
         Ok(())
     }
 
-    fn check_fit(&self, item: &Item) -> Result<(), Fault> {
+    fn check_fit(&self, item: &Item) -> Result<(), ApiError> {
         let is_reserved = self.turn.as_ref().is_some_and(|turn| turn.item_id == item.id);
         if is_reserved || self.history.index_of(&item.id).is_ok() {
             let message = format!("the conversation already has an item {:?}", item.id);
-            return Err(Fault::request("item_create_duplicate_item_id", message).at("item.id"));
+            return Err(ApiError::request("item_create_duplicate_item_id", message).at("item.id"));
         }
         let Body::Output { call_id: wanted, .. } = &item.body else { return Ok(()) };
         let is_its_call =
             |item: &Item| matches!(&item.body, Body::Call { call_id, .. } if call_id == wanted);
         if !self.history.items().iter().any(is_its_call) {
             let message = format!("the conversation has no function call {wanted:?}");
-            return Err(Fault::request("invalid_tool_call_id", message).at("item.call_id"));
+            return Err(ApiError::request("invalid_tool_call_id", message).at("item.call_id"));
         }
         Ok(())
     }
 
-    pub(super) fn recordings(&self, item: &Item) -> Result<Vec<Recording>, Fault> {
+    pub(super) fn recordings(&self, item: &Item) -> Result<Vec<Recording>, ApiError> {
         let (mut recordings, mut total) = (Vec::new(), Duration::ZERO);
         let Body::User(parts) = &item.body else { return Ok(recordings) };
         for (index, part) in parts.iter().enumerate() {
-            if let Part::Unheard(base64) = part {
+            if let Part::Audio(base64) = part {
                 let (audio, length) = Decoder::new(self.config.format)?.decode(base64, total)?;
                 total += length;
                 recordings.push((index, audio, length));
@@ -74,7 +73,8 @@ impl Session {
     /// Indices stay as they are until [`Self::announce_done`].
     pub(super) fn add(&mut self, index: usize, item: Item) {
         if matches!(item.body, Body::User(_)) {
-            (self.unheard, self.idle_since) = (None, None);
+            self.transcription_error = None;
+            self.idle_since = None;
         }
         self.history.insert(index, item);
         self.history.announce("conversation.item.added", index, &self.out);
@@ -87,55 +87,56 @@ impl Session {
 
     /// Keeps the conversation within its limits.
     pub(super) fn shed(&mut self) {
-        self.is_prepared = false;
+        self.is_synced = false;
         while let Some(item) = self.history.shed() {
             self.out.send("conversation.item.deleted", json!({"item_id": item.id}));
         }
     }
 
-    pub(super) fn retrieve(&self, id: &str) -> Result<(), Fault> {
+    pub(super) fn retrieve(&self, id: &str) -> Result<(), ApiError> {
         let item = &self.history.items()[self.find(id)?];
         self.out.send("conversation.item.retrieved", json!({"item": item.to_json()}));
         Ok(())
     }
 
-    pub(super) fn delete(&mut self, id: &str) -> Result<(), Fault> {
+    pub(super) fn delete(&mut self, id: &str) -> Result<(), ApiError> {
         self.stop_writing(id);
         self.history.remove(self.find(id)?);
         self.out.send("conversation.item.deleted", json!({"item_id": id}));
         Ok(())
     }
 
-    pub(super) fn truncate(&mut self, id: &str, part: u64, end_ms: u64) -> Result<(), Fault> {
+    pub(super) fn truncate(&mut self, id: &str, part: u64, end_ms: u64) -> Result<(), ApiError> {
         if part != 0 {
-            return Err(Fault::invalid("content_index", "a reply has one part: use 0"));
+            return Err(ApiError::invalid("content_index", "a reply has one part: use 0"));
         }
         self.stop_writing(id);
         let index = self.find(id)?;
         let Body::Assistant(text, Some(timeline)) = &mut self.history.at(index).body else {
             let message = "only an assistant's audio can be truncated: delete other items";
-            return Err(Fault::request("unsupported_content_type", message).at("item_id"));
+            return Err(ApiError::request("unsupported_content_type", message).at("item_id"));
         };
         let end = Duration::from_millis(end_ms);
         if end > timeline.length() + ROUNDING {
             let length = timeline.length().as_millis();
             let message = format!("Audio content of {length}ms is already shorter than {end_ms}ms");
-            return Err(Fault::invalid("audio_end_ms", message));
+            return Err(ApiError::invalid("audio_end_ms", message));
         }
-        *text = timeline.cut(end);
+        timeline.truncate(end);
+        *text = timeline.words(Duration::ZERO..end);
         let fields = json!({"item_id": id, "content_index": 0, "audio_end_ms": end_ms});
         self.out.send("conversation.item.truncated", fields);
         Ok(())
     }
 
-    fn find(&self, id: &str) -> Result<usize, Fault> {
-        self.history.index_of(id).map_err(|fault| fault.at("item_id"))
+    fn find(&self, id: &str) -> Result<usize, ApiError> {
+        self.history.index_of(id).map_err(|error| error.at("item_id"))
     }
 
     /// Cancels the response whose item this is, if it is still under way.
     fn stop_writing(&mut self, item_id: &str) {
-        if let Some(index) = self.in_band().filter(|&index| self.responses[index].writes(item_id)) {
-            self.finish(index, Ending::Cancelled("client_cancelled"));
+        if self.response.as_ref().is_some_and(|response| response.writes(item_id)) {
+            self.cancel_in_band();
         }
     }
 }

@@ -7,9 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 use riposte_core::ToolCall;
 use serde_json::{Value, json};
 
-use super::Outbox;
+use crate::outbox::Outbox;
 use crate::protocol::{Body, Item, Status, new_id};
-use crate::timeline::Timeline;
+use riposte_conversation::Timeline;
 
 /// A second of PCM. Common clients refuse messages over a megabyte.
 const DELTA_BYTES: usize = 48_000;
@@ -22,7 +22,11 @@ pub(super) struct OutputItem {
 
 impl OutputItem {
     pub fn message(is_spoken: bool, response_id: &str, index: usize) -> Self {
-        Self::new(Body::Assistant(String::new(), is_spoken.then(Timeline::new)), response_id, index)
+        Self::new(
+            Body::Assistant(String::new(), is_spoken.then(Timeline::default)),
+            response_id,
+            index,
+        )
     }
 
     pub fn call(call: ToolCall, response_id: &str, index: usize) -> Self {
@@ -30,7 +34,7 @@ impl OutputItem {
     }
 
     fn new(body: Body, response_id: &str, index: usize) -> Self {
-        let item = Item { id: new_id("item"), status: Status::InProgress, body };
+        let item = Item::new(new_id("item"), Status::InProgress, body);
         Self { item, response_id: response_id.into(), index }
     }
 
@@ -42,7 +46,7 @@ impl OutputItem {
             }
             _ => Body::Assistant(String::new(), None),
         };
-        Item { id: self.item.id.clone(), status: Status::InProgress, body }
+        Item::new(self.item.id.clone(), Status::InProgress, body)
     }
 
     pub fn announce(&self, kind: &str, out: &Outbox) {
@@ -90,7 +94,7 @@ impl OutputItem {
         if let (Status::Incomplete, Body::Assistant(text, Some(timeline))) =
             (status, &mut self.item.body)
         {
-            *text = timeline.cut(Duration::MAX);
+            *text = timeline.words(Duration::ZERO..timeline.length());
         }
         match &self.item.body {
             Body::Call { call, .. } => {

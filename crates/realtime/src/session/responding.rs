@@ -2,144 +2,179 @@
 
 use std::time::Instant;
 
-use riposte_core::Trust;
-use riposte_pipeline::{Line, Stream, Switchboard, Words};
+use riposte_conversation::{ClientEvent, Input};
+use riposte_core::{Request, Trust};
+use riposte_pipeline::{Caller, ClientSession};
 
 use super::Session;
-use super::response::{Ending, Place, Response};
-use crate::fault::Fault;
+use super::response::{Ending, Position, Response};
+use crate::error::ApiError;
 use crate::history::Context;
 use crate::limits::{HISTORY_BYTES, HISTORY_ITEMS, OUT_OF_BAND};
-use crate::protocol::{Body, Given, Item, Kind, Part, ReplyConfig, ResponseParams};
+use crate::protocol::{Body, Item, ItemParam, Kind, Part, ReplyConfig, ResponseParams};
+
+const CLIENT_CANCELLED: Ending = Ending::Cancelled("client_cancelled");
 
 /// An item of a response's own `input`.
-enum Input {
+enum InputItem {
     Own(Item),
     /// Its index in the history.
     Shared(usize),
 }
 
 impl Session {
-    /// The index of the response that is being added to the conversation.
-    pub(super) fn in_band(&self) -> Option<usize> {
-        self.responses.iter().position(Response::is_in_band)
-    }
-
-    /// Passes on what the responses have made, and starts one that is owed.
-    pub(super) fn respond(&mut self) {
-        for index in (0..self.responses.len()).rev() {
-            if let Some(ending) = self.responses[index].pump(&mut self.history, &self.out) {
-                self.finish(index, ending);
-            }
-        }
-        if self.owes_response && self.turn.is_none() && self.in_band().is_none() {
-            self.owes_response = false;
-            let has_request = !Context::of(self.history.items()).request.text.is_empty();
-            if self.config.responds() && (has_request || self.unheard.is_some()) {
-                self.answer_history();
-            }
-        }
-    }
-
-    /// Lets the language model read the conversation while it has nothing else to do.
-    pub(super) fn prepare(&mut self) {
-        let is_free = self.guess.is_none() && self.in_band().is_none();
-        if !self.is_prepared && is_free && self.config.kind == Kind::Realtime {
+    /// Between responses, tells the conversation of any change to the items or the settings.
+    pub(super) fn sync(&mut self) {
+        if !self.is_synced && self.response.is_none() && self.config.kind == Kind::Realtime {
             let (context, language) = (Context::of(self.history.items()), self.language());
-            brief(&mut self.line, context, &self.config.reply, language);
-            self.line.prepare();
-            self.is_prepared = true;
+            set_context(&mut self.conversation, context, &self.config.reply, language);
+            self.is_synced = true;
         }
     }
 
-    /// A refusal is left for the end of the turn, when the reply is tried again.
-    pub(super) fn guess_reply(&mut self, words: &Words) {
-        self.guess = None;
-        if self.config.responds() && self.in_band().is_none() {
-            self.guess = self.answer_turn(words).ok();
+    pub(super) fn on_reply_event(&mut self, event: ClientEvent) {
+        if event == ClientEvent::ReplyBegan && self.response.is_none() {
+            self.transcription_error = None;
+            self.response = Some(self.open_usual_response());
+        }
+        let Some(response) = &mut self.response else { return };
+        if let ClientEvent::ReplyEnded(end) = event {
+            response.note_end(end);
+            return self.close_in_band();
+        }
+        if response.take(event, self.clients.sample_rate(), &mut self.history, &self.out) {
+            self.conversation.handle(Input::CancelReply);
         }
     }
 
-    /// Starts the reply to words that are not yet an item.
-    pub(super) fn answer_turn(&mut self, words: &Words) -> Result<Stream, Fault> {
-        let context = Context::of(self.history.items()).followed_by(words);
-        let language = self.language();
-        answer(&mut self.line, context, &self.config.reply, language)
+    /// Opens a response to the conversation as it stands, with the session's own settings.
+    fn open_usual_response(&mut self) -> Response {
+        let mut response = Response::new(self.config.reply.clone(), Some(self.next_position()));
+        response.request_ids = Context::of(self.history.items()).request_ids;
+        response.open(&self.out);
+        self.idle_since = None;
+        response
     }
 
-    pub(super) fn answer_history(&mut self) {
-        // The session's own settings have been checked, and a refusal ends the response.
-        _ = self.create_response(ResponseParams::default(), None);
+    /// "Stop" gets an empty response, as a client may be waiting for one after each turn.
+    pub(super) fn answer_with_silence(&mut self) {
+        let mut response = self.open_usual_response();
+        response.ending = Some(Ending::Completed);
+        response.is_spent = true;
+        self.response = Some(response);
+        self.close_in_band();
     }
 
-    /// Opens a response to a turn, with the session's own settings.
-    pub(super) fn begin_usual(&mut self, stream: Result<Stream, Fault>) {
-        self.begin(Response::new(self.config.reply.clone(), self.next_place()), stream);
+    fn close_in_band(&mut self) {
+        let Some(response) = self.response.take() else { return };
+        if self.turn.is_none() {
+            self.idle_since = Some(response.played_out.max(Instant::now()));
+        }
+        response.close(&mut self.history, &self.out);
+        self.shed();
+    }
+
+    pub(super) fn relay_out_of_band(&mut self) {
+        let rate = self.clients.sample_rate();
+        for (response, conversation) in &mut self.out_of_band {
+            while let Ok(Some(event)) = conversation.poll() {
+                if let ClientEvent::ReplyEnded(end) = event {
+                    response.note_end(end);
+                } else if response.take(event, rate, &mut self.history, &self.out) {
+                    break;
+                }
+            }
+        }
+        for (response, _) in
+            self.out_of_band.extract_if(.., |(response, _)| response.ending.is_some())
+        {
+            response.close(&mut self.history, &self.out);
+        }
     }
 
     pub(super) fn create_response(
         &mut self,
         mut params: ResponseParams,
         event_id: Option<&str>,
-    ) -> Result<(), Fault> {
-        let is_aside = params.is_out_of_band();
-        self.check_room(is_aside)?;
-        let within = |fault: Fault| fault.within("response");
+    ) -> Result<(), ApiError> {
+        let is_out_of_band = params.is_out_of_band();
+        self.check_room(is_out_of_band)?;
+        let within = |error: ApiError| error.within("response");
         let config = params.take_config(&self.config.reply).map_err(within)?;
         let input = params.input.map(|input| self.read_input(input)).transpose().map_err(within)?;
+        let mut response = Response::new(config, (!is_out_of_band).then(|| self.next_position()));
+        response.metadata = params.metadata;
+        response.cause = event_id.map(str::to_owned);
+        response.open(&self.out);
+
         let (items, language) = (self.history.items(), self.language());
-        let context = input.as_ref().map_or_else(
-            || Context::of(items),
-            |input| {
-                Context::of(input.iter().map(|input| match input {
-                    Input::Own(item) => item,
-                    Input::Shared(index) => &items[*index],
-                }))
-            },
-        );
-        let mut response = Response::new(config, self.next_place().filter(|_| !is_aside));
-        (response.metadata, response.cause) = (params.metadata, event_id.map(str::to_owned));
-        let stream = if is_aside {
-            aside(&self.board, &mut response, context, language)
-        } else if let Some(fault) = self.unheard.take().filter(|_| input.is_none()) {
-            Err(fault)
-        } else {
-            answer(&mut self.line, context, &response.config, language)
+        let context = match &input {
+            None => Context::of(items),
+            Some(input) => Context::of(input.iter().map(|input| match input {
+                InputItem::Own(item) => item,
+                InputItem::Shared(index) => &items[*index],
+            })),
         };
-        self.begin(response, stream);
+        let respond = Input::Respond(context.request.clone());
+        if is_out_of_band {
+            // As a guest, since it would otherwise carry out the user's last request a second time.
+            match ClientSession::open(&self.clients, Caller { trust: Trust::Guest, ..self.caller })
+            {
+                Ok(mut conversation) => {
+                    set_context(&mut conversation, context, &response.config, language);
+                    conversation.handle(respond);
+                    self.out_of_band.push((response, conversation));
+                }
+                Err(error) => {
+                    response.ending = Some(Ending::Failed(error.into()));
+                    response.close(&mut self.history, &self.out);
+                }
+            }
+            return Ok(());
+        }
+        self.idle_since = None;
+        response.request_ids.clone_from(&context.request_ids);
+        if let Some(error) = self.transcription_error.take().filter(|_| input.is_none()) {
+            response.ending = Some(Ending::Failed(error));
+            self.response = Some(response);
+            self.close_in_band();
+        } else {
+            set_context(&mut self.conversation, context, &response.config, language);
+            self.conversation.handle(respond);
+            self.response = Some(response);
+        }
         Ok(())
     }
 
-    fn check_room(&self, is_aside: bool) -> Result<(), Fault> {
-        let asides = self.responses.iter().filter(|response| !response.is_in_band()).count();
-        let message = match self.in_band() {
-            _ if self.config.kind == Kind::Transcription => {
-                let message = "a transcription session has no responses: open a realtime one";
-                return Err(Fault::unsupported("type", message));
+    fn check_room(&self, is_out_of_band: bool) -> Result<(), ApiError> {
+        if self.config.kind == Kind::Transcription {
+            let message = "a transcription session has no responses: open a realtime one";
+            return Err(ApiError::unsupported("type", message));
+        }
+        let message = match &self.response {
+            _ if is_out_of_band && self.out_of_band.len() >= OUT_OF_BAND => {
+                format!("{OUT_OF_BAND} out-of-band responses are under way: wait for one to end")
             }
-            _ if is_aside && asides >= OUT_OF_BAND => {
-                format!("{asides} out-of-band responses are under way: wait for one to end")
-            }
-            Some(index) if !is_aside => {
-                format!("{} is under way: cancel it, or wait for its end", self.responses[index].id)
+            Some(response) if !is_out_of_band => {
+                format!("{} is under way: cancel it, or wait for its end", response.id)
             }
             _ => return Ok(()),
         };
-        Err(Fault::request("conversation_already_has_active_response", message))
+        Err(ApiError::request("conversation_already_has_active_response", message))
     }
 
-    fn read_input(&self, input: Vec<Given>) -> Result<Vec<Input>, Fault> {
+    fn read_input(&self, input: Vec<ItemParam>) -> Result<Vec<InputItem>, ApiError> {
         let too_much = || {
             let limits = format!("{HISTORY_ITEMS} items and {HISTORY_BYTES} bytes of text");
-            Fault::invalid("input", format!("give at most {limits}"))
+            ApiError::invalid("input", format!("give at most {limits}"))
         };
         let (mut read, mut bytes) = (Vec::new(), 0);
         for (index, given) in input.into_iter().enumerate() {
             let one =
-                self.read_one(given).map_err(|fault| fault.within(&format!("input[{index}]")))?;
+                self.read_one(given).map_err(|error| error.within(&format!("input[{index}]")))?;
             bytes += match &one {
-                Input::Own(item) => item.text().len(),
-                Input::Shared(index) => self.history.items()[*index].text().len(),
+                InputItem::Own(item) => item.text().len(),
+                InputItem::Shared(index) => self.history.items()[*index].text().len(),
             };
             if index >= HISTORY_ITEMS || bytes > HISTORY_BYTES {
                 return Err(too_much());
@@ -149,94 +184,58 @@ impl Session {
         Ok(read)
     }
 
-    fn read_one(&self, given: Given) -> Result<Input, Fault> {
-        if let Given::ItemReference { id } = &given {
-            return self.history.index_of(id).map(Input::Shared);
+    fn read_one(&self, given: ItemParam) -> Result<InputItem, ApiError> {
+        if let ItemParam::ItemReference { id } = &given {
+            return self.history.index_of(id).map(InputItem::Shared);
         }
         let mut item = Item::try_from(given)?;
         for (part, audio, _) in self.recordings(&item)? {
-            let Words { text, language, .. } = self.transcribe(&audio)?;
+            let Request { message: text, language, .. } = self.transcribe(&audio)?;
             if let Body::User(parts) = &mut item.body {
-                parts[part] = Part::Heard { text, language };
+                parts[part] = Part::Transcribed { text, language };
             }
         }
-        Ok(Input::Own(item))
+        Ok(InputItem::Own(item))
     }
 
-    pub(super) fn cancel_response(&mut self, id: Option<&str>) -> Result<(), Fault> {
-        let index = match id {
-            Some(id) => self.responses.iter().position(|response| response.id == id),
-            None => self.in_band(),
-        };
-        let none = || Fault::request("response_cancel_not_active", "no such response is under way");
-        self.finish(index.ok_or_else(none)?, Ending::Cancelled("client_cancelled"));
+    pub(super) fn cancel_response(&mut self, id: Option<&str>) -> Result<(), ApiError> {
+        let is_named = |response: &Response| id == Some(&response.id);
+        if self.response.as_ref().is_some_and(|response| id.is_none() || is_named(response)) {
+            self.cancel_in_band();
+            return Ok(());
+        }
+        let named = self.out_of_band.iter_mut().find(|(response, _)| is_named(response));
+        let none =
+            || ApiError::request("response_cancel_not_active", "no such response is under way");
+        named.ok_or_else(none)?.0.ending = Some(CLIENT_CANCELLED);
         Ok(())
     }
 
-    fn next_place(&self) -> Option<Place> {
-        Some(Place { conversation_id: self.conversation_id.clone(), after: self.history.last_id() })
+    /// Returns once the response has been closed, and before anything else has begun.
+    pub(super) fn cancel_in_band(&mut self) {
+        if let Some(response) = &mut self.response {
+            response.ending.get_or_insert(CLIENT_CANCELLED);
+            self.conversation.handle(Input::CancelReply);
+        }
+        while self.response.is_some() && self.relay_one() {}
     }
 
-    fn begin(&mut self, mut response: Response, stream: Result<Stream, Fault>) {
-        if response.is_in_band() {
-            (self.owes_response, self.idle_since) = (false, None);
-        }
-        let opened = response.open(stream, self.board.sample_rate(), &self.out);
-        self.responses.push(response);
-        let index = self.responses.len() - 1;
-        // A reply that was guessed has rung its bell already.
-        let ending = match opened {
-            Ok(()) => self.responses[index].pump(&mut self.history, &self.out),
-            Err(fault) => Some(Ending::Failed(fault)),
-        };
-        ending.into_iter().for_each(|ending| self.finish(index, ending));
-    }
-
-    pub(super) fn finish(&mut self, index: usize, ending: Ending) {
-        let response = self.responses.remove(index);
-        if response.is_in_band() && self.turn.is_none() {
-            self.idle_since = Some(response.played_out.max(Instant::now()));
-        }
-        response.close(ending, &mut self.history, &self.out);
-        self.shed();
+    fn next_position(&self) -> Position {
+        Position { conversation_id: self.conversation_id.clone(), after: self.history.last_id() }
     }
 
     /// The language that the client has chosen, if there is a voice to answer in it.
     fn language(&self) -> Option<String> {
-        self.config.language.clone().filter(|code| self.board.languages().contains(code))
+        self.config.language.clone().filter(|code| self.clients.languages().contains(code))
     }
 }
 
-/// Gives the line all but the request, which it returns.
-fn brief(
-    line: &mut Line,
+fn set_context(
+    conversation: &mut ClientSession,
     context: Context,
     config: &ReplyConfig,
     language: Option<String>,
-) -> Words {
-    line.set_options(config.terms(&context.notes, language));
-    line.set_history(context.said);
-    context.request
-}
-
-fn answer(
-    line: &mut Line,
-    context: Context,
-    config: &ReplyConfig,
-    language: Option<String>,
-) -> Result<Stream, Fault> {
-    let request = brief(line, context, config, language);
-    Ok(line.answer(&request, config.spoken())?)
-}
-
-/// A response outside the conversation has a line of its own, so that it can run beside one inside.
-/// That line is a guest's, as it would otherwise carry out the user's last request a second time.
-fn aside(
-    board: &Switchboard,
-    response: &mut Response,
-    context: Context,
-    language: Option<String>,
-) -> Result<Stream, Fault> {
-    let line = response.own_line.insert(board.open(Trust::Guest)?);
-    answer(line, context, &response.config, language)
+) {
+    conversation.set_options(config.options(&context.system_messages, language), config.spoken());
+    conversation.set_history(context.history, context.request);
 }

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use riposte_audio::Resampler;
+use riposte_conversation::{ClientEvent, ReplyEnd};
 use riposte_core::{Overflow, duration_of};
-use riposte_pipeline::{Line, Output, Stream};
 use serde_json::{Value, json};
 
-use super::Outbox;
 use super::output::OutputItem;
-use crate::fault::Fault;
+use crate::error::ApiError;
 use crate::history::History;
-use crate::protocol::{Item, ReplyConfig, Status, new_id};
+use crate::outbox::Outbox;
+use crate::protocol::{ReplyConfig, Status, new_id};
 
 /// Where in the conversation a response's items go. Later turns may overtake its first word.
-pub(super) struct Place {
+pub(super) struct Position {
     pub conversation_id: String,
     pub after: Option<String>,
 }
@@ -25,7 +25,7 @@ pub(super) enum Ending {
     OutOfTokens,
     /// With the protocol's reason.
     Cancelled(&'static str),
-    Failed(Fault),
+    Failed(ApiError),
 }
 
 pub(super) struct Response {
@@ -36,85 +36,85 @@ pub(super) struct Response {
     pub cause: Option<String>,
     /// When a client that plays each sound at once comes to the end of it.
     pub played_out: Instant,
+    /// The user items that it answers, and whether they must never be asked again.
+    pub request_ids: Vec<String>,
+    pub is_spent: bool,
+    /// Once this is known, no more of its parts are sent.
+    pub ending: Option<Ending>,
+    overflow: Overflow,
     /// `None` out of band.
-    place: Option<Place>,
-    stream: Option<Stream>,
-    /// With the rate of the engines' audio.
-    resampler: Option<(Resampler, u32)>,
+    position: Option<Position>,
+    resampler: Option<Resampler>,
     message: Option<OutputItem>,
     /// The items that are done.
     output: Vec<Value>,
-    /// What went wrong, if it went on to apologise.
-    trouble: Option<Fault>,
-    /// Last, so that it outlives its stream.
-    pub own_line: Option<Line>,
 }
 
 impl Response {
-    pub fn new(config: ReplyConfig, place: Option<Place>) -> Self {
+    pub fn new(config: ReplyConfig, position: Option<Position>) -> Self {
         Self {
             id: new_id("resp"),
             config,
             metadata: None,
             cause: None,
             played_out: Instant::now(),
-            place,
-            stream: None,
+            request_ids: Vec::new(),
+            is_spent: false,
+            ending: None,
+            overflow: Overflow::default(),
+            position,
             resampler: None,
             message: None,
             output: Vec::new(),
-            trouble: None,
-            own_line: None,
         }
-    }
-
-    pub fn is_in_band(&self) -> bool {
-        self.place.is_some()
     }
 
     pub fn writes(&self, item_id: &str) -> bool {
         self.message.as_ref().is_some_and(|message| message.item.id == item_id)
     }
 
-    pub fn open(
-        &mut self,
-        stream: Result<Stream, Fault>,
-        rate: u32,
-        out: &Outbox,
-    ) -> Result<(), Fault> {
+    pub fn open(&self, out: &Outbox) {
         out.send("response.created", json!({"response": self.to_json("in_progress")}));
-        self.stream.insert(stream?).permit();
-        if self.config.spoken().is_some() {
-            self.resampler = Some((Resampler::new(rate, self.config.format.rate())?, rate));
-        }
-        Ok(())
     }
 
-    /// Sends what has been made, and gives the ending if it has come.
-    pub fn pump(&mut self, history: &mut History, out: &Outbox) -> Option<Ending> {
-        while !out.is_closed() {
-            match self.stream.as_mut()?.poll()? {
-                Output::Text(_) if self.is_out_of_tokens() => return Some(Ending::OutOfTokens),
-                Output::Text(text) => self.message(history, out).push_text(text, out),
-                Output::Audio(audio) => {
-                    if let Err(fault) = self.push_audio(&audio, out) {
-                        return Some(Ending::Failed(fault));
-                    }
-                }
-                Output::Call(call) => {
-                    self.close_message(Status::Completed, history, out);
-                    let call = OutputItem::call(call, &self.id, self.output.len());
-                    self.open_item(&call, history, out);
-                    self.close_item(call, Status::Completed, history, out);
-                }
-                Output::Trouble(cause) => self.trouble = Some(Fault::internal(cause)),
-                Output::End(Ok(())) => {
-                    return Some(self.trouble.take().map_or(Ending::Completed, Ending::Failed));
-                }
-                Output::End(Err(refusal)) => return Some(Ending::Failed(refusal.into())),
-            }
+    /// Sends one part, whose audio is at `rate` hertz. Gives whether that ended the response early.
+    pub fn take(
+        &mut self,
+        part: ClientEvent,
+        rate: u32,
+        history: &mut History,
+        out: &Outbox,
+    ) -> bool {
+        if self.ending.is_some() {
+            return false;
         }
-        None
+        match part {
+            ClientEvent::Text(_) if self.is_out_of_tokens() => {
+                self.ending = Some(Ending::OutOfTokens)
+            }
+            ClientEvent::Text(text) => self.message(history, out).push_text(text, out),
+            ClientEvent::Audio(audio) => {
+                self.ending = self.push_audio(&audio, rate, out).err().map(Ending::Failed);
+            }
+            ClientEvent::Call(call) => {
+                self.close_message(Status::Completed, history, out);
+                let call = OutputItem::call(call, &self.id, self.output.len());
+                self.open_item(&call, history, out);
+                self.close_item(call, Status::Completed, history, out);
+            }
+            _ => {}
+        }
+        self.ending.is_some()
+    }
+
+    pub fn note_end(&mut self, end: ReplyEnd) {
+        self.is_spent = end.has_acted;
+        self.overflow = end.overflow;
+        self.ending.get_or_insert(match end.error {
+            _ if !end.is_whole => Ending::Cancelled("turn_detected"),
+            Some(error) => Ending::Failed(error.into()),
+            None => Ending::Completed,
+        });
     }
 
     /// A word is at least one token, so this is never early.
@@ -133,20 +133,24 @@ impl Response {
         self.message.insert(message)
     }
 
-    fn push_audio(&mut self, audio: &[f32], out: &Outbox) -> Result<(), Fault> {
-        if let (Some((resampler, rate)), Some(message)) = (&mut self.resampler, &mut self.message) {
-            let (mut samples, length) = (Vec::new(), duration_of(audio.len(), *rate));
-            resampler.push(audio, &mut samples)?;
-            message.push_audio(&self.config.format.encode(&samples), length, out);
-            self.played_out = self.played_out.max(Instant::now()) + length;
-        }
+    fn push_audio(&mut self, audio: &[f32], rate: u32, out: &Outbox) -> Result<(), ApiError> {
+        let Some(message) = &mut self.message else { return Ok(()) };
+        let resampler = match &mut self.resampler {
+            Some(resampler) => resampler,
+            None => self.resampler.insert(Resampler::new(rate, self.config.format.rate())?),
+        };
+        let mut samples = Vec::new();
+        resampler.push(audio, &mut samples)?;
+        let length = duration_of(audio.len(), rate);
+        message.push_audio(&self.config.format.encode(&samples), length, out);
+        self.played_out = self.played_out.max(Instant::now()) + length;
         Ok(())
     }
 
     /// The history holds an empty stand-in until the item is done.
     fn open_item(&mut self, output: &OutputItem, history: &mut History, out: &Outbox) {
         output.announce("response.output_item.added", out);
-        if let Some(Place { after, .. }) = &mut self.place {
+        if let Some(Position { after, .. }) = &mut self.position {
             let index = after.replace(output.item.id.clone()).map_or(0, |id| {
                 history.index_of(&id).map_or(history.items().len(), |index| index + 1)
             });
@@ -156,32 +160,30 @@ impl Response {
         output.open_content(out);
     }
 
-    fn close_message(&mut self, status: Status, history: &mut History, out: &Outbox) -> String {
-        let Some(message) = self.message.take() else { return String::new() };
-        self.close_item(message, status, history, out)
+    fn close_message(&mut self, status: Status, history: &mut History, out: &Outbox) {
+        if let Some(message) = self.message.take() {
+            self.close_item(message, status, history, out);
+        }
     }
 
-    /// Gives its text.
     fn close_item(
         &mut self,
         mut output: OutputItem,
         status: Status,
         history: &mut History,
         out: &Outbox,
-    ) -> String {
+    ) {
         output.close_content(status, out);
         output.announce("response.output_item.done", out);
-        let item: Item = output.item;
-        let text = item.text();
-        self.output.push(item.to_json());
-        if let Ok(index) = history.index_of(&item.id) {
-            *history.at(index) = item;
+        self.output.push(output.item.to_json());
+        if let Ok(index) = history.index_of(&output.item.id) {
+            *history.at(index) = output.item;
             history.announce("conversation.item.done", index, out);
         }
-        text
     }
 
-    pub fn close(mut self, ending: Ending, history: &mut History, out: &Outbox) {
+    pub fn close(mut self, history: &mut History, out: &Outbox) {
+        let ending = self.ending.take().unwrap_or(Ending::Completed);
         let (status, details) = match &ending {
             Ending::Completed => ("completed", Value::Null),
             Ending::OutOfTokens => {
@@ -190,25 +192,24 @@ impl Response {
             Ending::Cancelled(reason) => {
                 ("cancelled", json!({"type": "cancelled", "reason": reason}))
             }
-            Ending::Failed(fault) => {
-                ("failed", json!({"type": "failed", "error": fault.to_json()}))
+            Ending::Failed(error) => {
+                ("failed", json!({"type": "failed", "error": error.to_json()}))
             }
         };
         let is_whole = matches!(ending, Ending::Completed);
         let item_status = if is_whole { Status::Completed } else { Status::Incomplete };
-        let sent = self.close_message(item_status, history, out);
-        let overflow = self.stream.as_ref().map(|stream| stream.route().overflow);
-        // A request of whose answer nothing was sent is asked again, so it must have no effect now.
-        if let Some(stream) = self.stream.take().filter(|_| is_whole || !sent.is_empty()) {
-            stream.commit(&sent, is_whole);
+        self.close_message(item_status, history, out);
+        if self.is_spent {
+            history.spend(&self.request_ids);
         }
-        if let Ending::Failed(fault) = &ending {
-            out.error(fault, self.cause.as_deref());
+        if let Ending::Failed(error) = &ending {
+            out.error(error, self.cause.as_deref());
         }
         let mut response = self.to_json(status);
-        (response["status_details"], response["usage"]) = (details, nothing_billed());
-        if let Some(overflow) = overflow.filter(|&overflow| overflow != Overflow::default()) {
-            response["warnings"] = warnings(overflow);
+        response["status_details"] = details;
+        response["usage"] = nothing_billed();
+        if self.overflow != Overflow::default() {
+            response["warnings"] = warnings(self.overflow);
         }
         out.send("response.done", json!({"response": response}));
     }
@@ -220,7 +221,7 @@ impl Response {
             "status": status,
             "status_details": null,
             "output": self.output,
-            "conversation_id": self.place.as_ref().map(|place| &place.conversation_id),
+            "conversation_id": self.position.as_ref().map(|position| &position.conversation_id),
             "output_modalities": [self.config.modality],
             "max_output_tokens": self.config.max_output_tokens(),
             "audio": {"output": {"format": self.config.format, "voice": self.config.voice}},

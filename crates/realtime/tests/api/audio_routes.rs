@@ -76,7 +76,7 @@ fn speech_is_whole_and_at_24_khz() {
         json!({"input": "Red or green. Cats or dogs.", "response_format": "pcm", "speed": 2});
     let (head, body) = say(&server, request);
     assert!(head.contains("content-type: audio/pcm"), "{head}");
-    assert_eq!((body.len(), server.engine.calls().pace), (48_000, Some(2.0)));
+    assert_eq!((body.len(), server.engine.calls().speed), (48_000, Some(2.0)));
 }
 
 #[test]

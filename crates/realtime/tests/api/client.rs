@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 use axum::serve::ListenerExt;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use riposte_pipeline::{Engines, Limits, Service, Settings, Stages, Switchboard};
-use riposte_turn::{Echo, Mode};
+use riposte_conversation::Policy;
+use riposte_pipeline::{
+    ClientSettings, Clients, Engines, Limits, SchedulerThread, Settings, TextTurnDetector,
+};
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
@@ -21,69 +23,38 @@ pub const ROOMY: Limits = Limits { clients: 8, depth: 8, wait: PATIENCE };
 
 pub struct Server {
     pub engine: Engine,
-    pub board: Switchboard,
+    pub clients: Clients,
     pub address: SocketAddr,
     _stop: tokio::sync::oneshot::Sender<()>,
-    _engines: Engines,
-}
-
-fn settings() -> Settings {
-    let silence = Duration::from_millis(500);
-    let turn = riposte_turn::Settings {
-        mode: Mode::Open,
-        min_silence: silence,
-        first_silence: Duration::ZERO,
-        max_silence: silence,
-        min_gap: Duration::ZERO,
-        max_turn: Duration::from_secs(30),
-        resume_window: Duration::ZERO,
-        working_after: None,
-        barge_in: true,
-        speculate: true,
-        preview_every: Some(Duration::from_millis(250)),
-        listen_window: PATIENCE,
-        forget_after: None,
-    };
-    Settings {
-        turn,
-        threshold: 0.5,
-        echo: Echo::Impossible,
-        faint_below: 9.0,
-        cue: false,
-        release_after: None,
-        anticipate: true,
-        first_words: 0,
-        language: "en".into(),
-        promote_thread: || {},
-    }
+    _engines: SchedulerThread,
 }
 
 impl Server {
     pub fn start(limits: Limits) -> Self {
         let engine = Engine::default();
-        let stages = Stages {
-            transcriber: Box::new(engine.clone()),
+        let stages = Engines {
+            turn_detector: Box::new(TextTurnDetector),
+            recognizer: Box::new(engine.clone()),
             responder: Box::new(engine.clone()),
             synthesizer: Box::new(engine.clone()),
         };
-        let engines = Engines::start(stages, || {}).unwrap();
-        let service = Service { limits, settings: settings(), languages: vec!["en".into()] };
-        let board = Switchboard::new(
-            engines.compute().clone(),
-            service,
-            Box::new(|| Ok(Box::new(Detector))),
-        );
+        let engines = SchedulerThread::start(stages, || {}).unwrap();
+        let policy = Policy::default().with_silence(Duration::from_millis(500));
+        let conversation = Settings { policy, first_words: 0, languages: vec!["en".into()] };
+        let service = ClientSettings { limits, conversation };
+        let clients =
+            Clients::new(engines.scheduler().clone(), service, Box::new(|| Ok(Box::new(Detector))));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let (address, routes) =
-            (listener.local_addr().unwrap(), riposte_realtime::routes(board.clone()));
+            (listener.local_addr().unwrap(), riposte_realtime::routes(clients.clone()));
         let (stop, stopped) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || {
             let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
             runtime.spawn(axum::serve(listener, routes).into_future());
             runtime.block_on(stopped)
         });
-        Self { engine, board, address, _stop: stop, _engines: engines }
+        Self { engine, clients, address, _stop: stop, _engines: engines }
     }
 
     pub fn stream(&self) -> TcpStream {

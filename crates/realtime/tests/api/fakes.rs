@@ -4,15 +4,18 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use riposte_core::{
-    Cancel, ConversationId, ActionKind, EngineError, FRAME, Hearing, Overflow, ReplyStep, ReplyId, Request,
-    Responder, Route, HistoryItem, StockSentence, Synthesizer, ReplyOptions, ToolCall, Transcriber, Transcript,
-    Utterance, VoiceDetector,
+    ActionKind, Cancel, ConversationId, EngineError, FRAME, HistoryItem, Overflow, Prosody,
+    RecognitionStream, Recognizer, ReplyId, ReplyOptions, ReplyStep, Request, Responder, Route,
+    Speech, StockSentence, StreamOptions, Synthesizer, ToolCall, Transcript, Utterance,
+    VoiceDetector,
 };
 use serde_json::json;
 
 /// `crash` fails the transcriber. Of the replies, `story` stops for ever after its first sentence,
-/// `ponder` before it, `light` runs one of the device's tools, and `fail` fails.
-const WORDS: [&str; 7] = ["hello", "there", "[cough]", "crash", "story", "ponder", "light"];
+/// `ponder` before it, `light` runs one of the device's tools, `slow` runs one that never ends, and
+/// `fail` fails.
+const WORDS: [&str; 9] =
+    ["hello", "there", "[cough]", "crash", "story", "ponder", "light", "slow", "stop"];
 const VOICE_RATE: u32 = 22_050;
 
 fn tone(amplitude: f32, seconds: f32, rate: u32) -> Vec<f32> {
@@ -49,7 +52,7 @@ impl VoiceDetector for Detector {
 
 #[derive(Clone, Debug, Default)]
 pub struct Asked {
-    pub terms: ReplyOptions,
+    pub options: ReplyOptions,
     pub history: Vec<HistoryItem>,
     pub message: String,
 }
@@ -62,7 +65,7 @@ pub struct Calls {
     /// Each message, what was sent of its reply, and whether that was all.
     pub committed: Vec<(String, String, bool)>,
     pub language_heard: Option<String>,
-    pub pace: Option<f32>,
+    pub speed: Option<f32>,
 }
 
 #[derive(Clone, Default)]
@@ -86,11 +89,29 @@ impl Engine {
     }
 }
 
-impl Transcriber for Engine {
-    fn transcribe(&mut self, hearing: Hearing<'_>, _: &Cancel) -> Result<Transcript, EngineError> {
-        self.calls().language_heard = hearing.language.map(str::to_owned);
+impl Recognizer for Engine {
+    fn open(&mut self, options: StreamOptions<'_>) -> Box<dyn RecognitionStream> {
+        Box::new(Stream {
+            calls: self.calls.clone(),
+            language: options.language.map(str::to_owned),
+        })
+    }
+
+    fn cancels_promptly(&self) -> bool {
+        true
+    }
+}
+
+struct Stream {
+    calls: Arc<Mutex<Calls>>,
+    language: Option<String>,
+}
+
+impl RecognitionStream for Stream {
+    fn transcribe(&mut self, speech: Speech<'_>, _: &Cancel) -> Result<Transcript, EngineError> {
+        self.calls.lock().unwrap().language_heard.clone_from(&self.language);
         let code = |block| (peak(block) * 10.0).round() as usize;
-        let codes: Vec<usize> = hearing.audio.chunks(320).map(code).collect();
+        let codes: Vec<usize> = speech.audio.chunks(320).map(code).collect();
         let runs = codes.chunk_by(usize::eq).filter(|run| run.len() > 3 && run[0] > 0);
         let words: Vec<&str> = runs.map(|run| *WORDS.get(run[0] - 1).unwrap_or(&"hello")).collect();
         if words.contains(&"crash") {
@@ -99,15 +120,11 @@ impl Transcriber for Engine {
         let (text, language) = (words.join(" "), "en".into());
         Ok(Transcript { text, language, mean_logprob: -0.1, ..Transcript::default() })
     }
-
-    fn cancels_promptly(&self) -> bool {
-        true
-    }
 }
 
 impl Responder for Engine {
-    fn set_options(&mut self, id: ConversationId, terms: &ReplyOptions) {
-        self.line(id).0.terms = terms.clone();
+    fn set_options(&mut self, id: ConversationId, options: &ReplyOptions) {
+        self.line(id).0.options = options.clone();
     }
 
     fn set_history(&mut self, id: ConversationId, history: &[HistoryItem]) {
@@ -123,14 +140,18 @@ impl Responder for Engine {
         let (asked, pieces) = self.line(id.conversation);
         asked.message = request.message.clone();
         *pieces = match asked.message.as_str() {
-            _ if asked.terms.must_call => {
+            _ if asked.options.must_call => {
                 let arguments = json!({"city": "Oslo"}).as_object().unwrap().clone();
-                vec![ReplyStep::Call(ToolCall { name: asked.terms.tools[0].name.clone(), arguments })]
+                vec![ReplyStep::Call(ToolCall {
+                    name: asked.options.tools[0].name.clone(),
+                    arguments,
+                })]
             }
             "fail" => return Err(EngineError::failed("out of order")),
             "story" => vec![ReplyStep::Waiting, text("Once an assistant woke.\n\nT")],
             "ponder" => vec![ReplyStep::Waiting],
             "light" => vec![text("Lit."), ReplyStep::Acting(ActionKind::Plain)],
+            "slow" => vec![ReplyStep::Waiting, ReplyStep::Acting(ActionKind::Plain)],
             "count" => vec![text("Red green blue pink. Cats dogs mice rats. Then no more.")],
             "flood" => vec![text(&"This goes on. ".repeat(5000))],
             message => vec![text(&format!("Heard {message}."))],
@@ -179,22 +200,16 @@ impl Synthesizer for Engine {
         VOICE_RATE
     }
 
-    fn set_pace(&mut self, pace: Option<f32>) {
-        self.calls().pace = pace;
-    }
-
-    fn speak(&mut self, text: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        _: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError> {
         if text.contains("crash") {
             return Err(EngineError::failed("out of order"));
         }
-        Ok(Box::new(Sound(Some(tone(0.2, 0.5, VOICE_RATE)))))
-    }
-}
-
-struct Sound(Option<Vec<f32>>);
-
-impl Utterance for Sound {
-    fn next(&mut self, _: &Cancel) -> Result<Option<Vec<f32>>, EngineError> {
-        Ok(self.0.take())
+        self.calls().speed = Some(prosody.speed);
+        Ok(Box::new(Some(tone(0.2, 0.5, VOICE_RATE))))
     }
 }

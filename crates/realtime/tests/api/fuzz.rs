@@ -134,7 +134,7 @@ fn every_event_is_answered_and_every_response_ends() {
             assert!(!client.open.contains(&id));
         }
         drop(client);
-        eventually(|| server.board.load().clients == 0);
+        eventually(|| server.clients.load().clients == 0);
     }
 }
 

@@ -24,7 +24,8 @@ fn items_are_placed_retrieved_and_deleted() {
     client.send("conversation.item.retrieve", json!({"item_id": answer}));
     assert_eq!(client.until("conversation.item.retrieved")["item"]["content"][0]["text"], "Paris.");
     client.ask("Thanks");
-    let history = [HistoryItem::User("The capital?".into()), HistoryItem::Assistant("Paris.".into())];
+    let history =
+        [HistoryItem::User("The capital?".into()), HistoryItem::Assistant("Paris.".into())];
     assert_eq!(server.engine.last_asked().history, history);
 }
 

@@ -23,7 +23,7 @@ fn past_capacity_the_upgrade_gets_429_until_a_client_leaves() {
     assert_eq!(refusal.status(), 429);
     assert_eq!(refusal.headers()["retry-after"], "5");
     drop(first);
-    eventually(|| server.board.load().clients == 0);
+    eventually(|| server.clients.load().clients == 0);
     server.connect("");
 }
 
@@ -49,7 +49,7 @@ fn a_client_that_does_not_read_holds_up_nobody_else() {
     deaf.until("response.output_audio.delta");
     assert_eq!(transcript(&server.connect("").ask("hi")), "Heard hi.");
     drop(deaf);
-    eventually(|| server.board.load().clients == 0);
+    eventually(|| server.clients.load().clients == 0);
 }
 
 #[test]

@@ -18,12 +18,12 @@ fn an_update_changes_only_what_it_names_and_a_response_only_itself() {
     let content = client.respond(overrides)["output"][0]["content"].take();
     assert_eq!(content, json!([{"type": "output_text", "text": "Heard hi."}]));
     assert!(client.sound().is_empty());
-    assert_eq!(server.engine.last_asked().terms.instructions.unwrap(), "Shout.");
+    assert_eq!(server.engine.last_asked().options.instructions.unwrap(), "Shout.");
     client.add(message("system", "It is late."));
     assert_eq!(transcript(&client.ask("again")), "Heard again.");
-    let terms = server.engine.last_asked().terms;
-    assert_eq!(terms.instructions.unwrap(), "Be brief.\n\nIt is late.");
-    assert_eq!((terms.trust, server.engine.calls().pace), (Trust::Guest, Some(1.25)));
+    let options = server.engine.last_asked().options;
+    assert_eq!(options.instructions.unwrap(), "Be brief.\n\nIt is late.");
+    assert_eq!((options.trust, server.engine.calls().speed), (Trust::Guest, Some(1.25)));
 }
 
 #[test]
@@ -82,11 +82,11 @@ fn a_function_is_called_and_its_output_answered() {
     client.add(output(call["call_id"].clone()));
     assert_eq!(client.respond(json!({}))["status"], "completed");
     let asked = server.engine.last_asked();
-    assert_eq!((asked.message.as_str(), asked.terms.tools.len()), ("", 2));
+    assert_eq!((asked.message.as_str(), asked.options.tools.len()), ("", 2));
     assert!(matches!(asked.history[..2], [HistoryItem::User(_), HistoryItem::Call(_)]));
     assert_eq!(asked.history[2], HistoryItem::Output { tool: "weather".into(), text: "-3".into() });
     client.respond(json!({"tool_choice": "none"}));
-    assert!(server.engine.last_asked().terms.tools.is_empty());
+    assert!(server.engine.last_asked().options.tools.is_empty());
 }
 
 #[test]

@@ -47,30 +47,55 @@ fn a_spoken_turn_has_the_protocols_events_in_order() {
 }
 
 #[test]
-fn a_reply_is_begun_at_a_pause_and_has_no_effect_unless_the_turn_ends_there() {
+fn a_tool_runs_once_whatever_is_heard_or_cancelled_while_it_does() {
     let (server, mut client) = start();
-    let asked = || {
-        server.engine.calls().asked.iter().map(|asked| asked.message.clone()).collect::<Vec<_>>()
-    };
-    // Up to ten seconds of silence is a pause, so this test may be slow without ending the turn.
-    client.set_turns(json!({"type": "server_vad", "silence_duration_ms": 10_000}));
-    let mut pause_until = |script, count| {
-        client.speak(script);
-        while asked().len() < count {
-            client.send("input_audio_buffer.append", json!({"audio": "AAA="}));
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-    };
-    pause_until("_ light ____", 1);
-    pause_until("there ____", 2);
-    client.speak(&"_".repeat(105));
-    assert_eq!(transcript(&client.done()), "Heard light there.");
-    assert_eq!(asked(), ["light", "light there"]);
-    assert_eq!(client.all("response.created", "type").len(), 1);
-    assert!(server.engine.calls().permitted.is_empty());
-    client.speak("light ___");
-    client.done();
+    client.speak("_ slow __________");
+    eventually(|| server.engine.calls().permitted.len() == 1);
+    client.speak("[cough] _______ hello _______");
+    client.settle();
+    assert_eq!(client.open.len(), 1, "its response is still under way");
+    client.send("response.cancel", json!({}));
+    assert_eq!(client.done()["status"], "cancelled");
+    assert_eq!(transcript(&client.done()), "Heard hello.");
+    client.respond(json!({}));
+    assert_eq!(server.engine.calls().permitted, ["slow"]);
+}
+
+#[test]
+fn a_tools_answer_that_is_truncated_to_nothing_leaves_no_request_to_ask_again() {
+    let (server, mut client) = start();
+    let id = client.ask("light")["output"][0]["id"].take();
+    let at_the_start = json!({"item_id": id, "content_index": 0, "audio_end_ms": 0});
+    client.send("conversation.item.truncate", at_the_start);
+    client.respond(json!({}));
+    assert_eq!(
+        (server.engine.last_asked().message, server.engine.last_asked().history),
+        (String::new(), vec![])
+    );
     assert_eq!(server.engine.calls().permitted, ["light"]);
+}
+
+#[test]
+fn a_tool_waits_for_the_rest_of_its_request_or_for_the_audio_to_stop() {
+    let (server, mut client) = start();
+    client.set_turns(json!({"type": "server_vad", "silence_duration_ms": 100}));
+    client.speak("_ light ___ there ___");
+    assert_eq!(client.done()["status"], "cancelled");
+    assert_eq!(transcript(&client.done()), "Heard light there.");
+    client.speak("light ___");
+    assert_eq!(transcript(&client.done()), "Lit.");
+    assert_eq!(server.engine.calls().permitted, ["light"]);
+}
+
+#[test]
+fn stop_gets_an_empty_response_and_withdraws_the_request() {
+    let (_server, mut client) = start();
+    client.speak("_ ponder _______ stop _______");
+    assert_eq!(client.done()["status"], "cancelled");
+    let silence = client.done();
+    assert_eq!((&silence["status"], &silence["output"]), (&json!("completed"), &json!([])));
+    client.speak("hello _______");
+    assert_eq!(transcript(&client.done()), "Heard hello.");
 }
 
 #[test]
@@ -104,7 +129,10 @@ fn speech_cancels_a_response_and_the_history_keeps_what_was_sent() {
     );
     assert_eq!(cancelled["output"][0]["status"], "incomplete");
     assert_eq!(transcript(&client.done()), "Heard hello.");
-    let history = [HistoryItem::User("story".into()), HistoryItem::Assistant("Once an assistant woke.".into())];
+    let history = [
+        HistoryItem::User("story".into()),
+        HistoryItem::Assistant("Once an assistant woke.".into()),
+    ];
     assert_eq!(server.engine.last_asked().history, history);
 }
 

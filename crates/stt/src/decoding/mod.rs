@@ -11,7 +11,8 @@ mod wake;
 
 use std::time::Duration;
 
-use riposte_core::{Cancel, EngineError, Hearing, Transcript, WakeCheck};
+use crate::engine::{Decoded, PassRequest, Wake};
+use riposte_core::{Cancel, EngineError};
 
 use crate::model::{AUDIO_POSITIONS, Language, Token, Vocabulary};
 use crate::{Options, SttError};
@@ -24,8 +25,6 @@ pub use wake::wake_span;
 const SILENCE: f32 = 1e-4;
 /// Leaves over half of the decoder's positions for the transcript.
 const MAX_HINT_TOKENS: usize = 192;
-/// More than any phrase takes. A draft that claims more did not come from this engine.
-const MAX_WAKE_TOKENS: usize = 224;
 
 /// Whisper's encoder and decoder.
 pub(crate) trait Network {
@@ -98,52 +97,56 @@ impl Decoding {
         Ok(())
     }
 
+    pub fn spot(
+        &mut self,
+        network: &mut impl Network,
+        request: PassRequest<'_>,
+        cancel: &Cancel,
+    ) -> Result<Option<Wake>, EngineError> {
+        let language = self.language_of(&request)?;
+        let audio = tamed(request.audio);
+        let Some(first) = windows(&audio).next() else { return Ok(None) };
+        network.encode(first, self.positions(network, first), cancel)?;
+        self.detector.detect(network, &self.search, language, cancel)
+    }
+
+    fn language_of(&self, request: &PassRequest<'_>) -> Result<Option<Language>, EngineError> {
+        let asked = request.language.map(|code| self.search.vocabulary.language(code));
+        Ok(asked.transpose().map_err(EngineError::failed)?.or(self.language))
+    }
+
+    fn positions(&self, network: &impl Network, window: &[f32]) -> usize {
+        if self.full_window { AUDIO_POSITIONS } else { network.short_window(window.len()) }
+    }
+
     pub fn transcribe(
         &mut self,
         network: &mut impl Network,
-        hearing: Hearing<'_>,
+        request: PassRequest<'_>,
         cancel: &Cancel,
-    ) -> Result<Transcript, EngineError> {
+    ) -> Result<Decoded, EngineError> {
         cancel.check()?;
-        let tame = |sample: &f32| if sample.is_finite() { sample.clamp(-4.0, 4.0) } else { 0.0 };
-        let audio: Vec<f32> = hearing.audio.iter().map(tame).collect();
-        let mut draft = hearing.draft.map_or(&[][..], |draft| &draft.tokens);
-        let asked = hearing.language.map(|code| self.search.vocabulary.language(code));
-        let asked = asked.transpose().map_err(|error| EngineError::Failed(error.to_string()))?;
-        let mut language = asked.or(self.language);
-        let mut whole = Transcript::default();
-        let (mut no_speech, mut logprob) = (1f32, 0.0);
-
-        let is_text = |token| (0..self.search.vocabulary.end).contains(token);
-        whole.wake = hearing.draft.and_then(|draft| draft.wake.clone());
-        if let Some(wake) = &whole.wake
-            && (wake.tokens.len() > MAX_WAKE_TOKENS || !wake.tokens.iter().all(is_text))
-        {
-            return Err(EngineError::failed("the draft's wake phrase is from another engine"));
-        }
-
-        let pieces = split::into_windows(&audio).filter(|piece| !is_silent(piece));
-        for (index, piece) in pieces.enumerate() {
-            let positions =
-                if self.full_window { AUDIO_POSITIONS } else { network.short_window(piece.len()) };
-            network.encode(piece, positions, cancel)?;
-            if index == 0 && whole.wake.is_none() && hearing.wake != WakeCheck::Skip {
-                whole.wake = self.detector.detect(network, &self.search, language, cancel)?;
-                if whole.wake.is_none() && hearing.wake == WakeCheck::Required {
-                    return Ok(Transcript::default());
-                }
+        let audio = tamed(request.audio);
+        let mut draft = request.draft.map_or(&[][..], |draft| &draft.tokens);
+        let mut language = self.language_of(&request)?;
+        let mut whole = Decoded::default();
+        let mut no_speech = 1f32;
+        let mut logprob = 0.0;
+        for (index, piece) in windows(&audio).enumerate() {
+            let positions = self.positions(network, piece);
+            if index > 0 || !request.is_encoded {
+                network.encode(piece, positions, cancel)?;
             }
-            let wake = whole.wake.as_ref().filter(|_| index == 0);
-            let phrase = wake.map_or(&[][..], |wake| &wake.tokens);
+            let phrase = request.wake.filter(|_| index == 0).map_or(&[][..], |wake| &wake.tokens);
             let span = Span { samples: piece.len(), not_first: None };
             let mut pass = self.search.run(network, span, language, phrase, draft, cancel)?;
-            if !hearing.partial && phrase.is_empty() {
+            if !request.partial && phrase.is_empty() {
                 pass = self.reconsider(network, span, pass, cancel)?;
-                if piece.len() == audio.len() && pass.stops_short(hearing.voiced) {
-                    pass = self.start_otherwise(network, span, pass, hearing.voiced, cancel)?;
+                if piece.len() == audio.len() && pass.stops_short(request.voiced) {
+                    pass = self.start_otherwise(network, span, pass, request.voiced, cancel)?;
                 }
             }
-            let retried = positions < AUDIO_POSITIONS && !hearing.partial && pass.is_doubtful();
+            let retried = positions < AUDIO_POSITIONS && !request.partial && pass.is_doubtful();
             if retried {
                 network.encode(piece, AUDIO_POSITIONS, cancel)?;
                 pass = self.search.run(network, span, language, phrase, draft, cancel)?;
@@ -163,7 +166,7 @@ impl Decoding {
         }
         // A partial is too little to go by, and would sway the rest of its turn. Nor does a
         // client's language say anything of the local speaker's.
-        if let Some(language) = language.filter(|_| !hearing.partial && !hearing.client) {
+        if let Some(language) = language.filter(|_| !request.partial && !request.client) {
             self.search.last_language = language;
         }
         whole.text = self.search.vocabulary.text(&whole.tokens);
@@ -208,6 +211,15 @@ impl Decoding {
         let second = second?;
         Ok(if commands.confirms(&second, &search.vocabulary) { second } else { pass })
     }
+}
+
+fn tamed(audio: &[f32]) -> Vec<f32> {
+    let tame = |sample: &f32| if sample.is_finite() { sample.clamp(-4.0, 4.0) } else { 0.0 };
+    audio.iter().map(tame).collect()
+}
+
+fn windows(audio: &[f32]) -> impl Iterator<Item = &[f32]> {
+    split::into_windows(audio).filter(|piece| !is_silent(piece))
 }
 
 fn is_silent(audio: &[f32]) -> bool {

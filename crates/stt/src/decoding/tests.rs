@@ -83,7 +83,7 @@ fn among(candidates: &[&str]) -> Result<Decoding, SttError> {
     Decoding::new(Vocabulary::of_words(&[], SIZE), &options)
 }
 
-fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Transcript {
+fn hear(network: &mut Recital, draft: &[Token], partial: bool) -> Decoded {
     hear_with(&mut among(&[]).unwrap(), network, draft, partial)
 }
 
@@ -92,11 +92,12 @@ fn hear_with(
     network: &mut Recital,
     draft: &[Token],
     partial: bool,
-) -> Transcript {
+) -> Decoded {
     let audio = riposte_testkit::pink_noise(2.0, -20.0);
-    let draft = Transcript { tokens: draft.to_vec(), ..Transcript::default() };
-    let hearing = Hearing { audio: &audio, draft: Some(&draft), partial, ..Hearing::of(&audio) };
-    decoding.transcribe(network, hearing, &Cancel::new()).unwrap()
+    let draft = Decoded { tokens: draft.to_vec(), ..Decoded::default() };
+    let request =
+        PassRequest { audio: &audio, draft: Some(&draft), partial, ..PassRequest::of(&audio) };
+    decoding.transcribe(network, request, &Cancel::new()).unwrap()
 }
 
 fn tokens(text: &str) -> Vec<Token> {

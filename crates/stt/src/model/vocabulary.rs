@@ -12,7 +12,7 @@ pub(crate) struct Language(pub usize);
 
 impl Language {
     pub fn code(self) -> &'static str {
-        riposte_core::WHISPER_LANGUAGES.split(' ').nth(self.0).unwrap_or_default()
+        riposte_core::LANGUAGE_CODES.split(' ').nth(self.0).unwrap_or_default()
     }
 }
 
@@ -62,8 +62,7 @@ impl Vocabulary {
     }
 
     pub fn language(&self, code: &str) -> Result<Language, SttError> {
-        let known: Vec<_> =
-            riposte_core::WHISPER_LANGUAGES.split(' ').take(self.languages).collect();
+        let known: Vec<_> = riposte_core::LANGUAGE_CODES.split(' ').take(self.languages).collect();
         match known.iter().position(|known| known.eq_ignore_ascii_case(code)) {
             Some(index) if index == 0 || self.multilingual => Ok(Language(index)),
             _ if !self.multilingual => Err(SttError::EnglishOnly { code: code.into() }),

@@ -19,7 +19,8 @@ mod weights;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use riposte_core::{Cancel, EngineError, Hearing, Transcriber, Transcript};
+use crate::engine::{Decoded, PassRequest, Wake, WhisperEngine};
+use riposte_core::{Cancel, EngineError};
 
 use crate::decoding::Decoding;
 use crate::model::ModelFile;
@@ -54,24 +55,40 @@ impl ShortWindow {
     pub fn expect(&mut self, language: &str, commands: &[String]) -> Result<(), SttError> {
         self.decoding.expect(language, commands)
     }
-}
 
-impl Transcriber for ShortWindow {
-    fn transcribe(
+    fn run<T>(
         &mut self,
-        hearing: Hearing<'_>,
-        cancel: &Cancel,
-    ) -> Result<Transcript, EngineError> {
-        let makes_way = hearing.client && Some(Instant::now()) < self.claimed_until;
+        request: PassRequest<'_>,
+        call: impl FnOnce(&mut Decoding, &mut Whisper) -> T,
+    ) -> T {
+        let makes_way = request.client && Some(Instant::now()) < self.claimed_until;
         self.network.remembers = self.remembers && !makes_way;
         // Partials are encoded whole, so that errors do not build up from one to the next.
-        self.network.may_reuse = hearing.draft.is_some() && !hearing.partial && !makes_way;
-        let result = self.decoding.transcribe(&mut self.network, hearing, cancel);
+        self.network.may_reuse = request.draft.is_some() && !request.partial && !makes_way;
+        let result = call(&mut self.decoding, &mut self.network);
         self.network.rest();
-        if !hearing.client {
+        if !request.client {
             self.claimed_until = Some(Instant::now() + LOCAL_CLAIM);
         }
         result
+    }
+}
+
+impl WhisperEngine for ShortWindow {
+    fn spot(
+        &mut self,
+        request: PassRequest<'_>,
+        cancel: &Cancel,
+    ) -> Result<Option<Wake>, EngineError> {
+        self.run(request, |decoding, network| decoding.spot(network, request, cancel))
+    }
+
+    fn transcribe(
+        &mut self,
+        request: PassRequest<'_>,
+        cancel: &Cancel,
+    ) -> Result<Decoded, EngineError> {
+        self.run(request, |decoding, network| decoding.transcribe(network, request, cancel))
     }
 
     fn cancels_promptly(&self) -> bool {

@@ -5,7 +5,8 @@ mod process;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use riposte_core::{Cancel, EngineError, Hearing, Transcriber, Transcript};
+use crate::engine::{Decoded, PassRequest, Wake, WhisperEngine};
+use riposte_core::{Cancel, EngineError};
 use riposte_whisper::{HELPER, Request};
 
 use crate::decoding::{Decoding, Network};
@@ -77,27 +78,44 @@ impl WhisperCpp {
     pub fn expect(&mut self, language: &str, commands: &[String]) -> Result<(), SttError> {
         self.decoding.expect(language, commands)
     }
-}
 
-impl Transcriber for WhisperCpp {
-    fn transcribe(
+    fn run<T>(
         &mut self,
-        hearing: Hearing<'_>,
-        cancel: &Cancel,
-    ) -> Result<Transcript, EngineError> {
+        request: PassRequest<'_>,
+        call: impl Fn(&mut Decoding, &mut Helper, PassRequest<'_>) -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
         // whisper.cpp gives one row of logits per batch, so checking a draft would save nothing.
-        // Only its verdict on the wake phrase is kept.
-        let wake = hearing.draft.and_then(|draft| draft.wake.clone());
-        let verdict = Transcript { wake, ..Transcript::default() };
-        let hearing = Hearing { draft: Some(&verdict), ..hearing };
+        let request = PassRequest { draft: None, ..request };
         self.helper.crashed = false;
-        match self.decoding.transcribe(&mut self.helper, hearing, cancel) {
+        match call(&mut self.decoding, &mut self.helper, request) {
             Err(error) if self.helper.crashed => {
                 tracing::warn!("{error}; restarting it");
-                self.decoding.transcribe(&mut self.helper, hearing, cancel)
+                call(
+                    &mut self.decoding,
+                    &mut self.helper,
+                    PassRequest { is_encoded: false, ..request },
+                )
             }
             result => result,
         }
+    }
+}
+
+impl WhisperEngine for WhisperCpp {
+    fn spot(
+        &mut self,
+        request: PassRequest<'_>,
+        cancel: &Cancel,
+    ) -> Result<Option<Wake>, EngineError> {
+        self.run(request, |decoding, helper, request| decoding.spot(helper, request, cancel))
+    }
+
+    fn transcribe(
+        &mut self,
+        request: PassRequest<'_>,
+        cancel: &Cancel,
+    ) -> Result<Decoded, EngineError> {
+        self.run(request, |decoding, helper, request| decoding.transcribe(helper, request, cancel))
     }
 
     fn cancels_promptly(&self) -> bool {

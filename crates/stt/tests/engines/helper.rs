@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use riposte_core::{Cancel, Hearing, Transcriber};
+use riposte_core::Cancel;
+use riposte_stt::{PassRequest, WhisperEngine};
 use riposte_stt::{WhisperCpp, find_helper};
 
 use crate::{hear, options, spoken, words};
@@ -39,7 +40,7 @@ fn the_helper_is_replaced_after_a_crash_or_a_hang_and_ends_with_the_engine() {
 
     assert!(signal("STOP", &pid()));
     engine.set_time_limit(Duration::from_millis(200));
-    let error = engine.transcribe(Hearing::of(&audio), &Cancel::new()).unwrap_err();
+    let error = engine.transcribe(PassRequest::of(&audio), &Cancel::new()).unwrap_err();
     assert!(error.to_string().contains("took too long"), "{error}");
     assert!(!signal("0", &pid()));
 

@@ -10,7 +10,8 @@ mod wake;
 use std::path::Path;
 
 use generated::{Quantization, Sizes};
-use riposte_core::{Cancel, Hearing, Transcriber, Transcript};
+use riposte_core::Cancel;
+use riposte_stt::{Decoded, PassRequest, WhisperEngine};
 use riposte_stt::{Options, ShortWindow, WhisperCpp, find_helper};
 use riposte_testkit::{model_file, silence};
 
@@ -48,11 +49,11 @@ fn spoken(text: &str) -> Vec<f32> {
     framed(riposte_testkit::speech(text))
 }
 
-fn hear(engine: &mut dyn Transcriber, audio: &[f32]) -> Transcript {
-    engine.transcribe(Hearing::of(audio), &Cancel::new()).unwrap()
+fn hear(engine: &mut dyn WhisperEngine, audio: &[f32]) -> Decoded {
+    engine.transcribe(PassRequest::of(audio), &Cancel::new()).unwrap()
 }
 
-fn words(transcript: &Transcript) -> String {
+fn words(transcript: &Decoded) -> String {
     transcript.text.to_lowercase().replace(|c: char| c.is_ascii_punctuation(), "").trim().into()
 }
 
@@ -66,8 +67,8 @@ fn generate(folder: &Path, sizes: Sizes, quantization: Quantization) -> Options 
 }
 
 /// A partial, so that it is never retried at the full window.
-fn glimpse(engine: &mut dyn Transcriber, audio: &[f32], draft: Option<&Transcript>) -> Transcript {
+fn glimpse(engine: &mut dyn WhisperEngine, audio: &[f32], draft: Option<&Decoded>) -> Decoded {
     engine
-        .transcribe(Hearing { draft, partial: true, ..Hearing::of(audio) }, &Cancel::new())
+        .transcribe(PassRequest { draft, partial: true, ..PassRequest::of(audio) }, &Cancel::new())
         .unwrap()
 }

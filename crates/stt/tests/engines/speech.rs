@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
-use riposte_core::{Cancel, EngineError, Hearing, Transcriber};
+use riposte_core::{Cancel, EngineError};
 use riposte_stt::Options;
+use riposte_stt::{PassRequest, WhisperEngine};
 use riposte_testkit::{RATE, pink_noise, silence, speech, speech_in, wav};
 
 use crate::generated::Q4_0;
@@ -12,7 +13,7 @@ use crate::{
     words,
 };
 
-fn engines(options: &Options) -> [Box<dyn Transcriber>; 2] {
+fn engines(options: &Options) -> [Box<dyn WhisperEngine>; 2] {
     [Box::new(short_window(options)), Box::new(whisper_cpp(options))]
 }
 
@@ -101,7 +102,7 @@ fn abort_callback_unsound_only_the_cancelled_call_stops() {
         // Twenty minutes of audio, so that the flag is set while the call is under way.
         let (long, cancel) = (audio.repeat(6000), Cancel::new());
         let result = std::thread::scope(|scope| {
-            let call = scope.spawn(|| engine.transcribe(Hearing::of(&long), &cancel));
+            let call = scope.spawn(|| engine.transcribe(PassRequest::of(&long), &cancel));
             std::thread::sleep(std::time::Duration::from_millis(300));
             cancel.cancel();
             call.join().unwrap()
@@ -130,9 +131,9 @@ fn expected_commands_mend_a_mishearing_and_take_nothing_else() {
 fn a_hearing_may_name_its_own_language() {
     let audio =
         framed(speech_in("es", "Buenos días, ¿dónde está la biblioteca de la universidad?"));
-    let heard = |engine: &mut dyn Transcriber, language| {
-        let hearing = Hearing { language: Some(language), ..Hearing::of(&audio) };
-        engine.transcribe(hearing, &Cancel::new()).map_err(|error| error.to_string())
+    let heard = |engine: &mut dyn WhisperEngine, language| {
+        let request = PassRequest { language: Some(language), ..PassRequest::of(&audio) };
+        engine.transcribe(request, &Cancel::new()).map_err(|error| error.to_string())
     };
     for mut engine in engines(&options()) {
         let spanish = heard(&mut *engine, "es").unwrap();

@@ -1,80 +1,79 @@
 //! Wake phrases on the real model.
 
-use riposte_core::{Cancel, Hearing, Transcriber, Transcript, Wake, WakeCheck};
-use riposte_stt::{Options, ShortWindow};
-use riposte_testkit::{RATE, pink_noise, speech, speech_in};
+use riposte_core::{Cancel, Recognizer, Speech, StreamOptions, Transcript};
+use riposte_stt::{Options, ShortWindow, WhisperRecognizer};
+use riposte_testkit::{RATE, pink_noise, speech_in};
 
-use crate::{framed, options, short_window, spoken, whisper_cpp, words};
+use crate::{framed, options, short_window, spoken, whisper_cpp};
 
 fn waking(phrases: &[&str]) -> Options {
     Options { wake_phrases: phrases.iter().map(ToString::to_string).collect(), ..options() }
 }
 
-fn check(engine: &mut dyn Transcriber, audio: &[f32], wake: WakeCheck) -> Transcript {
-    engine.transcribe(Hearing { wake, ..Hearing::of(audio) }, &Cancel::new()).unwrap()
+fn recognizer(options: &Options) -> WhisperRecognizer {
+    WhisperRecognizer::new(short_window(options))
 }
 
-fn phrase(heard: &Transcript) -> Option<&str> {
-    heard.wake.as_ref().map(|wake| wake.phrase.as_str())
+/// The phrase, and the rest.
+fn hear(recognizer: &mut WhisperRecognizer, audio: &[f32]) -> (Option<String>, Transcript) {
+    let mut stream = recognizer.open(StreamOptions::default());
+    let (speech, cancel) = (Speech::whole(audio), Cancel::new());
+    let phrase = stream.wake_spotter().unwrap().spot(speech, &cancel).unwrap();
+    (phrase, stream.transcribe(speech, &cancel).unwrap())
 }
 
 #[test]
-fn gap_after_wake_word_the_request_is_whole_and_the_phrase_is_removed() {
+fn a_phrase_that_was_spotted_early_is_left_out_of_the_whole_request() {
     let options = waking(&["computer"]);
     let audio = spoken("Computer how many people live in London?");
-    let engines: [Box<dyn Transcriber>; 2] =
-        [Box::new(short_window(&options)), Box::new(whisper_cpp(&options))];
-    for mut engine in engines {
-        let early = Hearing::of(&audio[..RATE as usize * 13 / 10]);
-        let early = Hearing { partial: true, wake: WakeCheck::Required, ..early };
-        let draft = engine.transcribe(early, &Cancel::new()).unwrap();
-        let whole = Hearing { draft: Some(&draft), ..Hearing::of(&audio) };
-        let heard = engine.transcribe(whole, &Cancel::new()).unwrap();
-        assert_eq!(
-            (phrase(&heard), &*words(&heard)),
-            (Some("computer"), "how many people live in london")
+    for mut recognizer in [recognizer(&options), WhisperRecognizer::new(whisper_cpp(&options))] {
+        let mut stream = recognizer.open(StreamOptions::default());
+        let early = Speech::partial(&audio[..RATE as usize * 13 / 10]);
+        let phrase = stream.wake_spotter().unwrap().spot(early, &Cancel::new()).unwrap();
+        assert_eq!(phrase.as_deref(), Some("computer"));
+        let heard = stream.transcribe(Speech::whole(&audio), &Cancel::new()).unwrap();
+        assert!(
+            heard.text.to_lowercase().starts_with("how many people live in london"),
+            "{heard:?}"
         );
-        assert!(heard.text.starts_with(char::is_alphabetic), "{heard:?}");
     }
 }
 
 #[test]
-fn each_phrase_alone_wakes_with_no_text_and_no_retry() {
-    let mut engine = short_window(&waking(&["computer", "Jarvis", "good morning house"]));
+fn each_phrase_alone_wakes_with_no_text() {
+    let mut recognizer = recognizer(&waking(&["computer", "Jarvis", "good morning house"]));
     for (said, expected) in [
         ("Jarvis.", "Jarvis"),
         ("Hey, computer.", "computer"),
         ("Good morning, house.", "good morning house"),
     ] {
-        let heard = check(&mut engine, &spoken(said), WakeCheck::Required);
-        assert_eq!((phrase(&heard), &*heard.text, heard.retried), (Some(expected), "", false));
+        let (phrase, heard) = hear(&mut recognizer, &spoken(said));
+        assert_eq!((phrase.as_deref(), &*heard.text), (Some(expected), ""));
     }
 }
 
 #[test]
-fn other_sounds_give_nothing_at_all() {
-    let mut engine = short_window(&waking(&["computer"]));
+fn other_sounds_have_no_phrase() {
+    let mut recognizer = recognizer(&waking(&["computer"]));
     for said in
         ["Computers can do many things.", "Computing is hard.", "The computer is slow.", "Hey you."]
     {
-        let heard = check(&mut engine, &spoken(said), WakeCheck::Required);
-        assert_eq!(heard, Transcript::default(), "{said}");
+        assert_eq!(hear(&mut recognizer, &spoken(said)).0, None, "{said}");
     }
-    let noise = pink_noise(1.0, -20.0);
-    assert_eq!(check(&mut engine, &noise, WakeCheck::Required), Transcript::default());
+    assert_eq!(hear(&mut recognizer, &pink_noise(1.0, -20.0)).0, None);
 }
 
 #[test]
-fn an_optional_phrase_is_removed_and_otherwise_changes_nothing() {
-    let mut engine = short_window(&waking(&["computer"]));
-    let plain = spoken("Come and see the garden.");
-    let skipped = check(&mut engine, &plain, WakeCheck::Skip);
-    assert_eq!(check(&mut engine, &plain, WakeCheck::Optional), skipped);
-    let addressed = spoken("Computer, what is the capital of France?");
-    let [optional, skipped] = [WakeCheck::Optional, WakeCheck::Skip]
-        .map(|wake| words(&check(&mut engine, &addressed, wake)));
-    assert_eq!(optional, "what is the capital of france");
-    assert_eq!(skipped, format!("computer {optional}"));
+fn looking_for_a_phrase_changes_no_words_even_if_another_stream_comes_between() {
+    let mut recognizer = recognizer(&waking(&["computer"]));
+    let (audio, cancel) = (spoken("Come and see the garden."), Cancel::new());
+    let speech = Speech::whole(&audio);
+    let plain = recognizer.open(StreamOptions::default()).transcribe(speech, &cancel).unwrap();
+    assert_eq!(hear(&mut recognizer, &audio), (None, plain.clone()));
+    let mut stream = recognizer.open(StreamOptions::default());
+    stream.wake_spotter().unwrap().spot(speech, &cancel).unwrap();
+    hear(&mut recognizer, &spoken("What is the capital of France?"));
+    assert_eq!(stream.transcribe(speech, &cancel).unwrap(), plain);
 }
 
 #[test]
@@ -82,15 +81,15 @@ fn a_phrase_wakes_in_a_set_or_a_detected_language() {
     let audio =
         framed(speech_in("es", "Buenos días, ¿dónde está la biblioteca de la universidad?"));
     for language in [Some("es".into()), None] {
-        let mut engine = short_window(&Options { language, ..waking(&["buenos días"]) });
-        let heard = check(&mut engine, &audio, WakeCheck::Required);
-        assert_eq!((phrase(&heard), &*heard.language), (Some("buenos días"), "es"));
+        let mut recognizer = recognizer(&Options { language, ..waking(&["buenos días"]) });
+        let (phrase, heard) = hear(&mut recognizer, &audio);
+        assert_eq!((phrase.as_deref(), &*heard.language), (Some("buenos días"), "es"));
         assert!(heard.text.contains("nde est") && !heard.text.contains("días"), "{heard:?}");
     }
 }
 
 #[test]
-fn unusable_phrases_sensitivities_and_drafts_are_refused() {
+fn unusable_phrases_and_sensitivities_are_refused() {
     let refusal = |options: Options| {
         let folder = env!("CARGO_TARGET_TMPDIR").as_ref();
         ShortWindow::load(&options, folder).err().unwrap().to_string()
@@ -102,8 +101,4 @@ fn unusable_phrases_sensitivities_and_drafts_are_refused() {
     for wake_sensitivity in [-0.1, 1.1, f32::NAN] {
         assert!(refusal(Options { wake_sensitivity, ..options() }).contains("between 0 and 1"));
     }
-    let wake = Some(Wake { phrase: "computer".into(), tokens: vec![-1] });
-    let (draft, audio) = (Transcript { wake, ..Transcript::default() }, speech("Yes."));
-    let hearing = Hearing { draft: Some(&draft), ..Hearing::of(&audio) };
-    assert!(short_window(&options()).transcribe(hearing, &Cancel::new()).is_err());
 }

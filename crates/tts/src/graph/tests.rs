@@ -1,6 +1,8 @@
 //! A tiny generated voice, for the kinds that the installed one is not: several speakers, letters
 //! in place of phonemes, and a graph that cannot be split.
 
+use riposte_core::Synthesizer;
+
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -88,7 +90,7 @@ fn voice(activation: &str) -> (TempDir, Options) {
     let voice = folder.path().join("toy.onnx");
     std::fs::write(&voice, model(activation)).unwrap();
     std::fs::write(folder.path().join("toy.onnx.json"), config.to_string()).unwrap();
-    (folder, Options { voice, threads: 1, speaker: None, speed: 1.0 })
+    (folder, Options { voice, threads: 1, speaker: None })
 }
 
 #[test]
@@ -107,8 +109,9 @@ fn each_speaker_streams_as_it_sounds_whole() {
         let options = Options { speaker: Some(speaker.into()), ..options.clone() };
         let mut piper = Piper::load(&options).unwrap();
         assert!(piper.streams());
-        let streamed = piper.synthesize(&text).unwrap();
-        let whole = Piper::load_whole(&options).unwrap().synthesize(&text).unwrap();
+        let streamed = piper.synthesize(&text, Default::default()).unwrap();
+        let whole =
+            Piper::load_whole(&options).unwrap().synthesize(&text, Default::default()).unwrap();
         assert!(streamed.len() == whole.len() && whole.len() > 10_000);
         assert!(streamed.iter().zip(&whole).all(|(ours, theirs)| (ours - theirs).abs() < 1e-5));
         streamed
@@ -131,7 +134,7 @@ fn a_vocoder_that_sees_the_whole_chunk_runs_whole() {
     let (_folder, options) = voice("Softmax");
     let mut piper = Piper::load(&options).unwrap();
     assert!(!piper.streams());
-    assert!(!piper.synthesize("abba babe.").unwrap().is_empty());
+    assert!(!piper.synthesize("abba babe.", Default::default()).unwrap().is_empty());
 }
 
 #[test]

@@ -5,27 +5,29 @@ mod voices;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use riposte_core::{Cancel, EngineError, Synthesizer};
+use riposte_core::{Cancel, EngineError, Prosody, Synthesizer};
 use riposte_testkit::{model_file, onnx_runtime, rms};
 use riposte_tts::{Options, Piper};
 
 const RATE: usize = 22_050;
 const BLOCK: usize = RATE / 200;
 
+const STEADY: Prosody = Prosody { language: "", speed: 1.0, is_steady: true };
+
 fn options() -> Options {
     riposte_native::onnx::load_runtime(&onnx_runtime()).unwrap();
     let voice = model_file("en_US-ljspeech-medium", "voice.onnx");
-    Options { voice, threads: 1, speaker: None, speed: 1.0 }
+    Options { voice, threads: 1, speaker: None }
 }
 
 fn piper() -> MutexGuard<'static, Piper> {
     static PIPER: LazyLock<Mutex<Piper>> =
-        LazyLock::new(|| Mutex::new(Piper::load(&options()).unwrap().repeatable()));
+        LazyLock::new(|| Mutex::new(Piper::load(&options()).unwrap()));
     PIPER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn say(text: &str) -> Vec<f32> {
-    piper().synthesize(text).unwrap()
+    piper().synthesize(text, STEADY).unwrap()
 }
 
 fn decibels(audio: &[f32]) -> f32 {
@@ -41,10 +43,10 @@ fn silences(audio: &[f32]) -> Vec<usize> {
 #[test]
 fn windows_join_into_the_samples_of_the_unsplit_voice() {
     let text = "First, boil the water; then add the pasta. Is it soft?";
-    let whole = Piper::load_whole(&options()).unwrap().repeatable().synthesize(text).unwrap();
+    let whole = Piper::load_whole(&options()).unwrap().synthesize(text, STEADY).unwrap();
     let never = Cancel::new();
     assert!(piper().streams());
-    let mut utterance = piper().speak(text, &never).unwrap();
+    let mut utterance = piper().speak(text, STEADY, &never).unwrap();
     let windows: Vec<_> = std::iter::from_fn(|| utterance.next(&never).unwrap()).collect();
     assert!(windows[0].len() < RATE / 6 && windows.iter().all(|window| window.len() < RATE));
     assert!(windows.iter().any(|window| window.len() > RATE / 3));
@@ -104,18 +106,18 @@ fn text_with_nothing_to_say_is_silent() {
 #[test]
 fn cancelling_stops_an_utterance_and_spares_the_voice() {
     let cancel = Cancel::new();
-    let mut utterance = piper().speak("This will be cut short.", &cancel).unwrap();
+    let mut utterance = piper().speak("This will be cut short.", STEADY, &cancel).unwrap();
     assert!(utterance.next(&cancel).unwrap().is_some());
     cancel.cancel();
     assert!(matches!(utterance.next(&cancel), Err(EngineError::Cancelled)));
-    assert!(matches!(piper().speak("Never said.", &cancel), Err(EngineError::Cancelled)));
+    assert!(matches!(piper().speak("Never said.", STEADY, &cancel), Err(EngineError::Cancelled)));
     assert!(!say("Still here.").is_empty());
 }
 
 #[test]
 fn speed_shortens_the_speech() {
     let text = "The kettle is boiling now.";
-    let fast = Piper::load(&Options { speed: 1.5, ..options() }).unwrap().synthesize(text).unwrap();
+    let fast = piper().synthesize(text, Prosody { speed: 1.5, ..STEADY }).unwrap();
     assert!(fast.len() < say(text).len() * 9 / 10);
 }
 
@@ -143,6 +145,5 @@ fn a_missing_or_damaged_voice_or_setting_names_the_cause() {
 
     std::fs::write(&json, config.replace("\"espeak\",", "\"pinyin\",")).unwrap();
     assert!(refusal(Options { voice, ..good.clone() }).contains("phoneme type \"pinyin\""));
-    assert!(refusal(Options { speed: f32::NAN, ..good.clone() }).contains("between 0.25 and 4"));
     assert!(refusal(Options { speaker: Some("ada".into()), ..good }).contains("only one"));
 }

@@ -1,15 +1,15 @@
 //! Several voices as one, and espeak-ng's own.
 
-use riposte_core::{Cancel, EngineError, Synthesizer};
+use riposte_core::{Cancel, EngineError, Prosody, Synthesizer};
 use riposte_tts::{Options, Piper, Voices};
 
-use crate::{RATE, decibels, options, say, silences};
+use crate::{RATE, STEADY, decibels, options, say, silences};
 
 const KOREAN: &str = "3분 타이머를 맞췄어요.";
 
 fn without_piper(language: &str) -> Voices {
     let mut voices = Voices::new(Vec::new(), 1.0).unwrap();
-    voices.set_language(language);
+    voices.set_usual_language(language);
     voices
 }
 
@@ -23,25 +23,26 @@ fn disguised(language: &str, rate: &str) -> Piper {
     let voice = folder.path().join("v.onnx");
     std::os::unix::fs::symlink(&real.voice, &voice).unwrap();
     std::fs::write(voice.with_added_extension("json"), config.to_string()).unwrap();
-    Piper::load(&Options { voice, ..real }).unwrap().repeatable()
+    Piper::load(&Options { voice, ..real }).unwrap()
 }
 
 #[test]
 fn each_language_and_script_gets_its_voice_at_the_main_rate() {
-    let english = Piper::load(&options()).unwrap().repeatable();
-    let mut voices = Voices::new(vec![disguised("nb", "44100"), english], 1.0).unwrap();
+    let english = Piper::load(&options()).unwrap();
+    let mut voices =
+        Voices::new(vec![disguised("nb", "44100").into(), english.into()], 1.0).unwrap();
     assert_eq!(
         (voices.sample_rate(), voices.languages()),
         (44_100, vec!["no".into(), "en".into()])
     );
-    voices.set_language("en");
-    assert_eq!(voices.synthesize("Hello.").unwrap().len(), 2 * say("Hello.").len());
+    voices.set_usual_language("en");
+    assert_eq!(voices.synthesize("Hello.", STEADY).unwrap().len(), 2 * say("Hello.").len());
 
-    let korean = without_piper("ko").synthesize(KOREAN).unwrap();
-    assert_eq!(voices.synthesize(KOREAN).unwrap().len(), 2 * korean.len());
-    let greeting = without_piper("ko").synthesize("안녕 ").unwrap();
+    let korean = without_piper("ko").synthesize(KOREAN, STEADY).unwrap();
+    assert_eq!(voices.synthesize(KOREAN, STEADY).unwrap().len(), 2 * korean.len());
+    let greeting = without_piper("ko").synthesize("안녕 ", STEADY).unwrap();
     let parts = say("Say ").len() + greeting.len() + say("now.").len();
-    assert_eq!(voices.synthesize("Say 안녕 now.").unwrap().len(), 2 * parts);
+    assert_eq!(voices.synthesize("Say 안녕 now.", STEADY).unwrap().len(), 2 * parts);
 }
 
 #[test]
@@ -49,7 +50,7 @@ fn the_fallback_is_levelled_and_trimmed_like_piper() {
     for (language, text, pause) in
         [("ko", KOREAN, 200), ("zh", "今天天气很好，", 110), ("fr", "Il est midi", 20)]
     {
-        let audio = without_piper(language).synthesize(text).unwrap();
+        let audio = without_piper(language).synthesize(text, STEADY).unwrap();
         assert!((-27.0..-19.0).contains(&decibels(&audio)), "{text}: {} dBFS", decibels(&audio));
         let silences = silences(&audio);
         assert!(silences[0] <= 35 && silences.iter().all(|ms| *ms < 250), "{text}: {silences:?}");
@@ -67,20 +68,24 @@ fn the_fallback_words_numbers_and_takes_text_only_as_text() {
         ("en", ". . .", ""),
     ] {
         let mut voices = without_piper(language);
-        assert!(voices.synthesize(text).unwrap() == voices.synthesize(like).unwrap(), "{text}");
+        assert!(
+            voices.synthesize(text, STEADY).unwrap() == voices.synthesize(like, STEADY).unwrap(),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn the_fallback_streams_changes_speed_and_can_be_cancelled() {
     let (mut voices, cancel) = (without_piper("ko"), Cancel::new());
-    let mut utterance = voices.speak(&KOREAN.repeat(100), &cancel).unwrap();
+    let mut utterance = voices.speak(&KOREAN.repeat(100), STEADY, &cancel).unwrap();
     assert!(utterance.next(&cancel).unwrap().unwrap().len() < RATE / 2);
     cancel.cancel();
     assert!(matches!(utterance.next(&cancel), Err(EngineError::Cancelled)));
-    let usual = voices.synthesize(KOREAN).unwrap().len();
-    voices.set_speed(1.5);
-    assert!(voices.synthesize(KOREAN).unwrap().len() < usual * 8 / 10);
+    let usual = voices.synthesize(KOREAN, STEADY).unwrap().len();
+    assert!(
+        voices.synthesize(KOREAN, Prosody { speed: 1.5, ..STEADY }).unwrap().len() < usual * 8 / 10
+    );
 }
 
 #[test]
@@ -88,9 +93,12 @@ fn a_language_that_nothing_speaks_names_the_fix() {
     for language in ["zz", "../en", "en us"] {
         let mut voices = without_piper(language);
         assert!(voices.prepare(language).unwrap_err().to_string().contains("`tts.voices`"));
-        assert!(voices.synthesize("Secret.").unwrap_err().to_string().contains("no voice"));
-        voices.set_language("en");
-        assert!(!voices.synthesize("Still here.").unwrap().is_empty());
+        assert!(voices.synthesize("Secret.", STEADY).unwrap_err().to_string().contains("no voice"));
+        voices.set_usual_language("en");
+        assert!(!voices.synthesize("Still here.", STEADY).unwrap().is_empty());
     }
-    assert!(Voices::new(Vec::new(), 0.0).is_err());
+    for speed in [0.0, f32::NAN] {
+        let refusal = Voices::new(Vec::new(), speed).err().unwrap();
+        assert!(refusal.to_string().contains("between 0.25 and 4"));
+    }
 }

@@ -5,9 +5,11 @@ use std::net::TcpStream;
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
+use riposte_conversation::Policy;
 use riposte_core::Trust;
-use riposte_pipeline::{Engines, Limits, Settings, Stages, Switchboard};
-use riposte_turn::{Echo, Mode};
+use riposte_pipeline::{
+    ClientSettings, Clients, Engines, Limits, SchedulerThread, Settings, TextTurnDetector,
+};
 use riposte_wyoming::{Event, Options, Service};
 use serde_json::{Value, json};
 
@@ -18,9 +20,9 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Rig {
     pub service: Service,
-    pub board: Switchboard,
+    pub clients: Clients,
     pub engine: Engine,
-    _engines: Engines,
+    _engines: SchedulerThread,
 }
 
 impl Rig {
@@ -40,18 +42,21 @@ impl Rig {
         let mut limits = Limits { clients: 32, depth: 8, wait: PATIENCE };
         change(&mut options, &mut limits);
         let engine = Engine::default();
-        let stages = Stages {
-            transcriber: Box::new(engine.clone()),
+        let stages = Engines {
+            turn_detector: Box::new(TextTurnDetector),
+            recognizer: Box::new(engine.clone()),
             responder: Box::new(engine.clone()),
             synthesizer: Box::new(engine.clone()),
         };
-        let engines = Engines::start(stages, || {}).unwrap();
+        let engines = SchedulerThread::start(stages, || {}).unwrap();
         let languages = vec!["en".into(), "ko".into()];
-        let offer = riposte_pipeline::Service { limits, settings: settings(), languages };
-        let board =
-            Switchboard::new(engines.compute().clone(), offer, Box::new(|| Ok(Box::new(Detector))));
-        let service = Service::start(options, board.clone()).unwrap();
-        Self { service, board, engine, _engines: engines }
+        let policy = Policy { max_turn: Duration::from_secs(10), ..Policy::default() };
+        let offer =
+            ClientSettings { limits, conversation: Settings { policy, first_words: 0, languages } };
+        let clients =
+            Clients::new(engines.scheduler().clone(), offer, Box::new(|| Ok(Box::new(Detector))));
+        let service = Service::start(options, clients.clone()).unwrap();
+        Self { service, clients, engine, _engines: engines }
     }
 
     pub fn connect(&self) -> Client {
@@ -76,36 +81,6 @@ impl Rig {
 
     pub fn calls(&self) -> MutexGuard<'_, Calls> {
         self.engine.calls.lock().unwrap()
-    }
-}
-
-fn settings() -> Settings {
-    let turn = riposte_turn::Settings {
-        mode: Mode::Open,
-        min_silence: Duration::from_millis(360),
-        first_silence: Duration::ZERO,
-        max_silence: Duration::from_millis(1400),
-        min_gap: Duration::ZERO,
-        max_turn: Duration::from_secs(10),
-        resume_window: Duration::ZERO,
-        working_after: None,
-        barge_in: true,
-        speculate: true,
-        preview_every: Some(Duration::from_millis(250)),
-        listen_window: Duration::from_secs(5),
-        forget_after: None,
-    };
-    Settings {
-        turn,
-        threshold: 0.5,
-        echo: Echo::Impossible,
-        faint_below: 9.0,
-        cue: false,
-        release_after: None,
-        anticipate: true,
-        first_words: 0,
-        language: "en".into(),
-        promote_thread: || {},
     }
 }
 

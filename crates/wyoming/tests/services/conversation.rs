@@ -28,7 +28,7 @@ fn requests_with_one_id_are_answered_one_after_another() {
 
 #[test]
 fn the_standing_and_language_reach_the_responder_and_the_context_comes_back() {
-    for standing in [Trust::Guest, Trust::Trusted] {
+    for trust in [Trust::Guest, Trust::Trusted] {
         let rig = Rig::with(|options, _| options.trust = trust);
         let context = json!({ "conversation_id": "a", "device_id": "hall" });
         let request = json!({ "text": "Why?", "language": "ko-KR", "context": context });
@@ -36,8 +36,8 @@ fn the_standing_and_language_reach_the_responder_and_the_context_comes_back() {
             rig.send("transcript", request).expect("handled"),
             json!({ "text": "Why?", "context": context, "continue_conversation": true })
         );
-        let terms = rig.calls().terms.clone();
-        assert_eq!((terms.trust, terms.language.as_deref()), (trust, Some("ko")));
+        let options = rig.calls().options.clone();
+        assert_eq!((options.trust, options.language.as_deref()), (trust, Some("ko")));
         assert_eq!(rig.ask("b", "act"), "act");
     }
 }
@@ -57,7 +57,7 @@ fn only_the_latest_conversations_are_kept() {
     for id in ["a", "b", "a", "c"] {
         rig.ask(id, "Hi.");
     }
-    assert_eq!(rig.board.load().clients, 2);
+    assert_eq!(rig.clients.load().clients, 2);
     assert_eq!([rig.ask("a", "So."), rig.ask("b", "So.")], ["Hi. Hi. So.", "So."]);
 }
 
@@ -67,14 +67,14 @@ fn a_kept_conversation_gives_its_place_to_a_request() {
     rig.ask("a", "Hi.");
     assert_eq!(rig.ask("a", "So."), "Hi. So.");
     rig.send("synthesize", json!({ "text": "Hello." })).expect("audio-start");
-    assert_eq!(rig.board.load().refused, 0);
+    assert_eq!(rig.clients.load().refused, 0);
 }
 
 #[test]
 fn a_conversation_expires_with_no_further_request() {
     let rig = Rig::with(|options, _| options.forget_after = Some(Duration::from_millis(50)));
     rig.ask("a", "Hi.");
-    wait_until(|| rig.board.load().clients == 0 && rig.calls().histories.is_empty());
+    wait_until(|| rig.clients.load().clients == 0 && rig.calls().histories.is_empty());
     assert_eq!(rig.ask("a", "So."), "So.");
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use riposte_core::{
-    Cancel, ConversationId, ActionKind, EngineError, FRAME, Hearing, ReplyStep, ReplyId, Request, Responder,
-    Route, StockSentence, Synthesizer, ReplyOptions, Transcriber, Transcript, Utterance, VoiceDetector,
+    ActionKind, Cancel, ConversationId, EngineError, FRAME, Prosody, RecognitionStream, Recognizer,
+    ReplyId, ReplyOptions, ReplyStep, Request, Responder, Route, Speech, StockSentence,
+    StreamOptions, Synthesizer, Transcript, Utterance, VoiceDetector,
 };
 
 /// `crash` fails whichever engine meets it.
@@ -43,7 +44,7 @@ pub struct Calls {
     pub anticipated: usize,
     /// Each chunk, after its language.
     pub spoken: Vec<(String, String)>,
-    pub terms: ReplyOptions,
+    pub options: ReplyOptions,
     pub histories: HashMap<ConversationId, Vec<String>>,
 }
 
@@ -52,23 +53,16 @@ pub struct Engine {
     pub calls: Arc<Mutex<Calls>>,
     /// While a test holds this, `hold` keeps the compute thread.
     pub gate: Arc<Mutex<()>>,
-    language: String,
     /// Each reply's request, and its pieces from the last to the first.
     replies: HashMap<ConversationId, (String, Vec<ReplyStep>)>,
 }
 
-impl Transcriber for Engine {
-    fn transcribe(&mut self, hearing: Hearing<'_>, _: &Cancel) -> Result<Transcript, EngineError> {
-        let peaks = Vec::from_iter(hearing.audio.chunks(160).map(peak));
-        let hums = peaks.split(|&peak| peak < 0.1).filter(|hum| hum.len() > 20);
-        let words = hums.map(|hum| WORDS[(hum[10] * 10.0).round() as usize - 2]);
-        let text = Vec::from_iter(words).join(" ");
-        if text.contains("crash") {
-            return Err(EngineError::failed("out of order"));
-        }
-        self.calls.lock().unwrap().heard.push(text.clone());
-        let language = hearing.language.unwrap_or("en").into();
-        Ok(Transcript { text, language, mean_logprob: -0.1, ..Transcript::default() })
+impl Recognizer for Engine {
+    fn open(&mut self, options: StreamOptions<'_>) -> Box<dyn RecognitionStream> {
+        Box::new(Stream {
+            calls: self.calls.clone(),
+            language: options.language.map(str::to_owned),
+        })
     }
 
     fn cancels_promptly(&self) -> bool {
@@ -76,10 +70,30 @@ impl Transcriber for Engine {
     }
 }
 
+struct Stream {
+    calls: Arc<Mutex<Calls>>,
+    language: Option<String>,
+}
+
+impl RecognitionStream for Stream {
+    fn transcribe(&mut self, speech: Speech<'_>, _: &Cancel) -> Result<Transcript, EngineError> {
+        let peaks = Vec::from_iter(speech.audio.chunks(160).map(peak));
+        let hums = peaks.split(|&peak| peak < 0.1).filter(|hum| hum.len() > 20);
+        let words = hums.map(|hum| WORDS[(hum[10] * 10.0).round() as usize - 2]);
+        let text = Vec::from_iter(words).join(" ");
+        if text.contains("crash") {
+            return Err(EngineError::failed("out of order"));
+        }
+        self.calls.lock().unwrap().heard.push(text.clone());
+        let language = self.language.as_deref().unwrap_or("en").into();
+        Ok(Transcript { text, language, mean_logprob: -0.1, ..Transcript::default() })
+    }
+}
+
 /// It answers with every request of the conversation so far.
 impl Responder for Engine {
-    fn set_options(&mut self, _: ConversationId, terms: &ReplyOptions) {
-        self.calls.lock().unwrap().terms = terms.clone();
+    fn set_options(&mut self, _: ConversationId, options: &ReplyOptions) {
+        self.calls.lock().unwrap().options = options.clone();
     }
 
     fn anticipate(&mut self, _: ConversationId, _: &str, _: &Cancel) -> Result<(), EngineError> {
@@ -133,24 +147,17 @@ impl Synthesizer for Engine {
         VOICE_RATE
     }
 
-    fn set_language(&mut self, language: &str) {
-        self.language = language.into();
-    }
-
-    fn speak(&mut self, text: &str, _: &Cancel) -> Result<Box<dyn Utterance>, EngineError> {
+    fn speak(
+        &mut self,
+        text: &str,
+        prosody: Prosody<'_>,
+        _: &Cancel,
+    ) -> Result<Box<dyn Utterance>, EngineError> {
         if text.contains("crash") {
             return Err(EngineError::failed("out of order"));
         }
-        self.calls.lock().unwrap().spoken.push((self.language.clone(), text.into()));
+        self.calls.lock().unwrap().spoken.push((prosody.language.into(), text.into()));
         let letters = text.chars().filter(|c| c.is_alphabetic()).count();
-        Ok(Box::new(Level(Some(vec![0.5; letters * SAMPLES_PER_LETTER]))))
-    }
-}
-
-struct Level(Option<Vec<f32>>);
-
-impl Utterance for Level {
-    fn next(&mut self, _: &Cancel) -> Result<Option<Vec<f32>>, EngineError> {
-        Ok(self.0.take())
+        Ok(Box::new(Some(vec![0.5; letters * SAMPLES_PER_LETTER])))
     }
 }

@@ -1,7 +1,7 @@
 use std::net::{Shutdown, TcpListener};
 use std::time::Duration;
 
-use riposte_core::Trust;
+use riposte_pipeline::{Caller, ClientSession};
 use riposte_wyoming::Event;
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::client::{Rig, wait_until};
 #[test]
 fn describe_is_answered_when_every_place_is_taken() {
     let rig = Rig::with(|_, limits| limits.clients = 1);
-    let _taken = rig.board.open(Trust::Guest).unwrap();
+    let _taken = ClientSession::open(&rig.clients, Caller::ANONYMOUS).unwrap();
     let mut client = rig.send("select-program", json!({ "name": "Riposte" }));
     client.send("describe", json!({}));
     client.0.get_ref().shutdown(Shutdown::Write).unwrap();
@@ -31,7 +31,7 @@ fn a_full_queue_is_refused_at_once_and_a_stale_request_is_not_answered() {
     let _holding = rig.send("transcript", json!({ "text": "hold" }));
     wait_until(|| !rig.calls().histories.is_empty());
     let mut late = rig.send("synthesize", json!({ "text": "Late." }));
-    wait_until(|| rig.board.load().depth == 2);
+    wait_until(|| rig.clients.load().depth == 2);
     rig.send("transcript", json!({ "text": "Hi." })).is_refused("busy", "queue.max_depth");
     std::thread::sleep(wait * 11 / 10);
     drop(gate);
@@ -62,7 +62,7 @@ fn a_client_that_stalls_is_dropped_and_its_place_freed() {
     }
     let mut deaf = rig.send("synthesize", json!({ "text": "Unhurried. ".repeat(900) }));
     deaf.read();
-    wait_until(|| rig.board.load().clients == 0);
+    wait_until(|| rig.clients.load().clients == 0);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn events_in_the_body_of_an_http_request_are_never_read() {
     let mut page = rig.connect();
     page.write(&[head.as_bytes(), &body].concat());
     page.is_refused("invalid", "Wyoming protocol");
-    assert_eq!(rig.board.load(), Default::default());
+    assert_eq!(rig.clients.load(), Default::default());
 }
 
 #[test]
@@ -90,11 +90,11 @@ fn dropping_the_service_frees_its_port_connections_and_conversations() {
     let rig = Rig::new();
     rig.ask("a", "Hi.");
     let mut client = rig.send("synthesize-start", json!({}));
-    wait_until(|| rig.board.load().clients == 2);
+    wait_until(|| rig.clients.load().clients == 2);
     let address = rig.service.address();
     drop(rig.service);
     assert_eq!(client.read(), None);
-    wait_until(|| rig.board.load().clients == 0);
+    wait_until(|| rig.clients.load().clients == 0);
     TcpListener::bind(address).unwrap();
 }
 

@@ -35,7 +35,7 @@ fn any_format_is_heard_and_one_connection_serves_many_requests() {
         let heard = transcribe(&mut client, format, &hum("red blue", 0.1, format.0));
         assert_eq!(heard["text"], "red blue", "{format:?}");
     }
-    assert_eq!((rig.calls().anticipated, rig.board.load().clients), (0, 0));
+    assert_eq!((rig.calls().anticipated, rig.clients.load().clients), (0, 0));
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_recording_that_outruns_the_engines_takes_one_place_in_the_queue() {
     send_audio(&mut client, USUAL, &hum(words, 0.5, 16_000));
     client.send("ping", json!({}));
     client.expect("pong");
-    assert_eq!(rig.board.load().depth, 2);
+    assert_eq!(rig.clients.load().depth, 2);
     drop(gate);
     client.send("audio-stop", json!({}));
     assert_eq!(client.expect("transcript")["text"], words);
@@ -117,6 +117,8 @@ fn audio_that_cannot_be_used_is_refused() {
         client.is_refused(code, words);
     };
     refused(&[((0, 2, 1), 2)], "invalid", "0");
+    rig.send("audio-start", json!({ "rate": 0, "width": 2, "channels": 1 }))
+        .is_refused("invalid", "0");
     refused(&[((16_000, 0, 1), 2)], "invalid", "`width`");
     refused(&[((16_000, 2, usize::MAX), 2)], "invalid", "`channels`");
     refused(&[(USUAL, 2), ((8_000, 2, 1), 2)], "invalid", "one format");

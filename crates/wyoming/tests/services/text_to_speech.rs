@@ -106,5 +106,5 @@ fn a_client_that_does_not_read_holds_up_only_itself() {
     assert_eq!(rig.ask("", "Hello."), "Hello.");
     assert!(rig.calls().spoken.len() < 900);
     drop(slow);
-    wait_until(|| rig.board.load().clients == 0);
+    wait_until(|| rig.clients.load().clients == 0);
 }

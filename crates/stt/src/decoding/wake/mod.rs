@@ -7,7 +7,8 @@
 mod phrase;
 mod spotting;
 
-use riposte_core::{Cancel, EngineError, Wake};
+use crate::engine::Wake;
+use riposte_core::{Cancel, EngineError};
 
 use super::Network;
 use super::search::Search;

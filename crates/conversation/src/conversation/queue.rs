@@ -1,0 +1,231 @@
+//! What waits until nobody is speaking: announcements, typed requests, a client's unanswered words,
+//! and slow replies that made way for later ones.
+
+use std::time::{Duration, Instant};
+
+use riposte_core::{Event, Request, StockSentence, duration_of};
+use riposte_text::{SpeechAct, is_question, speech_act};
+
+use super::Conversation;
+use super::delivery::FALSE_ALARMS;
+use crate::cue;
+use crate::input::{Announcement, TextId};
+use crate::job::Job;
+use crate::output::{Declined, LONGEST_TEXT_WAIT, Output, PlaybackCommand};
+use crate::reply::{Reply, Source};
+
+/// More texts than this are declined.
+const MOST_TEXTS: usize = 16;
+/// With more slow replies waiting than this, the oldest is dropped.
+const MOST_DEFERRED: usize = 16;
+/// After a reply that ends with a question, the user has this long to answer it.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(6);
+
+#[derive(Debug)]
+pub(super) enum QueuedText {
+    Announcement(Option<TextId>, Announcement),
+    Request { id: TextId, request: Request, stale_at: Instant },
+}
+
+impl QueuedText {
+    fn id(&self) -> Option<TextId> {
+        match *self {
+            Self::Announcement(id, _) => id,
+            Self::Request { id, .. } => Some(id),
+        }
+    }
+
+    fn stale_at(&self) -> Option<Instant> {
+        match *self {
+            Self::Announcement(..) => None,
+            Self::Request { stale_at, .. } => Some(stale_at),
+        }
+    }
+}
+
+impl Conversation {
+    /// Whether a timer's ring would start at once. One that waited might be out of date.
+    pub fn can_ring(&self) -> bool {
+        let can_make_way = |reply: &Reply| reply.is_slow() && !reply.has_sound();
+        self.turn.is_none() && self.reply.as_ref().is_none_or(can_make_way)
+    }
+
+    pub(super) fn ring(&mut self, announcement: Announcement) {
+        self.texts.push_front(QueuedText::Announcement(None, announcement));
+    }
+
+    pub(super) fn say(&mut self, id: TextId, announcement: Announcement) {
+        self.enqueue(id, QueuedText::Announcement(Some(id), announcement));
+    }
+
+    pub(super) fn ask(&mut self, id: TextId, request: Request) {
+        if speech_act(&request.message) == SpeechAct::Dismissal {
+            self.stop();
+        }
+        self.enqueue(
+            id,
+            QueuedText::Request { id, request, stale_at: self.now + LONGEST_TEXT_WAIT },
+        );
+    }
+
+    fn enqueue(&mut self, id: TextId, text: QueuedText) {
+        if self.texts.len() < MOST_TEXTS {
+            self.texts.push_back(text);
+        } else {
+            self.outputs.push_back(Output::Receipt(id, Err(Declined::Full)));
+        }
+    }
+
+    pub(super) fn stale_text_time(&self) -> Option<Instant> {
+        self.texts.iter().find_map(QueuedText::stale_at)
+    }
+
+    pub(super) fn decline_stale_texts(&mut self) {
+        self.texts.retain(|text| match *text {
+            QueuedText::Request { id, stale_at, .. } if stale_at <= self.now => {
+                self.outputs.push_back(Output::Receipt(id, Err(Declined::Stale)));
+                false
+            }
+            _ => true,
+        });
+    }
+
+    pub(super) fn decline_texts(&mut self) {
+        for id in self.texts.drain(..).filter_map(|text| text.id()) {
+            self.outputs.push_back(Output::Receipt(id, Err(Declined::Stopped)));
+        }
+    }
+
+    pub(super) fn respond(&mut self, request: Request) {
+        self.end_reply();
+        self.drop_prepared_reply();
+        let mut reply = self.reply_outside_turn(self.now);
+        reply.is_final = true;
+        self.answer(reply, request);
+    }
+
+    /// Starts the next thing that has been waiting, if it may, and gives whether it did.
+    pub(super) fn start_next(&mut self) -> bool {
+        if !self.texts.is_empty() && self.can_ring() {
+            self.end_reply();
+        }
+        if self.turn.is_some() || self.reply.is_some() || self.waiting_speech.is_some() {
+            return self.turn.is_none() && self.reply.is_none();
+        }
+        if let Some(text) = self.texts.pop_front() {
+            self.start_text(text);
+        } else if std::mem::take(&mut self.owes_reply)
+            && self.policy.auto_respond
+            && !self.unanswered.message.is_empty()
+        {
+            let mut reply = self.reply_outside_turn(self.last_pause.unwrap_or(self.now));
+            reply.silence = Some(self.policy.min_silence);
+            self.answer(reply, self.unanswered.clone());
+        } else if self.deferred_reply_time().is_some_and(|at| at <= self.now) {
+            self.start_deferred();
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn reply_outside_turn(&mut self, asked: Instant) -> Reply {
+        let turn = self.next_turn_id();
+        let mut reply = self.new_reply(turn, asked);
+        self.keep_playing_asleep(&mut reply);
+        reply
+    }
+
+    /// Asleep, most speech is not meant for the assistant, and must not silence an alarm.
+    fn keep_playing_asleep(&self, reply: &mut Reply) {
+        reply.false_alarms = if self.attention.is_awake() { 0 } else { FALSE_ALARMS };
+    }
+
+    fn answer(&mut self, mut reply: Reply, request: Request) {
+        let job = Job::Respond(reply.attempt, request.clone());
+        reply.source = Source::Responder;
+        reply.request = request;
+        self.begin_reply(reply);
+        self.start(job);
+    }
+
+    fn start_text(&mut self, text: QueuedText) {
+        let mut reply = self.reply_outside_turn(self.now);
+        reply.is_final = true;
+        if let Some(id) = text.id() {
+            self.outputs.push_back(Output::Receipt(id, Ok(reply.turn)));
+        }
+        match text {
+            QueuedText::Announcement(_, Announcement { text, language }) => {
+                self.emit(Event::announcement(reply.turn));
+                self.start(Job::Say { attempt: reply.attempt, opening: None, text, language });
+                reply.source = Source::Announcement;
+                reply.audio = cue::chime(self.sample_rate);
+                reply.timeline.push_sound(duration_of(reply.audio.len(), self.sample_rate));
+                // It has no reply gap to report.
+                reply.is_audible = true;
+                self.begin_reply(reply);
+            }
+            QueuedText::Request { request, .. } => {
+                self.emit(Event::typed(reply.turn, request.message.clone()));
+                self.play(PlaybackCommand::Prepare);
+                if speech_act(&request.message) == SpeechAct::Dismissal {
+                    reply.source = Source::Fixed;
+                    reply.is_complete = true;
+                    self.begin_reply(reply);
+                } else {
+                    self.answer(reply, request);
+                }
+            }
+        }
+    }
+
+    /// Lets a slow reply's text go on being written, to be spoken later.
+    pub(super) fn defer(&mut self, reply: Reply) {
+        self.start(Job::Defer(reply.attempt));
+        self.deferred.push(reply);
+        if self.deferred.len() > MOST_DEFERRED {
+            self.drop_deferred(0);
+        }
+    }
+
+    pub(super) fn drop_deferred(&mut self, index: usize) {
+        let reply = self.deferred.remove(index);
+        self.start(Job::Cancel(reply.attempt));
+        self.emit(Event::interrupted(reply.turn));
+        self.emit(Event::reply_finished(reply.turn, String::new(), 0));
+    }
+
+    /// When a deferred reply whose text is whole can be spoken, if nothing else happens.
+    pub(super) fn deferred_reply_time(&self) -> Option<Instant> {
+        let is_ready = self.deferred.iter().any(|reply| reply.is_complete);
+        if !is_ready || self.turn.is_some() || self.reply.is_some() {
+            return None;
+        }
+        Some(match &self.last_reply {
+            Some((last, ended)) if is_question(&last.heard()) => *ended + TIME_TO_ANSWER,
+            _ => self.now,
+        })
+    }
+
+    fn start_deferred(&mut self) {
+        let Some(index) = self.deferred.iter().position(|reply| reply.is_complete) else { return };
+        let text = self.deferred[index].timeline.text();
+        if text.is_empty() {
+            return self.drop_deferred(index);
+        }
+        let old = self.deferred.remove(index);
+        let mut reply = Reply::new(old.attempt, old.turn, old.speech_ended());
+        reply.source = old.source;
+        reply.request = old.request;
+        reply.route = old.route;
+        reply.timings = old.timings;
+        reply.silence = old.silence;
+        reply.has_acted = old.has_acted;
+        self.keep_playing_asleep(&mut reply);
+        let (attempt, language) = (reply.attempt, reply.route.language.clone());
+        let opening = Some(StockSentence::Introduction);
+        self.start(Job::Say { attempt, opening, text, language });
+        self.begin_reply(reply);
+    }
+}

@@ -1,0 +1,298 @@
+//! Has the open turn transcribed, and judges each result: whose words they are, and what they ask.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use riposte_core::{AttemptId, Event, PausedTurn, StockSentence, Transcript};
+use riposte_text::{SpeechAct, is_question, speech_act, stable_prefix};
+
+use super::Conversation;
+use super::speech::BETWEEN_SENTENCES;
+use super::turns::count_letters;
+use crate::audio::POST_ROLL;
+use crate::job::{Job, JobError, Pass, PassId, Recognition, WakeCheck};
+use crate::output::PlaybackCommand;
+use crate::policy::Mode;
+use crate::reply::{Reply, Source};
+use crate::timings::Mark;
+use crate::turn::{Opening, Outcome, RunningPass, Step};
+
+/// The silence after a cough over a reply, a "stop" or a wake phrase that shows it was all.
+const NOTHING_MORE: Duration = Duration::from_millis(450);
+/// With an open microphone, a "stop" this soon after a reply was meant for it.
+const LATE_STOP: Duration = Duration::from_secs(3);
+/// Over a reply, no more words than this that the recogniser is unsure of are a misheard murmur.
+const BACKCHANNEL_WORDS: usize = 2;
+
+impl Conversation {
+    /// Starts a pass over the speech up to `until`, in place of any under way.
+    pub(super) fn start_pass(&mut self, until: Instant, is_partial: bool) {
+        if self.turn.as_mut().is_some_and(|turn| turn.text.settle()) {
+            self.start(Job::CloseStream);
+        }
+        let Some(turn) = &mut self.turn else { return };
+        let (audio, voicing) = self.audio.clip(turn.text.from, until + POST_ROLL);
+        let audio: Arc<[f32]> = audio.into();
+        let is_stranger = !self.attention.is_awake() || self.foreground.is_faint(voicing.loudness);
+        let needs_phrase = is_stranger && turn.id.is_none() && turn.opening != Opening::WakePhrase;
+        let may_have_phrase = turn.opening != Opening::NoWakePhrase && turn.text.is_all_unsettled();
+        let wake = if needs_phrase && !turn.may_stop_asleep {
+            WakeCheck::Required
+        } else if needs_phrase || may_have_phrase {
+            WakeCheck::Optional
+        } else {
+            WakeCheck::Skip
+        };
+        self.pass_count += 1;
+        let id = PassId(self.pass_count);
+        turn.pass = Some(RunningPass { id, audio: audio.clone(), until, voicing, needs_phrase });
+        self.start(Job::Recognize(Pass {
+            id,
+            audio,
+            until,
+            voiced: voicing.sure,
+            is_partial,
+            wake,
+        }));
+    }
+
+    pub(super) fn on_recognized(
+        &mut self,
+        id: PassId,
+        began: Instant,
+        result: Result<Recognition, JobError>,
+    ) {
+        let Some(turn) = &mut self.turn else { return };
+        let Some(pass) = turn.pass.take_if(|pass| pass.id == id) else { return };
+        let is_awaited = turn.step() == Some(Step::Transcribing);
+        if let Some(reply) = turn.reply.as_mut().filter(|_| is_awaited) {
+            reply.timings.set(Mark::SttBegan, began);
+            reply.timings.set(Mark::SttEnded, self.now);
+        }
+        let length = pass.until.saturating_duration_since(turn.since);
+        let recognition = match result {
+            Ok(recognition) => recognition,
+            Err(error) if is_awaited => return self.on_recognition_failed(error),
+            Err(error) => return tracing::debug!("no partial transcript: {error}"),
+        };
+        let latest_reply = self.reply.as_ref().or(self.last_reply.as_ref().map(|(reply, _)| reply));
+        let said = latest_reply.map(|reply| reply.latest_words(length)).unwrap_or_default();
+        if !self.is_addressed(&pass, &recognition, &said) {
+            return self.on_unaddressed(pass.until);
+        }
+
+        let Some(turn) = &mut self.turn else { return };
+        let Recognition { transcript, wake_phrase } = recognition;
+        let mut is_stream_spoilt = false;
+        match pass.voicing.words_of(&transcript) {
+            Some(words) => turn.text.set_latest(words, &transcript.language, pass.until),
+            None => is_stream_spoilt = turn.text.clear_latest() && wake_phrase.is_none(),
+        }
+        let mut words = turn.text.words();
+        if self.echo.is_echo(&words, pass.until, &said) {
+            words.clear();
+        }
+        if is_stream_spoilt {
+            // Words that it made up would sway its next pass.
+            self.start(Job::CloseStream);
+        }
+        if is_awaited {
+            self.on_words_at_pause(words, &said, pass, transcript);
+        } else if !words.is_empty() {
+            self.on_partial(words);
+        }
+    }
+
+    /// Takes note of any wake phrase, and says whether the turn has one if it needs one.
+    fn is_addressed(&mut self, pass: &RunningPass, recognition: &Recognition, said: &str) -> bool {
+        let Some(turn) = self.turn.as_mut().filter(|turn| turn.opening != Opening::WakePhrase)
+        else {
+            return true;
+        };
+        let is_users = |phrase: &&String| !self.echo.repeats(phrase, pass.until, said);
+        if let Some(phrase) = recognition.wake_phrase.as_ref().filter(is_users) {
+            turn.opening = Opening::WakePhrase;
+            turn.is_unaddressed = false;
+            self.foreground.called(pass.voicing.loudness, turn.since);
+            if self.now < turn.closes {
+                self.waiting_speech = None;
+            }
+            self.attention.wake(self.now);
+            self.emit(Event::woke(Some(phrase.clone())));
+            self.play(PlaybackCommand::Prepare);
+        } else if pass.needs_phrase {
+            if speech_act(&recognition.transcript.text) != SpeechAct::Dismissal {
+                self.foreground.note_talk(pass.voicing.loudness);
+                return false;
+            }
+        } else if let Mode::Wake { span, .. } = self.policy.mode
+            && pass.until >= turn.since + span
+        {
+            turn.opening = Opening::NoWakePhrase;
+        }
+        true
+    }
+
+    /// The open turn needs a wake phrase, and has none in its speech up to `until`.
+    fn on_unaddressed(&mut self, until: Instant) {
+        let Some(turn) = &mut self.turn else { return };
+        let span =
+            if let Mode::Wake { span, .. } = self.policy.mode { span } else { Duration::ZERO };
+        if until >= turn.began + span || self.waiting_speech.is_some() {
+            self.is_overhearing = true;
+            self.close_turn(Outcome::Unaddressed);
+        } else if turn.paused() == Some(until) {
+            // This may be the pause in "hey, Jarvis".
+            turn.set_step(Step::Closing(until + BETWEEN_SENTENCES, Outcome::Unaddressed));
+        }
+    }
+
+    fn on_partial(&mut self, words: String) {
+        let Some(turn) = &mut self.turn else { return };
+        let earlier = std::mem::replace(&mut turn.partial, words.clone());
+        let stable = stable_prefix(&earlier, &words);
+        let Some(id) = turn.id else {
+            // One pass over a cough can give any word, but two seldom give the same.
+            if speech_act(stable) == SpeechAct::Request {
+                self.admit_turn();
+            }
+            return;
+        };
+        if self.policy.anticipate && !stable.is_empty() {
+            self.start(Job::Anticipate(stable.to_owned()));
+        }
+        if words != earlier {
+            self.emit(Event::partial(id, words));
+        }
+    }
+
+    fn on_words_at_pause(
+        &mut self,
+        words: String,
+        said: &str,
+        pass: RunningPass,
+        transcript: Transcript,
+    ) {
+        let Some(turn) = &mut self.turn else { return };
+        let letters = count_letters(&words);
+        let has_grown = letters > std::mem::replace(&mut turn.letters, letters);
+        let (since, is_over_reply) = (turn.since, turn.is_over_reply);
+        // A client that asks for each reply also decides when there is to be none.
+        let may_dismiss = self.policy.auto_respond && !turn.is_committed;
+        // "Yeah" over a question is its answer.
+        let may_be_backchannel = is_over_reply && turn.id.is_none() && !is_question(said);
+        let is_backchannel = match speech_act(&words) {
+            SpeechAct::Dismissal if may_dismiss && (is_over_reply || self.is_late_stop(since)) => {
+                self.end_reply();
+                self.admit_turn();
+                return self.close_turn_after(NOTHING_MORE, Outcome::Dismissal);
+            }
+            SpeechAct::Dismissal => false,
+            SpeechAct::Backchannel => may_be_backchannel,
+            SpeechAct::Request => {
+                let is_brief =
+                    words.is_ascii() && riposte_text::words(&words).len() <= BACKCHANNEL_WORDS;
+                may_be_backchannel
+                    && is_brief
+                    && transcript.is_unsure
+                    && self.is_well_into_reply(since)
+            }
+        };
+        if words.is_empty() || is_backchannel {
+            return self.on_no_words();
+        }
+        self.admit_turn();
+        self.endpointing.confirm_pauses(has_grown);
+        let Some(turn) = &mut self.turn else { return };
+        turn.set_step(Step::Answering);
+        let Some(attempt) = turn.reply.as_ref().map(|reply| reply.attempt) else { return };
+        let request = turn.request();
+        let paused = PausedTurn { text: request.message.clone(), audio: pass.audio, transcript };
+        self.start(Job::PredictEnd(attempt, paused));
+        let request = self.after_unanswered(request);
+        if let Some(reply) = self.reply_to_prepare() {
+            reply.source = Source::Responder;
+            reply.request = request.clone();
+            self.start(Job::Respond(attempt, request));
+        }
+    }
+
+    /// The open turn's reply, if it would be the next thing said.
+    fn reply_to_prepare(&mut self) -> Option<&mut Reply> {
+        let turn = self.turn.as_mut()?;
+        let is_next = self.policy.auto_respond && !turn.is_committed && self.reply.is_none();
+        turn.reply.as_mut().filter(|_| is_next)
+    }
+
+    fn on_no_words(&mut self) {
+        let Some(turn) = &self.turn else { return };
+        if turn.opening == Opening::WakePhrase {
+            self.close_turn_after(NOTHING_MORE, Outcome::WakePhraseAlone);
+        } else if turn.id.is_some() {
+            self.close_turn_after(self.policy.max_silence, Outcome::Wordless);
+        } else {
+            self.close_turn_after(NOTHING_MORE, Outcome::Wordless);
+        }
+    }
+
+    fn close_turn_after(&mut self, silence: Duration, outcome: Outcome) {
+        if let Some(turn) = &mut self.turn
+            && let Some(paused) = turn.paused()
+        {
+            turn.set_step(Step::Closing(paused + silence, outcome));
+        }
+    }
+
+    fn on_recognition_failed(&mut self, error: JobError) {
+        let Some(turn) = &mut self.turn else { return };
+        let (Some(id), Some(reply)) = (turn.id, &mut turn.reply) else {
+            tracing::error!("{error}");
+            return self.close_turn(Outcome::Wordless);
+        };
+        // If the speaker goes on, the next pause tries again.
+        reply.silence = Some(self.policy.max_silence);
+        turn.error = Some(error.clone());
+        turn.set_step(Step::Answering);
+        self.emit(Event::error(id, error.to_string()));
+        let is_for_client = self.is_for_client();
+        let Some(reply) = self.reply_to_prepare() else { return };
+        reply.source = Source::Fixed;
+        reply.error = Some(error);
+        if is_for_client {
+            reply.is_complete = true;
+        } else {
+            let (attempt, opening) = (reply.attempt, Some(StockSentence::NoAnswer));
+            self.start(Job::Say { attempt, opening, text: String::new(), language: String::new() });
+        }
+    }
+
+    pub(super) fn on_end_predicted(&mut self, attempt: AttemptId, unfinished: f32) {
+        let Some(turn) = &mut self.turn else { return };
+        let Some(reply) = turn.reply.as_mut().filter(|reply| reply.attempt == attempt) else {
+            return;
+        };
+        let spoken = reply.speech_ended().saturating_duration_since(turn.began);
+        let silence = self.endpointing.silence(self.now, unfinished, spoken);
+        let silence = silence.saturating_sub(reply.fade).max(self.policy.min_gap);
+        reply.silence = Some(silence);
+        if let Some(after) = self.policy.working_after.filter(|_| !reply.has_sound()) {
+            reply.working_at = Some(reply.speech_ended() + after.max(silence));
+        }
+    }
+
+    /// Whether speech that starts `since` is too late to be the rest of the last request.
+    fn is_well_into_reply(&self, since: Instant) -> bool {
+        let due = self.reply.as_ref().map(|reply| reply.due(&self.policy));
+        due.is_some_and(|due| since > due + self.policy.resume_window)
+    }
+
+    /// Whether "never mind" has anything to refer to, though no reply is under way.
+    fn is_late_stop(&self, since: Instant) -> bool {
+        let follows_reply = self.last_reply.as_ref().is_some_and(|(reply, ended)| {
+            // A client's own prompt may offer "cancel" as a choice.
+            let is_answer = self.is_for_client() && is_question(&reply.heard());
+            since < *ended + LATE_STOP && !is_answer
+        });
+        follows_reply || self.policy.mode != Mode::Open || !self.deferred.is_empty()
+    }
+}

@@ -1,0 +1,71 @@
+//! What a driver tells a conversation.
+
+use std::time::Instant;
+
+use riposte_core::{AttemptId, Request};
+
+use crate::audio::Frame;
+use crate::job::JobResult;
+use crate::policy::Policy;
+
+#[derive(Debug)]
+pub enum Input {
+    /// Time has passed.
+    Tick,
+    /// The next frame of the user's audio.
+    Frame(Box<Frame>),
+    /// No more frames are coming for now, so any speech is over.
+    AudioStopped,
+    /// Drops the open turn and the audio so far.
+    ClearAudio,
+    /// The open turn gets no reply of its own: [`Input::Respond`] will ask for one.
+    Commit,
+    Result(JobResult),
+    /// A reply's first sample has left the speaker, or its first after a pause.
+    PlaybackStarted {
+        attempt: AttemptId,
+        at: Instant,
+    },
+    /// The speaker has fallen silent: at the end of the reply, unless it `was_stopped`.
+    PlaybackEnded {
+        attempt: AttemptId,
+        at: Instant,
+        underruns: u32,
+        was_stopped: bool,
+    },
+    /// The talk button went down.
+    Press,
+    /// The talk button came up.
+    Release,
+    /// Something to say once nobody is speaking. It gets an [`crate::Output::Receipt`].
+    Say(TextId, Announcement),
+    /// A typed request, which waits likewise.
+    Ask(TextId, Request),
+    /// A timer's ring, which goes before those. Give it only if [`crate::Conversation::can_ring`].
+    Ring(Announcement),
+    /// A client asks for a reply now, in place of any under way, and vouches that the request is
+    /// final. With no message, the reply follows on from the client's history.
+    Respond(Request),
+    /// A client drops the reply under way.
+    CancelReply,
+    /// A client has changed its history or settings, so a reply made ahead is out of date.
+    ContextChanged,
+    /// Drops the open turn, the reply and whatever is waiting to be said.
+    Stop,
+    /// Stops, and forgets the history.
+    Reset,
+    /// Takes effect as soon as no turn is open.
+    SetPolicy(Box<Policy>),
+}
+
+/// The driver's own number for a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextId(pub u64);
+
+/// What the assistant says unasked, after a chime.
+#[derive(Clone, Debug, Default)]
+pub struct Announcement {
+    pub text: String,
+    /// The code of the language to speak it in.
+    pub language: String,
+}

@@ -1,0 +1,109 @@
+//! Works the device's own conversation from another thread, and shows how it stands.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use riposte_conversation::{Activity, Declined};
+use riposte_core::{Request, TurnId};
+
+use crate::settings::Settings;
+
+/// Gives the turn that a text became, before any event of that turn, or why it did not.
+pub type Receipt = Receiver<Result<TurnId, Declined>>;
+pub(super) type ReceiptSender = Sender<Result<TurnId, Declined>>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    pub activity: Activity,
+    /// Of the microphone's latest frame, in dBFS.
+    pub level: Option<f32>,
+    /// When the conversation last took a step, which it does at least ten times a second.
+    pub alive: Option<Instant>,
+}
+
+pub(super) enum Command {
+    Say(String, ReceiptSender),
+    Ask(Request, ReceiptSender),
+    Stop,
+    Reset,
+    SetSettings(Box<Settings>),
+    SetLanguage(Option<String>),
+}
+
+/// Commands take effect in order, and none is dropped: their queue has no bound, as the conversation
+/// takes each at once, and declines the texts that it has no room for. Clones share it.
+#[derive(Clone)]
+pub struct DeviceHandle {
+    sender: Sender<Command>,
+    pub(super) commands: Receiver<Command>,
+    status: Arc<Mutex<Status>>,
+    language: Arc<Mutex<Option<String>>>,
+}
+
+impl Default for DeviceHandle {
+    fn default() -> Self {
+        let (sender, commands) = unbounded();
+        Self { sender, commands, status: Arc::default(), language: Arc::default() }
+    }
+}
+
+impl DeviceHandle {
+    /// Says `text` after a chime, once the user and any reply have finished.
+    pub fn say(&self, text: &str) -> Receipt {
+        let (sender, receipt) = bounded(1);
+        self.send(Command::Say(text.into(), sender));
+        receipt
+    }
+
+    /// Answers `text` aloud as if it had been spoken, once the user and any reply have finished.
+    /// "Stop" does not wait, and its answer is empty. A kiosk's visitor cannot reach the notebook.
+    pub fn ask(&self, text: &str, is_from_visitor: bool) -> Receipt {
+        let (sender, receipt) = bounded(1);
+        let request = Request { message: text.into(), is_from_visitor, ..Request::default() };
+        self.send(Command::Ask(request, sender));
+        receipt
+    }
+
+    /// Silences any reply or alarm, and drops the open turn and every text that is waiting now.
+    pub fn stop(&self) {
+        self.send(Command::Stop);
+    }
+
+    /// Stops, and forgets the conversation.
+    pub fn reset(&self) {
+        self.send(Command::Reset);
+    }
+
+    /// Takes effect as soon as no turn is open.
+    pub fn set_settings(&self, settings: Settings) {
+        self.send(Command::SetSettings(Box::new(settings)));
+    }
+
+    /// The code of the language to hear and answer in, or `None` for the configured one.
+    pub fn set_language(&self, language: Option<&str>) {
+        let mut chosen = self.language.lock().unwrap_or_else(PoisonError::into_inner);
+        *chosen = language.map(str::to_owned);
+        self.send(Command::SetLanguage(chosen.clone()));
+    }
+
+    pub fn language(&self) -> Option<String> {
+        self.language.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn status(&self) -> Status {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Never waits, as the conversation's thread must not.
+    pub(super) fn publish(&self, latest: Status) {
+        if let Ok(mut status) = self.status.try_lock() {
+            *status = latest;
+        }
+    }
+
+    fn send(&self, command: Command) {
+        // The receiver lives as long as the sender.
+        drop(self.sender.send(command));
+    }
+}
