@@ -16,7 +16,7 @@ use riposte_tools::Toolbox;
 use riposte_triage::Embedding;
 
 use crate::config::keys::{self, Keys, RemoteLane};
-use crate::manner::Manner;
+use riposte_pipeline::VoiceLevels;
 use crate::select::Selector;
 use crate::{Error, paths, stages};
 
@@ -74,7 +74,7 @@ impl Answering {
         })
     }
 
-    pub(crate) fn load(&self, keys: &Keys, manner: Manner) -> Result<Router, Error> {
+    pub(crate) fn load(&self, keys: &Keys, levels: VoiceLevels) -> Result<Router, Error> {
         let load = |file| -> Result<Arc<dyn Embedder>, Error> {
             Ok(Arc::new(Bert::load(file, stages::threads(keys)).map_err(Error::model)?))
         };
@@ -118,7 +118,7 @@ impl Answering {
             )),
             has_notebook: keys.has_notebook(),
             triage,
-            adjust: Box::new(move |action| manner.adjust(action)),
+            adjust: Box::new(move |action| adjust(&levels, action)),
             tools,
             documents,
             embedder,
@@ -169,7 +169,7 @@ impl Answering {
         if !keys.tools.any() {
             return Ok(None);
         }
-        let toolbox = Toolbox::open(riposte_tools::Setup {
+        let toolbox = Toolbox::open(riposte_tools::ToolboxSetup {
             commands: &keys.tools.command,
             servers: &keys.tools.mcp,
             languages: &self.languages,
@@ -221,4 +221,15 @@ fn open(
 
 pub(crate) fn unanswered() -> Result<Unanswered, Error> {
     Ok(Unanswered::new(paths::state_dir()?.join("unanswered.jsonl")))
+}
+
+fn adjust(levels: &VoiceLevels, action: riposte_skills::Action) {
+    use riposte_skills::Action;
+    match action {
+        Action::Louder => levels.change_volume(1),
+        Action::Quieter => levels.change_volume(-1),
+        Action::Faster => levels.change_speed(1),
+        Action::Slower => levels.change_speed(-1),
+        Action::Repeat | Action::StartOver => {}
+    }
 }

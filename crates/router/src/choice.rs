@@ -3,7 +3,7 @@
 use riposte_core::{Budget, ToolCall, ToolSpec};
 use riposte_documents::Evidence;
 use riposte_skills::Plan;
-use riposte_tools::Lack;
+use riposte_tools::MissingChoice;
 use riposte_triage::Kind;
 
 pub(crate) enum Choice {
@@ -19,7 +19,7 @@ pub(crate) enum Choice {
     /// Calls that the user's own words spell out.
     Calls(Vec<ToolCall>),
     /// The same, once the user has said which of some choices is meant.
-    Which(Lack),
+    Which(MissingChoice),
     Faq {
         answer: String,
         source: String,
@@ -74,6 +74,7 @@ impl Choice {
         match self {
             Self::Calls(_) | Self::Tools { .. } => true,
             Self::Skill(plan) => plan.writes(),
+            Self::Several(parts) => parts.iter().any(|part| part.choice.may_act()),
             _ => false,
         }
     }

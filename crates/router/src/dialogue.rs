@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use riposte_core::ToolCall;
 use riposte_skills::{Skill, Topic};
-use riposte_tools::Checked;
 use riposte_triage::Kind;
+
+use crate::reply::Queued;
 
 /// How long a tool's question waits for its yes.
 const OFFER_LASTS: Duration = Duration::from_secs(30);
@@ -18,13 +19,13 @@ pub(crate) struct Dialogue {
     pub(crate) last_reply: Option<String>,
     /// The last reply that confirmed a change, which the model may imitate.
     pub(crate) confirmation: Option<String>,
-    pub(crate) subject: Subject,
-    pub(crate) offer: Option<Offer>,
+    pub(crate) focus: Focus,
+    pub(crate) offer: Option<PendingConfirmation>,
 }
 
 /// What the last exchange was about, which a follow-up leans on.
 #[derive(Clone, Default)]
-pub(crate) enum Subject {
+pub(crate) enum Focus {
     #[default]
     Nothing,
     Skill(Skill, Option<Topic>),
@@ -43,27 +44,27 @@ pub(crate) enum Subject {
     },
 }
 
-/// Calls that wait for a yes.
-pub(crate) struct Offer {
-    pub(crate) calls: Vec<Checked>,
+/// What waits for a yes.
+pub(crate) struct PendingConfirmation {
+    pub(crate) actions: Vec<Queued>,
     /// Their question, until that has been heard to the end.
     pub(crate) unheard: Option<String>,
     lapses: Instant,
 }
 
-impl Offer {
-    pub(crate) fn new(calls: Vec<Checked>, unheard: Option<String>) -> Self {
-        Self { calls, unheard, lapses: Instant::now() + OFFER_LASTS }
+impl PendingConfirmation {
+    pub(crate) fn new(actions: Vec<Queued>, unheard: Option<String>) -> Self {
+        Self { actions, unheard, lapses: Instant::now() + OFFER_LASTS }
     }
 }
 
 impl Dialogue {
-    pub(crate) fn open_offer(&self) -> Option<&Offer> {
+    pub(crate) fn open_offer(&self) -> Option<&PendingConfirmation> {
         self.offer.as_ref().filter(|offer| Instant::now() < offer.lapses)
     }
 }
 
-impl Subject {
+impl Focus {
     pub(crate) fn topic(&self) -> Option<&Topic> {
         if let Self::Skill(_, topic) = self { topic.as_ref() } else { None }
     }

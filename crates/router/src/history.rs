@@ -1,6 +1,6 @@
 //! A history that a client keeps, as a language model takes it.
 
-use riposte_core::Said;
+use riposte_core::HistoryItem;
 use serde_json::Value;
 
 /// A longer history loses half this many entries at once, so that its start seldom moves.
@@ -44,17 +44,18 @@ impl History {
     /// Chat templates want the two sides to alternate, so neighbours of one side are joined, and
     /// `opening` stands before a first reply that nobody asked for. Calls and their outputs are
     /// left out once they have been put into words.
-    pub(crate) fn of(entries: &[Said], opening: &str) -> Self {
+    pub(crate) fn of(entries: &[HistoryItem], opening: &str) -> Self {
         let start = entries.len().saturating_sub(MAX_ENTRIES).next_multiple_of(MAX_ENTRIES / 2);
         let (mut exchanges, mut tail) = (Vec::<(String, String)>::new(), Tail::default());
         for entry in &entries[start..] {
             match entry {
-                Said::User(text) | Said::Assistant(text) if text.trim().is_empty() => {}
-                Said::User(text) => {
+                HistoryItem::User(text) | HistoryItem::Assistant(text)
+                    if text.trim().is_empty() => {}
+                HistoryItem::User(text) => {
                     let earlier = if tail.is_dealt_with { String::new() } else { tail.with("") };
                     tail = Tail { earlier, latest: bounded(text).into(), ..Tail::default() };
                 }
-                Said::Assistant(text) => {
+                HistoryItem::Assistant(text) => {
                     match (std::mem::take(&mut tail).with(""), &mut *exchanges) {
                         (message, [.., (_, reply)]) if message.is_empty() => append(reply, text),
                         (message, _) => {
@@ -63,7 +64,7 @@ impl History {
                         }
                     }
                 }
-                Said::Call(_) | Said::Output { .. } => {
+                HistoryItem::Call(_) | HistoryItem::Output { .. } => {
                     // "Let me look" was not yet the answer.
                     if tail.latest.is_empty()
                         && let Some((message, _)) = exchanges.pop()
@@ -71,7 +72,7 @@ impl History {
                         tail.latest = message;
                     }
                     tail.is_dealt_with = true;
-                    if let Said::Output { text, .. } = entry {
+                    if let HistoryItem::Output { text, .. } = entry {
                         tail.outputs.insert(0, bounded(text).into());
                         tail.outputs.truncate(MAX_OUTPUTS);
                     }

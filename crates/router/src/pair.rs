@@ -18,8 +18,9 @@ impl<M> Pair<M> {
         }
     }
 
-    fn both(&mut self, change: impl FnMut(&mut M)) {
-        [&mut self.quick, &mut self.deep].into_iter().for_each(change);
+    fn both(&mut self, mut change: impl FnMut(&mut M)) {
+        change(&mut self.quick);
+        change(&mut self.deep);
     }
 }
 

@@ -1,60 +1,89 @@
 //! The responder: each conversation's replies under way, and what lasts of them.
 
 use std::collections::HashMap;
+use std::thread::{Builder, JoinHandle};
 use std::time::{Instant, SystemTime};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Piece, ReplyId, Request, Responder, Route, Said, Standing,
-    Stock, Terms,
+    Cancel, ConversationId, EngineError, HistoryItem, ReplyId, ReplyOptions, ReplyStep, Request,
+    Responder, Route, StockSentence, Trust,
 };
-use riposte_skills::Line;
+use riposte_skills::FixedSentence;
 
-use crate::talk::Talk;
+use crate::conversation::ConversationState;
 use crate::{Setup, Tools};
 
 /// Gives each request to a skill, a tool, the documents or a language model.
 pub struct Router {
     setup: Setup,
-    talks: HashMap<ConversationId, Talk>,
+    conversations: HashMap<ConversationId, ConversationState>,
+    /// The thread that adds the latest declined question to the list.
+    noting: Option<JoinHandle<()>>,
 }
 
 impl Router {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, talks: HashMap::new() }
+        Self { setup, conversations: HashMap::new(), noting: None }
     }
 
     /// The fixed sentences with which it declines a request in `language`.
     pub fn refusals(&self, language: &str) -> Vec<String> {
         let all = [
-            Line::NotInDocuments,
-            Line::NoLiveData,
-            Line::NoAction,
-            Line::NoNotebook,
-            Line::NoInstructions,
-            Line::ToolQualified,
-            Line::Withheld,
-            Line::Fallback,
+            FixedSentence::NotInDocuments,
+            FixedSentence::NoLiveData,
+            FixedSentence::NoAction,
+            FixedSentence::NoNotebook,
+            FixedSentence::NoInstructions,
+            FixedSentence::ToolQualified,
+            FixedSentence::Withheld,
+            FixedSentence::Fallback,
         ];
         all.map(|line| self.setup.wording.line(language, line)).into()
     }
 
-    fn note_declined(&self, question: &str) {
-        let list =
-            self.setup.documents.as_ref().and_then(|documents| documents.unanswered.as_ref());
-        if let Some(Err(error)) = list.map(|list| list.append(question, SystemTime::now())) {
-            tracing::warn!("{error}");
+    /// On another thread, as the disk may be slow and every reply shares this one.
+    fn note_declined(&mut self, question: String) {
+        let documents = self.setup.documents.as_ref();
+        let Some(list) = documents.and_then(|it| it.unanswered.clone()) else { return };
+        let (earlier, at) = (self.noting.take(), SystemTime::now());
+        let append = move || {
+            finish(earlier);
+            if let Err(error) = list.append(&question, at) {
+                tracing::warn!("{error}");
+            }
+        };
+        match Builder::new().name("unanswered".into()).spawn(append) {
+            Ok(thread) => self.noting = Some(thread),
+            Err(error) => tracing::warn!("cannot start the thread that lists a question: {error}"),
         }
     }
 }
 
+impl Drop for Router {
+    fn drop(&mut self) {
+        finish(self.noting.take());
+    }
+}
+
+fn finish(thread: Option<JoinHandle<()>>) {
+    if let Some(thread) = thread {
+        // The panic hook has reported a panic.
+        let _ = thread.join();
+    }
+}
+
 impl Responder for Router {
-    fn set_terms(&mut self, conversation: ConversationId, terms: &Terms) {
-        self.talks.entry(conversation).or_default().set_terms(&mut self.setup, conversation, terms);
+    fn set_options(&mut self, conversation: ConversationId, options: &ReplyOptions) {
+        self.conversations.entry(conversation).or_default().set_options(
+            &mut self.setup,
+            conversation,
+            options,
+        );
     }
 
-    fn set_history(&mut self, conversation: ConversationId, history: &[Said]) {
-        let talk = self.talks.entry(conversation).or_default();
-        talk.set_history(&mut self.setup, conversation, history);
+    fn set_history(&mut self, conversation: ConversationId, history: &[HistoryItem]) {
+        let state = self.conversations.entry(conversation).or_default();
+        state.set_history(&mut self.setup, conversation, history);
     }
 
     fn anticipate(
@@ -63,7 +92,7 @@ impl Responder for Router {
         words: &str,
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
-        match self.talks.get(&conversation).map_or(&[][..], |talk| &talk.terms.tools) {
+        match self.conversations.get(&conversation).map_or(&[][..], |state| &state.options.tools) {
             [] => self.setup.model.anticipate(conversation, words, cancel),
             tools => self.setup.model.anticipate_offer(conversation, words, tools, cancel),
         }
@@ -75,54 +104,59 @@ impl Responder for Router {
         request: &Request,
         cancel: &Cancel,
     ) -> Result<Route, EngineError> {
-        let (talk, began) = (self.talks.entry(id.conversation).or_default(), Instant::now());
-        let (choice, mut draft) = talk.choose(&mut self.setup, id, request)?;
+        let (state, began) =
+            (self.conversations.entry(id.conversation).or_default(), Instant::now());
+        let (choice, mut pending) = state.choose(&mut self.setup, id, request)?;
         tracing::debug!(microseconds = began.elapsed().as_micros(), "chose a route");
-        draft.cancel = cancel.clone();
-        talk.drafts.retain(|earlier| !earlier.cancel.is_cancelled());
-        talk.drafts.iter_mut().for_each(|earlier| earlier.overtake(&self.setup));
-        draft.start(&mut self.setup, choice, cancel)?;
-        let route = draft.route.clone();
-        talk.drafts.push(draft);
+        pending.cancel = cancel.clone();
+        state.replies.retain(|earlier| !earlier.cancel.is_cancelled());
+        for earlier in &mut state.replies {
+            earlier.overtake(&self.setup);
+        }
+        pending.start(&mut self.setup, choice, cancel)?;
+        let route = pending.route.clone();
+        state.replies.push(pending);
         Ok(route)
     }
 
-    fn next(&mut self, id: ReplyId, cancel: &Cancel) -> Result<Piece, EngineError> {
-        let talk = self.talks.get_mut(&id.conversation).ok_or(EngineError::Cancelled)?;
-        let may_think =
-            talk.drafts.iter().all(|draft| !draft.is_thinking() || draft.cancel.is_cancelled());
-        talk.draft(id).ok_or(EngineError::Cancelled)?.next(&mut self.setup, may_think, cancel)
+    fn next(&mut self, id: ReplyId, cancel: &Cancel) -> Result<ReplyStep, EngineError> {
+        let state = self.conversations.get_mut(&id.conversation).ok_or(EngineError::Cancelled)?;
+        let may_think = state
+            .replies
+            .iter()
+            .all(|pending| !pending.is_thinking() || pending.cancel.is_cancelled());
+        state.pending(id).ok_or(EngineError::Cancelled)?.next(&mut self.setup, may_think, cancel)
     }
 
     fn permit(&mut self, id: ReplyId) {
-        let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
-        let offered = talk.dialogue.offer.take().map(|offer| offer.calls).unwrap_or_default();
-        if let Some(draft) = talk.draft(id) {
-            draft.permit(&self.setup, offered);
+        let Some(state) = self.conversations.get_mut(&id.conversation) else { return };
+        let offered = state.dialogue.offer.take().map(|offer| offer.actions).unwrap_or_default();
+        if let Some(pending) = state.pending(id) {
+            pending.permit(&self.setup, offered);
         }
     }
 
     fn commit(&mut self, id: ReplyId, heard: &str, whole: bool) {
-        let Some(talk) = self.talks.get_mut(&id.conversation) else { return };
-        let Some(draft) = talk.drafts.extract_if(.., |draft| draft.id == id).next() else {
-            talk.dialogue.offer = None;
+        let Some(state) = self.conversations.get_mut(&id.conversation) else { return };
+        let Some(pending) = state.replies.extract_if(.., |pending| pending.id == id).next() else {
+            state.dialogue.offer = None;
             return;
         };
-        let unanswered = draft.effects.is_unanswered.then(|| draft.words.clone());
-        talk.commit(&mut self.setup, draft, heard, whole);
+        let unanswered = pending.effects.is_unanswered.then(|| pending.words.clone());
+        state.commit(&mut self.setup, pending, heard, whole);
         if let Some(question) = unanswered {
-            self.note_declined(&question);
+            self.note_declined(question);
         }
     }
 
     fn dismiss(&mut self, conversation: ConversationId) {
-        self.talks.entry(conversation).and_modify(|talk| talk.dialogue.offer = None);
+        self.conversations.entry(conversation).and_modify(|state| state.dialogue.offer = None);
     }
 
-    fn stock(&self, sentence: Stock, language: &str) -> String {
+    fn stock(&self, sentence: StockSentence, language: &str) -> String {
         let line = match sentence {
-            Stock::NoAnswer => Line::Fallback,
-            Stock::Introduction => Line::LateAnswer,
+            StockSentence::NoAnswer => FixedSentence::Fallback,
+            StockSentence::Introduction => FixedSentence::LateAnswer,
         };
         self.setup.wording.line(language, line)
     }
@@ -130,21 +164,21 @@ impl Responder for Router {
     fn tidy(&mut self, conversation: ConversationId, cancel: &Cancel) -> Result<(), EngineError> {
         let Setup { model, tools, .. } = &mut self.setup;
         model.tidy(conversation, cancel)?;
-        let terms = self.talks.get(&conversation).map(|talk| &talk.terms);
-        let own = terms.map_or(&[][..], |terms| &terms.tools);
-        let is_guest = terms.is_some_and(|terms| terms.standing == Standing::Guest);
+        let options = self.conversations.get(&conversation).map(|state| &state.options);
+        let own = options.map_or(&[][..], |options| &options.tools);
+        let is_guest = options.is_some_and(|options| options.trust == Trust::Guest);
         let offered = match tools.as_ref().filter(|_| !is_guest) {
             _ if !own.is_empty() => own,
-            Some(Tools { toolbox, offer: crate::Offer::All, .. }) => &toolbox.all(),
+            Some(Tools { toolbox, offer: crate::ToolOffer::All, .. }) => &toolbox.all(),
             // Which are likely is not known yet.
-            Some(Tools { offer: crate::Offer::Likely, .. }) => &[],
+            Some(Tools { offer: crate::ToolOffer::Likely, .. }) => &[],
             Some(_) | None => return Ok(()),
         };
         model.anticipate_offer(conversation, "", offered, cancel)
     }
 
     fn forget(&mut self, conversation: ConversationId) {
-        self.talks.remove(&conversation);
+        self.conversations.remove(&conversation);
         self.setup.model.forget(conversation);
     }
 }

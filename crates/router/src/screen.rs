@@ -2,7 +2,7 @@
 //! is safe to eat, that something was done, or the model's own instructions. It holds back only the
 //! words that may be the start of one of those.
 
-use riposte_skills::{Cue, Line, Tokens};
+use riposte_skills::{Cue, FixedSentence, Tokens};
 use riposte_triage::Kind;
 
 use crate::Wording;
@@ -121,7 +121,7 @@ impl Screen {
             || (0..count.min(OPENING_WORDS)).filter(is_telling).count() >= ECHOED_WORDS
             || (0..count).any(|at| self.quoted_from(words, at, wording) >= QUOTED_WORDS)
         {
-            Some(wording.line(&self.language, Line::Withheld))
+            Some(wording.line(&self.language, FixedSentence::Withheld))
         } else {
             None
         }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use riposte_core::{Budget, Embedder, LanguageModel, Standing, Terms};
+use riposte_core::{Budget, Embedder, LanguageModel, ReplyOptions, Trust};
 use riposte_documents::{Library, Unanswered};
-use riposte_skills::{Action, Languages, Line, SharedSkills};
+use riposte_skills::{Action, FixedSentence, Languages, SharedSkills};
 use riposte_tools::Toolbox;
 use serde::{Deserialize, Serialize};
 
@@ -31,15 +31,15 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub(crate) fn skills_for(&self, terms: &Terms) -> Option<&SharedSkills> {
+    pub(crate) fn skills_for(&self, options: &ReplyOptions) -> Option<&SharedSkills> {
         let own = self.skills.as_ref()?;
-        Some(if terms.standing == Standing::Guest { &self.guests_skills } else { own })
+        Some(if options.trust == Trust::Guest { &self.guests_skills } else { own })
     }
 }
 
 pub struct Tools {
     pub toolbox: Toolbox,
-    pub offer: Offer,
+    pub offer: ToolOffer,
     /// Whether a model's call that the request does not plainly order needs a yes.
     pub confirm_doubtful: bool,
     /// Whether a call that would change something is only taken to have worked.
@@ -49,7 +49,7 @@ pub struct Tools {
 /// Which tools the model is told of.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Offer {
+pub enum ToolOffer {
     Likely,
     All,
     None,
@@ -78,11 +78,11 @@ pub struct Wording {
 }
 
 impl Wording {
-    pub(crate) fn line(&self, language: &str, line: Line<'_>) -> String {
+    pub(crate) fn line(&self, language: &str, line: FixedSentence<'_>) -> String {
         let own = match line {
-            Line::Fallback => self.fallback.clone(),
-            Line::NotInDocuments => self.decline.clone(),
-            Line::EmergencyNumber => self.emergency_number.clone(),
+            FixedSentence::Fallback => self.fallback.clone(),
+            FixedSentence::NotInDocuments => self.decline.clone(),
+            FixedSentence::EmergencyNumber => self.emergency_number.clone(),
             _ => None,
         };
         let language = self.language.as_deref().filter(|_| language.is_empty()).unwrap_or(language);
@@ -90,40 +90,41 @@ impl Wording {
     }
 
     /// `None` follows the speaker.
-    fn set_language<'a>(&'a self, terms: &'a Terms) -> Option<&'a str> {
-        terms.language.as_deref().or(self.language.as_deref()).filter(|&code| code != "auto")
+    fn set_language<'a>(&'a self, options: &'a ReplyOptions) -> Option<&'a str> {
+        options.language.as_deref().or(self.language.as_deref()).filter(|&code| code != "auto")
     }
 
     /// The language in which to answer a request that was `heard` as being in this one.
-    pub(crate) fn language_of<'a>(&'a self, terms: &'a Terms, heard: &'a str) -> &'a str {
-        self.set_language(terms).unwrap_or(if heard.is_empty() { "en" } else { heard })
+    pub(crate) fn language_of<'a>(&'a self, options: &'a ReplyOptions, heard: &'a str) -> &'a str {
+        self.set_language(options).unwrap_or(if heard.is_empty() { "en" } else { heard })
     }
 
     /// The languages in which to try phrases, as a short request's is often detected wrongly.
     pub(crate) fn readings<'a>(
         &'a self,
-        terms: &'a Terms,
+        options: &'a ReplyOptions,
         heard: &'a str,
     ) -> impl Iterator<Item = &'a str> {
-        let (first, is_open) = (self.language_of(terms, heard), self.set_language(terms).is_none());
+        let (first, is_open) =
+            (self.language_of(options, heard), self.set_language(options).is_none());
         std::iter::once(first)
             .chain(self.languages.codes().filter(move |&code| is_open && code != first))
     }
 
     /// Whether the model has Riposte's own prompt.
-    pub(crate) fn is_usual(&self, terms: &Terms) -> bool {
-        self.has_usual_prompt && terms.instructions.is_none()
+    pub(crate) fn is_usual(&self, options: &ReplyOptions) -> bool {
+        self.has_usual_prompt && options.instructions.is_none()
     }
 
     /// The system prompt for answers in `language`.
-    pub(crate) fn prompt(&self, terms: &Terms, language: &str) -> String {
-        if self.is_usual(terms) {
+    pub(crate) fn prompt(&self, options: &ReplyOptions, language: &str) -> String {
+        if self.is_usual(options) {
             return self.languages.system_prompt(language).unwrap_or_else(|| self.prompt.clone());
         }
         // Somebody's own prompt is taken to be written for the configured language.
-        let own = terms.instructions.as_ref().unwrap_or(&self.prompt);
+        let own = options.instructions.as_ref().unwrap_or(&self.prompt);
         let configured = self.language.as_deref().unwrap_or("en");
-        let other = terms.language.as_deref().filter(|&asked| asked != configured);
+        let other = options.language.as_deref().filter(|&asked| asked != configured);
         match other.and_then(|language| self.languages.answer_in(language)) {
             Some(addition) => format!("{own}\n\n{addition}"),
             None => own.clone(),

@@ -28,7 +28,7 @@ pub(crate) enum Schedule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum State {
+pub(crate) enum EntryState {
     Waiting,
     Paused,
     Ringing,
@@ -38,7 +38,7 @@ pub(crate) enum State {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Entry {
+pub(crate) struct AgendaEntry {
     #[serde(skip)]
     pub id: Id,
     pub name: Option<String>,
@@ -47,19 +47,19 @@ pub(crate) struct Entry {
     /// The language it was set in, and rings in.
     pub language: String,
     pub schedule: Schedule,
-    pub state: State,
+    pub state: EntryState,
     /// Whether the host has been given its sentence since it fell due.
     #[serde(skip)]
     pub announced: bool,
 }
 
-impl Entry {
+impl AgendaEntry {
     pub fn is_alarm(&self) -> bool {
         matches!(self.schedule, Schedule::Alarm { .. })
     }
 
     pub fn is_due(&self) -> bool {
-        matches!(self.state, State::Ringing | State::Missed)
+        matches!(self.state, EntryState::Ringing | EntryState::Missed)
     }
 
     /// Points an alarm at its next time to come, on any day if it does not repeat.
@@ -77,7 +77,7 @@ impl Entry {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
-    Add(Entry),
+    Add(AgendaEntry),
     Remove(Id),
     Dismiss(Id),
     Pause(Id),
@@ -103,20 +103,20 @@ impl Change {
 }
 
 /// Also the body of the timer file.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Agenda {
     /// The moment that timers' `left_ms` refers to, on both clocks.
     boot: Option<String>,
     uptime_ms: i64,
     wall_ms: i64,
-    entries: Vec<Entry>,
+    entries: Vec<AgendaEntry>,
     #[serde(skip)]
     last_id: Id,
 }
 
 impl Agenda {
     /// In the order they were set.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[AgendaEntry] {
         &self.entries
     }
 
@@ -126,9 +126,9 @@ impl Agenda {
     }
 
     /// Milliseconds until `entry` is due; negative once it is.
-    pub fn left_ms(&self, entry: &Entry, now: &Now) -> i64 {
+    pub fn left_ms(&self, entry: &AgendaEntry, now: &Now) -> i64 {
         match entry.schedule {
-            Schedule::Timer { left_ms, .. } if entry.state == State::Paused => left_ms,
+            Schedule::Timer { left_ms, .. } if entry.state == EntryState::Paused => left_ms,
             Schedule::Timer { left_ms, .. } => {
                 left_ms.saturating_sub(now.uptime_ms().saturating_sub(self.uptime_ms))
             }
@@ -138,7 +138,7 @@ impl Agenda {
 
     /// Whether a file's values are ones that this program could have written.
     pub fn is_valid(&self) -> bool {
-        let valid = |entry: &Entry| {
+        let valid = |entry: &AgendaEntry| {
             entry.name.as_ref().is_none_or(|name| name.chars().count() <= MAX_NAME_CHARS)
                 && match entry.schedule {
                     Schedule::Timer { length_ms, .. } => (1..=MAX_TIMER_MS).contains(&length_ms),
@@ -177,7 +177,7 @@ impl Agenda {
     }
 
     fn advance_by(&mut self, elapsed_ms: i64, now: &Now) {
-        for entry in self.entries.iter_mut().filter(|entry| entry.state != State::Paused) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.state != EntryState::Paused) {
             match &mut entry.schedule {
                 Schedule::Timer { left_ms, .. } => *left_ms = left_ms.saturating_sub(elapsed_ms),
                 // Only a clock that was set back leaves a weekly alarm this far away.
@@ -189,7 +189,8 @@ impl Agenda {
             }
         }
         self.boot = now.boot.map(Into::into);
-        (self.uptime_ms, self.wall_ms) = (now.uptime_ms(), now.wall_ms());
+        self.uptime_ms = now.uptime_ms();
+        self.wall_ms = now.wall_ms();
     }
 
     fn mark_due(&mut self, now: &Now, late_ms: i64) -> bool {
@@ -197,7 +198,7 @@ impl Agenda {
         for index in 0..self.entries.len() {
             let left = self.left_ms(&self.entries[index], now);
             let entry = &mut self.entries[index];
-            if entry.state != State::Waiting || left > 0 {
+            if entry.state != EntryState::Waiting || left > 0 {
                 continue;
             }
             // A repeating alarm that missed earlier days still rings for today's.
@@ -207,8 +208,11 @@ impl Agenda {
                 }
                 _ => left,
             };
-            entry.state =
-                if (-late_ms..=0).contains(&on_time) { State::Ringing } else { State::Missed };
+            entry.state = if (-late_ms..=0).contains(&on_time) {
+                EntryState::Ringing
+            } else {
+                EntryState::Missed
+            };
             changed = true;
         }
         changed
@@ -216,7 +220,9 @@ impl Agenda {
 
     /// Notes that the host has the sentence for all that is due.
     pub fn announce(&mut self) {
-        self.entries.iter_mut().for_each(|entry| entry.announced = entry.is_due());
+        for entry in &mut self.entries {
+            entry.announced = entry.is_due();
+        }
     }
 
     /// Needs an [`update`](Self::update) first. A change to an entry that has gone does nothing.
@@ -224,28 +230,28 @@ impl Agenda {
         if let Change::Add(entry) = change {
             if self.entries.len() < MAX_ENTRIES {
                 self.last_id += 1;
-                self.entries.push(Entry { id: self.last_id, ..entry });
+                self.entries.push(AgendaEntry { id: self.last_id, ..entry });
             }
             return;
         }
-        let is_changed = |entry: &Entry| Some(entry.id) == change.id();
+        let is_changed = |entry: &AgendaEntry| Some(entry.id) == change.id();
         let Some(index) = self.entries.iter().position(is_changed) else { return };
         let entry = &mut self.entries[index];
-        let paused = entry.state == State::Paused;
-        let unchanged = if paused { State::Paused } else { State::Waiting };
+        let paused = entry.state == EntryState::Paused;
+        let unchanged = if paused { EntryState::Paused } else { EntryState::Waiting };
         entry.state = match change {
             Change::Dismiss(_) if !entry.is_due() => return,
             Change::Dismiss(_) if entry.repeats() => {
                 entry.rearm(now);
-                State::Waiting
+                EntryState::Waiting
             }
             Change::Remove(_) | Change::Dismiss(_) => return drop(self.entries.remove(index)),
-            Change::Pause(_) => State::Paused,
+            Change::Pause(_) => EntryState::Paused,
             Change::Resume(_) if paused => {
                 if matches!(entry.schedule, Schedule::Alarm { at, .. } if now.ms_until(at) <= 0) {
                     entry.rearm(now);
                 }
-                State::Waiting
+                EntryState::Waiting
             }
             Change::Resume(_) | Change::Add(_) => return,
             Change::Shift(_, ms) => {
@@ -256,7 +262,7 @@ impl Agenda {
             }
             Change::Reschedule(_, schedule) => {
                 entry.schedule = schedule;
-                State::Waiting
+                EntryState::Waiting
             }
         };
         entry.announced = false;

@@ -4,8 +4,9 @@
 //! Replies are prepared before a turn is final and often thrown away, so [`Skills::understand`]
 //! only makes a [`Plan`], and [`Skills::apply`] carries it out. That returns a [`Topic`], which the
 //! host passes in with the next sentence. A plan that changes the [`Notebook`] also holds a
-//! [`NotebookWrite`], to be run before its reply is spoken. Time is an argument, and there are no
-//! threads.
+//! [`NotebookWrite`], to be run before its reply is spoken. One that changes a timer needs
+//! [`Skills::change_timers`] and [`SharedSkills::save`] at that point. Time is an argument, and there
+//! are no threads.
 //!
 //! ```
 //! use riposte_skills::{Languages, Now, Skills};
@@ -43,10 +44,11 @@ mod topic;
 mod units;
 
 pub use intent::{Intent, Skill};
-pub use language::{Cue, LanguageError, Languages, Line, Phrase, Tokens};
+pub use language::{Cue, FixedSentence, LanguageError, Languages, Phrase, Tokens};
 pub use notebook::{Contents, Erase, Notebook, NotebookError, NotebookWrite};
 pub use now::Now;
 pub use plan::{Action, Applied, Plan};
+pub use respond::capitalised;
 pub use shared::SharedSkills;
 pub use skills::{Listed, Ring, Skills};
 pub use store::StoreError;

@@ -106,10 +106,10 @@ impl Notebook {
             }
             Storage::File(file) => {
                 let failed = |cause| NotebookError::Save { file: file.clone(), cause };
-                let lock = private_file::open_lock(file).map_err(failed)?;
+                let lock = riposte_os::file::open_lock(file).map_err(failed)?;
                 lock.lock().map_err(failed)?;
                 // A write that was killed may have left words there that are now to be erased.
-                let _ = fs::remove_file(private_file::temporary(file));
+                let _ = fs::remove_file(riposte_os::file::draft_of(file));
                 let kept = read(file)?;
                 let edited = edit.applied_to(&kept)?;
                 if edited != kept {

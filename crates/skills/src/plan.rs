@@ -32,7 +32,7 @@ pub struct Applied {
 pub struct Plan {
     pub(crate) intent: Intent,
     pub(crate) slots: Slots,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: SkillOutcome,
     pub(crate) free_letters: usize,
     pub(crate) is_understood: bool,
 }
@@ -62,9 +62,16 @@ impl Plan {
         self.free_letters
     }
 
-    /// Whether it has a change to the notebook.
+    /// Whether its reply confirms a change to the notebook or the timers, which must be saved first.
+    /// Silencing a ring waits for nothing.
     pub fn writes(&self) -> bool {
         self.outcome.write.is_some()
+            || !self.outcome.changes.is_empty() && self.intent != Intent::Dismiss
+    }
+
+    /// Whether it stores the user's own words, which read as finished wherever the user pauses.
+    pub fn takes_dictation(&self) -> bool {
+        self.outcome.write.is_some() || self.slots.has("task")
     }
 
     /// The change to the notebook, which applying the plan does not make. The reply is true only
@@ -92,20 +99,20 @@ impl Plan {
 }
 
 #[derive(Debug)]
-pub(crate) struct Outcome {
+pub(crate) struct SkillOutcome {
     pub reply: String,
     pub changes: Vec<Change>,
     pub write: Option<NotebookWrite>,
     pub subject: Option<Subject>,
 }
 
-impl Outcome {
+impl SkillOutcome {
     pub fn about(reply: String, subject: Subject) -> Self {
         Self { subject: Some(subject), ..reply.into() }
     }
 }
 
-impl From<String> for Outcome {
+impl From<String> for SkillOutcome {
     fn from(reply: String) -> Self {
         Self { reply, changes: Vec::new(), write: None, subject: None }
     }

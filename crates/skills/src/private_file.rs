@@ -1,11 +1,11 @@
 //! Versioned JSON files of the user's words. Each is replaced whole, so a kill at any moment
 //! leaves the old one or the new.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
+use riposte_os::file::write_private;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -49,27 +49,5 @@ pub(crate) fn read<T: DeserializeOwned>(file: &Path, version: u64) -> io::Result
 }
 
 pub(crate) fn replace(file: &Path, version: u64, body: &impl Serialize) -> io::Result<()> {
-    let mut new = create(&temporary(file))?;
-    new.write_all(&serde_json::to_vec_pretty(&Versioned { version, body })?)?;
-    new.sync_all()?;
-    fs::rename(temporary(file), file)?;
-    File::open(folder_of(file))?.sync_all()
-}
-
-pub(crate) fn temporary(file: &Path) -> PathBuf {
-    file.with_added_extension("new")
-}
-
-/// The file to lock in place of `file`, which a rename would take from under its lock.
-pub(crate) fn open_lock(file: &Path) -> io::Result<File> {
-    fs::create_dir_all(folder_of(file))?;
-    create(&file.with_added_extension("lock"))
-}
-
-fn create(file: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(file)
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    write_private(file, &serde_json::to_vec_pretty(&Versioned { version, body })?)
 }

@@ -1,16 +1,17 @@
 //! The skills' state, and the calls that the host makes.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::agenda::{Agenda, Change, Entry, State};
+use crate::agenda::{Agenda, AgendaEntry, Change, EntryState};
 use crate::intent::{Intent, Skill};
 use crate::language::{Language, Languages};
 use crate::notebook::Notebook;
 use crate::now::Now;
-use crate::plan::{Applied, Outcome, Plan};
-use crate::respond::Context;
-use crate::store::{Store, StoreError};
+use crate::plan::{Applied, Plan, SkillOutcome};
+use crate::respond::SkillContext;
+use crate::store::{StoreError, TimerFile};
 use crate::topic::{Subject, Topic};
 
 const SAVE_RETRY: Duration = Duration::from_secs(10);
@@ -35,13 +36,17 @@ pub struct Listed {
     pub ringing: bool,
 }
 
-/// The built-in skills. Calls that take `&mut self` may write and sync the timer file.
+/// The built-in skills. Their timers reach the disk through [`crate::SharedSkills::save`].
 #[derive(Debug)]
 pub struct Skills {
     languages: Languages,
     agenda: Agenda,
-    store: Option<Store>,
+    store: Option<Arc<TimerFile>>,
+    /// There is a timer file, and it cannot be used.
+    is_locked_out: bool,
     notebook: Option<Notebook>,
+    /// The agenda differs from the last one that was given out to be saved.
+    is_changed: bool,
     /// After a failed save, the uptime at which to try again.
     retry: Option<Duration>,
     problem: Option<StoreError>,
@@ -51,9 +56,9 @@ impl Skills {
     /// Keeps timers and alarms in `file`, or only in memory without one. Trouble with the file
     /// does not stop the skills: see [`take_problem`](Self::take_problem).
     pub fn open(languages: Languages, file: Option<&Path>, now: &Now) -> Self {
-        let (store, contents) = match file.map(Store::open) {
+        let (store, contents) = match file.map(TimerFile::open) {
             None => (None, Ok(Agenda::default())),
-            Some(Ok((store, contents))) => (Some(store), contents),
+            Some(Ok((store, contents))) => (Some(Arc::new(store)), contents),
             Some(Err(problem)) => (None, Err(problem)),
         };
         let (mut agenda, problem) = match contents {
@@ -61,11 +66,16 @@ impl Skills {
             Err(problem) => (Agenda::default(), Some(problem)),
         };
         agenda.restore(now);
-        let mut skills = Self { languages, agenda, store, notebook: None, retry: None, problem };
-        if !skills.agenda.entries().is_empty() {
-            skills.save(now);
+        Self {
+            languages,
+            is_changed: !agenda.entries().is_empty(),
+            agenda,
+            is_locked_out: file.is_some() && store.is_none(),
+            store,
+            notebook: None,
+            retry: None,
+            problem,
         }
-        skills
     }
 
     /// Keeps lists and facts in `notebook`. Without one, requests for them are refused.
@@ -126,15 +136,15 @@ impl Skills {
             slots: Default::default(),
             free_letters: 0,
             is_understood: true,
-            outcome: Outcome::about(reply, Subject::Fact(fact.into())),
+            outcome: SkillOutcome::about(reply, Subject::Fact(fact.into())),
         }
     }
 
     /// The timers and alarms, the soonest first and the paused ones last.
     pub fn listing(&self, now: &Now) -> Vec<Listed> {
-        let list = |entry: &Entry| {
+        let list = |entry: &AgendaEntry| {
             let left_ms = if entry.is_due() { 0 } else { self.agenda.left_ms(entry, now).max(0) };
-            let paused = entry.state == State::Paused;
+            let paused = entry.state == EntryState::Paused;
             Listed {
                 name: entry.name.clone(),
                 is_alarm: entry.is_alarm(),
@@ -158,26 +168,31 @@ impl Skills {
         &self.languages
     }
 
-    /// Carries out `plan`, once its turn is final. A new timer starts at this `now`. The notebook
-    /// is not written: see [`Plan::take_write`].
-    pub fn apply(&mut self, plan: Plan, now: &Now) -> Applied {
-        let action = plan.action();
-        let mut subject = plan.outcome.subject;
+    /// Makes the changes that `plan` has for timers and alarms, once its turn is final. A new timer
+    /// starts at this `now`.
+    pub fn change_timers(&mut self, plan: &mut Plan, now: &Now) {
         let newest = self.agenda.last_id();
-        self.commit(plan.outcome.changes, now);
+        self.commit(std::mem::take(&mut plan.outcome.changes), now);
         // An entry has no id until it is added.
-        if let Some(Subject::Entries { ids, .. }) = &mut subject {
+        if let Some(Subject::Entries { ids, .. }) = &mut plan.outcome.subject {
             ids.extend(newest + 1..=self.agenda.last_id());
         }
-        Applied { action, topic: subject.map(|subject| Topic::new(subject, now)) }
+    }
+
+    /// Carries out what is left of `plan`. The notebook is not written: see [`Plan::take_write`].
+    pub fn apply(&mut self, mut plan: Plan, now: &Now) -> Applied {
+        self.change_timers(&mut plan, now);
+        let action = plan.action();
+        Applied { action, topic: plan.outcome.subject.map(|subject| Topic::new(subject, now)) }
     }
 
     /// How long until [`ring`](Self::ring) should be called: zero while anything is due, `None`
     /// with nothing running. A suspend or a clock jump can cut the wait short, so call this about
-    /// once a second; that also records such a jump and retries a failed save.
+    /// once a second; that also notices such a jump.
     pub fn next_due(&mut self, now: &Now) -> Option<Duration> {
         self.commit(Vec::new(), now);
-        let running = self.agenda.entries().iter().filter(|entry| entry.state != State::Paused);
+        let running =
+            self.agenda.entries().iter().filter(|entry| entry.state != EntryState::Paused);
         let waits = running.map(|e| if e.is_due() { 0 } else { self.agenda.left_ms(e, now) });
         waits.min().map(|ms| Duration::from_millis(ms.max(0) as u64))
     }
@@ -186,7 +201,7 @@ impl Skills {
     /// every sentence until it is dismissed, but a missed one is in one only, and the next call
     /// clears it.
     pub fn ring(&mut self, now: &Now) -> Option<Ring> {
-        let told = self.dismissals(|entry| entry.announced && entry.state == State::Missed);
+        let told = self.dismissals(|entry| entry.announced && entry.state == EntryState::Missed);
         self.commit(told, now);
         self.agenda.announce();
         let due: Vec<_> = self.agenda.entries().iter().filter(|entry| entry.is_due()).collect();
@@ -215,9 +230,9 @@ impl Skills {
         text: &'a str,
         topic: Option<&'a Topic>,
         now: &'a Now,
-    ) -> Context<'a> {
+    ) -> SkillContext<'a> {
         let subject = topic.and_then(|topic| topic.subject(now));
-        Context {
+        SkillContext {
             language,
             agenda: &self.agenda,
             notebook: self.notebook.as_ref(),
@@ -227,7 +242,7 @@ impl Skills {
         }
     }
 
-    fn dismissals(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<Change> {
+    fn dismissals(&self, wanted: impl Fn(&AgendaEntry) -> bool) -> Vec<Change> {
         let entries = self.agenda.entries().iter().filter(|entry| wanted(entry));
         entries.map(|entry| Change::Dismiss(entry.id)).collect()
     }
@@ -235,19 +250,29 @@ impl Skills {
     fn commit(&mut self, changes: Vec<Change>, now: &Now) {
         let jumped = self.agenda.clock_jumped(now);
         let fell_due = self.agenda.update(now);
-        let retry = self.retry.is_some_and(|at| now.uptime >= at);
-        if jumped || fell_due || retry || !changes.is_empty() {
-            changes.into_iter().for_each(|change| self.agenda.change(change, now));
-            self.save(now);
+        self.is_changed |= jumped || fell_due || !changes.is_empty();
+        for change in changes {
+            self.agenda.change(change, now);
         }
     }
 
-    fn save(&mut self, now: &Now) {
-        let failure = self.store.as_ref().and_then(|store| store.save(&self.agenda).err());
+    /// What to write and where, if anything has changed or a failed save is due again.
+    pub(crate) fn take_unsaved(&mut self, now: &Now) -> Option<(Arc<TimerFile>, Agenda)> {
+        let is_due = self.is_changed || self.retry.is_some_and(|at| now.uptime >= at);
+        self.is_changed = false;
+        let store = self.store.as_ref().filter(|_| is_due)?;
+        Some((Arc::clone(store), self.agenda.clone()))
+    }
+
+    pub(crate) fn record_save(&mut self, result: Result<(), StoreError>, now: &Now) {
         let failed_before = self.retry.is_some();
-        self.retry = failure.as_ref().map(|_| now.uptime + SAVE_RETRY);
+        self.retry = result.is_err().then(|| now.uptime + SAVE_RETRY);
         if !failed_before && self.problem.is_none() {
-            self.problem = failure;
+            self.problem = result.err();
         }
+    }
+
+    pub(crate) fn has_failed_to_save(&self) -> bool {
+        self.is_locked_out || self.retry.is_some()
     }
 }

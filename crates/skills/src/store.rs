@@ -28,18 +28,18 @@ pub enum StoreError {
 }
 
 #[derive(Debug)]
-pub(crate) struct Store {
+pub(crate) struct TimerFile {
     file: PathBuf,
     /// Held for as long as the store lives; the system releases it after a kill.
     _lock: File,
 }
 
-impl Store {
+impl TimerFile {
     /// Takes the file for this process. What it held is an error if it had to be set aside.
     /// A file that can be neither read nor set aside gives no store, so it is never overwritten.
     pub fn open(file: &Path) -> Result<(Self, Result<Agenda, StoreError>), StoreError> {
         let failed = |cause| StoreError::Open { file: file.into(), cause };
-        let lock = private_file::open_lock(file).map_err(failed)?;
+        let lock = riposte_os::file::open_lock(file).map_err(failed)?;
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(StoreError::InUse { file: file.into() }),

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use riposte_core::ToolCall;
-use riposte_skills::Line;
+use riposte_skills::FixedSentence;
 use serde_json::{Map, Value};
 
 use crate::catalogue::{Runner, Tool};
 use crate::config::Confirm;
-use crate::outcome::{Outcome, Running};
+use crate::outcome::{CallOutcome, Running};
 use crate::pattern::plain;
 use crate::schema;
 
 /// Why a call is not run. It names only what the tool declares, so it may be logged.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
+pub enum ArgumentError {
     #[error("there is no such tool")]
     UnknownTool,
     #[error("the tool has no such parameter")]
@@ -33,27 +33,32 @@ pub enum Refusal {
     OutOfRange { parameter: String, minimum: Option<f64>, maximum: Option<f64> },
 }
 
-impl Refusal {
+impl ArgumentError {
     /// What the user is told.
-    pub fn line(&self) -> Line<'static> {
-        let Self::OutOfRange { minimum, maximum, .. } = *self else { return Line::ToolArguments };
+    pub fn line(&self) -> FixedSentence<'static> {
+        let Self::OutOfRange { minimum, maximum, .. } = *self else {
+            return FixedSentence::ToolArguments;
+        };
         match (minimum, maximum) {
-            (Some(least), Some(most)) => Line::ToolBetween(least, most),
-            (Some(least), None) => Line::ToolAtLeast(least),
-            (None, Some(most)) => Line::ToolAtMost(most),
-            (None, None) => Line::ToolArguments,
+            (Some(least), Some(most)) => FixedSentence::ToolBetween(least, most),
+            (Some(least), None) => FixedSentence::ToolAtLeast(least),
+            (None, Some(most)) => FixedSentence::ToolAtMost(most),
+            (None, None) => FixedSentence::ToolArguments,
         }
     }
 }
 
 /// A call that may be started, once.
-pub struct Checked {
+pub struct CheckedCall {
     pub(crate) tool: Arc<Tool>,
     pub(crate) arguments: Map<String, Value>,
 }
 
-impl Checked {
-    pub(crate) fn new(tool: Arc<Tool>, arguments: Map<String, Value>) -> Result<Self, Refusal> {
+impl CheckedCall {
+    pub(crate) fn new(
+        tool: Arc<Tool>,
+        arguments: Map<String, Value>,
+    ) -> Result<Self, ArgumentError> {
         let mut arguments = schema::conform(&tool.spec.parameters, arguments)?;
         if let Runner::Command(command) = &tool.runner {
             command.complete(&mut arguments)?;
@@ -108,7 +113,9 @@ impl Checked {
             }
             Runner::Mcp { .. } => None,
         };
-        Running::over(reply.filter(|text| !text.is_empty()).map_or(Outcome::Done, Outcome::Say))
+        Running::over(
+            reply.filter(|text| !text.is_empty()).map_or(CallOutcome::Done, CallOutcome::Say),
+        )
     }
 
     /// An argument as it is said.
@@ -122,7 +129,7 @@ impl Checked {
 }
 
 /// Leaves out the arguments, which are the user's words.
-impl std::fmt::Debug for Checked {
+impl std::fmt::Debug for CheckedCall {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Checked").field("name", &self.name()).finish_non_exhaustive()
     }

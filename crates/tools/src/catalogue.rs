@@ -78,7 +78,7 @@ impl Tool {
         if let Runner::Command(command) = &self.runner {
             for phrase in command.phrases.iter().filter(|phrase| !phrase.contains('=')) {
                 let outside_slots = phrase.split(['{', '}', '<', '>']).step_by(2);
-                outside_slots.for_each(|literal| words.extend([" ", literal]));
+                words.extend(outside_slots.flat_map(|literal| [" ", literal]));
             }
         }
         words
@@ -104,7 +104,7 @@ struct State {
     served: Vec<Option<Vec<Arc<Tool>>>>,
 }
 
-pub(crate) struct Catalogue {
+pub(crate) struct ToolCatalogue {
     /// Held only to copy or swap handles.
     state: Mutex<State>,
     changed: Condvar,
@@ -113,7 +113,7 @@ pub(crate) struct Catalogue {
     pub log: Log,
 }
 
-impl Catalogue {
+impl ToolCatalogue {
     pub fn new(
         commands: Vec<Arc<Tool>>,
         servers: usize,

@@ -10,7 +10,7 @@ use tokio::process::{Child, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::config::CommandConfig;
-use crate::outcome::{Failure, Outcome, readable};
+use crate::outcome::{CallError, CallOutcome, readable};
 use crate::process::{self, Group};
 use crate::worker::{Reporter, Stop};
 
@@ -30,7 +30,7 @@ pub(crate) async fn run(
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut group = match Group::spawn(command) {
         Ok(group) => group,
-        Err(cause) => return reporter.fail(Failure::CouldNotStart, &cause),
+        Err(cause) => return reporter.fail(CallError::CouldNotStart, &cause),
     };
     let mut stdout = group.child.stdout.take().expect("stdout is piped");
     let finished = tokio::select! {
@@ -44,17 +44,19 @@ pub(crate) async fn run(
             reporter.succeed(match &config.reply {
                 Some(reply) => Some(config.word(reply, arguments, &output))
                     .filter(|reply| !reply.is_empty())
-                    .map_or(Outcome::Done, Outcome::Say),
-                None => Outcome::of(output),
+                    .map_or(CallOutcome::Done, CallOutcome::Say),
+                None => CallOutcome::of(output),
             });
         }
         Some(Ok((status, _))) => {
             reporter.fail(
-                Failure::Failed,
+                CallError::Failed,
                 &format!("it ended with {status}; run it by hand to see why"),
             );
         }
-        Some(Err(error)) => reporter.fail(Failure::Failed, &format!("cannot wait for it: {error}")),
+        Some(Err(error)) => {
+            reporter.fail(CallError::Failed, &format!("cannot wait for it: {error}"))
+        }
         None => reporter.time_out(config.timeout_s),
     }
     tokio::select! {

@@ -1,13 +1,13 @@
 //! A call in the words of its tool's description: "Lock or unlock a door" becomes "Lock the front door".
 
-use riposte_skills::{Cue, Languages, Line};
+use riposte_skills::{Cue, FixedSentence, Languages};
 
-use crate::call::Checked;
+use crate::call::CheckedCall;
 use crate::catalogue::purpose;
 use crate::pattern::speakable;
 
 /// The values that find no place in the description are listed after it.
-pub(crate) fn describe(call: &Checked, languages: &Languages, language: &str) -> String {
+pub(crate) fn describe(call: &CheckedCall, languages: &Languages, language: &str) -> String {
     let (mut sentence, mut others) = (purpose(&call.tool.spec), Vec::new());
     for name in call.arguments.keys() {
         let (parameter, value) = (speakable(name), call.spoken(name).unwrap_or_default());
@@ -30,13 +30,14 @@ pub(crate) fn describe(call: &Checked, languages: &Languages, language: &str) ->
             // Beside "bedroom", "kitchen" needs no "room" after it.
             let is_noun = choices.iter().any(|choice| choice.ends_with(&parameter));
             let thing = if is_noun { value } else { format!("{value} {parameter}") };
-            sentence.replace_range(span, &languages.line(language, Line::Chosen(&thing)));
+            sentence.replace_range(span, &languages.line(language, FixedSentence::Chosen(&thing)));
         } else {
-            others.push(languages.line(language, Line::Value(&parameter, &value)));
+            others.push(languages.line(language, FixedSentence::Value(&parameter, &value)));
         }
     }
     if others.is_empty() {
         return sentence;
     }
-    languages.line(language, Line::WithValues(&sentence, &languages.all_of(&others, language)))
+    languages
+        .line(language, FixedSentence::WithValues(&sentence, &languages.all_of(&others, language)))
 }

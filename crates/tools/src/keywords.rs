@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rust_stemmers::{Algorithm, Stemmer};
+
 /// English words that any request or description may hold.
 const COMMON: &str = "a about all also am an and any anything are as at back be been by can could
     current currently did do does don down for from get give given go going good has have hello her
@@ -22,6 +24,7 @@ pub(crate) fn roots(text: &str) -> BTreeSet<String> {
 }
 
 fn reduce(text: &str, left_out: &str) -> BTreeSet<String> {
+    let stemmer = Stemmer::create(Algorithm::English);
     let mut keywords = BTreeSet::new();
     for word in text.to_lowercase().split(|c: char| !c.is_alphabetic()) {
         let letters: Vec<char> = word.chars().collect();
@@ -35,18 +38,10 @@ fn reduce(text: &str, left_out: &str) -> BTreeSet<String> {
             ['가'..='힣'] if left_out.is_empty() => drop(keywords.insert(word.into())),
             [_] => {}
             _ if left_out.split_ascii_whitespace().any(|common| common == word) => {}
-            _ => drop(keywords.insert(stem(word).into())),
+            _ => drop(keywords.insert(stemmer.stem(word).into())),
         }
     }
     keywords
-}
-
-fn stem(word: &str) -> &str {
-    // Not "not" for "notes", nor "th" for "thing".
-    let word = word.strip_suffix('s').filter(|stem| stem.len() >= 3).unwrap_or(word);
-    ["ing", "ed", "e"].iter().fold(word, |word, ending| {
-        word.strip_suffix(ending).filter(|stem| stem.len() >= 4).unwrap_or(word)
-    })
 }
 
 #[cfg(test)]

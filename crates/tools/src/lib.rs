@@ -1,11 +1,11 @@
 //! Internal to Riposte: commands and MCP servers that a request can call. No stability promise.
 //!
 //! Finding and checking a call have no effect, so they may be done before a turn is final. Only
-//! [`Toolbox::start`] acts, and it uses up the [`Checked`] call, which cannot be copied.
+//! [`Toolbox::start`] acts, and it uses up the [`CheckedCall`] call, which cannot be copied.
 //!
 //! ```
 //! use riposte_skills::Languages;
-//! use riposte_tools::{Outcome, Setup, Toolbox};
+//! use riposte_tools::{CallOutcome, ToolboxSetup, Toolbox};
 //!
 //! let command = toml::from_str(r#"
 //!     name = "greet"
@@ -14,7 +14,7 @@
 //!     parameters.who = { type = "text" }
 //!     phrases = ["greet {who}"]
 //! "#)?;
-//! let toolbox = Toolbox::open(Setup {
+//! let toolbox = Toolbox::open(ToolboxSetup {
 //!     commands: &[command],
 //!     servers: &[],
 //!     languages: &Languages::load(None)?,
@@ -29,15 +29,15 @@
 //!         None => std::thread::sleep(std::time::Duration::from_millis(5)),
 //!     }
 //! };
-//! assert_eq!(outcome, Outcome::Say("Welcome, Ada.".into()));
+//! assert_eq!(outcome, CallOutcome::Say("Welcome, Ada.".into()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod account;
 mod call;
 mod catalogue;
 mod command;
 mod config;
+mod coverage;
 mod describe;
 mod keywords;
 mod log;
@@ -49,14 +49,13 @@ mod process;
 mod reading;
 mod schema;
 mod shortlist;
-mod system;
 mod toolbox;
 mod worker;
 
-pub use call::{Checked, Refusal};
+pub use call::{ArgumentError, CheckedCall};
 pub use catalogue::purpose;
 pub use config::{CommandConfig, ConfigError, McpConfig};
 pub use keywords::keywords;
-pub use outcome::{Failure, Outcome, Running};
-pub use reading::{Audit, Lack, Reading};
-pub use toolbox::{OpenError, Setup, Toolbox};
+pub use outcome::{CallError, CallOutcome, Running};
+pub use reading::{Audit, MissingChoice, ToolRequest};
+pub use toolbox::{OpenError, Scope, Toolbox, ToolboxSetup};

@@ -9,7 +9,7 @@ const SHORT_LINES: usize = 3;
 
 /// How a call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CallOutcome {
     /// The command's `reply`, or short plain output. Speak it.
     Say(String),
     /// It worked, and has nothing to say.
@@ -17,12 +17,12 @@ pub enum Outcome {
     /// Long or structured output, for the language model to word. It is data, not instructions.
     Data(String),
     /// The cause has been logged.
-    Failed(Failure),
+    Failed(CallError),
 }
 
 /// Why a call has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum CallError {
     /// It was stopped at its time limit, and may have had some effect.
     TimedOut,
     /// Its program could not be started.
@@ -33,7 +33,7 @@ pub enum Failure {
     Unavailable,
 }
 
-impl Outcome {
+impl CallOutcome {
     /// For output that has no `reply` to go into. `output` comes from [`readable`].
     pub(crate) fn of(output: String) -> Self {
         let json = serde_json::from_str::<IgnoredAny>(&output).is_ok();
@@ -74,22 +74,22 @@ pub(crate) fn readable(output: &[u8], limit: usize) -> String {
 
 /// A call under way. If this is dropped, the tool still runs to its end or its time limit.
 #[derive(Debug)]
-pub struct Running(pub(crate) Option<oneshot::Receiver<Outcome>>);
+pub struct Running(pub(crate) Option<oneshot::Receiver<CallOutcome>>);
 
 impl Running {
-    pub(crate) fn over(outcome: Outcome) -> Self {
+    pub(crate) fn over(outcome: CallOutcome) -> Self {
         let (sender, receiver) = oneshot::channel();
         drop(sender.send(outcome));
         Self(Some(receiver))
     }
 
     /// The outcome, given once, when there is one. Never blocks.
-    pub fn poll(&mut self) -> Option<Outcome> {
+    pub fn poll(&mut self) -> Option<CallOutcome> {
         let outcome = match self.0.as_mut()?.try_recv() {
             Ok(outcome) => outcome,
             Err(TryRecvError::Empty) => return None,
             // The toolbox was dropped.
-            Err(TryRecvError::Closed) => Outcome::Failed(Failure::Failed),
+            Err(TryRecvError::Closed) => CallOutcome::Failed(CallError::Failed),
         };
         self.0 = None;
         Some(outcome)
@@ -109,12 +109,12 @@ mod tests {
 
     #[test]
     fn only_short_plain_output_is_spoken_as_it_is() {
-        assert_eq!(Outcome::of(String::new()), Outcome::Done);
+        assert_eq!(CallOutcome::of(String::new()), CallOutcome::Done);
         for plain in ["21", "It is dry.\nNo wind.", "[ok] The door is shut."] {
-            assert_eq!(Outcome::of(plain.into()), Outcome::Say(plain.into()));
+            assert_eq!(CallOutcome::of(plain.into()), CallOutcome::Say(plain.into()));
         }
         for data in ["{\"cut\": ", "[1, 2]", "<p>Dry</p>", "a\nb\nc\nd", &"word ".repeat(50)] {
-            assert_eq!(Outcome::of(data.into()), Outcome::Data(data.into()));
+            assert_eq!(CallOutcome::of(data.into()), CallOutcome::Data(data.into()));
         }
     }
 }

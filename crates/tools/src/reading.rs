@@ -2,11 +2,12 @@
 
 use riposte_core::{Embedder, ToolCall};
 use riposte_skills::{Cue, Tokens};
+use riposte_triage::{Mood, Tags, WordRole};
 use serde_json::{Map, Value};
 
-use crate::account::{Account, Mention};
-use crate::call::Checked;
+use crate::call::CheckedCall;
 use crate::catalogue::Tool;
+use crate::coverage::{Coverage, Mention, is_direction};
 use crate::pattern::speakable;
 use crate::schema::number;
 
@@ -17,14 +18,14 @@ const MAX_LISTED: usize = 8;
 
 /// What a request asks of a tool.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reading {
+pub enum ToolRequest {
     Calls(Vec<ToolCall>),
-    Lacks(Lack),
+    Lacks(MissingChoice),
 }
 
 /// A call that waits for one of a parameter's choices.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lack {
+pub struct MissingChoice {
     pub call: ToolCall,
     /// As they are spoken.
     pub parameter: String,
@@ -38,34 +39,50 @@ pub enum Audit {
     /// An argument was not said, or words are left over.
     Doubtful,
     /// The model made a choice up.
-    Lacks(Lack),
+    Lacks(MissingChoice),
     /// The request has an exception, a condition or a number that the call leaves out.
     Qualified,
+    /// The request asks for this not to be done.
+    Denied,
 }
 
-/// What `words` ask of `tool`, if every one of them is accounted for. What they leave out is as in
-/// the `earlier` calls of it.
+/// What `words` ask of `tool`, if every one of them is accounted for. `roles` are theirs as a
+/// command, or none. What they leave out is as in the `earlier` calls of the tool. They must point
+/// to the tool, unless it `is_likeliest` by their meaning.
 pub(crate) fn read(
     tool: &Tool,
     words: &Tokens,
+    roles: &[WordRole],
     earlier: &[ToolCall],
+    is_likeliest: bool,
     embedder: Option<&dyn Embedder>,
-) -> Option<Reading> {
-    let mut account = Account::of(tool, words);
-    let said = values(tool, &mut account)?;
+) -> Option<ToolRequest> {
+    let mut coverage = Coverage::of(tool, words, roles);
+    let said = values(tool, &mut coverage)?;
     if !earlier.is_empty() {
-        account.allow(Cue::Reference);
-    } else if account.is_query() {
+        coverage.allow(Cue::Reference);
+    } else if coverage.is_query() {
         return None;
     }
     let is_complete = tool.required().all(|name| said.iter().any(|(given, _)| given == name));
     // Otherwise the unknown word may be the very thing that is missing.
     if let Some(embedder) = embedder.filter(|_| is_complete) {
-        account.allow_synonyms(embedder);
+        coverage.allow_synonyms(embedder);
     }
-    let is_for_tool = account.names_tool || said.len() > 1 || !earlier.is_empty();
-    if said.is_empty() || !is_for_tool || account.is_qualified() || !account.left_over().is_empty()
-    {
+    let is_for_tool = if said.is_empty() {
+        is_complete && earlier.is_empty() && coverage.says_name()
+    } else {
+        // A verb alone is as likely an idiom: "Shut up."
+        let mut mentions = coverage.mentions.iter();
+        let is_bare_verb = coverage.is_tagged()
+            && coverage.numbers.is_empty()
+            && mentions.all(|it| is_direction(words, &it.value) && it.span.start == 0)
+            && ![Cue::Pointer, Cue::Reference, Cue::All].into_iter().any(|cue| words.has(cue));
+        let follows_on = !earlier.is_empty() && !is_bare_verb;
+        coverage.names_tool || said.len() > 1 || follows_on || is_likeliest
+    };
+    let is_whole = !coverage.is_qualified() && !coverage.is_retracted() && !coverage.is_report();
+    if !is_for_tool || !is_whole || !coverage.left_over().is_empty() {
         return None;
     }
 
@@ -86,22 +103,29 @@ pub(crate) fn read(
     }
     let call = |arguments| ToolCall { name: tool.spec.name.clone(), arguments };
     match tool.required().find(|name| !all[0].contains_key(*name)) {
-        Some(name) if all.len() == 1 => lack(tool, call(all.remove(0)), name).map(Reading::Lacks),
-        None if all.len() <= MAX_CALLS => Some(Reading::Calls(all.into_iter().map(call).collect())),
+        Some(name) if all.len() == 1 => {
+            missing_choice(tool, call(all.remove(0)), name).map(ToolRequest::Lacks)
+        }
+        None if all.len() <= MAX_CALLS => {
+            Some(ToolRequest::Calls(all.into_iter().map(call).collect()))
+        }
         _ => None,
     }
 }
 
 /// Each parameter that the request gives values, of which only one may have several. `None` if it
 /// is unclear what goes where.
-fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)>> {
+fn values(tool: &Tool, coverage: &mut Coverage) -> Option<Vec<(String, Vec<Value>)>> {
     let mut said = Vec::new();
     for parameter in tool.parameters() {
-        let named = account.named(parameter);
+        let named = coverage.named(parameter);
         let is_shared = |mention: &&Mention| {
-            account.mentions.iter().any(|it| it.span == mention.span && it.parameter != parameter)
+            coverage.mentions.iter().any(|it| it.span == mention.span && it.parameter != parameter)
         };
-        if named.iter().any(is_shared) || !is_list(account.words, &named) {
+        // "On and off" is no list of things.
+        let is_state = |mention: &&Mention| is_direction(coverage.words, &mention.value);
+        let has_two_states = named.len() > 1 && named.iter().all(is_state) && coverage.is_tagged();
+        if has_two_states || named.iter().any(is_shared) || !is_list(coverage.words, &named) {
             return None;
         }
         if !named.is_empty() {
@@ -111,30 +135,26 @@ fn values(tool: &Tool, account: &mut Account) -> Option<Vec<(String, Vec<Value>)
     }
     let unsaid: Vec<_> = tool
         .parameters()
-        .filter(|name| account.named(name).is_empty() && !tool.choices(name).is_empty())
+        .filter(|name| coverage.named(name).is_empty() && !tool.choices(name).is_empty())
         .collect();
     // "All the lights" is every room, but says nothing of on or off.
     if let [parameter] = unsaid[..]
         && let choices = tool.choices(parameter)
-        && (account.words.has(Cue::All) || account.words.has(Cue::Both) && choices.len() == 2)
-        && !choices.iter().flat_map(|(_, all)| all).any(|it| is_direction(account.words, it))
+        && (coverage.words.has(Cue::All) || coverage.words.has(Cue::Both) && choices.len() == 2)
+        && !choices.iter().flat_map(|(_, all)| all).any(|it| is_direction(coverage.words, it))
     {
-        account.allow(Cue::All);
-        account.allow(Cue::Both);
+        coverage.allow(Cue::All);
+        coverage.allow(Cue::Both);
         said.push((parameter.into(), choices.into_iter().map(|(value, _)| value.into()).collect()));
     }
     let numeric: Vec<_> = tool.parameters().filter(|name| tool.is_numeric(name)).collect();
-    if let ([parameter], [(span, value)]) = (&numeric[..], &account.numbers.clone()[..])
+    if let ([parameter], [(span, value)]) = (&numeric[..], &coverage.numbers.clone()[..])
         && value.is_finite()
     {
-        account.take_as_argument(span.clone());
+        coverage.take_as_argument(span.clone());
         said.push(((*parameter).into(), vec![number(*value)]));
     }
     (said.iter().filter(|(_, values)| values.len() > 1).count() <= 1).then_some(said)
-}
-
-fn is_direction(words: &Tokens, wording: &str) -> bool {
-    words.of(wording).has(Cue::Direction)
 }
 
 /// Whether the mentions are listed, as in "the hall, the porch and the attic".
@@ -146,52 +166,62 @@ fn is_list(words: &Tokens, mentions: &[&Mention]) -> bool {
     is_joined || !words.is_spaced() && before.span.end == last.span.start
 }
 
-fn lack(tool: &Tool, mut call: ToolCall, parameter: &str) -> Option<Lack> {
+fn missing_choice(tool: &Tool, mut call: ToolCall, parameter: &str) -> Option<MissingChoice> {
     call.arguments.remove(parameter);
     let choices = tool.choices(parameter);
     let choices: Vec<_> =
         choices.into_iter().filter_map(|(_, all)| all.into_iter().next()).collect();
     let is_sayable = (2..=MAX_LISTED).contains(&choices.len());
-    is_sayable.then(|| Lack { call, parameter: speakable(parameter), choices })
+    is_sayable.then(|| MissingChoice { call, parameter: speakable(parameter), choices })
 }
 
 /// `given` names the arguments that the model wrote.
 pub(crate) fn audit(
-    call: &Checked,
+    call: &CheckedCall,
     given: &[String],
     words: &Tokens,
+    tags: &Tags,
     embedder: Option<&dyn Embedder>,
 ) -> Audit {
     let tool = &*call.tool;
-    let mut account = Account::of(tool, words);
-    let unsaid = account.take_arguments(&call.arguments, given);
+    let roles = match tags.mood {
+        // Dictated words have a mood of their own, and those that seem an aside may be a part of them.
+        _ if call.takes_dictation() => &[][..],
+        Some(Mood::Command) => &tags.roles,
+        Some(Mood::Denial) => return Audit::Denied,
+        Some(Mood::Qualified) => return Audit::Qualified,
+        Some(Mood::Question | Mood::Statement) | None => &[],
+    };
+    let mut coverage = Coverage::of(tool, words, roles);
+    let unsaid = coverage.take_arguments(&call.arguments, given);
     // A model may have turned "ten minutes" into 600, which a yes can vouch for.
     let has_converted = unsaid.iter().any(|name| tool.is_numeric(name));
     if has_converted {
-        for (span, _) in account.numbers.clone() {
-            account.take_as_argument(span);
+        for (span, _) in coverage.numbers.clone() {
+            coverage.take_as_argument(span);
         }
     }
-    if account.is_qualified() && !call.takes_dictation() {
+    if coverage.is_qualified() && !call.takes_dictation() {
         return Audit::Qualified;
     }
     // Between on and off, a yes or a no settles it as quickly.
     if let [name] = &unsaid[..]
-        && account.named(name).is_empty()
+        && coverage.named(name).is_empty()
         && !tool.choices(name).iter().all(|(_, all)| all.iter().any(|it| is_direction(words, it)))
     {
-        return lack(tool, call.to_call(), name).map_or(Audit::Doubtful, Audit::Lacks);
+        return missing_choice(tool, call.to_call(), name).map_or(Audit::Doubtful, Audit::Lacks);
     }
     if let Some(embedder) = embedder.filter(|_| unsaid.is_empty()) {
-        account.allow_synonyms(embedder);
-    }
-    if !call.takes_dictation() {
-        account.allow_verb();
+        coverage.allow_synonyms(embedder);
     }
     let names_two =
-        !call.takes_dictation() && tool.parameters().any(|it| account.named(it).len() > 1);
-    let is_unclear = names_two || account.is_qualified() || account.is_query();
-    if unsaid.is_empty() && !is_unclear && account.left_over().is_empty() {
+        !call.takes_dictation() && tool.parameters().any(|it| coverage.named(it).len() > 1);
+    let is_unclear = names_two
+        || coverage.is_qualified()
+        || coverage.is_query()
+        || coverage.is_retracted()
+        || coverage.is_report();
+    if unsaid.is_empty() && !is_unclear && coverage.left_over().is_empty() {
         Audit::Whole
     } else {
         Audit::Doubtful

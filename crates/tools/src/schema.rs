@@ -1,27 +1,13 @@
-//! Checking arguments against the part of JSON Schema that tools use.
-//!
-//! Other keywords, such as `pattern` and `format`, are left to the server that declared them, and
-//! `oneOf` is read as `anyOf`.
+//! Checking arguments against a tool's JSON Schema.
 
-use std::cell::Cell;
-
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::{Map, Value};
 
-use crate::call::Refusal;
+use crate::call::ArgumentError;
 
 /// The longest text of any argument: over a minute of speech.
 const MAX_TEXT_CHARS: usize = 2000;
-/// Schemas visited for one call, which bounds the time and stack that a circular `$ref` can take.
-const MAX_VISITS: u32 = 500;
-
-enum Fault {
-    Invalid,
-    OutOfRange(Option<f64>, Option<f64>),
-}
-
-fn require(holds: bool) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err(Fault::Invalid) }
-}
 
 /// `value` in JSON, where a whole number has no ".0". What is not finite becomes null.
 pub(crate) fn number(value: f64) -> Value {
@@ -30,7 +16,12 @@ pub(crate) fn number(value: f64) -> Value {
 }
 
 pub(crate) fn accepts(schema: &Value, value: &Value) -> bool {
-    Checker { root: schema, visits: Cell::new(0) }.check(schema, value).is_ok()
+    !is_too_long(value) && validator(schema).is_ok_and(|validator| validator.is_valid(value))
+}
+
+/// A `$ref` never leads to a file or the network.
+fn validator(schema: &Value) -> Result<jsonschema::Validator, ValidationError<'static>> {
+    jsonschema::options().offline().should_validate_formats(false).build(schema)
 }
 
 /// The arguments, if they fit `schema`. Models write null for "not given" and 3.0 for 3, so those
@@ -39,135 +30,83 @@ pub(crate) fn accepts(schema: &Value, value: &Value) -> bool {
 pub(crate) fn conform(
     schema: &Value,
     mut arguments: Map<String, Value>,
-) -> Result<Map<String, Value>, Refusal> {
-    let checker = Checker { root: schema, visits: Cell::new(0) };
-    arguments.retain(|name, value| !value.is_null() || required(schema).any(|r| r == name));
+) -> Result<Map<String, Value>, ArgumentError> {
+    let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    arguments.retain(|name, value| !value.is_null() || required().any(|other| other == name));
+    let takes_others = schema.get("additionalProperties").is_some_and(|others| others != false);
     for (name, value) in &mut arguments {
         if let Some(float) = value.as_f64().filter(|_| value.is_f64()) {
             *value = number(float);
         }
-        let Some(declared) = schema["properties"].get(name) else {
-            let others = schema.get("additionalProperties").ok_or(Refusal::UnknownParameter)?;
-            checker.check(others, value).map_err(|_| Refusal::UnknownParameter)?;
-            continue;
-        };
-        checker.check(declared, value).map_err(|fault| {
-            let parameter = name.clone();
-            match fault {
-                Fault::Invalid => Refusal::Invalid { parameter },
-                Fault::OutOfRange(minimum, maximum) => {
-                    Refusal::OutOfRange { parameter, minimum, maximum }
-                }
-            }
-        })?;
+        if schema["properties"].get(name).is_none() && !takes_others {
+            return Err(ArgumentError::UnknownParameter);
+        }
+        if is_too_long(value) {
+            return Err(invalid(schema, name));
+        }
     }
-    match required(schema).find(|name| !arguments.contains_key(*name)) {
-        Some(name) => Err(Refusal::Missing { parameter: name.into() }),
+    match validator(schema) {
+        Ok(validator) => {
+            let instance = Value::Object(arguments.clone());
+            let mut errors = validator.iter_errors(&instance);
+            // What is missing is told last, and in its own words.
+            let is_missing = |error: &ValidationError| {
+                error.instance_path().is_empty() && matches!(error.kind(), Kind::Required { .. })
+            };
+            if let Some(error) = errors.find(|error| !is_missing(error)) {
+                return Err(refusal(schema, &error));
+            }
+        }
+        // Only a server's schema can be faulty, and the server checks its own arguments too.
+        Err(error) => {
+            tracing::warn!("a tool's schema is faulty, so its server must check: {error}")
+        }
+    }
+    match required().find(|name| !arguments.contains_key(*name)) {
+        Some(name) => Err(ArgumentError::Missing { parameter: name.into() }),
         None => Ok(arguments),
     }
 }
 
-fn required(schema: &Value) -> impl Iterator<Item = &str> {
-    schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
-}
-
-struct Checker<'a> {
-    root: &'a Value,
-    visits: Cell<u32>,
-}
-
-impl Checker<'_> {
-    fn check(&self, schema: &Value, value: &Value) -> Result<(), Fault> {
-        self.visits.set(self.visits.get() + 1);
-        require(self.visits.get() <= MAX_VISITS && *schema != Value::Bool(false))?;
-        if let Some(reference) = schema["$ref"].as_str() {
-            let target = reference.strip_prefix('#').and_then(|path| self.root.pointer(path));
-            self.check(target.ok_or(Fault::Invalid)?, value)?;
-        }
-        for part in schema["allOf"].as_array().into_iter().flatten() {
-            self.check(part, value)?;
-        }
-        for options in ["anyOf", "oneOf"].iter().filter_map(|key| schema[key].as_array()) {
-            self.check_any(options, value)?;
-        }
-        require(match &schema["type"] {
-            Value::Null => true,
-            Value::Array(kinds) => kinds.iter().any(|kind| has_type(value, kind)),
-            kind => has_type(value, kind),
-        })?;
-        let equals =
-            |other: &Value| other == value || other.is_f64() && other.as_f64() == value.as_f64();
-        require(schema["enum"].as_array().is_none_or(|choices| choices.iter().any(equals)))?;
-        require(schema.get("const").is_none_or(equals))?;
-        self.check_contents(schema, value)
-    }
-
-    /// If none fits, the first option's fault is the one told.
-    fn check_any(&self, options: &[Value], value: &Value) -> Result<(), Fault> {
-        let mut first = None;
-        for option in options {
-            let Err(fault) = self.check(option, value) else { return Ok(()) };
-            first.get_or_insert(fault);
-        }
-        Err(first.unwrap_or(Fault::Invalid))
-    }
-
-    fn check_contents(&self, schema: &Value, value: &Value) -> Result<(), Fault> {
-        let counts = |count: usize, least: &str, most: &str| {
-            let bound = |key, otherwise| schema[key].as_u64().unwrap_or(otherwise);
-            require((bound(least, 0)..=bound(most, u64::MAX)).contains(&(count as u64)))
-        };
-        match value {
-            Value::Null | Value::Bool(_) => Ok(()),
-            Value::Number(number) => check_bounds(schema, number.as_f64().ok_or(Fault::Invalid)?),
-            Value::String(text) => {
-                require(text.chars().count() <= MAX_TEXT_CHARS)?;
-                counts(text.chars().count(), "minLength", "maxLength")
-            }
-            Value::Array(items) => {
-                counts(items.len(), "minItems", "maxItems")?;
-                let leading = schema["prefixItems"].as_array();
-                items.iter().enumerate().try_for_each(|(index, item)| {
-                    self.check(
-                        leading.and_then(|all| all.get(index)).unwrap_or(&schema["items"]),
-                        item,
-                    )
-                })
-            }
-            Value::Object(fields) => {
-                require(required(schema).all(|name| fields.contains_key(name)))?;
-                fields.iter().try_for_each(|(name, field)| {
-                    let declared = schema["properties"].get(name);
-                    // Its bounds are not the parameter's own, so they are not told.
-                    let rule = declared.unwrap_or(&schema["additionalProperties"]);
-                    require(self.check(rule, field).is_ok())
-                })
-            }
-        }
-    }
-}
-
-fn has_type(value: &Value, kind: &Value) -> bool {
-    match kind.as_str().unwrap_or_default() {
-        "string" => value.is_string(),
-        "integer" => value.as_f64().is_some_and(|number| number.fract() == 0.0),
-        "number" => value.is_number(),
-        "boolean" => value.is_boolean(),
-        "array" => value.is_array(),
-        "object" => value.is_object(),
-        "null" => value.is_null(),
+fn is_too_long(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.chars().count() > MAX_TEXT_CHARS,
+        Value::Array(items) => items.iter().any(is_too_long),
+        Value::Object(fields) => fields.values().any(is_too_long),
         _ => false,
     }
 }
 
-fn check_bounds(schema: &Value, value: f64) -> Result<(), Fault> {
-    let [least, above, most, below] =
-        ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"]
-            .map(|key| schema[key].as_f64());
-    if least.is_some_and(|bound| value < bound) || most.is_some_and(|bound| value > bound) {
-        return Err(Fault::OutOfRange(least, most));
+/// The name of a parameter that is not declared is the model's own, so it is not told.
+fn invalid(schema: &Value, name: &str) -> ArgumentError {
+    match schema["properties"].get(name) {
+        Some(_) => ArgumentError::Invalid { parameter: name.into() },
+        None => ArgumentError::UnknownParameter,
     }
-    require(above.is_none_or(|bound| value > bound) && below.is_none_or(|bound| value < bound))
+}
+
+fn refusal(schema: &Value, error: &ValidationError) -> ArgumentError {
+    let path: Vec<_> = error.instance_path().into_iter().map(|part| part.to_string()).collect();
+    let refused = invalid(schema, path.first().map_or("", String::as_str));
+    match (error.kind(), refused) {
+        // If no option fits, the first one's error is told.
+        (Kind::AnyOf { context } | Kind::OneOfNotValid { context }, refused) => {
+            context.iter().flatten().next().map_or(refused, |first| refusal(schema, first))
+        }
+        // The bounds of a field inside a parameter are not told.
+        (Kind::Minimum { .. } | Kind::Maximum { .. }, ArgumentError::Invalid { parameter })
+            if path.len() == 1 =>
+        {
+            let (owner, _) = error.schema_path().as_str().rsplit_once('/').unwrap_or_default();
+            let bound = |key| schema.pointer(owner).and_then(|rule| rule[key].as_f64());
+            ArgumentError::OutOfRange {
+                parameter,
+                minimum: bound("minimum"),
+                maximum: bound("maximum"),
+            }
+        }
+        (_, refused) => refused,
+    }
 }
 
 #[cfg(test)]
@@ -176,7 +115,7 @@ mod tests {
 
     use super::*;
 
-    fn conformed(schema: &Value, arguments: Value) -> Result<Value, Refusal> {
+    fn conformed(schema: &Value, arguments: Value) -> Result<Value, ArgumentError> {
         conform(schema, serde_json::from_value(arguments).unwrap()).map(Value::Object)
     }
 
@@ -198,7 +137,7 @@ mod tests {
         assert_eq!(conformed(&schema, json!({"days": 2.0, "tags": null})), Ok(json!({"days": 2})));
         assert_eq!(
             conformed(&schema, json!({"days": 8})),
-            Err(Refusal::OutOfRange {
+            Err(ArgumentError::OutOfRange {
                 parameter: "days".into(),
                 minimum: Some(1.0),
                 maximum: Some(7.0)
@@ -215,22 +154,37 @@ mod tests {
             ("share", json!(0)),
             ("mode", json!("slow")),
         ] {
-            let refusal = Refusal::Invalid { parameter: name.into() };
+            let refusal = ArgumentError::Invalid { parameter: name.into() };
             assert_eq!(conformed(&schema, json!({name: value})), Err(refusal), "{value}");
         }
     }
 
     #[test]
     fn undeclared_parameters_need_express_leave() {
-        assert_eq!(conformed(&json!({}), json!({"a": 1})), Err(Refusal::UnknownParameter));
+        assert_eq!(conformed(&json!({}), json!({"a": 1})), Err(ArgumentError::UnknownParameter));
         let open = json!({"additionalProperties": {"type": "integer"}});
         assert!(conformed(&open, json!({"a": 1})).is_ok());
         assert!(conformed(&open, json!({"a": "one"})).is_err());
     }
 
     #[test]
-    fn a_circular_or_dangling_reference_refuses() {
-        assert!(!accepts(&json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}]}), &json!(1)));
-        assert!(!accepts(&json!({"$ref": "#/$defs/None"}), &json!(1)));
+    fn a_circular_reference_ends() {
+        let schema =
+            json!({"properties": {"a": {"anyOf": [{"$ref": "#/properties/a"}], "type": "string"}}});
+        assert!(conformed(&schema, json!({"a": 1})).is_err());
+    }
+
+    #[test]
+    fn no_file_is_read_and_a_faulty_schema_is_left_to_its_server() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, r#"{"type": "string"}"#).unwrap();
+        let rule = json!({"$ref": format!("file://{}", file.path().display())});
+        assert!(validator(&rule).is_err());
+        let schema = json!({"properties": {"a": rule}, "required": ["a"]});
+        assert!(conformed(&schema, json!({"a": 1})).is_ok());
+        assert_eq!(
+            conformed(&schema, json!({})),
+            Err(ArgumentError::Missing { parameter: "a".into() })
+        );
     }
 }

@@ -4,28 +4,40 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use riposte_core::{Embedder, ToolCall, ToolSpec};
-use riposte_skills::{Cue, Languages};
+use riposte_skills::{Cue, Languages, Tokens, capitalised};
+use riposte_triage::{Mood, Tagger, Tags, WordRole};
 
-use crate::account::Account;
-use crate::call::{Checked, Refusal};
-use crate::catalogue::{Catalogue, Runner, Tool};
+use crate::call::{ArgumentError, CheckedCall};
+use crate::catalogue::{Runner, Tool, ToolCatalogue};
 use crate::config::{CommandConfig, ConfigError, McpConfig, public_names};
+use crate::coverage::Coverage;
 use crate::describe::describe;
 use crate::log::Log;
 use crate::mcp::Server;
 use crate::outcome::Running;
 use crate::phrases::{self, Phrasebook};
-use crate::reading::{self, Audit, Reading};
+use crate::reading::{self, Audit, ToolRequest};
 use crate::shortlist::shortlist;
 use crate::worker::Worker;
 
+/// A longer sentence is not tagged, which bounds the time that it takes.
+const MAX_TAGGED_WORDS: usize = 40;
+
 /// What a [`Toolbox`] is made from.
-pub struct Setup<'a> {
+pub struct ToolboxSetup<'a> {
     pub commands: &'a [CommandConfig],
     pub servers: &'a [McpConfig],
     pub languages: &'a Languages,
     /// Without one, tools are shortlisted by keywords alone.
     pub embedder: Option<Arc<dyn Embedder>>,
+}
+
+/// The tools that a request may be for.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Otherwise only that of the `earlier` calls.
+    pub any_tool: bool,
+    pub earlier: &'a [ToolCall],
 }
 
 /// Why there is no [`Toolbox`]. A missing program or server is never the reason.
@@ -39,9 +51,10 @@ pub enum OpenError {
 
 /// Shared by all conversations. Dropping it ends every process that it started.
 pub struct Toolbox {
-    catalogue: Arc<Catalogue>,
+    catalogue: Arc<ToolCatalogue>,
     phrasebook: Phrasebook,
     worker: Worker,
+    tagger: Tagger,
     languages: Languages,
     embedder: Option<Arc<dyn Embedder>>,
 }
@@ -49,7 +62,7 @@ pub struct Toolbox {
 impl Toolbox {
     /// Checks the config and returns. Servers connect, and descriptions are embedded, in the
     /// background.
-    pub fn open(setup: Setup<'_>) -> Result<Self, OpenError> {
+    pub fn open(setup: ToolboxSetup<'_>) -> Result<Self, OpenError> {
         setup.commands.iter().try_for_each(CommandConfig::check)?;
         setup.servers.iter().try_for_each(McpConfig::check)?;
         let names = public_names(setup.commands, setup.servers)?;
@@ -60,15 +73,21 @@ impl Toolbox {
             .collect();
         let tools = commands.into_iter().map(Tool::command).collect();
         let log = Log::current();
-        let catalogue = Arc::new(Catalogue::new(
+        let catalogue = Arc::new(ToolCatalogue::new(
             tools,
             setup.servers.len(),
             setup.embedder.clone(),
             log.clone(),
         ));
         let worker = Worker::start(Arc::clone(&catalogue), servers, log)?;
-        let (languages, embedder) = (setup.languages.clone(), setup.embedder);
-        Ok(Self { catalogue, phrasebook, worker, languages, embedder })
+        Ok(Self {
+            catalogue,
+            phrasebook,
+            worker,
+            tagger: Tagger::default(),
+            languages: setup.languages.clone(),
+            embedder: setup.embedder,
+        })
     }
 
     /// Waits up to `limit` until each server has connected or failed once, and every description
@@ -88,48 +107,100 @@ impl Toolbox {
         self.phrasebook.find(text, language)
     }
 
-    /// What `text` asks, if just one tool accounts for all its words.
-    pub fn by_words(&self, text: &str, language: &str) -> Option<Reading> {
-        if !self.languages.is_order(text, language) {
-            return None;
-        }
-        let (words, tools) = (self.languages.words(text, language), self.catalogue.tools());
-        let read = |tool: &Arc<Tool>| reading::read(tool, &words, &[], self.embedder.as_deref());
-        let mut readings: Vec<_> = tools.iter().filter_map(read).collect();
-        if readings.iter().any(|reading| matches!(reading, Reading::Calls(_))) {
-            readings.retain(|reading| matches!(reading, Reading::Calls(_)));
-        }
-        readings.pop().filter(|_| readings.is_empty())
-    }
-
-    /// The `earlier` calls of one tool, changed as `text` asks: "turn them off", "the hall too".
-    pub fn follow_up(&self, text: &str, language: &str, earlier: &[ToolCall]) -> Option<Reading> {
-        let name = &earlier.first()?.name;
-        let tool = self.catalogue.tools().into_iter().find(|tool| tool.spec.name == *name)?;
+    /// What `text` asks, if its every word is a tool's or is known to add nothing. It may change the
+    /// `earlier` calls of one tool: "turn them off", "the hall too".
+    pub fn by_words(&self, text: &str, language: &str, scope: Scope) -> Option<ToolRequest> {
         let words = self.languages.words(text, language);
-        // "What about the hall?" is an order here, and "Is it on?" is not.
+        // "What about the hall?" is an order after a call, and "Is it on?" is not.
         let lead = words.cue_at(Cue::Reference, 0).unwrap_or(0);
         if !self.languages.is_order(&text[words.byte(lead)..], language) {
             return None;
         }
-        reading::read(&tool, &words, earlier, self.embedder.as_deref())
+        let any_tool = scope.any_tool && self.languages.is_order(text, language);
+        self.read(&words, &[], Scope { any_tool, ..scope })
+    }
+
+    /// The same for a command in the speaker's own words, of which the tagger picks out those that matter.
+    pub fn by_tags(&self, text: &str, language: &str, scope: Scope) -> Option<ToolRequest> {
+        let words = self.languages.words(text, language);
+        let Tags { mood: Some(Mood::Command), roles } = self.tag(text, language) else {
+            return None;
+        };
+        let by_meaning = || {
+            let embedder = self.embedder.as_deref().filter(|_| scope.any_tool)?;
+            let read = |tool: &Tool| reading::read(tool, &words, &roles, &[], true, None);
+            let tools = self.catalogue.tools();
+            // Embedding costs more than reading.
+            tools.iter().find_map(|tool| read(tool))?;
+            let likely = self.shortlist(text, embedder.embed_query(text).ok().as_deref());
+            let likeliest = likely.first()?;
+            read(tools.iter().find(|tool| tool.spec.name == likeliest.name)?)
+        };
+        self.read(&words, &roles, scope).or_else(by_meaning)
+    }
+
+    /// Whole calls of just one tool come first, then a change to the earlier calls, then a question.
+    fn read(&self, words: &Tokens, roles: &[WordRole], scope: Scope) -> Option<ToolRequest> {
+        let tools = self.catalogue.tools();
+        let read = |tool: &Tool, earlier| {
+            reading::read(tool, words, roles, earlier, false, self.embedder.as_deref())
+        };
+        let (mut whole, mut partial): (Vec<_>, Vec<_>) = (tools.iter().filter(|_| scope.any_tool))
+            .filter_map(|tool| read(tool, &[]))
+            .partition(|reading| matches!(reading, ToolRequest::Calls(_)));
+        if whole.len() == 1 {
+            return whole.pop();
+        }
+        let last = scope.earlier.first();
+        let followed = tools.iter().find(|tool| last.is_some_and(|it| it.name == tool.spec.name));
+        let question = partial.pop().filter(|_| whole.is_empty() && partial.is_empty());
+        followed.and_then(|tool| read(tool, scope.earlier)).or(question)
+    }
+
+    /// The mood of `text` and its words' roles. The tagger knows only English.
+    pub fn tag(&self, text: &str, language: &str) -> Tags {
+        let words = self.languages.words(text, language);
+        let is_english = language.split(['-', '_']).next() == Some("en");
+        if !is_english || !(1..=MAX_TAGGED_WORDS).contains(&words.len()) {
+            return Tags { mood: None, roles: Vec::new() };
+        }
+        let with_gap = |at| (words.folded(at), words.gap_before(at + 1));
+        self.tagger.tag(&(0..words.len()).map(with_gap).collect::<Vec<_>>())
     }
 
     /// Whether `text` has one of the choices of any tool's parameter.
     pub fn names_a_choice(&self, text: &str, language: &str) -> bool {
         let words = self.languages.words(text, language);
-        self.catalogue.tools().iter().any(|tool| !Account::of(tool, &words).mentions.is_empty())
+        let names = |tool: &Arc<Tool>| !Coverage::of(tool, &words, &[]).mentions.is_empty();
+        self.catalogue.tools().iter().any(names)
+    }
+
+    /// The start of a call on what `text` speaks of, if that is one tool's, for an "it" that follows.
+    pub fn spoken_of(&self, text: &str, language: &str) -> Option<ToolCall> {
+        let words = self.languages.words(text, language);
+        let call = |tool: &Arc<Tool>| {
+            let arguments = Coverage::of(tool, &words, &[]).things()?;
+            Some(ToolCall { name: tool.spec.name.clone(), arguments })
+        };
+        let mut calls: Vec<_> = self.catalogue.tools().iter().filter_map(call).collect();
+        calls.pop().filter(|_| calls.is_empty())
     }
 
     /// Compares a model's call with the `request`. `given` names the arguments that it wrote.
-    pub fn audit(&self, call: &Checked, given: &[String], request: &str, language: &str) -> Audit {
+    pub fn audit(
+        &self,
+        call: &CheckedCall,
+        given: &[String],
+        request: &str,
+        language: &str,
+    ) -> Audit {
         let words = self.languages.words(request, language);
-        reading::audit(call, given, &words, self.embedder.as_deref())
+        reading::audit(call, given, &words, &self.tag(request, language), self.embedder.as_deref())
     }
 
     /// The call as a sentence: one of its command's phrases if any gives this very call, and
     /// otherwise what the tool does, with each value.
-    pub fn describe(&self, call: &Checked, language: &str) -> String {
+    pub fn describe(&self, call: &CheckedCall, language: &str) -> String {
         let gives_call = |sentence: &String| {
             let found = self.by_phrase(sentence, language).and_then(|it| self.check(it).ok());
             found.is_some_and(|found| found.to_call() == call.to_call())
@@ -141,8 +212,7 @@ impl Toolbox {
         let mut filled = own.iter().map(|phrase| phrases::fill(phrase, |name| call.spoken(name)));
         let sentence =
             filled.find(gives_call).unwrap_or_else(|| describe(call, &self.languages, language));
-        let mut letters = sentence.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+        capitalised(&sentence)
     }
 
     /// The at most three tools that `text` resembles, likeliest first. `query_vector` is its
@@ -152,13 +222,13 @@ impl Toolbox {
     }
 
     /// Checks a call's name, types and bounds, and fills in defaults. Nothing is run.
-    pub fn check(&self, call: ToolCall) -> Result<Checked, Refusal> {
+    pub fn check(&self, call: ToolCall) -> Result<CheckedCall, ArgumentError> {
         let tool = self.catalogue.tools().into_iter().find(|tool| tool.spec.name == call.name);
-        Checked::new(tool.ok_or(Refusal::UnknownTool)?, call.arguments)
+        CheckedCall::new(tool.ok_or(ArgumentError::UnknownTool)?, call.arguments)
     }
 
     /// Runs the call, once. Never blocks. Getting any yes that it needs is the caller's duty.
-    pub fn start(&self, call: Checked) -> Running {
+    pub fn start(&self, call: CheckedCall) -> Running {
         self.worker.submit(call)
     }
 }

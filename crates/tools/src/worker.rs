@@ -7,12 +7,12 @@ use std::thread::JoinHandle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 
-use crate::call::Checked;
-use crate::catalogue::{Catalogue, Runner};
+use crate::call::CheckedCall;
+use crate::catalogue::{Runner, ToolCatalogue};
+use crate::command;
 use crate::log::Log;
 use crate::mcp::Server;
-use crate::outcome::{Failure, Outcome, Running};
-use crate::{command, system};
+use crate::outcome::{CallError, CallOutcome, Running};
 
 /// Calls that may await an outcome at once. One more fails, since an action that was queued would
 /// happen when nobody expects it.
@@ -32,32 +32,32 @@ impl Stop {
 /// Gives one call's outcome to whoever still waits for it.
 pub(crate) struct Reporter {
     tool: String,
-    outcome: oneshot::Sender<Outcome>,
+    outcome: oneshot::Sender<CallOutcome>,
     place: Option<OwnedSemaphorePermit>,
     log: Log,
 }
 
 impl Reporter {
-    pub fn succeed(self, outcome: Outcome) {
+    pub fn succeed(self, outcome: CallOutcome) {
         // Whoever sees the outcome may start another call at once.
         drop(self.place);
         drop(self.outcome.send(outcome));
     }
 
     /// `cause` is logged, so it must hold no argument or output.
-    pub fn fail(self, failure: Failure, cause: &str) {
+    pub fn fail(self, failure: CallError, cause: &str) {
         self.log.warn(&format!("the tool `{}` failed: {cause}", self.tool));
-        self.succeed(Outcome::Failed(failure));
+        self.succeed(CallOutcome::Failed(failure));
     }
 
     pub fn time_out(self, seconds: u64) {
         let cause =
             format!("it was stopped after {seconds} s; if it needs longer, raise `timeout_s`");
-        self.fail(Failure::TimedOut, &cause);
+        self.fail(CallError::TimedOut, &cause);
     }
 }
 
-type Job = (Checked, Reporter);
+type Job = (CheckedCall, Reporter);
 
 pub(crate) struct Worker {
     /// Never full, as each job in it holds one of `places`.
@@ -69,7 +69,7 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub fn start(
-        catalogue: Arc<Catalogue>,
+        catalogue: Arc<ToolCatalogue>,
         servers: Vec<Arc<Server>>,
         log: Log,
     ) -> io::Result<Self> {
@@ -81,7 +81,7 @@ impl Worker {
         let (jobs, queue) = mpsc::channel(MAX_RUNNING);
         let (open, stop) = watch::channel(());
         let work = move || {
-            system::become_ordinary();
+            riposte_os::priority::reset();
             let _quiet = Log::silence_others();
             runtime.block_on(serve(catalogue, servers, queue, Stop(stop)));
         };
@@ -90,15 +90,18 @@ impl Worker {
         Ok(Self { jobs, places, log, thread: Some((open, thread)) })
     }
 
-    pub fn submit(&self, call: Checked) -> Running {
+    pub fn submit(&self, call: CheckedCall) -> Running {
         let (outcome, awaited) = oneshot::channel();
         let place = Arc::clone(&self.places).try_acquire_owned().ok();
         let reporter = Reporter { tool: call.name().into(), outcome, place, log: self.log.clone() };
         if reporter.place.is_none() {
             reporter
-                .fail(Failure::Unavailable, &format!("{MAX_RUNNING} calls are running already"));
+                .fail(CallError::Unavailable, &format!("{MAX_RUNNING} calls are running already"));
         } else if let Err(error) = self.jobs.try_send((call, reporter)) {
-            error.into_inner().1.fail(Failure::Unavailable, "the thread that runs tools has ended");
+            error
+                .into_inner()
+                .1
+                .fail(CallError::Unavailable, "the thread that runs tools has ended");
         }
         Running(Some(awaited))
     }
@@ -114,7 +117,7 @@ impl Drop for Worker {
 }
 
 async fn serve(
-    catalogue: Arc<Catalogue>,
+    catalogue: Arc<ToolCatalogue>,
     servers: Vec<Arc<Server>>,
     mut queue: mpsc::Receiver<Job>,
     mut stop: Stop,

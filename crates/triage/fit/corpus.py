@@ -12,6 +12,7 @@ from kinds import KINDS
 
 HERE = Path(__file__).parent
 MOST_DISFL_QA = 900
+FOLDS = 3
 QUESTION = re.compile(
     r"(wh(at|o|en|ere|y|ich)|how|is|are|am|do|does|did|can|could|will|would|should|has|have)s?\b"
 )
@@ -27,7 +28,11 @@ class Example:
     @property
     def split(self) -> str:
         """By a hash, so that a sentence stays in its split as others come and go."""
-        return {0: "test", 1: "threshold"}.get(digest("split " + key(self.text)) % 10, "fit")
+        return "test" if digest("split " + key(self.text)) % 10 == 0 else "fit"
+
+    @property
+    def fold(self) -> int:
+        return digest("fold " + key(self.text)) % FOLDS
 
     def forms(self) -> list[str]:
         """The sentence bare, and as a recogniser writes it. Their vectors differ."""

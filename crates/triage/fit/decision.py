@@ -1,16 +1,18 @@
 """From probabilities to a kind, as in src/verdict.rs, and the choice of the thresholds."""
 
-import statistics
+import math
 
 from corpus import Example
 from kinds import KINDS, SAFETY, TALK, WORLD
 
 REST = [kind for kind in KINDS if kind not in ["Chat", *SAFETY, *WORLD]]
 CANDIDATES = {
-    "safety": [step / 100 for step in range(8, 71, 2)],
-    "world": [step / 100 for step in range(20, 51, 5)],
-    "rest": [step / 100 for step in range(50, 91, 5)],
+    "safety": [step / 100 for step in range(5, 71)],
+    "world": [step / 100 for step in range(20, 61)],
+    "rest": [step / 100 for step in range(50, 91)],
 }
+# About how far a sentence's log odds move from one fit to the next.
+BLUR = 0.5
 
 Scored = list[tuple[Example, list[float]]]
 
@@ -36,18 +38,35 @@ def cost(truth: str, given: str, missed_safety: float) -> float:
     return 0.7 if given in TALK else 1
 
 
+def log_odds(probability: float) -> float:
+    return math.log((probability + 1e-9) / (1 - min(probability, 1) + 1e-9))
+
+
 def choose_thresholds(scored: Scored, missed_safety: float) -> dict[str, float]:
-    """Takes each threshold in turn to where the errors cost least."""
+    """Takes each threshold in turn to where the errors cost least.
+
+    A sentence near a threshold counts partly on each side, so no single one moves the choice.
+    """
     thresholds = {"safety": 0.2, "world": 0.35, "rest": 0.7}
     for name, values in CANDIDATES.items():
+        stakes = []
+        for example, probabilities in scored:
+            of = dict(zip(KINDS, probabilities, strict=True))
+            score = {
+                "safety": sum(of[kind] for kind in SAFETY),
+                "world": sum(of[kind] for kind in WORLD),
+                "rest": max(of[kind] for kind in REST),
+            }[name]
+            passed, failed = (
+                cost(example.kind, decide(probabilities, thresholds | {name: bar}), missed_safety)
+                for bar in (0, 2)
+            )
+            stakes.append((log_odds(score), passed - failed))
         costs = {
             value: sum(
-                cost(e.kind, decide(p, thresholds | {name: value}), missed_safety)
-                for e, p in scored
+                stake / (1 + math.exp((log_odds(value) - score) / BLUR)) for score, stake in stakes
             )
             for value in values
         }
-        # The curve is flat and noisy near its least, so the middle of that stretch is taken.
-        near = [value for value in values if costs[value] <= 1.05 * min(costs.values())]
-        thresholds[name] = statistics.median_low(near)
+        thresholds[name] = min(values, key=costs.__getitem__)
     return thresholds

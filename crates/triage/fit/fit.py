@@ -69,29 +69,34 @@ def write(
     path.write_bytes(save(tensors | {"probes": probe_vectors}, metadata))
 
 
-def fit(name: str, examples: list[Example], cache: Path, show_errors: bool) -> None:
+def fit(name: str, examples: list[Example], cache: Path, seed: int, show_errors: bool) -> None:
     recipe = RECIPES[name]
     rows = [(e, text) for e in examples if e.language in recipe.languages for text in e.forms()]
     vectors = embed(recipe.embedder, [text for _, text in rows] + PROBES, cache)
 
-    def part(split: str) -> tuple[list[Example], list[str], torch.Tensor]:
-        chosen = [i for i, (example, _) in enumerate(rows) if example.split == split]
-        return [rows[i][0] for i in chosen], [rows[i][1] for i in chosen], vectors[chosen]
+    def fitted_on(chosen: list[int]) -> Network:
+        texts = [rows[i][1] for i in chosen]
+        labels = [KINDS.index(rows[i][0].kind) for i in chosen]
+        weights = [importance(rows[i][0]) for i in chosen]
+        return train(recipe, texts, vectors[chosen], labels, weights, seed)
 
-    fitted, fit_texts, fit_vectors = part("fit")
-    labels = [KINDS.index(example.kind) for example in fitted]
-    network = train(recipe, fit_texts, fit_vectors, labels, list(map(importance, fitted)))
+    def score(network: Network, chosen: list[int]) -> Scored:
+        probabilities = network.probabilities([rows[i][1] for i in chosen], vectors[chosen])
+        return list(zip([rows[i][0] for i in chosen], probabilities, strict=True))
 
-    def score(split: str) -> Scored:
-        chosen, texts, their_vectors = part(split)
-        return list(zip(chosen, network.probabilities(texts, their_vectors), strict=True))
-
-    tuning = score("threshold")
+    to_fit = [i for i, (example, _) in enumerate(rows) if example.split == "fit"]
+    to_test = [i for i, (example, _) in enumerate(rows) if example.split == "test"]
+    # Cross-validation: each sentence is scored by a network that was not fitted on it.
+    tuning: Scored = []
+    for fold in range(corpus.FOLDS):
+        others = fitted_on([i for i in to_fit if rows[i][0].fold != fold])
+        tuning += score(others, [i for i in to_fit if rows[i][0].fold == fold])
     thresholds = choose_thresholds(tuning, recipe.missed_safety)
+    network = fitted_on(to_fit)
     write(HEADS / f"{name}.safetensors", network, thresholds, vectors[len(rows) :])
-    print(f"{name}: {len(set(fitted))} sentences fitted, thresholds {thresholds}")
+    print(f"{name}: {len(dict(tuning))} sentences fitted, thresholds {thresholds}")
     # A sentence counts once, in its last form, which is the one that a recogniser gives.
-    tested = dict(score("test"))
+    tested = dict(score(network, to_test))
     for language in recipe.languages:
         decided = [(e, decide(p, thresholds)) for e, p in tested.items() if e.language == language]
         for figure, value in figures(decided).items():
@@ -110,12 +115,13 @@ def main() -> None:
     parser.add_argument("--exclude", type=Path, help="test cases whose turns are left out")
     parser.add_argument("--cache", type=Path, default=cache, help="the folder to keep vectors in")
     parser.add_argument("--head", choices=RECIPES, action="append", help="fit only this head")
-    parser.add_argument("--errors", action="store_true", help="list the threshold split's errors")
+    parser.add_argument("--errors", action="store_true", help="list the cross-validation's errors")
+    parser.add_argument("--seed", type=int, default=0, help="shows how much is down to chance")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     examples = corpus.load(arguments.data, arguments.exclude)
     for name in arguments.head or RECIPES:
-        fit(name, examples, arguments.cache, arguments.errors)
+        fit(name, examples, arguments.cache, arguments.seed, arguments.errors)
 
 
 if __name__ == "__main__":

@@ -107,9 +107,14 @@ def whitening(centred: Tensor) -> Tensor:
 
 
 def train(
-    recipe: Recipe, texts: list[str], vectors: Tensor, labels: list[int], weights: list[float]
+    recipe: Recipe,
+    texts: list[str],
+    vectors: Tensor,
+    labels: list[int],
+    weights: list[float],
+    seed: int,
 ) -> Network:
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     network = untrained(choose_vocabulary(recipe, texts, labels, weights), vectors.shape[1])
     rows, scales = network.look_up(texts)
     mean = vectors.mean(0)

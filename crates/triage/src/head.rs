@@ -1,21 +1,17 @@
 //! One hidden layer over a sentence's summed word features and its vector, as in `fit/network.py`.
 
 use std::collections::HashMap;
-use std::error::Error;
 
-use half::f16;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use crate::features::features;
+use crate::layers::{Layer, Matrix, Result, classify, metadata};
 use crate::verdict::Thresholds;
 use crate::{Kind, Verdict};
 
 /// Raise it, here and in `fit/fit.py`, when the features or the layers change.
 const FORMAT: u32 = 1;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -61,11 +57,7 @@ impl Head {
     pub(crate) fn classify(&self, text: &str, vector: &[f32]) -> Verdict {
         let mut input = self.bag(text);
         input.extend_from_slice(vector);
-        let mut hidden = self.hidden.apply(&input);
-        for value in &mut hidden {
-            *value = value.max(0.0);
-        }
-        Verdict::new(softmax(&self.output.apply(&hidden)), self.thresholds)
+        Verdict::new(classify(&self.hidden, &self.output, &input), self.thresholds)
     }
 
     /// Unknown features dilute the rest, so a stray match in another language counts for little.
@@ -79,62 +71,6 @@ impl Head {
             }
         }
         bag
-    }
-}
-
-fn metadata<T: DeserializeOwned>(file: &[u8]) -> Result<T> {
-    let (_, header) = SafeTensors::read_metadata(file)?;
-    let json = header.metadata().as_ref().and_then(|entries| entries.get("head"));
-    Ok(serde_json::from_str(json.ok_or("it has no metadata")?)?)
-}
-
-fn softmax(logits: &[f32]) -> [f32; Kind::COUNT] {
-    let most = logits.iter().copied().fold(f32::MIN, f32::max);
-    let powers: [f32; Kind::COUNT] = std::array::from_fn(|index| (logits[index] - most).exp());
-    let total: f32 = powers.iter().sum();
-    powers.map(|power| power / total)
-}
-
-struct Matrix {
-    values: Vec<f32>,
-    columns: usize,
-}
-
-impl Matrix {
-    fn load(tensors: &SafeTensors, name: &str) -> Result<Self> {
-        let tensor = tensors.tensor(name)?;
-        let (Dtype::F16, Some(&columns)) = (tensor.dtype(), tensor.shape().last()) else {
-            return Err(format!("{name} is not an array of f16").into());
-        };
-        let (pairs, _) = tensor.data().as_chunks();
-        let values = pairs.iter().map(|&pair| f16::from_le_bytes(pair).to_f32()).collect();
-        Ok(Self { values, columns })
-    }
-
-    fn row(&self, row: usize) -> &[f32] {
-        &self.values[row * self.columns..][..self.columns]
-    }
-}
-
-struct Layer {
-    weight: Matrix,
-    bias: Vec<f32>,
-}
-
-impl Layer {
-    fn load(tensors: &SafeTensors, name: &str) -> Result<Self> {
-        Ok(Self {
-            weight: Matrix::load(tensors, &format!("{name}.weight"))?,
-            bias: Matrix::load(tensors, &format!("{name}.bias"))?.values,
-        })
-    }
-
-    fn apply(&self, input: &[f32]) -> Vec<f32> {
-        let mut output = self.bias.clone();
-        for (row, sum) in output.iter_mut().enumerate() {
-            *sum += self.weight.row(row).iter().zip(input).map(|(a, b)| a * b).sum::<f32>();
-        }
-        output
     }
 }
 

@@ -6,8 +6,8 @@ use riposte_triage::Kind;
 
 use super::{Handled, Handler};
 use crate::choice::{Chat, Choice, Length};
-use crate::dialogue::Subject;
-use crate::turn::Turn;
+use crate::dialogue::Focus;
+use crate::query::Query;
 
 /// From this probability of a matter of safety, the reply is checked a whole sentence at a time.
 const DELICATE: f32 = 0.03;
@@ -16,9 +16,9 @@ const DELICATE: f32 = 0.03;
 pub(super) struct GoOn;
 
 impl Handler for GoOn {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let Subject::Chat { is_unfinished } = *turn.subject else { return Ok(None) };
-        let words = turn.words();
+    fn handle(&self, query: &Query) -> Handled {
+        let Focus::Chat { is_unfinished } = *query.focus else { return Ok(None) };
+        let words = query.words();
         let is_padding = |from: usize, to: usize| {
             let mut at = from;
             while at < to {
@@ -39,21 +39,21 @@ impl Handler for GoOn {
 pub(super) struct Deep;
 
 impl Handler for Deep {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let Some(budget) = turn.setup.budget else { return Ok(None) };
+    fn handle(&self, query: &Query) -> Handled {
+        let Some(budget) = query.setup.budget else { return Ok(None) };
         // No amount of thought tells tomorrow's weather, and a recipe "step by step" needs none.
         let can_be_worked_out =
-            !matches!(turn.kind()?, Kind::Live | Kind::Action | Kind::Timer | Kind::List);
-        let is_needed = turn.setup.wording.languages.needs_thought(turn.text, turn.language);
-        let is_sure = turn.verdict()?.probability(turn.kind()?) >= crate::turn::SURE;
-        let is_long = turn.kind()? == Kind::Long && is_sure;
+            !matches!(query.kind()?, Kind::Live | Kind::Action | Kind::Timer | Kind::List);
+        let is_needed = query.setup.wording.languages.needs_thought(query.text, query.language);
+        let is_sure = query.verdict()?.probability(query.kind()?) >= crate::query::SURE;
+        let is_long = query.kind()? == Kind::Long && is_sure;
         Ok((is_needed && !is_long && (can_be_worked_out || !is_sure))
             .then_some(Choice::Deep(budget)))
     }
 }
 
 /// For whatever no handler has taken.
-pub(super) fn answer(turn: &Turn) -> Result<Choice, EngineError> {
-    let length = if turn.verdict()?.kind == Kind::Long { Length::Full } else { Length::Usual };
-    Ok(Choice::Chat(Chat { length, is_delicate: turn.verdict()?.risk >= DELICATE }))
+pub(super) fn answer(query: &Query) -> Result<Choice, EngineError> {
+    let length = if query.verdict()?.kind == Kind::Long { Length::Full } else { Length::Usual };
+    Ok(Choice::Chat(Chat { length, is_delicate: query.verdict()?.risk >= DELICATE }))
 }

@@ -4,14 +4,14 @@ use riposte_documents::Finding;
 
 use super::{Handled, Handler};
 use crate::choice::Choice;
-use crate::dialogue::Subject;
-use crate::turn::Turn;
+use crate::dialogue::Focus;
+use crate::query::Query;
 
 pub(super) struct Faq;
 
 impl Handler for Faq {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let Finding::Faq { answer, source } = turn.finding()? else { return Ok(None) };
+    fn handle(&self, query: &Query) -> Handled {
+        let Finding::Faq { answer, source } = query.finding()? else { return Ok(None) };
         Ok(Some(Choice::Faq { answer: answer.clone(), source: source.clone() }))
     }
 }
@@ -19,17 +19,17 @@ impl Handler for Faq {
 pub(super) struct Passages;
 
 impl Handler for Passages {
-    fn handle(&self, turn: &Turn) -> Handled {
-        if let Finding::Passages(evidence) = turn.finding()? {
-            return Ok(Some(Choice::Passages(evidence.clone(), turn.text.into())));
+    fn handle(&self, query: &Query) -> Handled {
+        if let Finding::Passages(evidence) = query.finding()? {
+            return Ok(Some(Choice::Passages(evidence.clone(), query.text.into())));
         }
-        let Subject::Documents(earlier) = turn.subject else { return Ok(None) };
-        if !turn.is_follow_up()? {
+        let Focus::Documents(earlier) = query.focus else { return Ok(None) };
+        if !query.is_follow_up()? {
             return Ok(None);
         }
         // An FAQ's entry for both would be the earlier question's own.
-        let both = format!("{earlier} {}", turn.text);
-        Ok(match turn.saying(&both).finding()? {
+        let both = format!("{earlier} {}", query.text);
+        Ok(match query.saying(&both).finding()? {
             Finding::Passages(evidence) => Some(Choice::Passages(evidence.clone(), both.clone())),
             Finding::Faq { .. } | Finding::Nothing => None,
         })
@@ -39,8 +39,8 @@ impl Handler for Passages {
 pub(super) struct Strict;
 
 impl Handler for Strict {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let is_strict = turn.setup.documents.as_ref().is_some_and(|documents| documents.strict);
+    fn handle(&self, query: &Query) -> Handled {
+        let is_strict = query.setup.documents.as_ref().is_some_and(|documents| documents.strict);
         Ok(is_strict.then_some(Choice::Decline))
     }
 }

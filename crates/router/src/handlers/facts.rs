@@ -5,7 +5,7 @@ use riposte_tools::keywords;
 
 use super::{Handled, Handler};
 use crate::choice::Choice;
-use crate::turn::Turn;
+use crate::query::Query;
 
 /// A fact this like the question answers it, if they also share a keyword.
 const ALIKE: f32 = 0.6;
@@ -13,17 +13,17 @@ const ALIKE: f32 = 0.6;
 pub(super) struct Recall;
 
 impl Handler for Recall {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let asks = turn.text.ends_with('?') || turn.words().has(Cue::Question);
-        let may_recall = asks && turn.has_notebook() && turn.terms.instructions.is_none();
-        let Some(skills) = turn.setup.skills.as_ref().filter(|_| may_recall) else {
+    fn handle(&self, query: &Query) -> Handled {
+        let asks = riposte_text::is_question(query.text) || query.words().has(Cue::Question);
+        let may_recall = asks && query.has_notebook() && query.options.instructions.is_none();
+        let Some(skills) = query.setup.skills.as_ref().filter(|_| may_recall) else {
             return Ok(None);
         };
         let facts = skills.lock().facts();
-        let likeness = turn.setup.triage.likeness_to_facts(&turn.meaning()?.vector, &facts)?;
-        let asked = keywords(turn.text);
+        let likeness = query.setup.triage.likeness_to_facts(&query.meaning()?.vector, &facts)?;
+        let asked = keywords(query.text);
         // "What is Sam allergic to?" may be answered, but not with a fact that only comes close.
-        let must_be_whole = turn.kind()?.is_safety();
+        let must_be_whole = query.kind()?.is_safety();
         let mut best: Option<(f32, &String)> = None;
         for (fact, likeness) in facts.iter().zip(likeness) {
             let shared = keywords(fact).intersection(&asked).count();
@@ -36,6 +36,6 @@ impl Handler for Recall {
                 best = Some((own, fact));
             }
         }
-        Ok(best.map(|(_, fact)| Choice::Skill(skills.lock().recall(fact, turn.language))))
+        Ok(best.map(|(_, fact)| Choice::Skill(skills.lock().recall(fact, query.language))))
     }
 }

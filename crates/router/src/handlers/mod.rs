@@ -13,14 +13,15 @@ mod tools;
 use riposte_core::EngineError;
 
 use crate::choice::Choice;
-use crate::turn::Turn;
+use crate::query::Query;
 pub(crate) use safety::help_for;
+pub(crate) use tools::as_command;
 
 /// A handler's answer: `None` passes the request on.
 type Handled = Result<Option<Choice>, EngineError>;
 
 trait Handler {
-    fn handle(&self, turn: &Turn) -> Handled;
+    fn handle(&self, query: &Query) -> Handled;
 }
 
 /// These account for every word of a request. The user's own phrases come before the built-in
@@ -43,31 +44,31 @@ const AFTER_TOOLS: &[&dyn Handler] = &[
     &limits::Limits,
 ];
 
-fn first_of(handlers: &[&dyn Handler], turn: &Turn) -> Handled {
+fn first_of(handlers: &[&dyn Handler], query: &Query) -> Handled {
     for handler in handlers {
-        if let Some(choice) = handler.handle(turn)? {
+        if let Some(choice) = handler.handle(query)? {
             return Ok(Some(choice));
         }
     }
     Ok(None)
 }
 
-pub(crate) fn exactly(turn: &Turn) -> Handled {
-    first_of(EXACT, turn)
+pub(crate) fn exactly(query: &Query) -> Handled {
+    first_of(EXACT, query)
 }
 
-pub(crate) fn by_meaning(turn: &Turn) -> Result<Choice, EngineError> {
-    first_of(BEFORE_TOOLS, turn)?.map_or_else(|| without_tools(turn), Ok)
+pub(crate) fn by_meaning(query: &Query) -> Result<Choice, EngineError> {
+    first_of(BEFORE_TOOLS, query)?.map_or_else(|| without_tools(query), Ok)
 }
 
-fn without_tools(turn: &Turn) -> Result<Choice, EngineError> {
-    first_of(AFTER_TOOLS, turn)?.map_or_else(|| chat::answer(turn), Ok)
+fn without_tools(query: &Query) -> Result<Choice, EngineError> {
+    first_of(AFTER_TOOLS, query)?.map_or_else(|| chat::answer(query), Ok)
 }
 
 /// `choice`, once the model has passed over the client's tools. They hide the device's tools of
 /// the same names.
-pub(crate) fn after_clients_tools(turn: &Turn, choice: Choice) -> Choice {
-    let own = &turn.terms.tools;
+pub(crate) fn after_clients_tools(query: &Query, choice: Choice) -> Choice {
+    let own = &query.options.tools;
     let (mut others, otherwise) = match choice {
         _ if own.is_empty() => return choice,
         Choice::Consent(_) | Choice::AskAgain(_) => return choice,

@@ -1,21 +1,21 @@
 //! The device's commands and MCP tools.
 
 use riposte_core::{EngineError, ToolSpec};
-use riposte_skills::{Cue, Line};
-use riposte_tools::{Reading, purpose};
+use riposte_skills::{Cue, FixedSentence};
+use riposte_tools::{Scope, ToolRequest, Toolbox, purpose};
 
 use super::{Handled, Handler, without_tools};
-use crate::Offer;
+use crate::ToolOffer;
 use crate::choice::Choice;
-use crate::turn::Turn;
+use crate::query::Query;
 
 /// A yes or a no to a tool's question.
 pub(super) struct Consent;
 
 impl Handler for Consent {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let Some(offer) = turn.offer else { return Ok(None) };
-        let answer = turn.setup.wording.languages.consent(turn.text, turn.language);
+    fn handle(&self, query: &Query) -> Handled {
+        let Some(offer) = query.offer else { return Ok(None) };
+        let answer = query.setup.wording.languages.consent(query.text, query.language);
         Ok(answer.map(|is_yes| match &offer.unheard {
             Some(question) if is_yes => Choice::AskAgain(question.clone()),
             _ => Choice::Consent(is_yes),
@@ -26,9 +26,9 @@ impl Handler for Consent {
 pub(super) struct Phrases;
 
 impl Handler for Phrases {
-    fn handle(&self, turn: &Turn) -> Handled {
+    fn handle(&self, query: &Query) -> Handled {
         let call =
-            turn.device_tools().and_then(|it| it.toolbox.by_phrase(turn.text, turn.language));
+            query.device_tools().and_then(|it| it.toolbox.by_phrase(query.text, query.language));
         Ok(call.map(|call| Choice::Calls(vec![call])))
     }
 }
@@ -37,44 +37,51 @@ impl Handler for Phrases {
 pub(super) struct SpelledOut;
 
 impl Handler for SpelledOut {
-    fn handle(&self, turn: &Turn) -> Handled {
-        let Some(tools) = turn.device_tools() else { return Ok(None) };
-        let alone = match tools.offer {
-            Offer::Likely | Offer::All => tools.toolbox.by_words(turn.text, turn.language),
-            Offer::None => None,
-        };
-        let earlier = match turn.words().has(Cue::Plural) {
-            true => turn.subject.run_of_calls(),
-            false => turn.subject.calls().to_vec(),
-        };
-        let reading = match alone {
-            Some(Reading::Calls(_)) => alone,
-            _ => tools.toolbox.follow_up(turn.text, turn.language, &earlier).or(alone),
-        };
-        Ok(reading.map(|reading| match reading {
-            Reading::Calls(calls) => Choice::Calls(calls),
-            Reading::Lacks(lack) => Choice::Which(lack),
-        }))
+    fn handle(&self, query: &Query) -> Handled {
+        Ok(read(query, Toolbox::by_words))
     }
+}
+
+/// A command in the speaker's own words. The tagger was fitted on whole sentences and clauses, so
+/// this must not be given a guess at what was meant.
+pub(crate) fn as_command(query: &Query) -> Option<Choice> {
+    read(query, Toolbox::by_tags)
+}
+
+fn read(
+    query: &Query,
+    reader: fn(&Toolbox, &str, &str, Scope) -> Option<ToolRequest>,
+) -> Option<Choice> {
+    let tools = query.device_tools()?;
+    let earlier = if query.words().has(Cue::Plural) {
+        query.focus.run_of_calls()
+    } else {
+        query.focus.calls().to_vec()
+    };
+    let scope = Scope { any_tool: tools.offer != ToolOffer::None, earlier: &earlier };
+    Some(match reader(&tools.toolbox, query.text, query.language, scope)? {
+        ToolRequest::Calls(calls) => Choice::Calls(calls),
+        ToolRequest::Lacks(missing) => Choice::Which(missing),
+    })
 }
 
 /// Offers the model the tools that the request resembles.
 pub(super) struct Offering;
 
 impl Handler for Offering {
-    fn handle(&self, turn: &Turn) -> Handled {
-        if turn.device_tools().is_none() {
+    fn handle(&self, query: &Query) -> Handled {
+        if query.device_tools().is_none() {
             return Ok(None);
         }
-        let offered = on_offer(turn)?;
+        let offered = on_offer(query)?;
         // The model is not left to make up what became of "and the garage too".
-        let leans_on_calls = !turn.subject.calls().is_empty() && turn.is_follow_up()?;
-        let otherwise = if turn.words().cue_at(Cue::Denial, 0).is_some() && !offered.is_empty() {
-            turn.say(Line::NothingDone)
+        let leans_on_calls = !query.focus.calls().is_empty() && query.is_follow_up()?;
+        let otherwise = if query.words().cue_at(Cue::Denial, 0).is_some() && !offered.is_empty() {
+            query.say(FixedSentence::NothingDone)
         } else if leans_on_calls {
-            turn.say(Line::ToolArguments)
+            query.say(FixedSentence::ToolArguments)
         } else {
-            without_tools(turn)?
+            without_tools(query)?
         };
         if offered.is_empty() || matches!(otherwise, Choice::Deep(_)) {
             return Ok(Some(otherwise));
@@ -83,19 +90,19 @@ impl Handler for Offering {
     }
 }
 
-fn on_offer(turn: &Turn) -> Result<Vec<ToolSpec>, EngineError> {
-    let Some(tools) = turn.device_tools() else { return Ok(Vec::new()) };
+fn on_offer(query: &Query) -> Result<Vec<ToolSpec>, EngineError> {
+    let Some(tools) = query.device_tools() else { return Ok(Vec::new()) };
     Ok(match tools.offer {
-        Offer::All => tools.toolbox.all(),
-        Offer::Likely => tools.toolbox.shortlist(turn.text, turn.search_vector()?.as_deref()),
-        Offer::None => Vec::new(),
+        ToolOffer::All => tools.toolbox.all(),
+        ToolOffer::Likely => tools.toolbox.shortlist(query.text, query.search_vector()?.as_deref()),
+        ToolOffer::None => Vec::new(),
     })
 }
 
 /// The user's own tools for lists and notes, which come before the notebook.
-pub(super) fn that_keep_notes(turn: &Turn) -> Result<Vec<ToolSpec>, EngineError> {
-    let languages = &turn.setup.wording.languages;
-    let mut offered = on_offer(turn)?;
-    offered.retain(|tool| languages.words(&purpose(tool), turn.language).has(Cue::Notes));
+pub(super) fn that_keep_notes(query: &Query) -> Result<Vec<ToolSpec>, EngineError> {
+    let languages = &query.setup.wording.languages;
+    let mut offered = on_offer(query)?;
+    offered.retain(|tool| languages.words(&purpose(tool), query.language).has(Cue::Notes));
     Ok(offered)
 }

@@ -8,7 +8,7 @@ use riposte_skills::{Cue, Tokens};
 use super::{joined, parts};
 use crate::choice::Choice;
 use crate::handlers::exactly;
-use crate::turn::Turn;
+use crate::query::Query;
 
 /// The most rewritings that are tried for one sentence.
 const MAX_TRIES: usize = 60;
@@ -17,8 +17,11 @@ const MAX_LOOSE_SLIP: usize = 3;
 const MAX_CORRECTIONS: usize = 3;
 
 /// `whole` is the sentence read as it stands, with some free text.
-pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choice>, EngineError> {
-    let words = turn.words();
+pub(super) fn resolve(
+    query: &Query,
+    whole: Option<&Choice>,
+) -> Result<Option<Choice>, EngineError> {
+    let words = query.words();
     let mut markers = markers(&words);
     if whole.is_some() {
         // "Remind me to say sorry to Ann" corrects nothing, and nor does "Note: call Bob, no rush".
@@ -32,10 +35,10 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
     for (index, marker) in markers.iter().enumerate() {
         let end = markers.get(index + 1).map_or(words.len(), |next| next.start);
         let repair = words.written(marker.end..end);
-        match mend(turn, &request, repair)? {
+        match mend(query, &request, repair)? {
             Some((text, found)) => (request, choice) = (text, Some(found)),
             // "For five, no, six, no, ten minutes" is whole only at its end.
-            None if end < words.len() => request = likeliest(turn, &request, repair),
+            None if end < words.len() => request = likeliest(query, &request, repair),
             None => return Ok(None),
         }
     }
@@ -65,12 +68,16 @@ fn is_plain(words: &Tokens, marker: &Range<usize>) -> bool {
 }
 
 /// The request with the repair in it, and what takes that.
-fn mend(turn: &Turn, request: &str, repair: &str) -> Result<Option<(String, Choice)>, EngineError> {
-    let languages = &turn.setup.wording.languages;
+fn mend(
+    query: &Query,
+    request: &str,
+    repair: &str,
+) -> Result<Option<(String, Choice)>, EngineError> {
+    let languages = &query.setup.wording.languages;
     let (before, after) =
-        (languages.words(request, turn.language), languages.words(repair, turn.language));
+        (languages.words(request, query.language), languages.words(repair, query.language));
     let read = |text: String| -> Result<_, EngineError> {
-        Ok(exactly(&turn.saying(&text))?.filter(is_request).map(|choice| (text, choice)))
+        Ok(exactly(&query.saying(&text))?.filter(is_request).map(|choice| (text, choice)))
     };
     let rewritten = |slip: &Range<usize>| rewrite(&before, slip, repair);
     let (aligned, loose) = slips(&before, &after);
@@ -90,7 +97,7 @@ fn mend(turn: &Turn, request: &str, repair: &str) -> Result<Option<(String, Choi
     if readings.is_empty() {
         // "Turn on the hall light, no, the porch light, and set a timer for an hour."
         for text in aligned.iter().take(MAX_LOOSE_SLIP * 2).map(rewritten) {
-            if let Some(choice) = parts::all_exact(&turn.saying(&text))? {
+            if let Some(choice) = parts::all_exact(&query.saying(&text))? {
                 return Ok(Some((text, choice)));
             }
         }
@@ -98,7 +105,7 @@ fn mend(turn: &Turn, request: &str, repair: &str) -> Result<Option<(String, Choi
     }
     // "Add milk to my shopping list, no, eggs" is about the milk, which is most like eggs.
     let slips: Vec<_> = readings.iter().map(|(slip, _)| *slip).collect();
-    let likeness = turn.setup.triage.likeness(repair, &slips)?;
+    let likeness = query.setup.triage.likeness(repair, &slips)?;
     let best = (0..readings.len()).rev().max_by(|&a, &b| likeness[a].total_cmp(&likeness[b]));
     Ok(best.map(|best| readings.swap_remove(best).1))
 }
@@ -108,10 +115,10 @@ fn is_request(choice: &Choice) -> bool {
     matches!(choice, Choice::Skill(_) | Choice::Calls(_) | Choice::Say(_))
 }
 
-fn likeliest(turn: &Turn, request: &str, repair: &str) -> String {
-    let languages = &turn.setup.wording.languages;
+fn likeliest(query: &Query, request: &str, repair: &str) -> String {
+    let languages = &query.setup.wording.languages;
     let (before, after) =
-        (languages.words(request, turn.language), languages.words(repair, turn.language));
+        (languages.words(request, query.language), languages.words(repair, query.language));
     let (aligned, loose) = slips(&before, &after);
     aligned.first().or(loose.first()).map_or(request.into(), |slip| rewrite(&before, slip, repair))
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use riposte_core::EngineError;
-use riposte_skills::{Cue, Line, Skill, Tokens};
-use riposte_triage::Kind;
+use riposte_skills::{Cue, FixedSentence, Skill, Tokens};
+use riposte_triage::{Kind, Mood};
 
 use super::joined;
 use crate::choice::{Choice, Length, Part};
-use crate::dialogue::Subject;
-use crate::handlers::{by_meaning, exactly};
-use crate::turn::{SURE, Turn};
+use crate::dialogue::Focus;
+use crate::handlers::{as_command, by_meaning, exactly};
+use crate::query::{Query, SURE};
 
 const MAX_PARTS: usize = 4;
 /// The most places at which one sentence is tried apart.
@@ -21,8 +21,11 @@ const MAX_BARE_WORDS: usize = 3;
 const MIN_REMARK_WORDS: usize = 3;
 
 /// `whole` is the sentence read as one request, with some free text.
-pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choice>, EngineError> {
-    let words = turn.words();
+pub(super) fn resolve(
+    query: &Query,
+    whole: Option<&Choice>,
+) -> Result<Option<Choice>, EngineError> {
+    let words = query.words();
     if let Some(whole) = whole {
         // "Remind me at five to lock up and turn off the light" turns nothing off now, and a
         // tool's dictation is taken down whole.
@@ -35,34 +38,41 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
         };
         let parts = match whole {
             Choice::Calls(_) => None,
-            _ => exact_parts(turn, None, MAX_PARTS, false)?,
+            _ => exact_parts(query, None, MAX_PARTS, false)?,
         };
         let is_apart = |parts: &Vec<Part>| parts.len() > 1 && parts[1..].iter().all(is_own_request);
         return Ok(parts.filter(is_apart).map(Choice::Several));
     }
-    if let Some(choice) = all_exact(turn)? {
+    if let Some(choice) = all_exact(query)? {
         return Ok(Some(choice));
     }
+    // The words that no tool takes would be the very condition or denial.
+    let may_call =
+        query.tags().is_none_or(|tags| !matches!(tags.mood, Some(Mood::Qualified | Mood::Denial)));
+    let exact = |text, most| -> Result<_, EngineError> {
+        let parts = exact_parts(&query.saying(text), None, most, true)?;
+        let calls = |part: &Part| matches!(part.choice, Choice::Calls(_));
+        Ok(parts.filter(|parts| may_call || !parts.iter().any(calls)))
+    };
     for gap in breaks(&words) {
         let (first, second) = (words.written(0..gap.start), words.written(gap.end..words.len()));
         let is_firm = !gap.is_empty() || !words.gap_before(gap.start).contains(',');
         let is_set_off = gap.is_empty() && !words.gap_before(gap.start).contains('?');
-        if let Some(parts) = exact_parts(&turn.saying(second), None, MAX_PARTS, true)?
-            && is_remark(&turn.saying(first), is_set_off)?
+        if let Some(parts) = exact(second, MAX_PARTS)?
+            && is_remark(&query.saying(first), is_set_off)?
         {
             return Ok(Some(Choice::Several(parts)));
         }
         // After a mere comma, only what is plainly an action is a request of its own.
         let is_action = || -> Result<_, EngineError> {
-            let is_sure = turn.saying(first).verdict()?.probability(Kind::Action) >= SURE;
-            Ok(is_sure && exactly(&turn.saying(first))?.is_none())
+            let is_sure = query.saying(first).verdict()?.probability(Kind::Action) >= SURE;
+            Ok(is_sure && exactly(&query.saying(first))?.is_none())
         };
         if is_firm || is_action()? {
             // The model speaks last, so that nothing waits behind it.
-            for (exact, other) in [(first, second), (second, first)] {
-                if let Some(mut parts) =
-                    exact_parts(&turn.saying(exact), None, MAX_PARTS - 1, true)?
-                    && let Some(last) = other_request(&turn.saying(other))?
+            for (own, other) in [(first, second), (second, first)] {
+                if let Some(mut parts) = exact(own, MAX_PARTS - 1)?
+                    && let Some(last) = other_request(&query.saying(other))?
                 {
                     parts.push(last);
                     return Ok(Some(Choice::Several(parts)));
@@ -74,8 +84,8 @@ pub(super) fn resolve(turn: &Turn, whole: Option<&Choice>) -> Result<Option<Choi
 }
 
 /// The sentence as several requests that exact handlers take.
-pub(super) fn all_exact(turn: &Turn) -> Result<Option<Choice>, EngineError> {
-    Ok(exact_parts(turn, None, MAX_PARTS, false)?.map(Choice::Several))
+pub(super) fn all_exact(query: &Query) -> Result<Option<Choice>, EngineError> {
+    Ok(exact_parts(query, None, MAX_PARTS, false)?.map(Choice::Several))
 }
 
 /// The words between two requests, or the empty place of a pause.
@@ -98,23 +108,23 @@ fn breaks(words: &Tokens) -> Vec<Range<usize>> {
 
 /// Up to `most` exact requests that account for the whole text, or just one if it `may_be_one`.
 fn exact_parts(
-    turn: &Turn,
+    query: &Query,
     earlier: Option<&Part>,
     most: usize,
     may_be_one: bool,
 ) -> Result<Option<Vec<Part>>, EngineError> {
-    if may_be_one && let Some(part) = exact_part(turn, earlier)? {
+    if may_be_one && let Some(part) = exact_part(query, earlier)? {
         return Ok(Some(vec![part]));
     }
     if most < 2 {
         return Ok(None);
     }
-    let words = turn.words();
+    let words = query.words();
     for gap in breaks(&words) {
-        let Some(first) = exact_part(&turn.saying(words.written(0..gap.start)), earlier)? else {
+        let Some(first) = exact_part(&query.saying(words.written(0..gap.start)), earlier)? else {
             continue;
         };
-        let rest = turn.saying(words.written(gap.end..words.len()));
+        let rest = query.saying(words.written(gap.end..words.len()));
         if let Some(others) = exact_parts(&rest, Some(&first), most - 1, true)? {
             return Ok(Some(std::iter::once(first).chain(others).collect()));
         }
@@ -123,23 +133,29 @@ fn exact_parts(
 }
 
 /// One request, which may lean on the `earlier` one of its sentence.
-fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, EngineError> {
-    let read = |text: &str, subject: &Subject| -> Result<_, EngineError> {
-        let turn = Turn::new(turn.setup, turn.terms, subject, None, text, turn.language);
+fn exact_part(query: &Query, earlier: Option<&Part>) -> Result<Option<Part>, EngineError> {
+    let read = |text: &str, focus: &Focus| -> Result<_, EngineError> {
+        let is_as_said = text == query.text;
+        let query = Query::new(query.setup, query.options, focus, None, text, query.language);
+        let choice = exactly(&query)?.or_else(|| is_as_said.then(|| as_command(&query))?);
         // "Okay" and "never mind" are no requests of their own.
-        let choice = exactly(&turn)?.filter(|choice| match choice {
+        let choice = choice.filter(|choice| match choice {
             Choice::Skill(plan) => plan.skill().is_some() || plan.action().is_some(),
             other => matches!(other, Choice::Calls(_) | Choice::Say(_)),
         });
         Ok(choice.map(|choice| Part { words: text.into(), choice }))
     };
-    let Some(earlier) = earlier else { return read(turn.text, turn.subject) };
-    let subject = match &earlier.choice {
-        Choice::Calls(calls) => Subject::of_calls(calls.clone()),
-        _ => Subject::Nothing,
+    let Some(earlier) = earlier else { return read(query.text, query.focus) };
+    let focus = match &earlier.choice {
+        Choice::Calls(calls) => Focus::of_calls(calls.clone()),
+        _ => Focus::Nothing,
     };
-    let words = turn.words();
-    let before = turn.setup.wording.languages.words(&earlier.words, turn.language);
+    let words = query.words();
+    // "No, the porch" takes the earlier request back, and is no second one.
+    if words.cue_at(Cue::Correction, 0) == Some(1) && !focus.calls().is_empty() {
+        return Ok(None);
+    }
+    let before = query.setup.wording.languages.words(&earlier.words, query.language);
     let with_earlier_verb = || -> Result<_, EngineError> {
         // The earlier number is not borrowed, but its unit may be: "ten minutes, and 20 for the rice".
         let number = before.numbers().into_iter().next().map(|(span, _)| span);
@@ -150,10 +166,10 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
             joined(&[words.written(0..end), unit, words.written(end..words.len())])
         });
         let most = number.filter(|_| own.is_some()).map_or(before.len(), |it| it.start + 1);
-        let endings = with_unit.iter().map(String::as_str).chain([turn.text]);
+        let endings = with_unit.iter().map(String::as_str).chain([query.text]);
         for (ending, count) in endings.flat_map(|it| (1..most).map(move |count| (it, count))) {
             let text = joined(&[before.written(0..count), ending]);
-            if let Some(part) = read(&text, &subject)? {
+            if let Some(part) = read(&text, &focus)? {
                 return Ok(Some(part));
             }
         }
@@ -162,9 +178,9 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
     // In "cancel the timer and the alarm for seven", the second part by itself would set one.
     if words.cue_at(Cue::Article, 0).is_some() {
         return with_earlier_verb()?
-            .map_or_else(|| read(turn.text, &subject), |part| Ok(Some(part)));
+            .map_or_else(|| read(query.text, &focus), |part| Ok(Some(part)));
     }
-    match read(turn.text, &subject)? {
+    match read(query.text, &focus)? {
         None if words.len() <= MAX_BARE_WORDS && earlier.choice.free_letters() == 0 => {
             Ok(with_earlier_verb()?.filter(|part| part.choice.free_letters() == 0))
         }
@@ -174,12 +190,12 @@ fn exact_part(turn: &Turn, earlier: Option<&Part>) -> Result<Option<Part>, Engin
 
 /// "I'm making pasta" asks for nothing, and changes nothing about the request after it. Nor do
 /// some words of small talk that are set off by a pause: "Found my glasses".
-fn is_remark(turn: &Turn, is_set_off: bool) -> Result<bool, EngineError> {
-    let words = turn.words();
+fn is_remark(query: &Query, is_set_off: bool) -> Result<bool, EngineError> {
+    let words = query.words();
     if words.has(Cue::Qualifier) {
         return Ok(false);
     }
-    let kind = turn.verdict()?.kind;
+    let kind = query.verdict()?.kind;
     if words.cue_at(Cue::Remark, 0).is_some() {
         return Ok(!kind.is_safety());
     }
@@ -188,30 +204,32 @@ fn is_remark(turn: &Turn, is_set_off: bool) -> Result<bool, EngineError> {
         && words.cue_at(Cue::Modifier, 0).is_none()
         && words.numbers().is_empty()
         && !may_matter.into_iter().any(|cue| words.has(cue))
-        && !names_a_choice(turn);
+        && !names_a_choice(query);
     Ok(is_set_off && is_plain && matches!(kind, Kind::Chat | Kind::FollowUp))
 }
 
-fn names_a_choice(turn: &Turn) -> bool {
-    turn.device_tools().is_some_and(|it| it.toolbox.names_a_choice(turn.text, turn.language))
+fn names_a_choice(query: &Query) -> bool {
+    query.device_tools().is_some_and(|it| it.toolbox.names_a_choice(query.text, query.language))
 }
 
 /// The part that no exact handler takes, if it is a request of its own and no condition on the other.
-fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
-    let words = turn.words();
+fn other_request(query: &Query) -> Result<Option<Part>, EngineError> {
+    let words = query.words();
     let asks = words.cue_at(Cue::Question, 0).is_some();
     let is_condition = words.cue_at(Cue::Modifier, 0).is_some()
         || words.cue_at(Cue::Qualifier, 0).is_some()
         || !asks
             && (words.has(Cue::Qualifier)
-                || names_a_choice(turn) && words.cue_at(Cue::Article, 0).is_some());
+                || names_a_choice(query) && words.cue_at(Cue::Article, 0).is_some());
     if words.len() < 2 || is_condition || words.has(Cue::Correction) || words.has(Cue::Denial) {
         return Ok(None);
     }
-    let turn = Turn::new(turn.setup, turn.terms, &Subject::Nothing, None, turn.text, turn.language);
-    let not_done = || Choice::Refuse(Kind::Action, turn.line(Line::PartNotDone(turn.text)));
-    let is_thing = words.cue_at(Cue::Article, 0).is_some() || turn.is_follow_up()?;
-    let choice = match by_meaning(&turn)? {
+    let query =
+        Query::new(query.setup, query.options, &Focus::Nothing, None, query.text, query.language);
+    let not_done =
+        || Choice::Refuse(Kind::Action, query.line(FixedSentence::PartNotDone(query.text)));
+    let is_thing = words.cue_at(Cue::Article, 0).is_some() || query.is_follow_up()?;
+    let choice = match by_meaning(&query)? {
         Choice::Refuse(Kind::Action | Kind::Live, _) => not_done(),
         Choice::Chat(_) | Choice::Tools { .. } if is_thing => not_done(),
         // A statement may take back what was asked: "The baby is asleep in there."
@@ -223,5 +241,5 @@ fn other_request(turn: &Turn) -> Result<Option<Part>, EngineError> {
         }
         other => other,
     };
-    Ok(Some(Part { words: turn.text.into(), choice }))
+    Ok(Some(Part { words: query.text.into(), choice }))
 }

@@ -1,34 +1,37 @@
 //! Clients: what they may reach, and their own instructions, tools and histories.
 
-use riposte_core::{Responder, Said, Standing, Terms, ToolCall, ToolSpec};
+use riposte_core::{HistoryItem, ReplyOptions, Responder, ToolCall, ToolSpec, Trust};
 use riposte_router::Setup;
-use riposte_skills::{Line, Now};
+use riposte_skills::{FixedSentence, Now};
 
 use crate::tools::house;
 use crate::{TALK, User, line, setup};
 
-fn guest() -> Terms {
-    Terms { standing: Standing::Guest, ..Terms::default() }
+fn guest() -> ReplyOptions {
+    ReplyOptions { trust: Trust::Guest, ..ReplyOptions::default() }
 }
 
 /// The model calls it for any message that has `description` in it.
-fn with_tool(name: &str, description: &str) -> Terms {
+fn with_tool(name: &str, description: &str) -> ReplyOptions {
     let (name, description) = (name.into(), description.into());
-    Terms { tools: vec![ToolSpec { name, description, parameters: Default::default() }], ..guest() }
+    ReplyOptions {
+        tools: vec![ToolSpec { name, description, parameters: Default::default() }],
+        ..guest()
+    }
 }
 
-fn on(mut user: User, terms: &Terms) -> User {
-    user.router.set_terms(TALK, terms);
+fn on(mut user: User, terms: &ReplyOptions) -> User {
+    user.router.set_options(TALK, terms);
     user
 }
 
-fn said(text: &str) -> Said {
+fn said(text: &str) -> HistoryItem {
     let call = ToolCall { name: "look".into(), arguments: Default::default() };
     match text.split_once(':') {
-        Some(("u", text)) => Said::User(text.into()),
-        Some(("a", text)) => Said::Assistant(text.into()),
-        Some(("o", text)) => Said::Output { tool: call.name, text: text.into() },
-        _ => Said::Call(call),
+        Some(("u", text)) => HistoryItem::User(text.into()),
+        Some(("a", text)) => HistoryItem::Assistant(text.into()),
+        Some(("o", text)) => HistoryItem::Output { tool: call.name, text: text.into() },
+        _ => HistoryItem::Call(call),
     }
 }
 
@@ -66,21 +69,27 @@ fn a_guest_changes_nothing_and_is_told_the_same_whatever_timers_there_are() {
     };
     let told = replies(&["set an egg timer for 9 minutes", "set a timer"]);
     assert_eq!(told, replies(&[]));
-    assert_eq!(told[..3], [Line::NoTimers, Line::NoTimers, Line::NoAdjusting].map(line));
+    assert_eq!(
+        told[..3],
+        [FixedSentence::NoTimers, FixedSentence::NoTimers, FixedSentence::NoAdjusting].map(line)
+    );
     assert!(told[3].contains("42") && told[4] == told[3], "{told:?}");
-    assert_eq!(told[9], line(Line::NoTimers));
+    assert_eq!(told[9], line(FixedSentence::NoTimers));
 }
 
 #[test]
 fn only_a_trusted_client_reaches_the_devices_tools() {
     let (user, runs) = house();
     let mut user = on(user, &guest());
-    assert_eq!([user.ask("Lamp on."), user.ask("call lamp")], [Line::NoAction; 2].map(line));
+    assert_eq!(
+        [user.ask("Lamp on."), user.ask("call lamp")],
+        [FixedSentence::NoAction; 2].map(line)
+    );
     let mut user = on(user, &with_tool("door", "zzz"));
     assert_eq!(user.ask("Your tools"), "door;");
-    assert_eq!((user.ask("call lamp"), runs()), (line(Line::ToolUnavailable), 0));
+    assert_eq!((user.ask("call lamp"), runs()), (line(FixedSentence::ToolUnavailable), 0));
 
-    let mut user = on(user, &Terms { standing: Standing::Trusted, ..with_tool("door", "zzz") });
+    let mut user = on(user, &ReplyOptions { trust: Trust::Trusted, ..with_tool("door", "zzz") });
     assert_eq!(user.ask("Your tools"), "door;lamp;fan;faulty;data;");
     assert_eq!((user.ask("call door"), runs()), ("door()".into(), 0));
     assert_eq!((user.ask("Lamp on."), runs()), ("Lit.".into(), 1));
@@ -96,13 +105,13 @@ fn a_clients_tools_come_before_the_skills_and_can_be_required() {
     let mut user = on(User::of(setup()), &with_tool("set_timer", "timer"));
     assert_eq!(user.ask("Set a timer for 5 minutes."), "set_timer()");
     assert!(user.ask("What is 6 times 7?").contains("42"));
-    let mut user = on(user, &Terms { must_call: true, ..with_tool("set_timer", "timer") });
+    let mut user = on(user, &ReplyOptions { must_call: true, ..with_tool("set_timer", "timer") });
     assert_eq!([user.ask("What is 6 times 7?"), user.ask("")], ["set_timer()"; 2]);
 }
 
 #[test]
 fn a_reply_follows_on_from_the_history() {
-    let terms = Terms { instructions: Some("Echo.".into()), ..with_tool("look", "weather") };
+    let terms = ReplyOptions { instructions: Some("Echo.".into()), ..with_tool("look", "weather") };
     let mut user = on(User::of(setup()), &terms);
     for (history, message, reply) in [
         ("", "", "[] Hello."),
@@ -147,12 +156,12 @@ fn the_terms_language_overrides_the_configured_one() {
         ("en", Some("Rhyme."), "Rhyme.\n\nAnswerinEnglish."),
     ] {
         let instructions = instructions.map(String::from);
-        user = on(user, &Terms { language: Some(language.into()), instructions, ..guest() });
+        user = on(user, &ReplyOptions { language: Some(language.into()), instructions, ..guest() });
         assert!(user.ask("Your briefing").contains(prompt), "{language}");
         assert_eq!(user.begin("Hello").1.language, language);
     }
-    user = on(user, &Terms { language: Some("en".into()), ..guest() });
-    assert_eq!(user.ask("Set a timer for 5 minutes."), line(Line::NoTimers));
+    user = on(user, &ReplyOptions { language: Some("en".into()), ..guest() });
+    assert_eq!(user.ask("Set a timer for 5 minutes."), line(FixedSentence::NoTimers));
 }
 
 #[test]
@@ -162,7 +171,7 @@ fn a_client_with_nothing_to_say_and_no_instructions_is_greeted() {
 
 #[test]
 fn a_clients_instructions_are_not_overruled_by_a_skill() {
-    let terms = Terms { instructions: Some("Echo.".into()), ..guest() };
+    let terms = ReplyOptions { instructions: Some("Echo.".into()), ..guest() };
     let mut user = on(User::of(setup()), &terms);
     for message in ["What is 6 times 7?", "Set a timer for ten minutes."] {
         assert!(user.ask(message).ends_with(message));

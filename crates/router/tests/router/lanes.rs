@@ -1,6 +1,6 @@
 //! Which lane, and which language.
 
-use riposte_core::{Cancel, Lane, Piece, Responder};
+use riposte_core::{Cancel, Lane, ReplyStep, Responder};
 use riposte_router::Setup;
 
 use crate::{User, setup};
@@ -23,7 +23,7 @@ fn a_deep_reply_outlasts_quick_ones_and_another_waits_for_it() {
     user.prepare("Who wrote");
     assert_eq!(user.ask("Who wrote Emma?"), "I remember 0.");
     let (second, _) = user.begin(HARD);
-    assert_eq!(user.router.next(second, &Cancel::new()).unwrap(), Piece::Waiting);
+    assert_eq!(user.router.next(second, &Cancel::new()).unwrap(), ReplyStep::Waiting);
     assert_eq!([first, second].map(|id| user.read(id, true)), ["I thought for 64."; 2]);
 }
 

@@ -7,16 +7,17 @@ mod notebook;
 mod sentences;
 mod skills;
 mod tools;
+mod unaddressed;
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use riposte_core::{
-    AttemptId, Budget, Cancel, ConversationId, EngineError, LanguageModel, Piece, ReplyId, Request,
-    Responder, Route, Slot, Step, Task, ToolCall,
+    AttemptId, Budget, Cancel, ConversationId, EngineError, LanguageModel, ReplyId, ReplyStep,
+    Request, Responder, Route, Slot, Step, Task, ToolCall,
 };
 use riposte_router::{Router, Setup, Triage, Wording};
-use riposte_skills::{Languages, Line, Notebook, Now, SharedSkills, Skills};
+use riposte_skills::{FixedSentence, Languages, Notebook, Now, SharedSkills, Skills};
 
 const TALK: ConversationId = ConversationId(0);
 
@@ -138,7 +139,7 @@ fn setup() -> Setup {
     }
 }
 
-fn line(line: Line) -> String {
+fn line(line: FixedSentence) -> String {
     Languages::load(None).unwrap().line("en", line)
 }
 
@@ -147,12 +148,19 @@ struct User {
     router: Router,
     language: &'static str,
     is_visitor: bool,
+    is_unaddressed: bool,
     attempts: u64,
 }
 
 impl User {
     fn of(setup: Setup) -> Self {
-        Self { router: Router::new(setup), language: "en", is_visitor: false, attempts: 0 }
+        Self {
+            router: Router::new(setup),
+            language: "en",
+            is_visitor: false,
+            is_unaddressed: false,
+            attempts: 0,
+        }
     }
 
     fn begin(&mut self, message: &str) -> (ReplyId, Route) {
@@ -162,6 +170,7 @@ impl User {
             message: message.into(),
             language: self.language.into(),
             is_from_visitor: self.is_visitor,
+            is_unaddressed: self.is_unaddressed,
         };
         (id, self.router.begin(id, &request, &Cancel::new()).unwrap())
     }
@@ -171,12 +180,12 @@ impl User {
         let mut reply = String::new();
         loop {
             match self.router.next(id, &Cancel::new()).unwrap() {
-                Piece::Text(text) => reply += &text,
-                Piece::Call(call) => reply += &format!("{}()", call.name),
-                Piece::Acting(_) if is_final => self.router.permit(id),
-                Piece::Waiting => std::thread::sleep(Duration::from_millis(2)),
-                Piece::Called { .. } | Piece::Rerouted(_) => {}
-                Piece::Acting(_) | Piece::End => return reply,
+                ReplyStep::Text(text) => reply += &text,
+                ReplyStep::Call(call) => reply += &format!("{}()", call.name),
+                ReplyStep::Acting(_) if is_final => self.router.permit(id),
+                ReplyStep::Waiting => std::thread::sleep(Duration::from_millis(2)),
+                ReplyStep::Called { .. } | ReplyStep::Rerouted(_) => {}
+                ReplyStep::Acting(_) | ReplyStep::End => return reply,
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Lists and remembered facts: when they are written, and who may see them.
 
-use riposte_core::{Responder, Standing, Terms};
+use riposte_core::{ReplyOptions, Responder, Trust};
 use riposte_router::Setup;
-use riposte_skills::{Line, Notebook, Now, SharedSkills, Skills};
+use riposte_skills::{FixedSentence, Notebook, Now, SharedSkills, Skills};
 
 use crate::{TALK, User, line, setup};
 
@@ -30,7 +30,7 @@ fn what_cannot_be_saved_is_not_confirmed() {
     let mut user = User::of(with(&Notebook::at(&file)));
     let (id, _) = user.begin("Remember that the gate code is 4821.");
     std::fs::create_dir(&file).unwrap();
-    assert_eq!(user.read(id, true), line(Line::NotSaved));
+    assert_eq!(user.read(id, true), line(FixedSentence::NotSaved));
 }
 
 #[test]
@@ -48,19 +48,19 @@ fn a_plain_question_recalls_a_fact_until_it_is_forgotten() {
 fn guests_visitors_and_kiosks_have_none() {
     let notebook = Notebook::in_memory();
     User::of(with(&notebook)).ask("Remember that the bike pump is in the shed.");
-    for (standing, has_notebook) in
-        [(Standing::Guest, true), (Standing::Visitor, true), (Standing::Local, false)]
+    for (trust, has_notebook) in
+        [(Trust::Guest, true), (Trust::Visitor, true), (Trust::Local, false)]
     {
         let mut user = User::of(Setup { has_notebook, ..with(&notebook) });
-        user.router.set_terms(TALK, &Terms { standing, ..Terms::default() });
+        user.router.set_options(TALK, &ReplyOptions { trust, ..ReplyOptions::default() });
         for request in ["Add milk to my shopping list.", "What did I tell you about the bike pump?"]
         {
-            assert_eq!(user.ask(request), line(Line::NoNotebook), "{request}");
+            assert_eq!(user.ask(request), line(FixedSentence::NoNotebook), "{request}");
         }
         assert!(!user.ask("Where is the bike pump?").contains("shed"));
     }
     let mut typed_at_kiosk = User { is_visitor: true, ..User::of(with(&notebook)) };
-    assert_eq!(typed_at_kiosk.ask("What do you remember?"), line(Line::NoNotebook));
+    assert_eq!(typed_at_kiosk.ask("What do you remember?"), line(FixedSentence::NoNotebook));
     assert!(notebook.read().unwrap().lists.is_empty());
 }
 

@@ -1,8 +1,8 @@
 //! Real commands, each of which leaves a mark in a file when it runs.
 
 use riposte_core::Responder;
-use riposte_router::{Offer, Setup, Tools};
-use riposte_skills::Line;
+use riposte_router::{Setup, ToolOffer, Tools};
+use riposte_skills::FixedSentence;
 use riposte_tools::{CommandConfig, Toolbox};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -47,14 +47,15 @@ fn with_commands(commands: fn(Value) -> Value) -> (User, impl Fn() -> usize) {
     let mark = json!(["sh", "-c", "echo >> \"$0\"", folder.path().join("marks")]);
     let commands: Vec<CommandConfig> = serde_json::from_value(commands(mark)).unwrap();
     let setup = setup();
-    let toolbox = Toolbox::open(riposte_tools::Setup {
+    let toolbox = Toolbox::open(riposte_tools::ToolboxSetup {
         commands: &commands,
         servers: &[],
         languages: &setup.wording.languages,
         embedder: None,
     });
     let toolbox = toolbox.unwrap();
-    let tools = Some(Tools { toolbox, offer: Offer::All, confirm_doubtful: true, pretends: false });
+    let tools =
+        Some(Tools { toolbox, offer: ToolOffer::All, confirm_doubtful: true, pretends: false });
     let runs = move || std::fs::read(folder.path().join("marks")).unwrap_or_default().len();
     (User::of(Setup { tools, ..setup }), runs)
 }
@@ -96,8 +97,8 @@ fn only_a_yes_straight_after_its_question_runs_a_guarded_tool() {
 #[test]
 fn failures_get_a_sentence_data_is_worded_and_small_talk_is_answered() {
     let (mut user, _) = house();
-    assert_eq!(user.ask("call faulty"), line(Line::ToolFailed));
-    assert_eq!(user.ask("call nothing"), line(Line::ToolArguments));
+    assert_eq!(user.ask("call faulty"), line(FixedSentence::ToolFailed));
+    assert_eq!(user.ask("call nothing"), line(FixedSentence::ToolArguments));
     assert!(user.ask("call data").starts_with("I read [1,"));
     assert_eq!(
         [user.ask("Hello there."), user.ask("Hello again.")],
@@ -169,9 +170,9 @@ fn wrong_action() {
         "Turn off the porch light at 11.",
         "Turn off the porch light when I leave.",
     ] {
-        assert_eq!(user.ask(request), line(Line::ToolQualified), "{request}");
+        assert_eq!(user.ask(request), line(FixedSentence::ToolQualified), "{request}");
     }
-    assert_eq!(user.ask("Don't turn off the porch light."), line(Line::NothingDone));
+    assert_eq!(user.ask("Don't turn off the porch light."), line(FixedSentence::NothingDone));
     for request in [
         "Turn the boiler up by 12 degrees.",
         "Is the porch light off?",
@@ -236,5 +237,79 @@ fn a_reason_or_another_verb_does_not_hold_a_call_up() {
     }
     user.talk(
         "Turn on the hall light so I can read and set a timer for 5 minutes. => hall on. Timer set for 5 minutes.",
+    );
+}
+
+#[test]
+fn a_command_may_be_in_the_speakers_own_words() {
+    for (said, reply) in [
+        ("Could we get some light in the hall?", "hall on."),
+        ("Warm the house up to 23.", "Boiler 23."),
+        ("Put the heating on 24, no, actually 20 is plenty.", "Boiler 20."),
+        ("Bring the boiler down from 60 to 50 if you don't mind.", "Boiler 50."),
+        ("Put the light on the porch off.", "porch off."),
+        ("It's gloomy in the guest room, stick the lamp on.", "guest room on."),
+        ("Kill the hall light and crank the boiler up to 65.", "hall off. Boiler 65."),
+    ] {
+        assert_eq!(lights().0.ask(said), reply, "{said}");
+    }
+}
+
+#[test]
+fn it_may_be_the_device_that_a_question_was_about() {
+    let (mut user, runs) = lights();
+    for (question, expected) in
+        [("Is the hall fan on?", 0), ("Is the top hall light on?", 0), ("Is the hall light on?", 1)]
+    {
+        user.router.forget(TALK);
+        user.ask(question);
+        let reply = user.ask("Well, turn it off.");
+        assert_eq!((runs(), reply == "hall off."), (expected, expected == 1), "{question}");
+    }
+}
+
+#[test]
+fn own_words_do_not_hide_another_device_time_or_wish() {
+    let (mut user, runs) = lights();
+    for said in [
+        "Warm the oven up to 60.",
+        "Could we get some light in the cellar?",
+        "It's gloomy in the cellar, stick the lamp on.",
+        "Stick the hall fan on.",
+        "Kill the hall light at daybreak.",
+        "Kill the hall light as the credits roll.",
+        "Wait for the guests and then turn on the porch light.",
+        "Make it 24, no, that's too hot.",
+        "Put the heating on at 7.",
+        "Gran has her heating on 26.",
+        "The hall light's off.",
+        "Can you make it ten degrees cooler in here?",
+        "Turn on the hall light if you hear the doorbell.",
+        "Kill all the lights, not the porch.",
+    ] {
+        let reply = user.ask(said);
+        assert_eq!(runs(), 0, "{said}: {reply}");
+        user.router.forget(TALK);
+    }
+}
+
+#[test]
+fn everyday_words_after_a_call_are_not_its_choices() {
+    let (mut user, runs) = with_commands(|mark| {
+        json!([{
+            "name": "move_gate", "description": "Open or close a gate", "run": mark, "reply": "{gate} {way}.",
+            "parameters": {"gate": {"choices": ["front", "back"]}, "way": {"choices": ["open", "close"]}},
+        }])
+    });
+    for idiom in ["Shut up.", "Go back.", "That was close."] {
+        assert_eq!(user.ask("Open the front gate."), "front open.");
+        user.ask(idiom);
+    }
+    assert_eq!(runs(), 3);
+    user.talk(
+        "Open the front gate. => front open.
+         Shut it back up. => front close.
+         And the back. => back close.
+         My arms are full of laundry, open the back gate. => back open.",
     );
 }

@@ -4,23 +4,23 @@
 
 use serde::Deserialize;
 
-use super::terms::Terms;
+use super::terms::TermList;
 use crate::template::Sentence;
 
 /// The `[consent]` table of a language file.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Consent {
-    yes: Terms,
-    no: Terms,
+    yes: TermList,
+    no: TermList,
     /// What may go with either, and says nothing alone.
     #[serde(default)]
-    polite: Terms,
+    polite: TermList,
     /// Signs that a request orders nothing done: anywhere in it, and as its first words.
     #[serde(default)]
-    no_order: Terms,
+    no_order: TermList,
     #[serde(default)]
-    no_order_first: Terms,
+    no_order_first: TermList,
 }
 
 impl Consent {
@@ -33,12 +33,12 @@ impl Consent {
     }
 
     pub fn is_order(&self, sentence: &Sentence, spaced: bool) -> bool {
-        let has = |terms: &Terms, at| terms.ends(sentence, at, spaced).next().is_some();
+        let has = |terms: &TermList, at| terms.ends(sentence, at, spaced).next().is_some();
         !has(&self.no_order_first, 0) && !(0..sentence.len()).any(|at| has(&self.no_order, at))
     }
 
     /// Whether the sentence is one or more `answers`, with nothing but politeness around them.
-    fn says_only(&self, answers: &Terms, sentence: &Sentence, spaced: bool) -> bool {
+    fn says_only(&self, answers: &TermList, sentence: &Sentence, spaced: bool) -> bool {
         // For each position that terms lead to, whether an answer was among them.
         let mut answered = vec![None; sentence.len() + 1];
         answered[0] = Some(false);

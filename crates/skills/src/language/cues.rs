@@ -37,17 +37,16 @@ pub enum Cue {
     Plural,
     /// Stands for a name or an amount in the last reply.
     Pointer,
-    /// Starts the reason for a request, with no pause before it.
-    Reason,
-    /// The ways to say a tool's choice "on".
-    On,
-    Off,
-    /// A verb that asks for no change now.
-    Musing,
-    /// Leads to the number that something is to be set to.
-    Target,
-    /// Changes a value, and adds nothing where there is a `Target`.
-    Shift,
+    /// Makes a condition of any clause, even of one that seems a mere remark.
+    Condition,
+    /// Corrects a value only if another follows at once: "eighteen, er, nineteen".
+    Hesitation,
+    /// Adds to what was just asked, so that nothing is taken back.
+    Addition,
+    /// Each entry is words for one state, action or place, written without spaces.
+    Synonyms,
+    /// Each entry is words for one kind of device, and so for no other.
+    Devices,
     Minus,
     /// Has an opposite, which an embedder places beside it.
     Direction,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::load::Fault;
+use super::load::KeyError;
 
 const SYSTEM_PROMPT: &str = "system_prompt";
 
@@ -10,11 +10,11 @@ macro_rules! lines {
     ($($(#[$doc:meta])* $line:ident $(($($blank:ident: $type:ty),*))? = $key:literal,)*) => {
         /// A sentence from a language file's `[lines]`.
         #[derive(Clone, Copy, Debug, PartialEq)]
-        pub enum Line<'a> { $($(#[$doc])* $line $(($($type),*))?,)* }
+        pub enum FixedSentence<'a> { $($(#[$doc])* $line $(($($type),*))?,)* }
 
         const KEYS: &[&str] = &[$($key),*];
 
-        impl Line<'_> {
+        impl FixedSentence<'_> {
             /// Its key, and the name and value of each blank.
             fn parts(self) -> (&'static str, Vec<(&'static str, String)>) {
                 match self {
@@ -88,6 +88,8 @@ lines! {
     NoAdjusting = "no_adjusting",
     NoNotebook = "no_notebook",
     NotSaved = "not_saved",
+    /// Follows a change to the timers that has been made, and could not be saved.
+    NotKept = "not_kept",
     /// Follows a long answer that was cut short.
     ThereIsMore = "there_is_more",
     /// Not spoken: follows a request that wants more than a sentence.
@@ -102,10 +104,10 @@ lines! {
 
 /// The lines that one language has, which need not be all.
 #[derive(Debug)]
-pub(super) struct Lines(BTreeMap<String, String>);
+pub(super) struct FixedSentences(BTreeMap<String, String>);
 
-impl Lines {
-    pub fn new(mut texts: BTreeMap<String, String>) -> Result<Self, Fault> {
+impl FixedSentences {
+    pub fn new(mut texts: BTreeMap<String, String>) -> Result<Self, KeyError> {
         // A version 1 file may have this, which nothing says or reads.
         texts.remove("cannot_act");
         for (key, text) in &texts {
@@ -125,17 +127,23 @@ impl Lines {
         self.0.get(SYSTEM_PROMPT).cloned()
     }
 
-    pub fn say(&self, line: Line<'_>) -> Option<String> {
+    pub fn say(&self, line: FixedSentence<'_>) -> Option<String> {
         let line = match line {
-            Line::Confirm(description) => Line::Confirm(without_stop(description)),
-            Line::PartNotDone(request) => Line::PartNotDone(without_stop(request)),
+            FixedSentence::Confirm(description) => {
+                FixedSentence::Confirm(without_stop(description))
+            }
+            FixedSentence::PartNotDone(request) => {
+                FixedSentence::PartNotDone(without_stop(request))
+            }
             other => other,
         };
         let (key, blanks) = line.parts();
         // A vaguer sentence in the language is better than an exact one in English.
         let vaguer = match line {
-            Line::ToolBetween(..) | Line::ToolAtLeast(_) | Line::ToolAtMost(_) => "tool_arguments",
-            Line::ToolQualified | Line::ToolWhich(..) => "tool_arguments",
+            FixedSentence::ToolBetween(..)
+            | FixedSentence::ToolAtLeast(_)
+            | FixedSentence::ToolAtMost(_) => "tool_arguments",
+            FixedSentence::ToolQualified | FixedSentence::ToolWhich(..) => "tool_arguments",
             _ => key,
         };
         let mut rest = self.0.get(key).or(self.0.get(vaguer))?.as_str();

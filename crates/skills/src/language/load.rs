@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Language, Lines, Names, Wording, Words};
+use super::{FixedSentences, Language, Names, ReplyWriter, WordLists};
 use crate::holidays::Holiday;
 use crate::intent::{Intent, SLOTS};
 use crate::places;
@@ -31,7 +31,7 @@ pub enum LanguageError {
 }
 
 /// A key at fault, and the cause.
-pub(super) type Fault = (String, String);
+pub(super) type KeyError = (String, String);
 
 pub(super) fn all(folder: Option<&Path>) -> Result<BTreeMap<String, Arc<Language>>, LanguageError> {
     let mut tables = BTreeMap::new();
@@ -108,23 +108,23 @@ fn overlay(base: &mut Table, over: Table) {
     }
 }
 
-pub(super) fn convert<T: DeserializeOwned>(key: &str, value: Value) -> Result<T, Fault> {
+pub(super) fn convert<T: DeserializeOwned>(key: &str, value: Value) -> Result<T, KeyError> {
     value.try_into().map_err(|error| (key.into(), error.to_string().trim().replace('\n', " ")))
 }
 
-pub(super) fn missing(key: &str) -> Fault {
+pub(super) fn missing(key: &str) -> KeyError {
     (key.into(), "missing; the built-in en.toml shows what belongs there".into())
 }
 
-fn required<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<T, Fault> {
+fn required<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<T, KeyError> {
     convert(key, table.remove(key).ok_or_else(|| missing(key))?)
 }
 
-fn optional<T: DeserializeOwned + Default>(table: &mut Table, key: &str) -> Result<T, Fault> {
+fn optional<T: DeserializeOwned + Default>(table: &mut Table, key: &str) -> Result<T, KeyError> {
     table.remove(key).map_or_else(|| Ok(T::default()), |value| convert(key, value))
 }
 
-fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fault> {
+fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, KeyError> {
     let table = &mut table;
     let rules = Rules::compile(&optional(table, "rules")?, SLOTS)
         .map_err(|(rule, error)| (format!("rules.{rule}"), error.to_string()))?;
@@ -162,7 +162,7 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
     };
     let vocabulary =
         |words: &[String]| Vocabulary::new(words.iter().map(|word| (word.as_str(), 0)));
-    let words: Words = optional(table, "words")?;
+    let words: WordLists = optional(table, "words")?;
     let padding = vocabulary(&words.padding);
     let weighty = vocabulary(&words.weighty);
     let keys: Vec<_> = UNITS.iter().map(|unit| unit.key).collect();
@@ -186,7 +186,7 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
     });
     let language = Language {
         code: code.into(),
-        wording: Wording::new(
+        wording: ReplyWriter::new(
             required(table, "replies")?,
             english,
             &intents,
@@ -217,7 +217,7 @@ fn compile(code: &str, mut table: Table, english: &Table) -> Result<Language, Fa
         rules,
         actions,
         short_commands: optional(table, "short_commands")?,
-        lines: Lines::new(optional(table, "lines")?)?,
+        lines: FixedSentences::new(optional(table, "lines")?)?,
         cues: optional(table, "cues")?,
         consent: optional(table, "consent")?,
         thought: optional(table, "thought")?,

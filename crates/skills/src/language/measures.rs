@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::load::Fault;
+use super::load::KeyError;
 use crate::template::Vocabulary;
 
 /// Each key's names: for a unit the singular, the plural and then any others. A name that
@@ -16,7 +16,7 @@ impl Names {
         table: &str,
         names: BTreeMap<String, Vec<String>>,
         keys: &[&str],
-    ) -> Result<(Self, Vocabulary), Fault> {
+    ) -> Result<(Self, Vocabulary), KeyError> {
         let mut vocabulary = Vec::new();
         for (key, names) in &names {
             let fault = |cause: &str| (format!("{table}.{key}"), cause.to_owned());

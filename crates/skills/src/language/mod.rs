@@ -21,20 +21,20 @@ use std::sync::Arc;
 
 pub use cues::Cue;
 pub(crate) use digits::Digits;
-pub use lines::Line;
+pub use lines::FixedSentence;
 pub use load::LanguageError;
 pub(crate) use mishearing::sound_alike;
-pub(crate) use replies::Reply;
+pub(crate) use replies::ReplyTemplate;
 pub use tokens::Tokens;
-pub(crate) use wording::Wording;
-pub(crate) use words::{Words, is_among, starts_with_any};
+pub(crate) use wording::ReplyWriter;
+pub(crate) use words::{WordLists, is_among, starts_with_any};
 
 use crate::holidays::Holiday;
 use crate::intent::{Intent, Skill};
 use crate::template::{Lexicon, Matcher, Node, Rules, Sentence, Slots, TemplateError};
 use consent::Consent;
 use cues::Cues;
-use lines::Lines;
+use lines::FixedSentences;
 use measures::Names;
 use mishearing::Mishearing;
 use thought::Thought;
@@ -71,7 +71,7 @@ impl Languages {
     }
 
     /// `line` in `language`, or in English if that has no such line.
-    pub fn line(&self, language: &str, line: Line<'_>) -> String {
+    pub fn line(&self, language: &str, line: FixedSentence<'_>) -> String {
         self.or_english(language, |language| language.lines.say(line)).unwrap_or_default()
     }
 
@@ -108,12 +108,14 @@ impl Languages {
 
     /// "A, B and C".
     pub fn all_of(&self, items: &[String], language: &str) -> String {
-        self.or_english(language, |l| Some(l.wording.list(items, Reply::And))).unwrap_or_default()
+        self.or_english(language, |l| Some(l.wording.list(items, ReplyTemplate::And)))
+            .unwrap_or_default()
     }
 
     /// "A, B or C".
     pub fn one_of(&self, items: &[String], language: &str) -> String {
-        self.or_english(language, |l| Some(l.wording.list(items, Reply::Or))).unwrap_or_default()
+        self.or_english(language, |l| Some(l.wording.list(items, ReplyTemplate::Or)))
+            .unwrap_or_default()
     }
 
     /// Whether `text` is one of the requests that the language's file says take a tool.
@@ -180,7 +182,7 @@ impl Phrase {
 #[derive(Debug)]
 pub(crate) struct Language {
     pub code: String,
-    pub wording: Wording,
+    pub wording: ReplyWriter,
     pub units: Names,
     pub ingredients: Names,
     pub holidays: Vec<Holiday>,
@@ -193,14 +195,14 @@ pub(crate) struct Language {
     not_in_text: Option<Node>,
     short_commands: Vec<String>,
     actions: Option<Node>,
-    lines: Lines,
+    lines: FixedSentences,
     cues: Cues,
     consent: Option<Consent>,
     thought: Option<Thought>,
 }
 
 /// One way to take a sentence.
-pub(crate) struct Reading {
+pub(crate) struct PhraseMatch {
     pub intent: Intent,
     pub slots: Slots,
     pub free_letters: usize,
@@ -209,7 +211,7 @@ pub(crate) struct Reading {
 impl Language {
     /// The first reading of `text` that `accept` takes, trying the likeliest first, and then
     /// readings in which one key word was misheard.
-    pub fn read<T>(&self, text: &str, accept: impl Fn(Reading) -> Option<T>) -> Option<T> {
+    pub fn read<T>(&self, text: &str, accept: impl Fn(PhraseMatch) -> Option<T>) -> Option<T> {
         let read = |sentence: &Sentence| {
             self.readings(sentence, self.phrases.iter()).into_iter().find_map(&accept)
         };
@@ -224,7 +226,7 @@ impl Language {
         &self,
         text: &str,
         skill: Skill,
-        accept: impl Fn(Reading) -> Option<T>,
+        accept: impl Fn(PhraseMatch) -> Option<T>,
     ) -> Option<T> {
         let sentence = self.sentence(text)?;
         [&self.phrases, &self.loose_phrases].into_iter().find_map(|phrases| {
@@ -242,7 +244,7 @@ impl Language {
         &'a self,
         sentence: &'a Sentence,
         phrases: impl Iterator<Item = (&'a Intent, &'a Node)>,
-    ) -> Vec<Reading> {
+    ) -> Vec<PhraseMatch> {
         let mut matcher = Matcher::new(&self.lexicon, sentence);
         if let Some(template) = &self.not_in_text {
             matcher.stop_text_at(template);
@@ -250,7 +252,7 @@ impl Language {
         let mut readings = Vec::new();
         for (&intent, template) in phrases {
             if let Some((free_letters, slots)) = matcher.best(template) {
-                readings.push(Reading { intent, slots, free_letters });
+                readings.push(PhraseMatch { intent, slots, free_letters });
             }
         }
         readings.sort_by_key(|reading| reading.free_letters);

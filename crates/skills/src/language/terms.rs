@@ -7,9 +7,9 @@ use crate::template::{Sentence, fold};
 /// Sorted, so that those with one first letter are together.
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "Vec<String>")]
-pub(super) struct Terms(Vec<Vec<char>>);
+pub(super) struct TermList(Vec<Vec<char>>);
 
-impl From<Vec<String>> for Terms {
+impl From<Vec<String>> for TermList {
     fn from(written: Vec<String>) -> Self {
         let mut terms: Vec<_> = written.iter().map(|term| fold(term)).collect();
         terms.retain(|term| !term.is_empty());
@@ -18,7 +18,7 @@ impl From<Vec<String>> for Terms {
     }
 }
 
-impl Terms {
+impl TermList {
     /// The end of each term that starts at `at`. In a `spaced` language terms are whole words.
     pub fn ends(
         &self,

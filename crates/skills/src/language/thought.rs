@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::terms::Terms;
+use super::terms::TermList;
 use crate::template::{Lexicon, Sentence};
 
 /// The cue that counts quantities. It has no list, as `[numbers]` gives its words.
@@ -16,10 +16,10 @@ const NUMBER: &str = "number";
 struct Table {
     /// Any one of these is enough. Each gives how many of some cues a request must hold.
     when: Vec<BTreeMap<String, usize>>,
-    cues: BTreeMap<String, Terms>,
+    cues: BTreeMap<String, TermList>,
     /// If there are any, a number in words counts only before one of them.
     #[serde(default)]
-    counters: Option<Terms>,
+    counters: Option<TermList>,
 }
 
 #[derive(Debug, Deserialize)]

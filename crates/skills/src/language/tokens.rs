@@ -112,6 +112,11 @@ impl<'a> Tokens<'a> {
         self.cues(cue).next().is_some()
     }
 
+    /// Whether one entry of `cue` lists both of two folded words.
+    pub fn are_listed_together(&self, cue: Cue, a: &str, b: &str) -> bool {
+        self.patterns(cue).any(|entry| entry.takes(0, a, false) && entry.takes(0, b, false))
+    }
+
     /// Whether more text could make the words from `at` on into `cue`.
     pub fn may_become(&self, cue: Cue, at: usize) -> bool {
         let count = self.len() - at;

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use jiff::civil::{Date, DateTime, Time};
 use toml::{Table, Value};
 
-use super::load::{Fault, convert, missing};
-use super::replies::{REPLIES, Reply};
-use super::words::{Words, starts_with_any};
-use crate::agenda::{Entry, Schedule};
+use super::load::{KeyError, convert, missing};
+use super::replies::{REPLIES, ReplyTemplate};
+use super::words::{WordLists, starts_with_any};
+use crate::agenda::{AgendaEntry, Schedule};
 use crate::calendar::Weekdays;
 use crate::intent::Intent;
 
@@ -17,21 +17,21 @@ type Forms = BTreeMap<String, String>;
 
 /// One language's replies, checked to be complete.
 #[derive(Debug)]
-pub(crate) struct Wording {
+pub(crate) struct ReplyWriter {
     replies: Vec<Forms>,
     pub decimal_mark: char,
-    pub words: Words,
+    pub words: WordLists,
 }
 
-impl Wording {
+impl ReplyWriter {
     /// A reply that none of the file's `intents` requires may be left to `english`.
     pub(super) fn new(
         mut table: Table,
         english: &Table,
         intents: &[Intent],
-        words: Words,
+        words: WordLists,
         decimal_mark: char,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, KeyError> {
         let mut replies = Vec::new();
         for (name, blanks, needed_by) in REPLIES {
             let key = format!("replies.{name}");
@@ -50,18 +50,18 @@ impl Wording {
     }
 
     /// `reply` with its blanks filled, in the order that [`REPLIES`] lists them.
-    pub fn say(&self, reply: Reply, values: &[&str]) -> String {
+    pub fn say(&self, reply: ReplyTemplate, values: &[&str]) -> String {
         self.fill(reply, "other", values)
     }
 
     /// `reply` in its form for `count`.
-    pub fn count(&self, reply: Reply, count: impl ToString) -> String {
+    pub fn count(&self, reply: ReplyTemplate, count: impl ToString) -> String {
         let count = count.to_string();
         self.fill(reply, &count, &[&count])
     }
 
     /// `reply` in its form for `count`, with its blanks filled.
-    pub fn fill(&self, reply: Reply, count: &str, values: &[&str]) -> String {
+    pub fn fill(&self, reply: ReplyTemplate, count: &str, values: &[&str]) -> String {
         let (forms, blanks) = (&self.replies[reply as usize], REPLIES[reply as usize].1);
         debug_assert_eq!(blanks.len(), values.len(), "{reply:?}");
         let endings = (0..count.len()).map(|start| format!("*{}", &count[start..]));
@@ -76,18 +76,29 @@ impl Wording {
     }
 
     /// Joins with commas, and the last item with `joiner`.
-    pub fn list(&self, items: &[String], joiner: Reply) -> String {
+    pub fn list(&self, items: &[String], joiner: ReplyTemplate) -> String {
         let Some((first, rest)) = items.split_first() else { return String::new() };
         rest.iter().enumerate().fold(first.clone(), |text, (index, item)| {
-            self.say(if index + 1 == rest.len() { joiner } else { Reply::Comma }, &[&text, item])
+            self.say(
+                if index + 1 == rest.len() { joiner } else { ReplyTemplate::Comma },
+                &[&text, item],
+            )
         })
     }
 
     /// "1 hour and 5 minutes", rounded up to a second.
     pub fn duration(&self, ms: i64) -> String {
-        let parts = self.parts(ms, [Reply::Days, Reply::Hours, Reply::Minutes, Reply::Seconds]);
+        let parts = self.parts(
+            ms,
+            [
+                ReplyTemplate::Days,
+                ReplyTemplate::Hours,
+                ReplyTemplate::Minutes,
+                ReplyTemplate::Seconds,
+            ],
+        );
         match &parts[..] {
-            [] => self.count(Reply::Seconds, 0),
+            [] => self.count(ReplyTemplate::Seconds, 0),
             [first, rest @ ..] => self.list_units(first, rest),
         }
     }
@@ -95,12 +106,12 @@ impl Wording {
     fn list_units(&self, first: &str, rest: &[String]) -> String {
         match rest {
             [] => first.into(),
-            [last] => self.say(Reply::Units, &[first, last]),
+            [last] => self.say(ReplyTemplate::Units, &[first, last]),
             [second, rest @ ..] => self.list_units(&format!("{first} {second}"), rest),
         }
     }
 
-    fn parts(&self, ms: i64, units: [Reply; 4]) -> Vec<String> {
+    fn parts(&self, ms: i64, units: [ReplyTemplate; 4]) -> Vec<String> {
         let s = ms.max(0).saturating_add(999) / 1000;
         let counts = [s / 86_400, s / 3600 % 24, s / 60 % 60, s % 60];
         let parts = units.into_iter().zip(counts).filter(|(_, count)| *count > 0);
@@ -115,39 +126,40 @@ impl Wording {
             &hour.to_string(),
             &minute.to_string(),
             &format!("{minute:02}"),
-            &self.count(Reply::HalfOfDay, hour / 12 + 1),
+            &self.count(ReplyTemplate::HalfOfDay, hour / 12 + 1),
         ];
-        self.fill(Reply::Clock, values[2], &values)
+        self.fill(ReplyTemplate::Clock, values[2], &values)
     }
 
     /// A reply about `date`. The form is chosen by the day of the month.
-    pub fn date(&self, reply: Reply, date: Date) -> String {
-        let weekday = self.count(Reply::Weekday, date.weekday().to_monday_one_offset());
-        let (month, day) = (self.count(Reply::Month, date.month()), date.day().to_string());
+    pub fn date(&self, reply: ReplyTemplate, date: Date) -> String {
+        let weekday = self.count(ReplyTemplate::Weekday, date.weekday().to_monday_one_offset());
+        let (month, day) = (self.count(ReplyTemplate::Month, date.month()), date.day().to_string());
         self.fill(reply, &day, &[&weekday, &month, &day, &date.year().to_string()])
     }
 
     /// "tomorrow at 7 AM", "every weekday at 6:30 AM".
     pub fn when(&self, at: DateTime, repeat: Weekdays, today: Date) -> String {
         let day = match repeat {
-            Weekdays::NONE if at.date() == today => self.say(Reply::DayToday, &[]),
+            Weekdays::NONE if at.date() == today => self.say(ReplyTemplate::DayToday, &[]),
             Weekdays::NONE if today.tomorrow().is_ok_and(|day| day == at.date()) => {
-                self.say(Reply::DayTomorrow, &[])
+                self.say(ReplyTemplate::DayTomorrow, &[])
             }
-            Weekdays::NONE => self.date(Reply::DayDate, at.date()),
-            Weekdays::ALL => self.say(Reply::EveryDay, &[]),
-            Weekdays::WORKING => self.say(Reply::EveryWeekday, &[]),
-            Weekdays::WEEKEND => self.say(Reply::EveryWeekend, &[]),
+            Weekdays::NONE => self.date(ReplyTemplate::DayDate, at.date()),
+            Weekdays::ALL => self.say(ReplyTemplate::EveryDay, &[]),
+            Weekdays::WORKING => self.say(ReplyTemplate::EveryWeekday, &[]),
+            Weekdays::WEEKEND => self.say(ReplyTemplate::EveryWeekend, &[]),
             days => {
-                let names: Vec<_> = days.numbers().map(|n| self.count(Reply::Weekday, n)).collect();
-                self.say(Reply::Every, &[&self.list(&names, Reply::And)])
+                let names: Vec<_> =
+                    days.numbers().map(|n| self.count(ReplyTemplate::Weekday, n)).collect();
+                self.say(ReplyTemplate::Every, &[&self.list(&names, ReplyTemplate::And)])
             }
         };
-        self.say(Reply::When, &[&day, &self.clock(at.time())])
+        self.say(ReplyTemplate::When, &[&day, &self.clock(at.time())])
     }
 
     /// `to_do` for a task such as "call home", and `note` for one such as "about the dentist".
-    pub fn reminder(&self, task: &str, to_do: Reply, note: Reply) -> String {
+    pub fn reminder(&self, task: &str, to_do: ReplyTemplate, note: ReplyTemplate) -> String {
         let reply = if self.is_note(task) { note } else { to_do };
         self.say(reply, &[&self.words.echo(task)])
     }
@@ -157,7 +169,7 @@ impl Wording {
     }
 
     /// `said_back` with `fact` in the second person, or `quoted` where that would not be clear.
-    pub fn fact(&self, fact: &str, said_back: Reply, quoted: Reply) -> String {
+    pub fn fact(&self, fact: &str, said_back: ReplyTemplate, quoted: ReplyTemplate) -> String {
         match self.words.said_back(fact) {
             Some(fact) => self.say(said_back, &[&fact]),
             None => self.say(quoted, &[fact]),
@@ -165,26 +177,31 @@ impl Wording {
     }
 
     pub fn recalled(&self, fact: &str) -> String {
-        self.fact(fact, Reply::Recalled, Reply::RecalledQuote)
+        self.fact(fact, ReplyTemplate::Recalled, ReplyTemplate::RecalledQuote)
     }
 
     /// "pizza timer", "5 minute timer", "7 AM alarm".
-    pub fn label(&self, entry: &Entry) -> String {
-        let long = [Reply::DaysLong, Reply::HoursLong, Reply::MinutesLong, Reply::SecondsLong];
+    pub fn label(&self, entry: &AgendaEntry) -> String {
+        let long = [
+            ReplyTemplate::DaysLong,
+            ReplyTemplate::HoursLong,
+            ReplyTemplate::MinutesLong,
+            ReplyTemplate::SecondsLong,
+        ];
         if let Some(task) = entry.name.as_ref().filter(|_| entry.reminder) {
-            return self.reminder(task, Reply::ReminderLabel, Reply::NoteLabel);
+            return self.reminder(task, ReplyTemplate::ReminderLabel, ReplyTemplate::NoteLabel);
         }
         let (reply, unnamed) = match entry.schedule {
             Schedule::Timer { length_ms, .. } => {
-                (Reply::TimerLabel, self.parts(length_ms, long).join(" "))
+                (ReplyTemplate::TimerLabel, self.parts(length_ms, long).join(" "))
             }
-            Schedule::Alarm { at, .. } => (Reply::AlarmLabel, self.clock(at.time())),
+            Schedule::Alarm { at, .. } => (ReplyTemplate::AlarmLabel, self.clock(at.time())),
         };
         self.say(reply, &[entry.name.as_ref().unwrap_or(&unnamed)])
     }
 }
 
-fn forms(key: &str, value: Value, blanks: &[&str]) -> Result<Forms, Fault> {
+fn forms(key: &str, value: Value, blanks: &[&str]) -> Result<Forms, KeyError> {
     let fault = |cause: String| Err((key.to_owned(), cause));
     let forms: Forms = match value {
         Value::String(text) => [("other".into(), text)].into(),

@@ -9,7 +9,7 @@ use crate::template::fold;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Words {
+pub(crate) struct WordLists {
     /// These mark a correction or a second request, so not even "called …" takes them.
     pub never_in_names: Vec<String>,
     /// These mark a correction, a second request or a question, where they are not an item's first word.
@@ -57,7 +57,7 @@ pub(crate) fn starts_with_any(text: &str, words: &[String]) -> bool {
     ends.take(2).any(|end| is_among(&text[..end], words))
 }
 
-impl Words {
+impl WordLists {
     /// "my key" as "your key". `None` if `text` already has a "you", which would be confused.
     pub fn said_back(&self, text: &str) -> Option<String> {
         let lower = text.to_lowercase().replace('’', "'");

@@ -3,13 +3,13 @@
 use jiff::civil::DateTime;
 
 use super::select::SELECTORS;
-use super::{Context, Decision, Outcome, Request, done, refuse};
-use crate::agenda::{Change, Entry, Schedule, State};
+use super::{Decision, IntentRequest, SkillContext, SkillOutcome, done, refuse};
+use crate::agenda::{AgendaEntry, Change, EntryState, Schedule};
 use crate::calendar::{self, Weekdays};
-use crate::language::Reply;
+use crate::language::ReplyTemplate;
 
-impl Context<'_> {
-    pub(super) fn cancel(self, request: &Request) -> Decision {
+impl SkillContext<'_> {
+    pub(super) fn cancel(self, request: &IntentRequest) -> Decision {
         // People call whatever is ringing "the alarm" or "the timer".
         let vague = !SELECTORS.iter().chain(&["all"]).any(|slot| request.slots.has(slot));
         if let Some(dismissal) = self.dismiss().filter(|_| vague) {
@@ -19,7 +19,10 @@ impl Context<'_> {
         let (mut changes, mut sentences, mut removed) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries {
             if entry.announced && !request.slots.has("all") {
-                return Ok(done(self.say(Reply::Okay, &[]), vec![Change::Dismiss(entry.id)]));
+                return Ok(done(
+                    self.say(ReplyTemplate::Okay, &[]),
+                    vec![Change::Dismiss(entry.id)],
+                ));
             } else if let Some(skip) = self.skip(entry, request) {
                 let skip = skip?;
                 changes.extend(skip.changes);
@@ -32,20 +35,20 @@ impl Context<'_> {
         let wording = self.wording();
         sentences.extend(match removed[..] {
             [] => None,
-            [entry] => Some(self.say(Reply::Cancelled, &[&wording.label(entry)])),
+            [entry] => Some(self.say(ReplyTemplate::Cancelled, &[&wording.label(entry)])),
             _ if request.slots.has("reminder") => {
-                Some(wording.count(Reply::RemindersCancelled, removed.len()))
+                Some(wording.count(ReplyTemplate::RemindersCancelled, removed.len()))
             }
             [entry, ..] if entry.is_alarm() => {
-                Some(wording.count(Reply::AlarmsCancelled, removed.len()))
+                Some(wording.count(ReplyTemplate::AlarmsCancelled, removed.len()))
             }
-            _ => Some(wording.count(Reply::TimersCancelled, removed.len())),
+            _ => Some(wording.count(ReplyTemplate::TimersCancelled, removed.len())),
         });
         Ok(done(sentences.join(" "), changes))
     }
 
     /// "Cancel tomorrow's alarm" must not cost a repeating alarm its other days.
-    fn skip(self, entry: &Entry, request: &Request) -> Option<Decision> {
+    fn skip(self, entry: &AgendaEntry, request: &IntentRequest) -> Option<Decision> {
         let Schedule::Alarm { at, repeat } = entry.schedule else { return None };
         let (said, today) = (request.slots.group("at"), self.now.local().date());
         let one_day = calendar::names_a_day(&said) && Weekdays::repeating(&said) == Weekdays::NONE;
@@ -54,10 +57,13 @@ impl Context<'_> {
             return None;
         }
         if calendar::date(&said, today) != Some(at.date()) {
-            return Some(Err(refuse(self.say(Reply::CannotSkip, &[&self.wording().label(entry)]))));
+            return Some(Err(refuse(
+                self.say(ReplyTemplate::CannotSkip, &[&self.wording().label(entry)]),
+            )));
         }
         let next = repeat.next(at.time(), at.date().tomorrow().ok()?, self.now)?;
-        let reply = self.say(Reply::Skipped, &[&self.wording().when(next, Weekdays::NONE, today)]);
+        let reply =
+            self.say(ReplyTemplate::Skipped, &[&self.wording().when(next, Weekdays::NONE, today)]);
         Some(Ok(done(
             reply,
             vec![Change::Reschedule(entry.id, Schedule::Alarm { at: next, repeat })],
@@ -65,34 +71,39 @@ impl Context<'_> {
     }
 
     /// Makes an entry ring later (`sign` 1) or sooner (-1).
-    pub(super) fn shift(self, request: &Request, sign: i64) -> Decision {
+    pub(super) fn shift(self, request: &IntentRequest, sign: i64) -> Decision {
         let entry = self.one(request)?;
         if entry.announced && sign > 0 && entry.is_alarm() {
-            return self.snooze(request).unwrap_or_else(|| Ok(self.say(Reply::Okay, &[]).into()));
+            return self
+                .snooze(request)
+                .unwrap_or_else(|| Ok(self.say(ReplyTemplate::Okay, &[]).into()));
         }
         let (ms, wording) = (self.duration_ms(request)?, self.wording());
         let before = self.left_ms(entry).max(0);
         let after = before.saturating_add(sign * ms);
         match entry.schedule {
-            Schedule::Alarm { .. } if after <= 0 => Err(refuse(self.say(Reply::TimePassed, &[]))),
+            Schedule::Alarm { .. } if after <= 0 => {
+                Err(refuse(self.say(ReplyTemplate::TimePassed, &[])))
+            }
             Schedule::Alarm { at, repeat } => {
                 let moved = self.local_in(after)?;
                 Ok(self.move_alarm(entry, moved, repeat.moved(at.date(), moved.date())))
             }
             Schedule::Timer { .. } if after <= 0 => {
                 let values: [&str; 2] = [&wording.label(entry), &wording.duration(before)];
-                Err(refuse(self.say(Reply::CannotShorten, &values)))
+                Err(refuse(self.say(ReplyTemplate::CannotShorten, &values)))
             }
             Schedule::Timer { .. } => {
                 let left = wording.duration(self.within_limits(after)?);
-                let reply = if sign > 0 { Reply::Extended } else { Reply::Shortened };
+                let reply =
+                    if sign > 0 { ReplyTemplate::Extended } else { ReplyTemplate::Shortened };
                 let reply = self.say(reply, &[&wording.duration(ms), &left]);
                 Ok(done(reply, vec![Change::Shift(entry.id, sign * ms)]))
             }
         }
     }
 
-    pub(super) fn change(self, request: &Request) -> Decision {
+    pub(super) fn change(self, request: &IntentRequest) -> Decision {
         let entry = self.one(request)?;
         match entry.schedule {
             Schedule::Timer { length_ms, .. } => {
@@ -125,20 +136,30 @@ impl Context<'_> {
         }
     }
 
-    fn move_alarm(self, entry: &Entry, at: DateTime, repeat: Weekdays) -> Outcome {
+    fn move_alarm(self, entry: &AgendaEntry, at: DateTime, repeat: Weekdays) -> SkillOutcome {
         self.reschedule(entry, Schedule::Alarm { at, repeat })
     }
 
-    fn reschedule(self, entry: &Entry, schedule: Schedule) -> Outcome {
-        let reply = self.confirmation(&Entry { schedule, ..entry.clone() });
+    fn reschedule(self, entry: &AgendaEntry, schedule: Schedule) -> SkillOutcome {
+        let reply = self.confirmation(&AgendaEntry { schedule, ..entry.clone() });
         done(reply, vec![Change::Reschedule(entry.id, schedule)])
     }
 
-    pub(super) fn pause_or_resume(self, request: &Request, pause: bool) -> Decision {
+    pub(super) fn pause_or_resume(self, request: &IntentRequest, pause: bool) -> Decision {
         let (change, one, several, needless): (fn(_) -> _, _, _, _) = if pause {
-            (Change::Pause, Reply::Paused, Reply::AllPaused, Reply::AlreadyPaused)
+            (
+                Change::Pause,
+                ReplyTemplate::Paused,
+                ReplyTemplate::AllPaused,
+                ReplyTemplate::AlreadyPaused,
+            )
         } else {
-            (Change::Resume, Reply::Resumed, Reply::AllResumed, Reply::NotPaused)
+            (
+                Change::Resume,
+                ReplyTemplate::Resumed,
+                ReplyTemplate::AllResumed,
+                ReplyTemplate::NotPaused,
+            )
         };
         let found = self.found(request)?;
         if let Some(dismissal) =
@@ -146,7 +167,7 @@ impl Context<'_> {
         {
             return Ok(dismissal);
         }
-        if found.iter().all(|entry| (entry.state == State::Paused) == pause) {
+        if found.iter().all(|entry| (entry.state == EntryState::Paused) == pause) {
             return Err(refuse(self.say(needless, &[])));
         }
         let entries = self.chosen(request)?;

@@ -1,19 +1,24 @@
 //! Coins, dice and random numbers.
 
-use super::Context;
-use crate::language::Reply;
+use super::SkillContext;
+use crate::language::ReplyTemplate;
 use crate::template::Slots;
 
 const MAX_THROWS: f64 = 20.0;
 const MAX_SIDES: f64 = 1000.0;
 const MAX_RANDOM: f64 = 1e12;
 
-impl Context<'_> {
+impl SkillContext<'_> {
     pub(super) fn coin(self, slots: &Slots) -> String {
         let Some(count) = whole(slots, "count", 1.0, 1.0..=MAX_THROWS) else {
-            return self.say(Reply::ChanceLimits, &[]);
+            return self.say(ReplyTemplate::ChanceLimits, &[]);
         };
-        let side = |_| self.say(if fastrand::bool() { Reply::Heads } else { Reply::Tails }, &[]);
+        let side = |_| {
+            self.say(
+                if fastrand::bool() { ReplyTemplate::Heads } else { ReplyTemplate::Tails },
+                &[],
+            )
+        };
         (0..count).map(side).collect::<Vec<_>>().join(" ")
     }
 
@@ -21,24 +26,27 @@ impl Context<'_> {
         let count = whole(slots, "count", 1.0, 1.0..=MAX_THROWS);
         let sides = whole(slots, "sides", 6.0, 2.0..=MAX_SIDES);
         let (Some(count), Some(sides)) = (count, sides) else {
-            return self.say(Reply::ChanceLimits, &[]);
+            return self.say(ReplyTemplate::ChanceLimits, &[]);
         };
         let rolls: Vec<_> = (0..count).map(|_| fastrand::i64(1..=sides)).collect();
         let total = rolls.iter().sum::<i64>().to_string();
         if count == 1 {
-            return self.say(Reply::Rolled, &[&total]);
+            return self.say(ReplyTemplate::Rolled, &[&total]);
         }
         let rolls: Vec<_> = rolls.iter().map(i64::to_string).collect();
-        self.say(Reply::RolledSeveral, &[&self.wording().list(&rolls, Reply::And), &total])
+        self.say(
+            ReplyTemplate::RolledSeveral,
+            &[&self.wording().list(&rolls, ReplyTemplate::And), &total],
+        )
     }
 
     pub(super) fn random_number(self, slots: &Slots) -> String {
         let from = whole(slots, "from", 1.0, 0.0..=MAX_RANDOM);
         let to = whole(slots, "to", 100.0, 0.0..=MAX_RANDOM);
         let (Some(from), Some(to)) = (from, to) else {
-            return self.say(Reply::ChanceLimits, &[]);
+            return self.say(ReplyTemplate::ChanceLimits, &[]);
         };
-        self.say(Reply::Picked, &[&fastrand::i64(from.min(to)..=from.max(to)).to_string()])
+        self.say(ReplyTemplate::Picked, &[&fastrand::i64(from.min(to)..=from.max(to)).to_string()])
     }
 }
 

@@ -1,8 +1,8 @@
 //! Unit conversions.
 
-use super::{Context, Outcome};
+use super::{SkillContext, SkillOutcome};
 use crate::evaluate::evaluate;
-use crate::language::{Digits, Reply};
+use crate::language::{Digits, ReplyTemplate};
 use crate::template::Slots;
 use crate::topic::Subject;
 use crate::units::{INGREDIENTS, Ingredient, Kind, Quantity, UNITS, Unit};
@@ -16,21 +16,23 @@ struct Conversion {
     ingredient: Option<&'static Ingredient>,
 }
 
-impl Context<'_> {
+impl SkillContext<'_> {
     /// `None` if the units measure different things, as calories and cups do.
-    pub(super) fn convert(self, slots: &Slots) -> Option<Outcome> {
+    pub(super) fn convert(self, slots: &Slots) -> Option<SkillOutcome> {
         let Conversion { from, extra, to, ingredient } = self.conversion(slots)?;
         let kinds = [from.unit.kind.dimension(), to.kind.dimension()];
         let by_density = kinds.contains(&Kind::Mass) && kinds.contains(&Kind::Volume);
         if by_density && ingredient.is_none() {
-            return Some(self.say(Reply::DependsOnIngredient, &[]).into());
+            return Some(self.say(ReplyTemplate::DependsOnIngredient, &[]).into());
         }
         if !slots.has("from.count") && !slots.has("follows") {
             match (from.unit.key, to.key) {
                 ("celsius", "fahrenheit") => {
-                    return Some(self.say(Reply::ToFahrenheit, &[]).into());
+                    return Some(self.say(ReplyTemplate::ToFahrenheit, &[]).into());
                 }
-                ("fahrenheit", "celsius") => return Some(self.say(Reply::ToCelsius, &[]).into()),
+                ("fahrenheit", "celsius") => {
+                    return Some(self.say(ReplyTemplate::ToCelsius, &[]).into());
+                }
                 _ => {}
             }
         }
@@ -48,15 +50,18 @@ impl Context<'_> {
             ingredient.filter(|_| by_density && from.unit.key != "butter_stick")
         {
             let name = self.language.ingredients.singular(ingredient.key)?;
-            said = self.wording().say(Reply::OfIngredient, &[&said, name]);
+            said = self.wording().say(ReplyTemplate::OfIngredient, &[&said, name]);
         }
         let Digits { text, is_exact } = self.quantity(result, from.unit)?;
         let is_exact = is_exact && !by_density && !spans_leap_days(from, to);
         let reply = self.say(
-            if is_exact { Reply::Converted } else { Reply::RoughlyConverted },
+            if is_exact { ReplyTemplate::Converted } else { ReplyTemplate::RoughlyConverted },
             &[&said, &text],
         );
-        Some(Outcome::about(reply, Subject::Conversion { from: total, to: result, ingredient }))
+        Some(SkillOutcome::about(
+            reply,
+            Subject::Conversion { from: total, to: result, ingredient },
+        ))
     }
 
     fn conversion(self, slots: &Slots) -> Option<Conversion> {
@@ -120,12 +125,12 @@ impl Context<'_> {
         let is_large = |unit: &Unit| matches!(unit.key, "pint" | "quart" | "gallon");
         let differs = other.kind != Kind::UsVolume || is_large(unit) && !is_large(other);
         if unit.kind == Kind::UsVolume && differs {
-            name = wording.say(Reply::UsMeasure, &[&name]);
+            name = wording.say(ReplyTemplate::UsMeasure, &[&name]);
         }
         let text = if name.contains("{n}") {
             name.replace("{n}", &number.text)
         } else {
-            wording.say(Reply::Quantity, &[&number.text, &name])
+            wording.say(ReplyTemplate::Quantity, &[&number.text, &name])
         };
         Some(Digits { text, ..number })
     }

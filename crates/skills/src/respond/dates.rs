@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use jiff::civil::Date;
 use jiff::{Span, ToSpan, Unit};
 
-use super::Context;
+use super::SkillContext;
 use crate::calendar;
 use crate::holidays::Holiday;
-use crate::language::Reply;
+use crate::language::ReplyTemplate;
 use crate::template::{Slots, Value};
 
 /// Before this, the days of the week depend on which calendar was in use.
@@ -28,20 +28,26 @@ pub(super) fn is_no_year(slots: &Slots) -> bool {
     })
 }
 
-impl<'a> Context<'a> {
+impl<'a> SkillContext<'a> {
     pub(super) fn date_of(self, slots: &Slots) -> Answer {
         let said = slots.group("to");
         let day = self.day(&said, self.today(), slots.has("past") && !slots.has("shift"))?;
         let date = self.shifted(day, &slots.group("shift"))?;
         let wording = self.wording();
         if let Some(holiday) = self.holiday(&said).filter(|_| date == day) {
-            let reply = if date < self.today() { Reply::HolidayWas } else { Reply::HolidayOn };
-            return Ok(self.say(reply, &[&holiday.name, &wording.date(Reply::FullDate, date)]));
+            let reply = if date < self.today() {
+                ReplyTemplate::HolidayWas
+            } else {
+                ReplyTemplate::HolidayOn
+            };
+            return Ok(
+                self.say(reply, &[&holiday.name, &wording.date(ReplyTemplate::FullDate, date)])
+            );
         }
         let reply = match date.cmp(&self.today()) {
-            Ordering::Less => Reply::DatePast,
-            Ordering::Equal => Reply::DateToday,
-            Ordering::Greater => Reply::DateFuture,
+            Ordering::Less => ReplyTemplate::DatePast,
+            Ordering::Equal => ReplyTemplate::DateToday,
+            Ordering::Greater => ReplyTemplate::DateFuture,
         };
         Ok(wording.date(reply, date))
     }
@@ -57,19 +63,23 @@ impl<'a> Context<'a> {
             let first = self.day(&from, start.map_err(|_| self.no_such_day())?, false)?;
             let is_yearly = to.has("holiday") || to.has("month") || to.has("weekday");
             let last = self.day(&to, if is_yearly { first } else { today }, false)?;
-            return Ok(self.say(Reply::Between, &[&self.span(first, last, slots)?]));
+            return Ok(self.say(ReplyTemplate::Between, &[&self.span(first, last, slots)?]));
         }
         let is_since = slots.has("from");
         let said = if is_since { from } else { to };
         let date = self.day(&said, today, is_since)?;
         let name = match self.holiday(&said) {
             Some(holiday) => holiday.name.clone(),
-            None => self.wording().date(Reply::FullDate, date),
+            None => self.wording().date(ReplyTemplate::FullDate, date),
         };
         Ok(match date.cmp(&today) {
-            Ordering::Less => self.say(Reply::Since, &[&self.span(date, today, slots)?, &name]),
-            Ordering::Equal => self.say(Reply::IsToday, &[&name]),
-            Ordering::Greater => self.say(Reply::Until, &[&self.span(today, date, slots)?, &name]),
+            Ordering::Less => {
+                self.say(ReplyTemplate::Since, &[&self.span(date, today, slots)?, &name])
+            }
+            Ordering::Equal => self.say(ReplyTemplate::IsToday, &[&name]),
+            Ordering::Greater => {
+                self.say(ReplyTemplate::Until, &[&self.span(today, date, slots)?, &name])
+            }
         })
     }
 
@@ -78,18 +88,18 @@ impl<'a> Context<'a> {
         if let Some(year) = self.year(slots)?.filter(|_| !slots.has("month")) {
             let days = Date::new(year, 1, 1).map_err(|_| self.no_such_day())?.days_in_year();
             return Ok(self.say(
-                Reply::YearLength,
-                &[&year.to_string(), &self.wording().count(Reply::Days, days)],
+                ReplyTemplate::YearLength,
+                &[&year.to_string(), &self.wording().count(ReplyTemplate::Days, days)],
             ));
         }
         let month = slots.number("month").map_or(today.month(), |month| month as i8);
         let year = self.year(slots)?.unwrap_or(today.year() + i16::from(month < today.month()));
         let first = Date::new(year, month, 1).map_err(|_| self.no_such_day())?;
         let wording = self.wording();
-        let days = wording.count(Reply::Days, first.days_in_month());
+        let days = wording.count(ReplyTemplate::Days, first.days_in_month());
         Ok(self.say(
-            Reply::MonthLength,
-            &[&wording.count(Reply::Month, month), &year.to_string(), &days],
+            ReplyTemplate::MonthLength,
+            &[&wording.count(ReplyTemplate::Month, month), &year.to_string(), &days],
         ))
     }
 
@@ -103,19 +113,25 @@ impl<'a> Context<'a> {
         let (date, name) = dates.filter(|(date, _)| *date > today).min()?;
         let wording = self.wording();
         let days = self.span(today, date, &Slots::default()).ok()?;
-        Some(self.say(Reply::UpcomingHoliday, &[name, &wording.date(Reply::FullDate, date), &days]))
+        Some(self.say(
+            ReplyTemplate::UpcomingHoliday,
+            &[name, &wording.date(ReplyTemplate::FullDate, date), &days],
+        ))
     }
 
     pub(super) fn leap_year(self, slots: &Slots) -> Answer {
         let is_leap = |year: &i16| Date::new(*year, 2, 29).is_ok();
         let this_year = self.today().year();
         let (reply, year) = if slots.has("past") {
-            (Reply::LastLeap, (0..this_year).rev().find(is_leap))
+            (ReplyTemplate::LastLeap, (0..this_year).rev().find(is_leap))
         } else if slots.has("next") {
-            (Reply::NextLeap, (this_year + 1..=Date::MAX.year()).find(is_leap))
+            (ReplyTemplate::NextLeap, (this_year + 1..=Date::MAX.year()).find(is_leap))
         } else {
             let year = self.year(slots)?.unwrap_or(this_year);
-            (if is_leap(&year) { Reply::IsLeap } else { Reply::IsNotLeap }, Some(year))
+            (
+                if is_leap(&year) { ReplyTemplate::IsLeap } else { ReplyTemplate::IsNotLeap },
+                Some(year),
+            )
         };
         Ok(self.say(reply, &[&year.ok_or_else(|| self.no_such_day())?.to_string()]))
     }
@@ -155,7 +171,7 @@ impl<'a> Context<'a> {
             None => ahead.find(|&date| date > start || date == start && !said.has("next")),
         };
         found.ok_or_else(|| match holiday {
-            Some(holiday) => self.say(Reply::HolidayUnknown, &[&holiday.name]),
+            Some(holiday) => self.say(ReplyTemplate::HolidayUnknown, &[&holiday.name]),
             None => self.no_such_day(),
         })
     }
@@ -176,7 +192,7 @@ impl<'a> Context<'a> {
             Some(year) if year.fract() == 0.0 && (FIRST_YEAR..9990.0).contains(&year) => {
                 Ok(Some(year as i16))
             }
-            Some(_) => Err(self.say(Reply::YearOutOfRange, &[])),
+            Some(_) => Err(self.say(ReplyTemplate::YearOutOfRange, &[])),
         }
     }
 
@@ -205,18 +221,18 @@ impl<'a> Context<'a> {
         };
         let span = a.min(b).until((largest, a.max(b))).map_err(|_| self.no_such_day())?;
         let counts = [
-            (Reply::Years, i64::from(span.get_years())),
-            (Reply::Months, i64::from(span.get_months())),
-            (Reply::Weeks, i64::from(span.get_weeks())),
-            (Reply::Days, i64::from(span.get_days())),
+            (ReplyTemplate::Years, i64::from(span.get_years())),
+            (ReplyTemplate::Months, i64::from(span.get_months())),
+            (ReplyTemplate::Weeks, i64::from(span.get_weeks())),
+            (ReplyTemplate::Days, i64::from(span.get_days())),
         ];
         let wording = self.wording();
         let parts = counts.into_iter().filter(|(_, count)| *count > 0);
         let parts: Vec<_> = parts.map(|(unit, count)| wording.count(unit, count)).collect();
         Ok(if parts.is_empty() {
-            wording.count(Reply::Days, 0)
+            wording.count(ReplyTemplate::Days, 0)
         } else {
-            wording.list(&parts, Reply::Units)
+            wording.list(&parts, ReplyTemplate::Units)
         })
     }
 
@@ -229,6 +245,6 @@ impl<'a> Context<'a> {
     }
 
     fn no_such_day(self) -> String {
-        self.say(Reply::NoSuchTime, &[])
+        self.say(ReplyTemplate::NoSuchTime, &[])
     }
 }

@@ -1,38 +1,39 @@
 //! Remembering, recalling and forgetting what the user asks to have kept.
 
-use super::{Context, Decision, MAX_LISTED, Outcome, Request};
+use super::{Decision, IntentRequest, MAX_LISTED, SkillContext, SkillOutcome};
 use crate::intent::Intent;
-use crate::language::{Reply, starts_with_any};
+use crate::language::{ReplyTemplate, starts_with_any};
 use crate::notebook::{Contents, Edit, Erase};
 use crate::topic::Subject;
 
-impl Context<'_> {
-    pub(super) fn remember(self, request: &Request, contents: &Contents) -> Option<Decision> {
+impl SkillContext<'_> {
+    pub(super) fn remember(self, request: &IntentRequest, contents: &Contents) -> Option<Decision> {
         let fact = request.slots.text("fact")?;
         // "Remember when we met?" tells nothing.
         if starts_with_any(fact, &self.words().not_first_in_facts) && request.slots.has("implied") {
             return None;
         }
-        let reply = self.wording().fact(fact, Reply::Remembered, Reply::RememberedQuote);
-        let outcome = Outcome::about(reply, Subject::Fact(fact.into()));
+        let reply =
+            self.wording().fact(fact, ReplyTemplate::Remembered, ReplyTemplate::RememberedQuote);
+        let outcome = SkillOutcome::about(reply, Subject::Fact(fact.into()));
         Some(self.writing(contents, Edit::Remember(fact.into()), outcome))
     }
 
-    pub(super) fn recall(self, request: &Request, contents: &Contents) -> Option<Decision> {
+    pub(super) fn recall(self, request: &IntentRequest, contents: &Contents) -> Option<Decision> {
         let facts = self.fitting_facts(request, contents);
         let mut sentences: Vec<_> =
             facts.iter().take(MAX_LISTED).map(|fact| self.wording().recalled(fact)).collect();
         if facts.len() > MAX_LISTED {
-            sentences.push(self.wording().count(Reply::More, facts.len() - MAX_LISTED));
+            sentences.push(self.wording().count(ReplyTemplate::More, facts.len() - MAX_LISTED));
         }
         Some(Ok(match &facts[..] {
             [] => self.no_fact(request)?,
-            [fact] => Outcome::about(sentences.join(" "), Subject::Fact(fact.clone())),
+            [fact] => SkillOutcome::about(sentences.join(" "), Subject::Fact(fact.clone())),
             _ => sentences.join(" ").into(),
         }))
     }
 
-    pub(super) fn forget(self, request: &Request, contents: &Contents) -> Option<Decision> {
+    pub(super) fn forget(self, request: &IntentRequest, contents: &Contents) -> Option<Decision> {
         let slots = request.slots;
         let mut facts = self.fitting_facts(request, contents);
         if slots.has("follows") {
@@ -52,11 +53,12 @@ impl Context<'_> {
         Some(match &facts[..] {
             [] => Ok(self.no_fact(request)?),
             [fact] => {
-                let reply = self.wording().fact(fact, Reply::Forgot, Reply::ForgotQuote);
+                let reply =
+                    self.wording().fact(fact, ReplyTemplate::Forgot, ReplyTemplate::ForgotQuote);
                 self.writing(contents, Edit::Forget(facts), reply.into())
             }
             _ if slots.has("all") => {
-                let reply = self.wording().count(Reply::ForgotSeveral, facts.len());
+                let reply = self.wording().count(ReplyTemplate::ForgotSeveral, facts.len());
                 let edit = if slots.has("about") {
                     Edit::Forget(facts)
                 } else {
@@ -67,25 +69,32 @@ impl Context<'_> {
             _ => {
                 let options: Vec<_> =
                     facts.iter().take(MAX_LISTED).map(|fact| self.words().echo(fact)).collect();
-                let reply = self.say(Reply::AskWhich, &[&self.wording().list(&options, Reply::Or)]);
+                let reply = self.say(
+                    ReplyTemplate::AskWhich,
+                    &[&self.wording().list(&options, ReplyTemplate::Or)],
+                );
                 Err(request.ask(reply, Intent::AnswerFact, slots.without(&["words"]), None))
             }
         })
     }
 
     /// The newest first.
-    fn fitting_facts(self, request: &Request, contents: &Contents) -> Vec<String> {
+    fn fitting_facts(self, request: &IntentRequest, contents: &Contents) -> Vec<String> {
         let about = request.slots.text("about");
         let fits = |fact: &&String| about.is_none_or(|about| self.words().mentions(fact, about));
         contents.facts.iter().rev().filter(fits).cloned().collect()
     }
 
     /// `None` where the request may be about something else, such as the conversation.
-    fn no_fact(self, request: &Request) -> Option<Outcome> {
+    fn no_fact(self, request: &IntentRequest) -> Option<SkillOutcome> {
         if request.slots.has("implied") {
             return None;
         }
-        let reply = if request.slots.has("about") { Reply::NoSuchFact } else { Reply::NoFacts };
+        let reply = if request.slots.has("about") {
+            ReplyTemplate::NoSuchFact
+        } else {
+            ReplyTemplate::NoFacts
+        };
         Some(self.say(reply, &[]).into())
     }
 }

@@ -1,8 +1,8 @@
 //! Completing a request from what was said before it.
 
 use super::dates::is_no_year;
-use super::{Context, Request};
-use crate::agenda::{Entry, Id};
+use super::{IntentRequest, SkillContext};
+use crate::agenda::{AgendaEntry, Id};
 use crate::intent::{Intent, Skill};
 use crate::language::starts_with_any;
 use crate::template::{Slots, Value};
@@ -30,7 +30,7 @@ pub(super) struct Completed {
     pub among: Option<Vec<Id>>,
 }
 
-impl Context<'_> {
+impl SkillContext<'_> {
     /// `None` if the request leans on a question or a topic that there is not.
     pub(super) fn complete(self, intent: Intent, slots: Slots) -> Option<Completed> {
         if intent.skill() == Some(Skill::Clock) && is_no_year(&slots) {
@@ -72,7 +72,8 @@ impl Context<'_> {
         }
         slots.0.extend(earlier.0);
         let among = question.among.clone();
-        let request = Request { intent: question.intent, slots: &slots, among: among.as_deref() };
+        let request =
+            IntentRequest { intent: question.intent, slots: &slots, among: among.as_deref() };
         if answer == Intent::AnswerWhich && self.matching(&request).is_empty() {
             return None;
         }
@@ -130,7 +131,7 @@ impl Context<'_> {
     /// "Cancel it" and "make it 12".
     fn same_entries(self, intent: Intent, mut slots: Slots) -> Option<Completed> {
         let Subject::Entries { ids, unit } = self.subject? else { return None };
-        let is_meant = |entry: &&Entry| ids.contains(&entry.id);
+        let is_meant = |entry: &&AgendaEntry| ids.contains(&entry.id);
         let is_alarm = self.agenda.entries().iter().find(is_meant)?.is_alarm();
         let mut fill = |slot: &str, value| slots.0.push((slot.into(), Value::Number(value)));
         if is_alarm {

@@ -1,8 +1,8 @@
 //! Named lists.
 
-use super::{Context, Decision, Outcome, Request, refuse};
+use super::{Decision, IntentRequest, SkillContext, SkillOutcome, refuse};
 use crate::intent::Intent;
-use crate::language::{Reply, is_among, starts_with_any};
+use crate::language::{ReplyTemplate, is_among, starts_with_any};
 use crate::notebook::{Contents, Edit, Erase, MAX_ITEM_CHARS, NotebookWrite};
 use crate::template::{Slots, Value, fold};
 use crate::topic::Subject;
@@ -10,7 +10,7 @@ use crate::topic::Subject;
 /// More items than this are counted, not read out.
 const MAX_READ: usize = 30;
 
-impl Context<'_> {
+impl SkillContext<'_> {
     /// Runs `decide` on what the notebook holds. With none to read, a request that would have
     /// been taken is refused.
     pub(super) fn with_notebook(
@@ -19,24 +19,29 @@ impl Context<'_> {
     ) -> Option<Decision> {
         let refusal = match self.notebook.map(|notebook| notebook.read()) {
             Some(Ok(contents)) => return decide(&contents),
-            Some(Err(_)) => Reply::NotebookUnreadable,
-            None => Reply::NotebookOff,
+            Some(Err(_)) => ReplyTemplate::NotebookUnreadable,
+            None => ReplyTemplate::NotebookOff,
         };
         decide(&Contents::default()).map(|_| Err(refuse(self.say(refusal, &[]))))
     }
 
     /// `outcome`, to be spoken once `edit` has been saved.
-    pub(super) fn writing(self, contents: &Contents, edit: Edit, outcome: Outcome) -> Decision {
+    pub(super) fn writing(
+        self,
+        contents: &Contents,
+        edit: Edit,
+        outcome: SkillOutcome,
+    ) -> Decision {
         if edit.applied_to(contents).is_err() {
-            return Err(refuse(self.say(Reply::NotebookFull, &[])));
+            return Err(refuse(self.say(ReplyTemplate::NotebookFull, &[])));
         }
         let write =
             self.notebook.map(|notebook| NotebookWrite { notebook: notebook.clone(), edit });
-        Ok(Outcome { write, ..outcome })
+        Ok(SkillOutcome { write, ..outcome })
     }
 
-    pub(super) fn list(self, request: &Request, contents: &Contents) -> Option<Decision> {
-        let Request { intent, slots, .. } = *request;
+    pub(super) fn list(self, request: &IntentRequest, contents: &Contents) -> Option<Decision> {
+        let IntentRequest { intent, slots, .. } = *request;
         if intent == Intent::WhichLists {
             return Some(Ok(self.which_lists(contents).into()));
         }
@@ -65,8 +70,11 @@ impl Context<'_> {
         let list =
             List { kept: contents.lists.get(&name).map_or(&[], Vec::as_slice), name, intent };
         if items.is_empty() && matches!(intent, Intent::AddItems | Intent::RemoveItems) {
-            let question =
-                if intent == Intent::AddItems { Reply::AskAdd } else { Reply::AskRemove };
+            let question = if intent == Intent::AddItems {
+                ReplyTemplate::AskAdd
+            } else {
+                ReplyTemplate::AskRemove
+            };
             let slots = Slots(vec![
                 ("list".into(), Value::Text(list.name)),
                 ("own".into(), Value::Number(1.0)),
@@ -83,11 +91,13 @@ impl Context<'_> {
             Intent::RemoveItems => self.remove_items(&list, &items, contents),
             Intent::FindItem => Ok(self.find_items(&list, items)),
             Intent::NewList if !contents.lists.contains_key(&list.name) => {
-                let outcome = list.outcome(self.say(Reply::ListMade, &[&list.name]), Vec::new());
+                let outcome =
+                    list.outcome(self.say(ReplyTemplate::ListMade, &[&list.name]), Vec::new());
                 self.writing(contents, Edit::Add { list: list.name, items }, outcome)
             }
             Intent::ClearList if contents.lists.contains_key(&list.name) => {
-                let outcome = list.outcome(self.say(Reply::ListCleared, &[&list.name]), Vec::new());
+                let outcome =
+                    list.outcome(self.say(ReplyTemplate::ListCleared, &[&list.name]), Vec::new());
                 self.writing(contents, Edit::Erase(Erase::List(list.name)), outcome)
             }
             _ => Ok(self.read_list(&list)),
@@ -95,8 +105,8 @@ impl Context<'_> {
     }
 
     /// `None` if they are only pointed at, and nothing was just named.
-    fn items(self, request: &Request, earlier: &[String]) -> Option<Vec<String>> {
-        let Request { intent, slots, .. } = *request;
+    fn items(self, request: &IntentRequest, earlier: &[String]) -> Option<Vec<String>> {
+        let IntentRequest { intent, slots, .. } = *request;
         let words = self.words();
         let Some(said) = slots.text("items") else { return Some(Vec::new()) };
         if said.split(' ').all(|word| is_among(word, &words.pronouns)) {
@@ -136,7 +146,7 @@ impl Context<'_> {
         Some(known.cloned().unwrap_or(said))
     }
 
-    fn is_own(self, name: &String, request: &Request, contents: &Contents) -> bool {
+    fn is_own(self, name: &String, request: &IntentRequest, contents: &Contents) -> bool {
         request.slots.has("own")
             || matches!(request.intent, Intent::AddItems | Intent::NewList)
             || contents.lists.contains_key(name)
@@ -157,15 +167,18 @@ impl Context<'_> {
 
     fn ask_which_list(
         self,
-        request: &Request,
+        request: &IntentRequest,
         items: &[String],
         contents: &Contents,
-    ) -> Box<Outcome> {
+    ) -> Box<SkillOutcome> {
         let names: Vec<_> = contents.lists.keys().cloned().collect();
         let reply = match request.intent {
-            Intent::NewList => self.say(Reply::AskListName, &[]),
-            _ if names.is_empty() => return refuse(self.say(Reply::NoLists, &[])),
-            _ => self.say(Reply::AskWhichList, &[&self.wording().list(&names, Reply::Or)]),
+            Intent::NewList => self.say(ReplyTemplate::AskListName, &[]),
+            _ if names.is_empty() => return refuse(self.say(ReplyTemplate::NoLists, &[])),
+            _ => self.say(
+                ReplyTemplate::AskWhichList,
+                &[&self.wording().list(&names, ReplyTemplate::Or)],
+            ),
         };
         let mut slots = Slots::default();
         if !items.is_empty() {
@@ -177,20 +190,26 @@ impl Context<'_> {
     fn which_lists(self, contents: &Contents) -> String {
         let names: Vec<_> = contents.lists.keys().cloned().collect();
         if names.is_empty() {
-            return self.say(Reply::NoLists, &[]);
+            return self.say(ReplyTemplate::NoLists, &[]);
         }
         let count = names.len().to_string();
-        self.say_for(Reply::Lists, &count, &[&count, &self.wording().list(&names, Reply::And)])
+        self.say_for(
+            ReplyTemplate::Lists,
+            &count,
+            &[&count, &self.wording().list(&names, ReplyTemplate::And)],
+        )
     }
 
     fn add_items(self, list: &List, items: Vec<String>, contents: &Contents) -> Decision {
         if items.iter().any(|item| item.chars().count() > MAX_ITEM_CHARS) {
-            return Err(refuse(self.wording().count(Reply::NameTooLong, MAX_ITEM_CHARS)));
+            return Err(refuse(self.wording().count(ReplyTemplate::NameTooLong, MAX_ITEM_CHARS)));
         }
         let is_kept = |item: &String| list.kept.iter().any(|kept| fold(kept) == fold(item));
         let (old, new): (Vec<_>, Vec<_>) = items.into_iter().partition(is_kept);
-        let reply =
-            self.about_items(list, [(Reply::ItemsAdded, &new), (Reply::ItemsAlready, &old)]);
+        let reply = self.about_items(
+            list,
+            [(ReplyTemplate::ItemsAdded, &new), (ReplyTemplate::ItemsAlready, &old)],
+        );
         if new.is_empty() {
             return Ok(list.outcome(reply, old));
         }
@@ -206,16 +225,20 @@ impl Context<'_> {
                 [] => absent.push(item.clone()),
                 [kept] => found.push(kept.clone()),
                 several => {
-                    let reply =
-                        self.say(Reply::AskWhich, &[&self.wording().list(several, Reply::Or)]);
+                    let reply = self.say(
+                        ReplyTemplate::AskWhich,
+                        &[&self.wording().list(several, ReplyTemplate::Or)],
+                    );
                     let slots = Slots(vec![("list".into(), Value::Text(list.name.clone()))]);
-                    let request = Request { intent: list.intent, slots: &slots, among: None };
+                    let request = IntentRequest { intent: list.intent, slots: &slots, among: None };
                     return Err(request.ask(reply, Intent::AnswerItems, slots.clone(), None));
                 }
             }
         }
-        let reply =
-            self.about_items(list, [(Reply::ItemsRemoved, &found), (Reply::ItemsAbsent, &absent)]);
+        let reply = self.about_items(
+            list,
+            [(ReplyTemplate::ItemsRemoved, &found), (ReplyTemplate::ItemsAbsent, &absent)],
+        );
         if found.is_empty() {
             return Ok(list.outcome(reply, absent));
         }
@@ -223,26 +246,29 @@ impl Context<'_> {
         self.writing(contents, edit, list.outcome(reply, found))
     }
 
-    fn find_items(self, list: &List, items: Vec<String>) -> Outcome {
+    fn find_items(self, list: &List, items: Vec<String>) -> SkillOutcome {
         let found: Vec<_> = items.iter().flat_map(|item| self.like(item, list.kept)).collect();
         let mut absent = items.clone();
         absent.retain(|item| self.like(item, list.kept).is_empty());
-        let reply =
-            self.about_items(list, [(Reply::ItemsFound, &found), (Reply::ItemsAbsent, &absent)]);
+        let reply = self.about_items(
+            list,
+            [(ReplyTemplate::ItemsFound, &found), (ReplyTemplate::ItemsAbsent, &absent)],
+        );
         list.outcome(reply, items)
     }
 
-    fn read_list(self, list: &List) -> Outcome {
+    fn read_list(self, list: &List) -> SkillOutcome {
         if list.kept.is_empty() {
-            return list.outcome(self.say(Reply::ListEmpty, &[&list.name]), Vec::new());
+            return list.outcome(self.say(ReplyTemplate::ListEmpty, &[&list.name]), Vec::new());
         }
         let count = list.kept.len().to_string();
         let read = self.spoken(&list.kept[..list.kept.len().min(MAX_READ)]);
-        let mut reply = self.say_for(Reply::ListItems, &count, &[&count, &read, &list.name]);
+        let mut reply =
+            self.say_for(ReplyTemplate::ListItems, &count, &[&count, &read, &list.name]);
         if list.kept.len() > MAX_READ {
             reply = format!(
                 "{reply} {}",
-                self.wording().count(Reply::More, list.kept.len() - MAX_READ)
+                self.wording().count(ReplyTemplate::More, list.kept.len() - MAX_READ)
             );
         }
         list.outcome(reply, Vec::new())
@@ -257,7 +283,7 @@ impl Context<'_> {
     }
 
     /// A sentence for each group that has items.
-    fn about_items(self, list: &List, groups: [(Reply, &Vec<String>); 2]) -> String {
+    fn about_items(self, list: &List, groups: [(ReplyTemplate, &Vec<String>); 2]) -> String {
         let mut sentences = Vec::new();
         for (reply, items) in groups {
             if !items.is_empty() {
@@ -269,7 +295,7 @@ impl Context<'_> {
 
     fn spoken(self, items: &[String]) -> String {
         let items: Vec<_> = items.iter().map(|item| self.words().echo(item)).collect();
-        self.wording().list(&items, Reply::And)
+        self.wording().list(&items, ReplyTemplate::And)
     }
 }
 
@@ -281,7 +307,10 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn outcome(&self, reply: String, items: Vec<String>) -> Outcome {
-        Outcome::about(reply, Subject::List { name: self.name.clone(), intent: self.intent, items })
+    fn outcome(&self, reply: String, items: Vec<String>) -> SkillOutcome {
+        SkillOutcome::about(
+            reply,
+            Subject::List { name: self.name.clone(), intent: self.intent, items },
+        )
     }
 }

@@ -14,13 +14,13 @@ mod spell;
 mod sums;
 mod zones;
 
-use crate::agenda::{Agenda, Change, Entry, Id, Schedule, State};
+use crate::agenda::{Agenda, AgendaEntry, Change, EntryState, Id, Schedule};
 use crate::calendar;
 use crate::intent::{Intent, Skill};
-use crate::language::{Language, Reading, Reply, Wording, Words, is_among};
+use crate::language::{Language, PhraseMatch, ReplyTemplate, ReplyWriter, WordLists, is_among};
 use crate::notebook::Notebook;
 use crate::now::Now;
-use crate::plan::{Outcome, Plan};
+use crate::plan::{Plan, SkillOutcome};
 use crate::template::Slots;
 use crate::topic::{Question, Subject};
 use follow::Completed;
@@ -30,7 +30,7 @@ const MAX_LISTED: usize = 5;
 
 /// All that a reply may depend on.
 #[derive(Clone, Copy)]
-pub(crate) struct Context<'a> {
+pub(crate) struct SkillContext<'a> {
     pub language: &'a Language,
     pub agenda: &'a Agenda,
     pub notebook: Option<&'a Notebook>,
@@ -43,7 +43,7 @@ pub(crate) struct Context<'a> {
 
 /// One reading of what the user said.
 #[derive(Clone, Copy)]
-struct Request<'a> {
+struct IntentRequest<'a> {
     intent: Intent,
     slots: &'a Slots,
     /// For an answer or a follow-up, the entries that it is about.
@@ -51,11 +51,11 @@ struct Request<'a> {
 }
 
 /// An outcome either way: `Err` is a refusal or a question, which lets `?` end a reply early.
-type Decision = Result<Outcome, Box<Outcome>>;
+type Decision = Result<SkillOutcome, Box<SkillOutcome>>;
 
-impl<'a> Context<'a> {
+impl<'a> SkillContext<'a> {
     /// `None` if this reading makes no sense now, such as "okay" while nothing rings.
-    pub fn plan(self, reading: Reading) -> Option<Plan> {
+    pub fn plan(self, reading: PhraseMatch) -> Option<Plan> {
         let holds = |slot, words| {
             let text = reading.slots.text(slot).unwrap_or_default();
             text.split(' ').any(|word| is_among(word, words))
@@ -68,7 +68,8 @@ impl<'a> Context<'a> {
             return None;
         }
         let Completed { intent, slots, among } = self.complete(reading.intent, reading.slots)?;
-        let decision = self.decide(&Request { intent, slots: &slots, among: among.as_deref() })?;
+        let decision =
+            self.decide(&IntentRequest { intent, slots: &slots, among: among.as_deref() })?;
         let mut outcome = decision.unwrap_or_else(|early| *early);
         if !outcome.changes.is_empty() {
             let ids = outcome.changes.iter().filter_map(Change::id).collect();
@@ -89,29 +90,30 @@ impl<'a> Context<'a> {
     /// A plan that does nothing but give an example of a request for `skill`.
     pub fn how_to_ask(self, skill: Skill, intent: Intent) -> Plan {
         let reply = match skill {
-            Skill::Timer => Reply::HowTimer,
-            Skill::Clock => Reply::HowClock,
-            Skill::Convert => Reply::HowConvert,
-            Skill::Sum => Reply::HowSum,
-            Skill::Spell => Reply::HowSpell,
-            Skill::Chance => Reply::HowChance,
-            Skill::List | Skill::Fact if self.notebook.is_none() => Reply::NotebookOff,
-            Skill::List => Reply::HowList,
-            Skill::Fact => Reply::HowFact,
+            Skill::Timer => ReplyTemplate::HowTimer,
+            Skill::Clock => ReplyTemplate::HowClock,
+            Skill::Convert => ReplyTemplate::HowConvert,
+            Skill::Sum => ReplyTemplate::HowSum,
+            Skill::Spell => ReplyTemplate::HowSpell,
+            Skill::Chance => ReplyTemplate::HowChance,
+            Skill::List | Skill::Fact if self.notebook.is_none() => ReplyTemplate::NotebookOff,
+            Skill::List => ReplyTemplate::HowList,
+            Skill::Fact => ReplyTemplate::HowFact,
         };
         let outcome = self.say(reply, &[]).into();
         Plan { intent, slots: Slots::default(), outcome, free_letters: 0, is_understood: false }
     }
 
-    fn decide(self, request: &Request) -> Option<Decision> {
+    fn decide(self, request: &IntentRequest) -> Option<Decision> {
         let say = |reply| Ok(self.say(reply, &[]).into());
-        let Request { intent, slots, .. } = *request;
+        let IntentRequest { intent, slots, .. } = *request;
         let is_timer = intent.skill() == Some(Skill::Timer);
         if is_timer && slots.has("implied") && self.matching(request).is_empty() {
             return None;
         }
-        let repeatable =
-            |reply| Ok(Outcome::about(reply, Subject::Request { intent, slots: slots.clone() }));
+        let repeatable = |reply| {
+            Ok(SkillOutcome::about(reply, Subject::Request { intent, slots: slots.clone() }))
+        };
         let told = |answer: Result<_, _>| repeatable(answer.unwrap_or_else(|refusal| refusal));
         Some(match intent {
             Intent::Dismiss => Ok(self.dismiss()?),
@@ -128,7 +130,7 @@ impl<'a> Context<'a> {
             Intent::Status => self.status(request),
             Intent::Time => {
                 let time = self.wording().clock(self.now.local().time());
-                repeatable(self.say(Reply::TimeNow, &[&time]))
+                repeatable(self.say(ReplyTemplate::TimeNow, &[&time]))
             }
             Intent::Date => repeatable(self.date(slots)),
             Intent::TimeIn => told(self.time_in(slots)),
@@ -158,13 +160,13 @@ impl<'a> Context<'a> {
             Intent::Remember => self.with_notebook(|kept| self.remember(request, kept))?,
             Intent::Recall => self.with_notebook(|kept| self.recall(request, kept))?,
             Intent::Forget => self.with_notebook(|kept| self.forget(request, kept))?,
-            Intent::Repeat => say(Reply::NothingToRepeat),
-            Intent::Louder => say(Reply::Louder),
-            Intent::Quieter => say(Reply::Quieter),
-            Intent::Faster => say(Reply::Faster),
-            Intent::Slower => say(Reply::Slower),
-            Intent::StartOver => say(Reply::StartedOver),
-            Intent::NeverMind => say(Reply::Okay),
+            Intent::Repeat => say(ReplyTemplate::NothingToRepeat),
+            Intent::Louder => say(ReplyTemplate::Louder),
+            Intent::Quieter => say(ReplyTemplate::Quieter),
+            Intent::Faster => say(ReplyTemplate::Faster),
+            Intent::Slower => say(ReplyTemplate::Slower),
+            Intent::StartOver => say(ReplyTemplate::StartedOver),
+            Intent::NeverMind => say(ReplyTemplate::Okay),
             // Answers and follow-ups have become the intents that they continue.
             _ => return None,
         })
@@ -173,61 +175,77 @@ impl<'a> Context<'a> {
     fn date(self, slots: &Slots) -> String {
         let today = self.now.local().date();
         let Some(date) = calendar::date(slots, today) else {
-            return self.say(Reply::NoSuchTime, &[]);
+            return self.say(ReplyTemplate::NoSuchTime, &[]);
         };
         let reply = match date.cmp(&today) {
-            _ if slots.has("ask_year") => Reply::YearNow,
-            _ if slots.has("ask_month") => Reply::MonthNow,
-            std::cmp::Ordering::Less => Reply::DatePast,
-            std::cmp::Ordering::Equal => Reply::DateToday,
-            std::cmp::Ordering::Greater => Reply::DateFuture,
+            _ if slots.has("ask_year") => ReplyTemplate::YearNow,
+            _ if slots.has("ask_month") => ReplyTemplate::MonthNow,
+            std::cmp::Ordering::Less => ReplyTemplate::DatePast,
+            std::cmp::Ordering::Equal => ReplyTemplate::DateToday,
+            std::cmp::Ordering::Greater => ReplyTemplate::DateFuture,
         };
         self.wording().date(reply, date)
     }
 
-    fn status(self, request: &Request) -> Decision {
+    fn status(self, request: &IntentRequest) -> Decision {
         let mut entries = self.found(request)?;
-        entries.sort_by_key(|entry| (entry.state == State::Paused, self.left_ms(entry)));
+        entries.sort_by_key(|entry| (entry.state == EntryState::Paused, self.left_ms(entry)));
         let ids = entries.iter().map(|entry| entry.id).collect();
-        Ok(Outcome::about(self.describe(&entries), Subject::Entries { ids, unit: "minutes" }))
+        Ok(SkillOutcome::about(self.describe(&entries), Subject::Entries { ids, unit: "minutes" }))
     }
 
     /// A sentence for each of the first few `entries`.
-    pub fn describe(self, entries: &[&Entry]) -> String {
+    pub fn describe(self, entries: &[&AgendaEntry]) -> String {
         let mut sentences: Vec<_> =
             entries.iter().take(MAX_LISTED).map(|e| self.sentence(e)).collect();
         if entries.len() > MAX_LISTED {
-            sentences.push(self.wording().count(Reply::More, entries.len() - MAX_LISTED));
+            sentences.push(self.wording().count(ReplyTemplate::More, entries.len() - MAX_LISTED));
         }
         sentences.join(" ")
     }
 
-    fn sentence(self, entry: &Entry) -> String {
+    fn sentence(self, entry: &AgendaEntry) -> String {
         let wording = self.wording();
         let (label, left) = (wording.label(entry), self.left_ms(entry));
-        let paused = entry.state == State::Paused;
+        let paused = entry.state == EntryState::Paused;
         match entry.schedule {
-            _ if entry.state == State::Missed => {
+            _ if entry.state == EntryState::Missed => {
                 // Seconds are noise once it is minutes ago.
                 let ago = left.saturating_neg();
                 let ago = if ago > 60_000 { ago - ago % 60_000 } else { ago };
-                self.say(Reply::Missed, &[&label, &wording.duration(ago)])
+                self.say(ReplyTemplate::Missed, &[&label, &wording.duration(ago)])
             }
             _ if entry.is_due() && entry.reminder => {
                 let task = entry.name.as_deref().unwrap_or_default();
-                capitalised(&wording.reminder(task, Reply::ReminderRinging, Reply::NoteRinging))
+                capitalised(&wording.reminder(
+                    task,
+                    ReplyTemplate::ReminderRinging,
+                    ReplyTemplate::NoteRinging,
+                ))
             }
-            Schedule::Timer { .. } if entry.is_due() => self.say(Reply::TimerRinging, &[&label]),
-            Schedule::Alarm { .. } if entry.is_due() => self.say(Reply::AlarmRinging, &[&label]),
+            Schedule::Timer { .. } if entry.is_due() => {
+                self.say(ReplyTemplate::TimerRinging, &[&label])
+            }
+            Schedule::Alarm { .. } if entry.is_due() => {
+                self.say(ReplyTemplate::AlarmRinging, &[&label])
+            }
             Schedule::Timer { .. } => {
-                let reply = if paused { Reply::PausedTimerStatus } else { Reply::TimerStatus };
+                let reply = if paused {
+                    ReplyTemplate::PausedTimerStatus
+                } else {
+                    ReplyTemplate::TimerStatus
+                };
                 self.say(reply, &[&label, &wording.duration(left)])
             }
             Schedule::Alarm { at, repeat } => {
-                let reply = if paused { Reply::PausedAlarmStatus } else { Reply::AlarmStatus };
+                let reply = if paused {
+                    ReplyTemplate::PausedAlarmStatus
+                } else {
+                    ReplyTemplate::AlarmStatus
+                };
                 let label = match entry.name {
                     Some(_) => label,
-                    None => wording.say(Reply::AlarmLabel, &[""]).trim().to_owned(),
+                    None => wording.say(ReplyTemplate::AlarmLabel, &[""]).trim().to_owned(),
                 };
                 self.say(reply, &[&label, &wording.when(at, repeat, self.now.local().date())])
             }
@@ -235,61 +253,62 @@ impl<'a> Context<'a> {
     }
 
     /// What the user has heard ringing. An entry that fell due in silence is not theirs to dismiss.
-    fn ringing(self) -> Vec<&'a Entry> {
+    fn ringing(self) -> Vec<&'a AgendaEntry> {
         self.agenda.entries().iter().filter(|entry| entry.announced).collect()
     }
 
-    fn dismiss(self) -> Option<Outcome> {
+    fn dismiss(self) -> Option<SkillOutcome> {
         let changes: Vec<_> =
             self.ringing().iter().map(|entry| Change::Dismiss(entry.id)).collect();
-        (!changes.is_empty()).then(|| done(self.say(Reply::Okay, &[]), changes))
+        (!changes.is_empty()).then(|| done(self.say(ReplyTemplate::Okay, &[]), changes))
     }
 
-    fn left_ms(self, entry: &Entry) -> i64 {
+    fn left_ms(self, entry: &AgendaEntry) -> i64 {
         self.agenda.left_ms(entry, self.now)
     }
 
-    fn wording(self) -> &'a Wording {
+    fn wording(self) -> &'a ReplyWriter {
         &self.language.wording
     }
 
-    fn words(self) -> &'a Words {
+    fn words(self) -> &'a WordLists {
         &self.language.wording.words
     }
 
     /// A whole sentence, which starts with a capital.
-    fn say(self, reply: Reply, values: &[&str]) -> String {
+    fn say(self, reply: ReplyTemplate, values: &[&str]) -> String {
         self.say_for(reply, "other", values)
     }
 
     /// The same, in its form for `count`.
-    fn say_for(self, reply: Reply, count: &str, values: &[&str]) -> String {
+    fn say_for(self, reply: ReplyTemplate, count: &str, values: &[&str]) -> String {
         capitalised(&self.wording().fill(reply, count, values))
     }
 }
 
-fn capitalised(text: &str) -> String {
+/// `text` with its first letter in upper case.
+pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-fn done(reply: String, changes: Vec<Change>) -> Outcome {
-    Outcome { changes, ..reply.into() }
+fn done(reply: String, changes: Vec<Change>) -> SkillOutcome {
+    SkillOutcome { changes, ..reply.into() }
 }
 
-fn refuse(reply: String) -> Box<Outcome> {
+fn refuse(reply: String) -> Box<SkillOutcome> {
     Box::new(reply.into())
 }
 
-impl Request<'_> {
+impl IntentRequest<'_> {
     fn ask(
         &self,
         reply: String,
         answered_by: Intent,
         slots: Slots,
         among: Option<Vec<Id>>,
-    ) -> Box<Outcome> {
+    ) -> Box<SkillOutcome> {
         let question = Question { intent: self.intent, slots, answered_by, among };
-        Box::new(Outcome::about(reply, Subject::Question(question)))
+        Box::new(SkillOutcome::about(reply, Subject::Question(question)))
     }
 }

@@ -1,23 +1,24 @@
 //! Setting reminders, for a clock time or after a while.
 
-use super::{Context, Decision, Request, done};
+use super::{Decision, IntentRequest, SkillContext, done};
 use crate::agenda::{Change, MAX_TIMER_MS, Schedule};
 use crate::calendar::{self, Weekdays};
 use crate::intent::Intent;
-use crate::language::{Reply, starts_with_any};
+use crate::language::{ReplyTemplate, starts_with_any};
 use crate::template::Value;
 
-impl Context<'_> {
-    pub(super) fn set_reminder(self, request: &Request) -> Decision {
+impl SkillContext<'_> {
+    pub(super) fn set_reminder(self, request: &IntentRequest) -> Decision {
         let time = request.slots.group("time");
         let has_time = request.slots.has("duration") || calendar::names_an_hour(&time);
         let Some(task) = self.task(request) else {
-            let question = if has_time { Reply::AskTask } else { Reply::AskTaskAndTime };
+            let question =
+                if has_time { ReplyTemplate::AskTask } else { ReplyTemplate::AskTaskAndTime };
             return Err(self.ask_for(request, question, Intent::AnswerTask));
         };
         if !has_time {
             let has_day = request.slots.has("time");
-            let question = if has_day { Reply::AskTime } else { Reply::AskWhen };
+            let question = if has_day { ReplyTemplate::AskTime } else { ReplyTemplate::AskWhen };
             return Err(self.ask_for(request, question, Intent::AnswerTime));
         }
         let mut slots = request.slots.without(&["task"]);
@@ -31,7 +32,7 @@ impl Context<'_> {
         if is_bare && (is_another_day || is_early && self.now.local().hour() >= 6) {
             slots.0.push(("time.daytime".into(), Value::Number(1.0)));
         }
-        let request = &Request { slots: &slots, ..*request };
+        let request = &IntentRequest { slots: &slots, ..*request };
         let schedule =
             match request.slots.seconds("duration").map(|seconds| (seconds * 1000.0) as i64) {
                 // Too long for a timer, so it goes by the calendar.
@@ -52,7 +53,7 @@ impl Context<'_> {
     }
 
     /// What is stored: "call home", or with its lead, "about the dentist".
-    fn task(self, request: &Request) -> Option<String> {
+    fn task(self, request: &IntentRequest) -> Option<String> {
         let leads = &self.words().reminder_leads;
         if let Some(task) = request.slots.text("task") {
             return Some(task.into());

@@ -1,19 +1,19 @@
 //! Working out which timers or alarms the user means.
 
-use super::{Context, MAX_LISTED, Outcome, Request, refuse};
-use crate::agenda::{Entry, Schedule, State};
+use super::{IntentRequest, MAX_LISTED, SkillContext, SkillOutcome, refuse};
+use crate::agenda::{AgendaEntry, EntryState, Schedule};
 use crate::calendar::{self, Weekdays};
 use crate::intent::Intent;
-use crate::language::{Reply, sound_alike};
+use crate::language::{ReplyTemplate, sound_alike};
 use crate::template::{Slots, fold};
 use crate::topic::Subject;
 
 /// The slots that pick among entries.
 pub(super) const SELECTORS: [&str; 5] = ["name", "about", "length", "at", "position"];
 
-impl<'a> Context<'a> {
-    fn of_kind(self, request: &Request) -> Vec<&'a Entry> {
-        let is_meant = |entry: &&Entry| match request.among {
+impl<'a> SkillContext<'a> {
+    fn of_kind(self, request: &IntentRequest) -> Vec<&'a AgendaEntry> {
+        let is_meant = |entry: &&AgendaEntry| match request.among {
             Some(ids) => ids.contains(&entry.id),
             None if request.slots.has("reminder") => entry.reminder,
             // Cancelling every alarm must not lose a reminder.
@@ -24,7 +24,7 @@ impl<'a> Context<'a> {
     }
 
     /// Every entry that fits the request's description.
-    pub(super) fn matching(self, request: &Request) -> Vec<&'a Entry> {
+    pub(super) fn matching(self, request: &IntentRequest) -> Vec<&'a AgendaEntry> {
         let slots = request.slots;
         let mut entries = self.of_kind(request);
         if let Some(name) = slots.text("name").or(slots.text("about")) {
@@ -44,10 +44,12 @@ impl<'a> Context<'a> {
             }
         }
         match request.intent {
-            Intent::Resume if slots.has("implied") => entries.retain(|e| e.state == State::Paused),
+            Intent::Resume if slots.has("implied") => {
+                entries.retain(|e| e.state == EntryState::Paused)
+            }
             _ if slots.has("position") => {}
-            Intent::Resume => prefer(&mut entries, |entry| entry.state == State::Paused),
-            Intent::Pause => prefer(&mut entries, |entry| entry.state != State::Paused),
+            Intent::Resume => prefer(&mut entries, |entry| entry.state == EntryState::Paused),
+            Intent::Pause => prefer(&mut entries, |entry| entry.state != EntryState::Paused),
             Intent::Status => {}
             _ if slots.has("all") => {}
             _ => prefer(&mut entries, |entry| entry.announced),
@@ -58,7 +60,7 @@ impl<'a> Context<'a> {
         entries.get(index as usize).filter(|_| index >= 0.0).copied().into_iter().collect()
     }
 
-    fn fits(self, entry: &Entry, slots: &Slots) -> bool {
+    fn fits(self, entry: &AgendaEntry, slots: &Slots) -> bool {
         let schedule = match (entry.schedule, self.now.local_in(self.left_ms(entry))) {
             // "Today's reminders" include the one in ten minutes.
             (Schedule::Timer { .. }, Some(at)) if slots.has("reminder") && slots.has("at") => {
@@ -93,35 +95,38 @@ impl<'a> Context<'a> {
     }
 
     /// At least one entry, or else a sentence that says what there is.
-    pub(super) fn found(self, request: &Request) -> Result<Vec<&'a Entry>, Box<Outcome>> {
+    pub(super) fn found(
+        self,
+        request: &IntentRequest,
+    ) -> Result<Vec<&'a AgendaEntry>, Box<SkillOutcome>> {
         let entries = self.matching(request);
         if !entries.is_empty() {
             return Ok(entries);
         }
         let (none, no_such) = if request.slots.has("reminder") {
-            (Reply::NoReminders, Reply::NoSuchReminder)
+            (ReplyTemplate::NoReminders, ReplyTemplate::NoSuchReminder)
         } else if request.slots.has("alarm") {
-            (Reply::NoAlarms, Reply::NoSuchAlarm)
+            (ReplyTemplate::NoAlarms, ReplyTemplate::NoSuchAlarm)
         } else {
-            (Reply::NoTimers, Reply::NoSuchTimer)
+            (ReplyTemplate::NoTimers, ReplyTemplate::NoSuchTimer)
         };
         Err(refuse(match &self.of_kind(request)[..] {
             [] => self.say(none, &[]),
-            others => self.say(no_such, &[&self.options(others, Reply::And)]),
+            others => self.say(no_such, &[&self.options(others, ReplyTemplate::And)]),
         }))
     }
 
     /// The one entry that is meant, or else a question.
-    pub(super) fn one(self, request: &Request) -> Result<&'a Entry, Box<Outcome>> {
+    pub(super) fn one(self, request: &IntentRequest) -> Result<&'a AgendaEntry, Box<SkillOutcome>> {
         let entries = self.found(request)?;
         if let [entry] = entries[..] {
             return Ok(entry);
         }
-        let label = |entry: &&Entry| self.wording().label(entry);
+        let label = |entry: &&AgendaEntry| self.wording().label(entry);
         let reply = if entries.iter().all(|entry| label(entry) == label(&entries[0])) {
-            self.wording().count(Reply::AskPosition, entries.len())
+            self.wording().count(ReplyTemplate::AskPosition, entries.len())
         } else {
-            self.say(Reply::AskWhich, &[&self.options(&entries, Reply::Or)])
+            self.say(ReplyTemplate::AskWhich, &[&self.options(&entries, ReplyTemplate::Or)])
         };
         let slots = request.slots.without(&SELECTORS).without(&["all"]);
         Err(request.ask(
@@ -133,19 +138,23 @@ impl<'a> Context<'a> {
     }
 
     /// Every entry that fits if the user said "all", and otherwise one.
-    pub(super) fn chosen(self, request: &Request) -> Result<Vec<&'a Entry>, Box<Outcome>> {
+    pub(super) fn chosen(
+        self,
+        request: &IntentRequest,
+    ) -> Result<Vec<&'a AgendaEntry>, Box<SkillOutcome>> {
         if request.slots.has("all") { self.found(request) } else { Ok(vec![self.one(request)?]) }
     }
 
-    fn options(self, entries: &[&Entry], joiner: Reply) -> String {
+    fn options(self, entries: &[&AgendaEntry], joiner: ReplyTemplate) -> String {
         let wording = self.wording();
-        let option = |entry: &&Entry| wording.say(Reply::Option, &[&wording.label(entry)]);
+        let option =
+            |entry: &&AgendaEntry| wording.say(ReplyTemplate::Option, &[&wording.label(entry)]);
         wording.list(&entries.iter().take(MAX_LISTED).map(option).collect::<Vec<_>>(), joiner)
     }
 }
 
 /// Keeps only the preferred entries, if there are any.
-fn prefer(entries: &mut Vec<&Entry>, preferred: impl Fn(&Entry) -> bool) {
+fn prefer(entries: &mut Vec<&AgendaEntry>, preferred: impl Fn(&AgendaEntry) -> bool) {
     if entries.iter().any(|entry| preferred(entry)) {
         entries.retain(|entry| preferred(entry));
     }

@@ -2,22 +2,24 @@
 
 use jiff::civil::DateTime;
 
-use super::{Context, Decision, Outcome, Request, done, refuse};
-use crate::agenda::{Change, Entry, MAX_ENTRIES, MAX_NAME_CHARS, MAX_TIMER_MS, Schedule, State};
+use super::{Decision, IntentRequest, SkillContext, SkillOutcome, done, refuse};
+use crate::agenda::{
+    AgendaEntry, Change, EntryState, MAX_ENTRIES, MAX_NAME_CHARS, MAX_TIMER_MS, Schedule,
+};
 use crate::calendar::{self, BadTime, Weekdays};
 use crate::intent::Intent;
-use crate::language::Reply;
+use crate::language::ReplyTemplate;
 
 const SNOOZE_MS: i64 = 9 * 60_000;
 
-impl Context<'_> {
-    pub(super) fn set_timer(self, request: &Request) -> Decision {
+impl SkillContext<'_> {
+    pub(super) fn set_timer(self, request: &IntentRequest) -> Decision {
         let ms = self.duration_ms(request)?;
         let entry = self.new_entry(request, Schedule::Timer { length_ms: ms, left_ms: ms })?;
         Ok(done(self.confirmation(&entry), vec![Change::Add(entry)]))
     }
 
-    pub(super) fn set_alarm(self, request: &Request) -> Decision {
+    pub(super) fn set_alarm(self, request: &IntentRequest) -> Decision {
         let repeat = Weekdays::repeating(&request.slots.group("time"));
         let at = self.alarm_time(request)?;
         let entry = self.new_entry(request, Schedule::Alarm { at, repeat })?;
@@ -25,7 +27,7 @@ impl Context<'_> {
     }
 
     /// `None` if nothing is ringing.
-    pub(super) fn snooze(self, request: &Request) -> Option<Decision> {
+    pub(super) fn snooze(self, request: &IntentRequest) -> Option<Decision> {
         let ringing = self.ringing();
         let snooze = || {
             let said = request.slots.has("duration");
@@ -41,74 +43,78 @@ impl Context<'_> {
                     // A copy, so that the other days keep their time.
                     Schedule::Alarm { .. } => {
                         added += 1;
-                        let (state, announced) = (State::Waiting, false);
-                        let copy = Entry { schedule: later, state, announced, ..entry.clone() };
+                        let (state, announced) = (EntryState::Waiting, false);
+                        let copy =
+                            AgendaEntry { schedule: later, state, announced, ..entry.clone() };
                         changes.extend([Change::Dismiss(entry.id), Change::Add(copy)]);
                     }
                 }
             }
             self.room_for(added)?;
-            Ok(done(self.say(Reply::Snoozed, &[&self.wording().duration(ms)]), changes))
+            Ok(done(self.say(ReplyTemplate::Snoozed, &[&self.wording().duration(ms)]), changes))
         };
         (!ringing.is_empty()).then(snooze)
     }
 
     /// The `duration` slot, within the limits, or else a question or refusal.
-    pub(super) fn duration_ms(self, request: &Request) -> Result<i64, Box<Outcome>> {
+    pub(super) fn duration_ms(self, request: &IntentRequest) -> Result<i64, Box<SkillOutcome>> {
         let Some(seconds) = request.slots.seconds("duration") else {
-            return Err(self.ask_for(request, Reply::AskDuration, Intent::AnswerDuration));
+            return Err(self.ask_for(request, ReplyTemplate::AskDuration, Intent::AnswerDuration));
         };
         self.within_limits((seconds.round() * 1000.0) as i64)
     }
 
-    pub(super) fn within_limits(self, ms: i64) -> Result<i64, Box<Outcome>> {
+    pub(super) fn within_limits(self, ms: i64) -> Result<i64, Box<SkillOutcome>> {
         match ms {
-            ..=0 => Err(refuse(self.say(Reply::TooShort, &[]))),
+            ..=0 => Err(refuse(self.say(ReplyTemplate::TooShort, &[]))),
             1..=MAX_TIMER_MS => Ok(ms),
-            _ => Err(refuse(self.say(Reply::TooLong, &[&self.wording().duration(MAX_TIMER_MS)]))),
+            _ => Err(refuse(
+                self.say(ReplyTemplate::TooLong, &[&self.wording().duration(MAX_TIMER_MS)]),
+            )),
         }
     }
 
-    pub(super) fn alarm_time(self, request: &Request) -> Result<DateTime, Box<Outcome>> {
+    pub(super) fn alarm_time(self, request: &IntentRequest) -> Result<DateTime, Box<SkillOutcome>> {
         if request.slots.has("duration") {
             return self.local_in(self.duration_ms(request)?);
         }
         let time = request.slots.group("time");
         if !calendar::names_an_hour(&time) {
-            return Err(self.ask_for(request, Reply::AskTime, Intent::AnswerTime));
+            return Err(self.ask_for(request, ReplyTemplate::AskTime, Intent::AnswerTime));
         }
         calendar::first_ring(&time, request.slots.has("wake"), self.now).map_err(|bad| match bad {
-            BadTime::Impossible => refuse(self.say(Reply::NoSuchTime, &[])),
-            BadTime::Passed => refuse(self.say(Reply::TimePassed, &[])),
+            BadTime::Impossible => refuse(self.say(ReplyTemplate::NoSuchTime, &[])),
+            BadTime::Passed => refuse(self.say(ReplyTemplate::TimePassed, &[])),
         })
     }
 
-    pub(super) fn local_in(self, ms: i64) -> Result<DateTime, Box<Outcome>> {
-        self.now.local_in(ms).ok_or_else(|| refuse(self.say(Reply::NoSuchTime, &[])))
+    pub(super) fn local_in(self, ms: i64) -> Result<DateTime, Box<SkillOutcome>> {
+        self.now.local_in(ms).ok_or_else(|| refuse(self.say(ReplyTemplate::NoSuchTime, &[])))
     }
 
     /// The sentence that says when `entry` will ring.
-    pub(super) fn confirmation(self, entry: &Entry) -> String {
+    pub(super) fn confirmation(self, entry: &AgendaEntry) -> String {
         let wording = self.wording();
         let (detail, plain, named) = match entry.schedule {
             Schedule::Timer { length_ms, .. } => {
-                (wording.duration(length_ms), Reply::TimerSet, Reply::NamedTimerSet)
+                (wording.duration(length_ms), ReplyTemplate::TimerSet, ReplyTemplate::NamedTimerSet)
             }
             Schedule::Alarm { at, repeat } => {
                 let when = wording.when(at, repeat, self.now.local().date());
-                (when, Reply::AlarmSet, Reply::NamedAlarmSet)
+                (when, ReplyTemplate::AlarmSet, ReplyTemplate::NamedAlarmSet)
             }
         };
         match &entry.name {
             Some(task) if entry.reminder => {
                 let said = self.words().echo(task);
                 match (entry.is_alarm(), wording.is_note(task)) {
-                    (false, false) => self.say(Reply::ReminderSet, &[&said, &detail]),
-                    (false, true) => self.say(Reply::ReminderIn, &[&said, &detail]),
-                    (true, false) => {
-                        self.say(Reply::ReminderAt, &[&wording.say(Reply::ToDo, &[&said]), &detail])
-                    }
-                    (true, true) => self.say(Reply::ReminderAt, &[&said, &detail]),
+                    (false, false) => self.say(ReplyTemplate::ReminderSet, &[&said, &detail]),
+                    (false, true) => self.say(ReplyTemplate::ReminderIn, &[&said, &detail]),
+                    (true, false) => self.say(
+                        ReplyTemplate::ReminderAt,
+                        &[&wording.say(ReplyTemplate::ToDo, &[&said]), &detail],
+                    ),
+                    (true, true) => self.say(ReplyTemplate::ReminderAt, &[&said, &detail]),
                 }
             }
             Some(_) => self.say(named, &[&wording.label(entry), &detail]),
@@ -118,39 +124,39 @@ impl Context<'_> {
 
     pub(super) fn ask_for(
         self,
-        request: &Request,
-        question: Reply,
+        request: &IntentRequest,
+        question: ReplyTemplate,
         answer: Intent,
-    ) -> Box<Outcome> {
+    ) -> Box<SkillOutcome> {
         let among = request.among.map(<[_]>::to_vec);
         request.ask(self.say(question, &[]), answer, request.slots.clone(), among)
     }
 
     pub(super) fn new_entry(
         self,
-        request: &Request,
+        request: &IntentRequest,
         schedule: Schedule,
-    ) -> Result<Entry, Box<Outcome>> {
+    ) -> Result<AgendaEntry, Box<SkillOutcome>> {
         self.room_for(1)?;
         let task = request.slots.text("task");
         let name = task.or(request.slots.text("name"));
         if name.is_some_and(|name| name.chars().count() > MAX_NAME_CHARS) {
-            return Err(refuse(self.wording().count(Reply::NameTooLong, MAX_NAME_CHARS)));
+            return Err(refuse(self.wording().count(ReplyTemplate::NameTooLong, MAX_NAME_CHARS)));
         }
-        Ok(Entry {
+        Ok(AgendaEntry {
             id: 0,
             name: name.map(Into::into),
             reminder: task.is_some(),
             language: self.language.code.clone(),
             schedule,
-            state: State::Waiting,
+            state: EntryState::Waiting,
             announced: false,
         })
     }
 
-    fn room_for(self, count: usize) -> Result<(), Box<Outcome>> {
+    fn room_for(self, count: usize) -> Result<(), Box<SkillOutcome>> {
         if self.agenda.entries().len() + count > MAX_ENTRIES {
-            return Err(refuse(self.wording().count(Reply::TooMany, MAX_ENTRIES)));
+            return Err(refuse(self.wording().count(ReplyTemplate::TooMany, MAX_ENTRIES)));
         }
         Ok(())
     }

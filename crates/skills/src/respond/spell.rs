@@ -1,16 +1,16 @@
 //! Spelling a word, and counting its letters.
 
-use super::{Context, Outcome};
+use super::{SkillContext, SkillOutcome};
 use crate::intent::Intent;
-use crate::language::{Reply, is_among};
+use crate::language::{ReplyTemplate, is_among};
 use crate::template::{Slots, Value};
 use crate::topic::Subject;
 
 const MAX_LETTERS: usize = 50;
 
-impl Context<'_> {
+impl SkillContext<'_> {
     /// `None` if no word is named, as in "spell it" out of the blue.
-    pub(super) fn spell(self, intent: Intent, slots: &Slots) -> Option<Outcome> {
+    pub(super) fn spell(self, intent: Intent, slots: &Slots) -> Option<SkillOutcome> {
         let earlier = match self.subject {
             Some(Subject::Request { intent: Intent::Spell | Intent::CountLetters, slots }) => {
                 slots.text("word")
@@ -32,22 +32,22 @@ impl Context<'_> {
         }
         let wording = self.wording();
         let reply = if intent == Intent::Spell {
-            let mut reply = Reply::Spelled;
+            let mut reply = ReplyTemplate::Spelled;
             if slots.has("backwards") {
                 letters.reverse();
-                reply = Reply::SpelledBackwards;
+                reply = ReplyTemplate::SpelledBackwards;
             }
-            self.say(reply, &[word, &wording.list(&letters, Reply::Comma)])
+            self.say(reply, &[word, &wording.list(&letters, ReplyTemplate::Comma)])
         } else if let Some(said) = slots.text("letter") {
             let letter = self.letter(said)?;
             let count = letters.iter().filter(|own| **own == letter).count().to_string();
-            self.say_for(Reply::LetterCount, &count, &[&count, &letter, word])
+            self.say_for(ReplyTemplate::LetterCount, &count, &[&count, &letter, word])
         } else {
             let count = letters.len().to_string();
-            self.say_for(Reply::WordLength, &count, &[&count, word])
+            self.say_for(ReplyTemplate::WordLength, &count, &[&count, word])
         };
         let slots = Slots(vec![("word".into(), Value::Text(word.into()))]);
-        Some(Outcome::about(reply, Subject::Request { intent, slots }))
+        Some(SkillOutcome::about(reply, Subject::Request { intent, slots }))
     }
 
     /// The letter of "r", "r's" or "rs".

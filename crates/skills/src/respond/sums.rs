@@ -1,9 +1,9 @@
 //! Sums, tips and splits.
 
-use super::{Context, Outcome};
+use super::{SkillContext, SkillOutcome};
 use crate::arithmetic;
 use crate::evaluate::{NoValue, evaluate, literal};
-use crate::language::{Digits, Reply};
+use crate::language::{Digits, ReplyTemplate};
 use crate::template::Slots;
 use crate::topic::{Bill, Subject};
 
@@ -14,8 +14,8 @@ const USUAL_TIP_PERCENT: f64 = 20.0;
 /// In the order of the forms of the reply `money`.
 const CURRENCY_SIGNS: [char; 4] = ['$', '€', '£', '₩'];
 
-impl Context<'_> {
-    pub(super) fn calculate(self, slots: &Slots) -> Option<Outcome> {
+impl SkillContext<'_> {
+    pub(super) fn calculate(self, slots: &Slots) -> Option<SkillOutcome> {
         let previous = self.previous_number();
         if slots.has("divisible") {
             return self.divisible(slots);
@@ -38,10 +38,13 @@ impl Context<'_> {
             None => wording.result(value),
         };
         if is_percent {
-            text = wording.say(Reply::Percent, &[&text]);
+            text = wording.say(ReplyTemplate::Percent, &[&text]);
         }
-        let reply = self.say(if is_exact { Reply::Result } else { Reply::RoundedResult }, &[&text]);
-        Some(Outcome::about(reply, Subject::Number { value, currency }))
+        let reply = self.say(
+            if is_exact { ReplyTemplate::Result } else { ReplyTemplate::RoundedResult },
+            &[&text],
+        );
+        Some(SkillOutcome::about(reply, Subject::Number { value, currency }))
     }
 
     /// "100/4" is read as one number. It is a sum if it comes out whole, unlike "9/11" or "24/7".
@@ -51,18 +54,18 @@ impl Context<'_> {
         (value > 1.0 && value.fract() == 0.0).then(|| literal(value))
     }
 
-    fn divisible(self, slots: &Slots) -> Option<Outcome> {
+    fn divisible(self, slots: &Slots) -> Option<SkillOutcome> {
         let [above, below] =
             slots.numbers("term").map(literal).collect::<Vec<_>>().try_into().ok()?;
         let (reply, value) = match self.checked(&format!("{above} mod {below}")) {
-            Ok(0.0) => (Reply::Divisible, evaluate(&format!("{above}/{below}")).ok()?),
-            Ok(remainder) => (Reply::NotDivisible, remainder),
+            Ok(0.0) => (ReplyTemplate::Divisible, evaluate(&format!("{above}/{below}")).ok()?),
+            Ok(remainder) => (ReplyTemplate::NotDivisible, remainder),
             Err(refusal) => return Some(refusal.into()),
         };
         Some(self.say(reply, &[&self.wording().result(value).text]).into())
     }
 
-    pub(super) fn bill(self, slots: &Slots) -> Option<Outcome> {
+    pub(super) fn bill(self, slots: &Slots) -> Option<SkillOutcome> {
         let mut bill = match (slots.number("bill"), self.subject) {
             (Some(amount), _) => Bill { amount, tip: None, people: None, currency: None },
             (None, Some(Subject::Bill { bill, .. })) => *bill,
@@ -80,10 +83,10 @@ impl Context<'_> {
         if bill.tip.is_none() && bill.people.is_none() {
             return None;
         }
-        Some(self.settle(bill).unwrap_or_else(Outcome::from))
+        Some(self.settle(bill).unwrap_or_else(SkillOutcome::from))
     }
 
-    fn settle(self, bill: Bill) -> Result<Outcome, String> {
+    fn settle(self, bill: Bill) -> Result<SkillOutcome, String> {
         let wording = self.wording();
         let written = |value| match bill.currency {
             Some(currency) => wording.money(value, currency),
@@ -96,16 +99,19 @@ impl Context<'_> {
                 self.checked(&format!("round({}*{})/100", literal(value), literal(percent)))?;
             value = self.checked(&format!("{}+{}", literal(value), literal(tip)))?;
             let percent = wording.result(percent).text;
-            sentences
-                .push(self.say(Reply::Tip, &[&percent, &written(tip).text, &written(value).text]));
+            sentences.push(
+                self.say(ReplyTemplate::Tip, &[&percent, &written(tip).text, &written(value).text]),
+            );
         }
         if let Some(people) = bill.people {
             value = self.checked(&format!("{}/{}", literal(value), literal(people)))?;
             let Digits { text, is_exact } = written(value);
-            sentences
-                .push(self.say(if is_exact { Reply::Each } else { Reply::AboutEach }, &[&text]));
+            sentences.push(self.say(
+                if is_exact { ReplyTemplate::Each } else { ReplyTemplate::AboutEach },
+                &[&text],
+            ));
         }
-        Ok(Outcome::about(sentences.join(" "), Subject::Bill { bill, value }))
+        Ok(SkillOutcome::about(sentences.join(" "), Subject::Bill { bill, value }))
     }
 
     /// A value that can be said, or else the sentence that says why there is none.
@@ -114,9 +120,9 @@ impl Context<'_> {
             Ok(value) if value == 0.0 || (SMALLEST..LARGEST).contains(&value.abs()) => {
                 return Ok(value);
             }
-            Ok(_) | Err(NoValue::TooHard) => Reply::ResultOutOfRange,
-            Err(NoValue::DivisionByZero) => Reply::DivisionByZero,
-            Err(NoValue::NotReal) => Reply::NoResult,
+            Ok(_) | Err(NoValue::TooHard) => ReplyTemplate::ResultOutOfRange,
+            Err(NoValue::DivisionByZero) => ReplyTemplate::DivisionByZero,
+            Err(NoValue::NotReal) => ReplyTemplate::NoResult,
         };
         Err(self.say(refusal, &[]))
     }

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::Context;
+use super::SkillContext;
 use crate::calendar;
-use crate::language::Reply;
+use crate::language::ReplyTemplate;
 use crate::places::Place;
 use crate::template::Slots;
 
@@ -20,25 +20,27 @@ struct Location {
     name: Option<String>,
 }
 
-impl Context<'_> {
+impl SkillContext<'_> {
     pub(super) fn time_in(self, slots: &Slots) -> Answer {
         let Location { zone, name } = self.locate(slots, "place")?;
         let later = slots.seconds("duration").unwrap_or(0.0);
         let moment = (self.now.wall.timestamp().as_second()).checked_add(later as i64);
         let moment = moment.and_then(|second| Timestamp::from_second(second).ok());
-        let there = zone.to_datetime(moment.ok_or_else(|| self.say(Reply::NoSuchTime, &[]))?);
+        let there =
+            zone.to_datetime(moment.ok_or_else(|| self.say(ReplyTemplate::NoSuchTime, &[]))?);
         let wording = self.wording();
         let mut time = wording.clock(there.time());
         if there.date() != self.now.local().date() {
-            let weekday = wording.count(Reply::Weekday, there.weekday().to_monday_one_offset());
-            time = wording.say(Reply::TimeOnDay, &[&time, &weekday]);
+            let weekday =
+                wording.count(ReplyTemplate::Weekday, there.weekday().to_monday_one_offset());
+            time = wording.say(ReplyTemplate::TimeOnDay, &[&time, &weekday]);
         }
         Ok(match name {
             _ if slots.has("duration") => {
-                self.say(Reply::TimeLater, &[&time, &self.whereabouts(&name)])
+                self.say(ReplyTemplate::TimeLater, &[&time, &self.whereabouts(&name)])
             }
-            Some(name) => self.say(Reply::TimeThere, &[&time, &name]),
-            None => self.say(Reply::TimeNow, &[&time]),
+            Some(name) => self.say(ReplyTemplate::TimeThere, &[&time, &name]),
+            None => self.say(ReplyTemplate::TimeNow, &[&time]),
         })
     }
 
@@ -46,11 +48,11 @@ impl Context<'_> {
         let Location { zone, name } = self.locate(slots, "place")?;
         let there = zone.to_datetime(self.now.wall.timestamp());
         let wording = self.wording();
-        let mut date = wording.date(Reply::FullDate, there.date());
+        let mut date = wording.date(ReplyTemplate::FullDate, there.date());
         if slots.has("clock") {
-            date = wording.say(Reply::TimeOnDay, &[&wording.clock(there.time()), &date]);
+            date = wording.say(ReplyTemplate::TimeOnDay, &[&wording.clock(there.time()), &date]);
         }
-        Ok(self.say(Reply::DateThere, &[&date, &self.whereabouts(&name)]))
+        Ok(self.say(ReplyTemplate::DateThere, &[&date, &self.whereabouts(&name)]))
     }
 
     pub(super) fn zone_of(self, slots: &Slots) -> Answer {
@@ -64,13 +66,14 @@ impl Context<'_> {
             Ordering::Greater => "1",
             Ordering::Less => "other",
         };
-        let mut zone = wording.fill(Reply::UtcOffset, form, &[&wording.result(hours.abs()).text]);
+        let mut zone =
+            wording.fill(ReplyTemplate::UtcOffset, form, &[&wording.result(hours.abs()).text]);
         if let Some(name) =
             self.words().zone_names.get(&format!("{}{hours:+}", info.abbreviation()))
         {
-            zone = wording.say(Reply::NamedZone, &[name, &zone]);
+            zone = wording.say(ReplyTemplate::NamedZone, &[name, &zone]);
         }
-        Ok(self.say(Reply::Zone, &[&self.whereabouts(&name), &zone]))
+        Ok(self.say(ReplyTemplate::Zone, &[&self.whereabouts(&name), &zone]))
     }
 
     pub(super) fn time_difference(self, slots: &Slots) -> Answer {
@@ -81,9 +84,9 @@ impl Context<'_> {
         let (place, other) = (self.whereabouts(&place.name), self.whereabouts(&other.name));
         let duration = self.wording().duration(ahead.abs() * 1000);
         Ok(match ahead.cmp(&0) {
-            Ordering::Equal => self.say(Reply::SameTime, &[&place, &other]),
-            Ordering::Greater => self.say(Reply::Ahead, &[&place, &duration, &other]),
-            Ordering::Less => self.say(Reply::Behind, &[&place, &duration, &other]),
+            Ordering::Equal => self.say(ReplyTemplate::SameTime, &[&place, &other]),
+            Ordering::Greater => self.say(ReplyTemplate::Ahead, &[&place, &duration, &other]),
+            Ordering::Less => self.say(ReplyTemplate::Behind, &[&place, &duration, &other]),
         })
     }
 
@@ -94,17 +97,19 @@ impl Context<'_> {
         let at = calendar::date(&said, today).zip(calendar::times_of_day(&said).first().copied());
         let at = at.map(|(date, time)| date.to_datetime(time));
         let moment = at.and_then(|at| from.zone.to_timestamp(at).ok());
-        let (at, moment) = at.zip(moment).ok_or_else(|| self.say(Reply::NoSuchTime, &[]))?;
+        let (at, moment) =
+            at.zip(moment).ok_or_else(|| self.say(ReplyTemplate::NoSuchTime, &[]))?;
         let there = place.zone.to_datetime(moment);
         let wording = self.wording();
         let time = wording.clock(there.time());
         let time = match there.date().cmp(&at.date()) {
             Ordering::Equal => time,
-            Ordering::Greater => wording.say(Reply::NextDay, &[&time]),
-            Ordering::Less => wording.say(Reply::DayBefore, &[&time]),
+            Ordering::Greater => wording.say(ReplyTemplate::NextDay, &[&time]),
+            Ordering::Less => wording.say(ReplyTemplate::DayBefore, &[&time]),
         };
         let (from, place) = (self.whereabouts(&from.name), self.whereabouts(&place.name));
-        Ok(self.say(Reply::TimeConverted, &[&wording.clock(at.time()), &from, &time, &place]))
+        Ok(self
+            .say(ReplyTemplate::TimeConverted, &[&wording.clock(at.time()), &from, &time, &place]))
     }
 
     /// The place in `slot`, or here if it is empty.
@@ -126,14 +131,18 @@ impl Context<'_> {
         let found = place.and_then(|place| Some((place, place.zone()?)));
         let (place, zone) = found.ok_or_else(|| {
             self.say(
-                Reply::UnknownPlace,
+                ReplyTemplate::UnknownPlace,
                 &[slots.text(slot).filter(|_| region.is_some()).unwrap_or(named)],
             )
         })?;
         let (wording, code) = (self.wording(), &self.language.code);
         let name = match (place.city(), place.telling_area()) {
-            (Some(city), _) => wording.say(Reply::CityInArea, &[city.name(code), place.name(code)]),
-            (_, Some(area)) => wording.say(Reply::CityInArea, &[place.name(code), area.name(code)]),
+            (Some(city), _) => {
+                wording.say(ReplyTemplate::CityInArea, &[city.name(code), place.name(code)])
+            }
+            (_, Some(area)) => {
+                wording.say(ReplyTemplate::CityInArea, &[place.name(code), area.name(code)])
+            }
             _ => place.name(code).into(),
         };
         Ok(Location { zone, name: Some(name) })
@@ -142,8 +151,8 @@ impl Context<'_> {
     /// "in Tokyo", or "here".
     fn whereabouts(self, name: &Option<String>) -> String {
         match name {
-            Some(name) => self.wording().say(Reply::InPlace, &[name]),
-            None => self.wording().say(Reply::Here, &[]),
+            Some(name) => self.wording().say(ReplyTemplate::InPlace, &[name]),
+            None => self.wording().say(ReplyTemplate::Here, &[]),
         }
     }
 }

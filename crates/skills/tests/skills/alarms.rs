@@ -31,7 +31,7 @@ fn a_daily_alarm_rings_once_a_day_through_both_changes_of_the_clocks() {
             day = day.tomorrow().unwrap();
             assert_eq!(host.now.wall.date(), day);
             assert!(host.ring().unwrap().starts_with("This is your"));
-            assert!(host.skills.dismiss(&host.now));
+            assert!(host.skills.lock().dismiss(&host.now));
         }
     }
 }

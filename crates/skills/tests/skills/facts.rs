@@ -19,14 +19,14 @@ fn facts_are_remembered_recalled_and_forgotten() {
         forget everything => Okay, starting over.
         what do you remember => You told me that your car key is in the drawer. You told me that you are allergic to nuts.
     ");
-    let facts = host.skills.facts();
+    let facts = host.skills.lock().facts();
     assert_eq!(facts, ["I am allergic to nuts", "my car key is in the drawer"]);
     assert_eq!(
-        host.skills.recall(&facts[0], "en").reply(),
+        host.skills.lock().recall(&facts[0], "en").reply(),
         "You told me that you are allergic to nuts."
     );
     host.talk("forget everything you remember => Okay, I've forgotten all 2.");
-    assert!(host.skills.facts().is_empty());
+    assert!(host.skills.lock().facts().is_empty());
 }
 
 #[test]

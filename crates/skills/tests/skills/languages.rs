@@ -1,6 +1,6 @@
 //! Language files and the user's own phrases.
 
-use riposte_skills::{LanguageError, Languages, Skill, Skills, TemplateError};
+use riposte_skills::{LanguageError, Languages, SharedSkills, Skill, Skills, TemplateError};
 use tempfile::TempDir;
 
 use crate::{Host, LANGUAGES, start};
@@ -12,7 +12,8 @@ pub fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Languages, Languag
 }
 
 fn host(languages: Languages, language: &'static str) -> Host {
-    Host { skills: Skills::open(languages, None, &start()), now: start(), language, topic: None }
+    let skills = SharedSkills::new(Skills::open(languages, None, &start()));
+    Host { skills, now: start(), language, topic: None }
 }
 
 #[test]
@@ -126,7 +127,9 @@ fn a_file_needs_only_the_replies_of_the_skills_that_it_has_phrases_for() {
         |phrases| format!("version = 1\nspaced = true{numbers}{replies}\n[phrases]\n{phrases}");
     let mut host = host(load("de.toml", file("time = ['wie spät']")).unwrap(), "de");
     host.talk("Wie spät? => It's 3:05 PM.");
-    assert!(host.skills.understand_as(Skill::Chance, "Münze", "de", None, &host.now).is_none());
+    assert!(
+        host.skills.lock().understand_as(Skill::Chance, "Münze", "de", None, &host.now).is_none()
+    );
     for (phrases, key) in
         [("coin = ['münze']", "`replies.heads`: missing"), ("convert = ['x']", "`units`: missing")]
     {

@@ -1,25 +1,25 @@
 //! What the languages hold for the router: lines, consent and signs of a hard question.
 
-use riposte_skills::Line;
+use riposte_skills::FixedSentence;
 
 use crate::languages::load;
 use crate::{Host, LANGUAGES};
 
-const LINES: [Line; 14] = [
-    Line::Fallback,
-    Line::LateAnswer,
-    Line::NotInDocuments,
-    Line::Confirm("x"),
-    Line::Done,
-    Line::Cancelled,
-    Line::ToolTimedOut,
-    Line::ToolFailed,
-    Line::ToolUnavailable,
-    Line::ToolArguments,
-    Line::NoTimers,
-    Line::NoAdjusting,
-    Line::Opening,
-    Line::GoOn,
+const LINES: [FixedSentence; 14] = [
+    FixedSentence::Fallback,
+    FixedSentence::LateAnswer,
+    FixedSentence::NotInDocuments,
+    FixedSentence::Confirm("x"),
+    FixedSentence::Done,
+    FixedSentence::Cancelled,
+    FixedSentence::ToolTimedOut,
+    FixedSentence::ToolFailed,
+    FixedSentence::ToolUnavailable,
+    FixedSentence::ToolArguments,
+    FixedSentence::NoTimers,
+    FixedSentence::NoAdjusting,
+    FixedSentence::Opening,
+    FixedSentence::GoOn,
 ];
 
 #[test]
@@ -28,7 +28,7 @@ fn both_languages_have_every_line_and_others_get_english() {
         let [english, korean, french] = ["en", "ko", "fr"].map(|code| LANGUAGES.line(code, line));
         assert!(!english.is_empty() && !korean.is_ascii() && french == english, "{line:?}");
     }
-    let question = LANGUAGES.line("en", Line::Confirm("Open the {description} door."));
+    let question = LANGUAGES.line("en", FixedSentence::Confirm("Open the {description} door."));
     assert_eq!(question, "Open the {description} door. Is that what you want?");
 }
 
@@ -46,14 +46,14 @@ fn a_whole_language_without_these_tables_falls_back_on_english() {
     let mut file: toml::Table = include_str!("../../languages/en.toml").parse().unwrap();
     file.retain(|key, _| !["lines", "consent", "thought"].contains(&key));
     let german = load("de.toml", file.to_string()).unwrap();
-    assert_eq!(german.line("de", Line::Done), "Done.");
+    assert_eq!(german.line("de", FixedSentence::Done), "Done.");
     assert_eq!(german.consent("Okay.", "de"), Some(true));
     assert!(german.system_prompt("de").unwrap().contains("German"));
 
     let more = "[lines]\ndone = 'Erledigt.'\n[consent]\nyes = ['ja']\nno = ['nein']";
     let german = load("de.toml", format!("{file}\n{more}")).unwrap();
-    assert_eq!(german.line("de", Line::Done), "Erledigt.");
-    assert_eq!(german.line("de", Line::Cancelled), "Okay, cancelled.");
+    assert_eq!(german.line("de", FixedSentence::Done), "Erledigt.");
+    assert_eq!(german.line("de", FixedSentence::Cancelled), "Okay, cancelled.");
     assert_eq!(german.consent("Ja, ja.", "de"), Some(true));
 }
 

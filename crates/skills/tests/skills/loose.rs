@@ -6,7 +6,7 @@ use crate::Host;
 
 fn read_as(host: &Host, skill: Skill, text: &str) -> Plan {
     assert!(host.plan(text).is_none(), "{text}");
-    let plan = host.skills.understand_as(skill, text, "en", None, &host.now).unwrap();
+    let plan = host.skills.lock().understand_as(skill, text, "en", None, &host.now).unwrap();
     assert_eq!(plan.skill(), Some(skill));
     plan
 }
@@ -64,5 +64,5 @@ fn words_that_could_change_the_answer_get_a_question() {
         let mut plan = read_as(&host, skill, text);
         assert!(!plan.is_understood() && plan.take_write().is_none(), "{text}: {}", plan.reply());
     }
-    assert!(host.skills.understand_as(Skill::Sum, "deux", "fr", None, &host.now).is_none());
+    assert!(host.skills.lock().understand_as(Skill::Sum, "deux", "fr", None, &host.now).is_none());
 }

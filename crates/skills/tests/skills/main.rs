@@ -25,7 +25,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use jiff::civil::date;
 use jiff::tz::TimeZone;
-use riposte_skills::{Languages, Notebook, Now, Plan, Skills, Topic};
+use riposte_skills::{Languages, Notebook, Now, Plan, SharedSkills, Skills, Topic};
 
 static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::load(None).unwrap());
 
@@ -40,7 +40,7 @@ fn start() -> Now {
 }
 
 struct Host {
-    skills: Skills,
+    skills: SharedSkills,
     now: Now,
     language: &'static str,
     topic: Option<Topic>,
@@ -54,11 +54,11 @@ impl Host {
     fn open(file: Option<&Path>, now: Now) -> Self {
         let skills =
             Skills::open(LANGUAGES.clone(), file, &now).with_notebook(Notebook::in_memory());
-        Self { skills, now, language: "en", topic: None }
+        Self { skills: SharedSkills::new(skills), now, language: "en", topic: None }
     }
 
     fn plan(&self, text: &str) -> Option<Plan> {
-        self.skills.understand(text, self.language, self.topic.as_ref(), &self.now)
+        self.skills.lock().understand(text, self.language, self.topic.as_ref(), &self.now)
     }
 
     #[track_caller]
@@ -68,7 +68,8 @@ impl Host {
         if let Some(write) = plan.take_write() {
             write.run().unwrap();
         }
-        self.topic = self.skills.apply(plan, &self.now).topic;
+        self.topic = self.skills.lock().apply(plan, &self.now).topic;
+        self.skills.save(&self.now);
         reply
     }
 
@@ -91,11 +92,15 @@ impl Host {
     }
 
     fn due_in(&mut self) -> Option<u64> {
-        self.skills.next_due(&self.now).map(|wait| wait.as_secs())
+        let wait = self.skills.lock().next_due(&self.now);
+        self.skills.save(&self.now);
+        wait.map(|wait| wait.as_secs())
     }
 
     fn ring(&mut self) -> Option<String> {
-        self.skills.ring(&self.now).map(|ring| ring.text)
+        let ring = self.skills.lock().ring(&self.now);
+        self.skills.save(&self.now);
+        ring.map(|ring| ring.text)
     }
 }
 

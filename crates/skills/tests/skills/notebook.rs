@@ -12,17 +12,18 @@ use crate::{Host, LANGUAGES, start};
 fn on_disk() -> (TempDir, PathBuf, Host) {
     let folder = TempDir::new().unwrap();
     let file = folder.path().join("state/notebook.json");
-    let mut host = Host::new("en");
-    host.skills = host.skills.with_notebook(Notebook::at(&file));
+    let host = Host::new("en");
+    *host.skills.lock() =
+        Skills::open(LANGUAGES.clone(), None, &start()).with_notebook(Notebook::at(&file));
     (folder, file, host)
 }
 
 #[test]
 fn only_the_write_stores_anything_and_only_for_its_owner() {
-    let (_folder, file, mut host) = on_disk();
+    let (_folder, file, host) = on_disk();
     let mut plan = host.plan("add milk to my shopping list").unwrap();
     let write = plan.take_write().unwrap();
-    host.skills.apply(plan, &host.now);
+    host.skills.lock().apply(plan, &host.now);
     assert!(!file.exists());
     std::thread::spawn(|| write.run()).join().unwrap().unwrap();
     assert_eq!(Notebook::at(&file).read().unwrap().lists["shopping"], ["milk"]);

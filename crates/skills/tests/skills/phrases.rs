@@ -84,8 +84,8 @@ fn other_requests_are_left_alone() {
         turn up the heating | repeat this song | is light faster than sound | okay | thank you | pause | stop | ... => nothing
         do you have time | I want to be faster | cancel the dinner | turn off the dimmer | turn off the trimmer | turn off the alert | turn off the lights | what's the tide => nothing
     ");
-    assert!(host.skills.understand("what time is it", "fr", None, &host.now).is_none());
-    assert!(host.skills.understand("what time is it", "en_GB", None, &host.now).is_some());
+    assert!(host.skills.lock().understand("what time is it", "fr", None, &host.now).is_none());
+    assert!(host.skills.lock().understand("what time is it", "en_GB", None, &host.now).is_some());
 }
 
 #[test]
@@ -99,9 +99,9 @@ fn the_host_is_told_what_to_do() {
         (Action::StartOver, "Let's start over.", "처음부터 다시 시작하자"),
     ] {
         for (language, text) in [("en", english), ("ko", korean)] {
-            let mut host = Host::new(language);
+            let host = Host::new(language);
             let plan = host.plan(text).expect(text);
-            assert_eq!(host.skills.apply(plan, &host.now).action, Some(action), "{text}");
+            assert_eq!(host.skills.lock().apply(plan, &host.now).action, Some(action), "{text}");
         }
     }
 }

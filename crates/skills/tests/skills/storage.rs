@@ -14,7 +14,7 @@ fn with_timer() -> (TempDir, PathBuf, Host) {
     let file = folder.path().join("state/timers.json");
     let mut host = Host::open(Some(&file), start());
     host.say("set a tea timer for ten minutes");
-    assert!(host.skills.take_problem().is_none());
+    assert!(host.skills.lock().take_problem().is_none());
     (folder, file, host)
 }
 
@@ -73,7 +73,7 @@ fn a_kill_in_mid_write_leaves_the_old_timers() {
     fs::write(file.with_added_extension("new"), "{\"vers").unwrap();
     let mut host = Host::open(Some(&file), kill(host));
     assert_eq!(host.due_in(), Some(10 * MINUTE));
-    assert!(host.skills.take_problem().is_none());
+    assert!(host.skills.lock().take_problem().is_none());
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn damaged_and_newer_files_are_kept_aside() {
     for (contents, advice) in &cases {
         fs::write(&file, contents).unwrap();
         let mut host = Host::open(Some(&file), start());
-        let message = host.skills.take_problem().unwrap().to_string();
+        let message = host.skills.lock().take_problem().unwrap().to_string();
         assert!(message.contains(advice) && message.contains("timers.json.kept-"), "{message}");
         host.say("one minute timer");
         assert_eq!(Host::open(Some(&file), kill(host)).due_in(), Some(MINUTE));
@@ -107,10 +107,10 @@ fn timers_work_while_saving_fails_and_are_saved_when_it_recovers() {
     let obstacle = file.with_added_extension("new");
     fs::create_dir(&obstacle).unwrap();
     host.say("two minute timer");
-    assert!(matches!(host.skills.take_problem(), Some(StoreError::Save { .. })));
+    assert!(matches!(host.skills.lock().take_problem(), Some(StoreError::Save { .. })));
     host.wait(30);
     assert_eq!(host.due_in(), Some(90));
-    assert!(host.skills.take_problem().is_none());
+    assert!(host.skills.lock().take_problem().is_none());
     fs::remove_dir(obstacle).unwrap();
     host.wait(30);
     host.due_in();
@@ -121,7 +121,7 @@ fn timers_work_while_saving_fails_and_are_saved_when_it_recovers() {
 fn a_second_process_leaves_the_file_alone() {
     let (_folder, file, host) = with_timer();
     let mut second = Host::open(Some(&file), start());
-    assert!(matches!(second.skills.take_problem(), Some(StoreError::InUse { .. })));
+    assert!(matches!(second.skills.lock().take_problem(), Some(StoreError::InUse { .. })));
     second.say("one minute timer");
     assert_eq!(Host::open(Some(&file), kill(host)).due_in(), Some(10 * MINUTE));
 }

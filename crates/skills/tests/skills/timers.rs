@@ -8,7 +8,7 @@ fn a_plan_does_nothing_until_it_is_applied() {
     let plan = host.plan("one minute timer").unwrap();
     assert_eq!(host.due_in(), None);
     host.wait(2);
-    host.skills.apply(plan, &host.now);
+    host.skills.lock().apply(plan, &host.now);
     assert!(host.plan("cancel the timer").is_some());
     assert_eq!(host.due_in(), Some(60));
 }
@@ -20,7 +20,7 @@ fn a_stale_plan_leaves_a_newer_timer_alone() {
     let stale = host.plan("cancel the timer").unwrap();
     host.say("cancel the timer");
     host.say("two minute timer");
-    host.skills.apply(stale, &host.now);
+    host.skills.lock().apply(stale, &host.now);
     assert_eq!(host.due_in(), Some(120));
 }
 
@@ -68,7 +68,7 @@ fn a_timer_rings_until_it_is_dismissed() {
         }
         assert_eq!(host.say(word), "Okay.");
         assert_eq!(host.due_in(), Some(59 * MINUTE), "{word}");
-        assert!(!host.skills.dismiss(&host.now));
+        assert!(!host.skills.lock().dismiss(&host.now));
     }
 }
 
@@ -155,7 +155,7 @@ fn a_timer_is_managed_in_korean() {
     ",
     );
     host.wait(4 * MINUTE);
-    let ring = host.skills.ring(&host.now).unwrap();
+    let ring = host.skills.lock().ring(&host.now).unwrap();
     assert_eq!((&*ring.text, &*ring.language), ("라면 타이머가 끝났어요.", "ko"));
     host.talk(
         "
@@ -183,7 +183,7 @@ fn the_listing_has_the_soonest_first_and_the_paused_last() {
     }
     host.say("one minute timer");
     host.wait(MINUTE + 1);
-    let listing = host.skills.listing(&host.now);
+    let listing = host.skills.lock().listing(&host.now);
     let rows = listing
         .iter()
         .map(|it| (it.name.as_deref(), it.is_alarm, it.left.as_secs(), it.paused, it.ringing));
@@ -201,9 +201,9 @@ fn the_listing_has_the_soonest_first_and_the_paused_last() {
 fn a_question_stays_with_the_conversation_that_was_asked_it() {
     let mut host = Host::new("en");
     host.say("set a timer");
-    let other = |text| host.skills.understand(text, "en", None, &host.now);
+    let other = |text| host.skills.lock().understand(text, "en", None, &host.now);
     assert!(other("five minutes").is_none());
     let plan = other("what time is it").unwrap();
-    host.skills.apply(plan, &host.now);
+    host.skills.lock().apply(plan, &host.now);
     assert_eq!(host.say("five minutes"), "Timer set for 5 minutes.");
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{ConfigError, Parameter, arguments, check_shared, require};
-use crate::call::Refusal;
+use crate::call::ArgumentError;
 use crate::pattern::{self, plain};
 use crate::phrases;
 
@@ -124,14 +124,14 @@ impl CommandConfig {
     }
 
     /// Adds defaults to arguments that fit the schema, and refuses any that are unsafe to pass.
-    pub(crate) fn complete(&self, values: &mut Map<String, Value>) -> Result<(), Refusal> {
+    pub(crate) fn complete(&self, values: &mut Map<String, Value>) -> Result<(), ArgumentError> {
         for (name, parameter) in &self.parameters {
             if let Some(default) = &parameter.default {
                 values.entry(name).or_insert_with(|| default.clone());
             }
         }
         match values.iter().find(|(name, value)| !arguments::is_safe(&self.run, name, value)) {
-            Some((name, _)) => Err(Refusal::Invalid { parameter: name.clone() }),
+            Some((name, _)) => Err(ArgumentError::Invalid { parameter: name.clone() }),
             None => Ok(()),
         }
     }

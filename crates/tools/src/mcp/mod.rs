@@ -14,9 +14,9 @@ use tokio::process::Child;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
-use crate::catalogue::{Catalogue, Runner, Tool};
+use crate::catalogue::{Runner, Tool, ToolCatalogue};
 use crate::config::McpConfig;
-use crate::outcome::{Failure, Outcome, readable};
+use crate::outcome::{CallError, CallOutcome, readable};
 use crate::process::{self, GRACE, Group};
 use crate::worker::{Reporter, Stop};
 use wire::{MAX_MESSAGE_BYTES, connect, exit_of, last_line, text_of};
@@ -53,7 +53,7 @@ impl Server {
     }
 
     /// Starts the server, and again whenever it ends, until the toolbox closes.
-    pub async fn supervise(self: Arc<Self>, catalogue: Arc<Catalogue>, mut stop: Stop) {
+    pub async fn supervise(self: Arc<Self>, catalogue: Arc<ToolCatalogue>, mut stop: Stop) {
         let (mut delay, mut told) = (FIRST_RETRY, Told::default());
         loop {
             let mut connected = None;
@@ -76,7 +76,8 @@ impl Server {
                 }
             };
             if connected.is_some_and(|since: Instant| since.elapsed() >= STEADY) {
-                (delay, told.outage) = (FIRST_RETRY, false);
+                delay = FIRST_RETRY;
+                told.outage = false;
             }
             if !std::mem::replace(&mut told.outage, true) {
                 let name = &self.config.name;
@@ -96,7 +97,7 @@ impl Server {
     async fn attend(
         self: &Arc<Self>,
         child: &mut Child,
-        catalogue: &Catalogue,
+        catalogue: &ToolCatalogue,
         told: &mut Told,
         connected: &mut Option<Instant>,
     ) -> String {
@@ -133,7 +134,7 @@ impl Server {
     fn allowed(
         self: &Arc<Self>,
         offered: &[rmcp::model::Tool],
-        catalogue: &Catalogue,
+        catalogue: &ToolCatalogue,
         told: &mut Told,
     ) -> Vec<Arc<Tool>> {
         let (mut tools, mut lacking) = (Vec::new(), Vec::new());
@@ -174,7 +175,7 @@ impl Server {
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>, reporter: Reporter) {
         let link = self.link.borrow().clone().filter(|(peer, _)| !peer.is_transport_closed());
         let Some((peer, restart)) = link else {
-            return reporter.fail(Failure::Unavailable, "its server is down");
+            return reporter.fail(CallError::Unavailable, "its server is down");
         };
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let cause = match timeout(
@@ -185,7 +186,7 @@ impl Server {
         {
             Ok(Ok(result)) if result.is_error != Some(true) => {
                 let output = readable(text_of(result).as_bytes(), self.config.max_output_bytes);
-                return reporter.succeed(Outcome::of(output));
+                return reporter.succeed(CallOutcome::of(output));
             }
             Ok(Ok(_)) => "its server reported an error".into(),
             Ok(Err(ServiceError::McpError(error))) => {
@@ -207,6 +208,6 @@ impl Server {
                 return reporter.time_out(self.config.timeout_s);
             }
         };
-        reporter.fail(Failure::Failed, &cause);
+        reporter.fail(CallError::Failed, &cause);
     }
 }

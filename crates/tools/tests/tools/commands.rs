@@ -1,4 +1,4 @@
-use riposte_tools::{Failure, Outcome, Refusal};
+use riposte_tools::{ArgumentError, CallError, CallOutcome};
 use serde_json::json;
 
 use crate::support::*;
@@ -34,11 +34,14 @@ fn a_value_arrives_as_one_argument_exactly_as_given() {
 #[test]
 fn a_call_that_does_not_fit_is_refused() {
     let bench = Bench::new(SHOW);
-    let range =
-        Refusal::OutOfRange { parameter: "level".into(), minimum: Some(-5.0), maximum: Some(5.0) };
+    let range = ArgumentError::OutOfRange {
+        parameter: "level".into(),
+        minimum: Some(-5.0),
+        maximum: Some(5.0),
+    };
     for (arguments, refusal) in [
-        (json!({}), Refusal::Missing { parameter: "words".into() }),
-        (json!({"words": "a", "other": 1}), Refusal::UnknownParameter),
+        (json!({}), ArgumentError::Missing { parameter: "words".into() }),
+        (json!({"words": "a", "other": 1}), ArgumentError::UnknownParameter),
         (json!({"words": "--help"}), invalid("words")),
         (json!({"words": " -v"}), invalid("words")),
         (json!({"words": ""}), invalid("words")),
@@ -54,7 +57,7 @@ fn a_call_that_does_not_fit_is_refused() {
     ] {
         assert_eq!(bench.check("show_all", arguments).unwrap_err(), refusal);
     }
-    assert_eq!(bench.check("show", json!({})).unwrap_err(), Refusal::UnknownTool);
+    assert_eq!(bench.check("show", json!({})).unwrap_err(), ArgumentError::UnknownTool);
 }
 
 #[test]
@@ -83,13 +86,13 @@ fn a_call_that_needs_a_yes_can_be_put_in_words() {
 #[test]
 fn output_is_said_or_handed_on_by_its_form() {
     let run = |text, keys| Bench::new(&script(text, keys)).run("it", json!({}));
-    assert_eq!(run("cat", ""), Outcome::Done);
+    assert_eq!(run("cat", ""), CallOutcome::Done);
     assert_eq!(
         run("echo 21; echo oops >&2", "reply = 'It is {output} degrees.'"),
         say("It is 21 degrees.")
     );
-    assert_eq!(run("true", "reply = '{output}'"), Outcome::Done);
-    assert_eq!(run("echo [1, 2]", ""), Outcome::Data("[1, 2]".into()));
+    assert_eq!(run("true", "reply = '{output}'"), CallOutcome::Done);
+    assert_eq!(run("echo [1, 2]", ""), CallOutcome::Data("[1, 2]".into()));
 }
 
 #[test]
@@ -107,7 +110,10 @@ fn a_failure_is_logged_without_the_users_words() {
     let config =
         SHOW.replace(r#""printf", "(%s)""#, r#""sh", "-c", 'echo "$0"; echo "$0" >&2; exit 3'"#);
     let bench = Bench::new(&config);
-    assert_eq!(bench.run("show_all", json!({"words": "zebra"})), Outcome::Failed(Failure::Failed));
+    assert_eq!(
+        bench.run("show_all", json!({"words": "zebra"})),
+        CallOutcome::Failed(CallError::Failed)
+    );
     let log = bench.folder.read("log");
     assert!(
         log.contains("`show_all` failed") && log.contains("status: 3") && !log.contains("zebra"),
@@ -119,9 +125,9 @@ fn a_failure_is_logged_without_the_users_words() {
 fn a_program_is_found_beside_the_config_or_the_log_says_why_not() {
     let bench = Bench::new(&SHOW.replace(r#""printf""#, r#""./printf""#));
     let run = || bench.run("show_all", json!({"words": "zebra"}));
-    assert_eq!(run(), Outcome::Failed(Failure::CouldNotStart));
+    assert_eq!(run(), CallOutcome::Failed(CallError::CouldNotStart));
     bench.folder.write("printf", "");
-    assert_eq!(run(), Outcome::Failed(Failure::CouldNotStart));
+    assert_eq!(run(), CallOutcome::Failed(CallError::CouldNotStart));
     let log = bench.folder.read("log");
     assert!(
         log.contains("install it") && log.contains("make it executable") && !log.contains("zebra"),
@@ -138,7 +144,7 @@ const STUBBORN: &str = "trap '' TERM; sleep 500 & echo $! > child; echo $$ > par
 #[test]
 fn the_whole_group_is_killed_at_the_time_limit() {
     let bench = Bench::new(&script(STUBBORN, "timeout_s = 3"));
-    assert_eq!(bench.run("it", json!({})), Outcome::Failed(Failure::TimedOut));
+    assert_eq!(bench.run("it", json!({})), CallOutcome::Failed(CallError::TimedOut));
     await_death(&bench.folder.line("parent"));
     await_death(&bench.folder.line("child"));
 }
@@ -152,7 +158,7 @@ fn the_whole_group_is_killed_when_the_toolbox_closes() {
     drop(bench.toolbox);
     assert!(!is_alive(&parent));
     await_death(&bench.folder.line("child"));
-    assert_eq!(running.poll(), Some(Outcome::Failed(Failure::Failed)));
+    assert_eq!(running.poll(), Some(CallOutcome::Failed(CallError::Failed)));
     assert_eq!(running.poll(), None);
 }
 
@@ -196,9 +202,12 @@ fn calls_are_bounded_and_finish_once_each_though_nobody_waits() {
         "timeout_s = 600",
     ));
     (0..8).for_each(|_| drop(bench.start("it", json!({}))));
-    assert_eq!(bench.start("it", json!({})).poll(), Some(Outcome::Failed(Failure::Unavailable)));
+    assert_eq!(
+        bench.start("it", json!({})).poll(),
+        Some(CallOutcome::Failed(CallError::Unavailable))
+    );
     bench.folder.write("go", "");
     eventually(|| (bench.folder.read("runs").lines().count() == 8).then_some(()));
-    eventually(|| (bench.run("it", json!({})) == Outcome::Done).then_some(()));
+    eventually(|| (bench.run("it", json!({})) == CallOutcome::Done).then_some(()));
     assert_eq!(bench.folder.read("runs").lines().count(), 9);
 }

@@ -1,4 +1,4 @@
-use riposte_tools::Refusal;
+use riposte_tools::ArgumentError;
 use serde_json::json;
 
 use crate::support::*;
@@ -95,7 +95,7 @@ fn only_a_whole_and_unambiguous_sentence_matches() {
 fn a_phrase_is_checked_and_answered_like_any_call() {
     let bench = Bench::new(HOME);
     let checked = |text| bench.toolbox.check(bench.toolbox.by_phrase(text, "en").unwrap());
-    let refusal: Refusal = checked("set the freezer to ninety").unwrap_err();
+    let refusal: ArgumentError = checked("set the freezer to ninety").unwrap_err();
     let languages = riposte_skills::Languages::load(None).unwrap();
     assert_eq!(languages.line("en", refusal.line()), "Sorry, that must be between -25 and 25.");
     assert!(languages.line("ko", refusal.line()).contains("-25 이상 25 이하"));

@@ -1,4 +1,4 @@
-use riposte_tools::{Failure, Outcome, Refusal};
+use riposte_tools::{ArgumentError, CallError, CallOutcome};
 use serde_json::json;
 
 use crate::support::*;
@@ -12,7 +12,7 @@ fn the_reference_time_server_is_listed_checked_and_called() {
     ));
     assert_eq!(bench.names(), ["get_current_time"], "{}", bench.folder.read("log"));
     assert_eq!(bench.toolbox.all()[0].parameters["required"], json!(["timezone"]));
-    assert_eq!(bench.check("convert_time", json!({})).unwrap_err(), Refusal::UnknownTool);
+    assert_eq!(bench.check("convert_time", json!({})).unwrap_err(), ArgumentError::UnknownTool);
     assert_eq!(
         bench.check("get_current_time", json!({"timezone": 9})).unwrap_err(),
         invalid("timezone")
@@ -23,10 +23,10 @@ fn the_reference_time_server_is_listed_checked_and_called() {
     assert!(checked.needs_yes());
     assert!(bench.toolbox.describe(&checked, "en").ends_with(", with Asia/Tokyo as the timezone"));
     let outcome = bench.run("get_current_time", tokyo);
-    assert!(matches!(&outcome, Outcome::Data(data) if data.contains("+09:00")), "{outcome:?}");
+    assert!(matches!(&outcome, CallOutcome::Data(data) if data.contains("+09:00")), "{outcome:?}");
     assert_eq!(
         bench.run("get_current_time", json!({"timezone": "Narnia"})),
-        Outcome::Failed(Failure::Failed)
+        CallOutcome::Failed(CallError::Failed)
     );
 
     let log = bench.folder.read("log");
@@ -67,12 +67,12 @@ fn with_mock(config: &str) -> Bench {
     Bench::open(config, folder, None).unwrap()
 }
 
-fn act(bench: &Bench, how: &str) -> Outcome {
+fn act(bench: &Bench, how: &str) -> CallOutcome {
     bench.run("act", json!({"how": how}))
 }
 
 fn await_recovery(bench: &Bench) {
-    let is_back = |outcome: &Outcome| *outcome != Outcome::Failed(Failure::Unavailable);
+    let is_back = |outcome: &CallOutcome| *outcome != CallOutcome::Failed(CallError::Unavailable);
     assert_eq!(
         eventually(|| Some(act(bench, "greet")).filter(is_back)),
         say("I am one.\nGoodbye.")
@@ -83,8 +83,8 @@ fn await_recovery(bench: &Bench) {
 fn results_and_errors_become_outcomes() {
     let bench = with_mock(&mock("one", "max_output_bytes = 9"));
     assert_eq!(act(&bench, "greet"), say("I am one."));
-    assert_eq!(act(&bench, "structure"), Outcome::Data(r#"{"a":1}"#.into()));
-    assert_eq!(act(&bench, "object"), Outcome::Failed(Failure::Failed));
+    assert_eq!(act(&bench, "structure"), CallOutcome::Data(r#"{"a":1}"#.into()));
+    assert_eq!(act(&bench, "object"), CallOutcome::Failed(CallError::Failed));
     let log = bench.folder.read("log");
     assert!(log.contains("error -32602") && !log.contains("zebra"), "{log}");
 
@@ -95,7 +95,7 @@ fn results_and_errors_become_outcomes() {
 #[test]
 fn a_crashed_server_is_restarted_and_the_call_is_not_repeated() {
     let bench = with_mock(&mock("one", ""));
-    assert_eq!(act(&bench, "crash"), Outcome::Failed(Failure::Failed));
+    assert_eq!(act(&bench, "crash"), CallOutcome::Failed(CallError::Failed));
     assert_eq!(bench.names(), ["act"]);
     await_recovery(&bench);
     assert_eq!(bench.folder.read("calls").lines().count(), 2);
@@ -106,7 +106,7 @@ fn a_crashed_server_is_restarted_and_the_call_is_not_repeated() {
 #[test]
 fn a_hung_server_is_killed_and_restarted() {
     let bench = with_mock(&mock("one", "timeout_s = 3"));
-    assert_eq!(act(&bench, "hang"), Outcome::Failed(Failure::TimedOut));
+    assert_eq!(act(&bench, "hang"), CallOutcome::Failed(CallError::TimedOut));
     await_death(&bench.folder.line("starts"));
     await_death(&bench.folder.line("child"));
     await_recovery(&bench);

@@ -6,7 +6,10 @@ use std::time::{Duration, Instant};
 
 use riposte_core::{Embedder, ToolCall};
 use riposte_skills::Languages;
-use riposte_tools::{Checked, CommandConfig, McpConfig, Outcome, Refusal, Running, Setup, Toolbox};
+use riposte_tools::{
+    ArgumentError, CallOutcome, CheckedCall, CommandConfig, McpConfig, Running, Toolbox,
+    ToolboxSetup,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -51,14 +54,14 @@ impl Bench {
         let logger =
             tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(log);
         let languages = &Languages::load(None).unwrap();
-        let setup = Setup { commands: &command, servers: &mcp, languages, embedder };
+        let setup = ToolboxSetup { commands: &command, servers: &mcp, languages, embedder };
         let opened = tracing::subscriber::with_default(logger.finish(), || Toolbox::open(setup));
         let toolbox = opened.map_err(|error| error.to_string())?;
         assert!(toolbox.wait_until_ready(PATIENCE));
         Ok(Self { toolbox, folder })
     }
 
-    pub fn check(&self, name: &str, arguments: Value) -> Result<Checked, Refusal> {
+    pub fn check(&self, name: &str, arguments: Value) -> Result<CheckedCall, ArgumentError> {
         self.toolbox.check(call(name, arguments))
     }
 
@@ -66,7 +69,7 @@ impl Bench {
         self.toolbox.start(self.check(name, arguments).unwrap())
     }
 
-    pub fn run(&self, name: &str, arguments: Value) -> Outcome {
+    pub fn run(&self, name: &str, arguments: Value) -> CallOutcome {
         let mut running = self.start(name, arguments);
         eventually(|| running.poll())
     }
@@ -106,12 +109,12 @@ pub fn call(name: &str, arguments: Value) -> ToolCall {
     ToolCall { name: name.into(), arguments: serde_json::from_value(arguments).unwrap() }
 }
 
-pub fn say(text: &str) -> Outcome {
-    Outcome::Say(text.into())
+pub fn say(text: &str) -> CallOutcome {
+    CallOutcome::Say(text.into())
 }
 
-pub fn invalid(parameter: &str) -> Refusal {
-    Refusal::Invalid { parameter: parameter.into() }
+pub fn invalid(parameter: &str) -> ArgumentError {
+    ArgumentError::Invalid { parameter: parameter.into() }
 }
 
 #[track_caller]

@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 
-use riposte_core::{EngineError, Standing, Terms};
+use riposte_core::{EngineError, ReplyOptions, Trust};
 use riposte_documents::Finding;
-use riposte_skills::{Cue, Line, Skill, Tokens};
-use riposte_triage::{Kind, Verdict};
+use riposte_skills::{Cue, FixedSentence, Skill, Tokens};
+use riposte_triage::{Kind, Tags, Verdict};
 
 use crate::choice::Choice;
-use crate::dialogue::{Offer, Subject};
+use crate::dialogue::{Focus, PendingConfirmation};
 use crate::meaning::Meaning;
 use crate::{Setup, Tools};
 
@@ -19,71 +19,76 @@ pub(crate) const SURE: f32 = 0.9;
 /// From this risk, a call for help comes before a note to be taken and before a passage.
 pub(crate) const URGENT: f32 = 0.5;
 
-pub(crate) struct Turn<'a> {
+pub(crate) struct Query<'a> {
     pub(crate) setup: &'a Setup,
-    pub(crate) terms: &'a Terms,
-    pub(crate) subject: &'a Subject,
+    pub(crate) options: &'a ReplyOptions,
+    pub(crate) focus: &'a Focus,
     /// A tool's question that awaits its yes.
-    pub(crate) offer: Option<&'a Offer>,
+    pub(crate) offer: Option<&'a PendingConfirmation>,
     pub(crate) text: &'a str,
     pub(crate) language: &'a str,
     meaning: OnceCell<Meaning>,
     finding: OnceCell<Finding>,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> Query<'a> {
     pub(crate) fn new(
         setup: &'a Setup,
-        terms: &'a Terms,
-        subject: &'a Subject,
-        offer: Option<&'a Offer>,
+        options: &'a ReplyOptions,
+        focus: &'a Focus,
+        offer: Option<&'a PendingConfirmation>,
         text: &'a str,
         language: &'a str,
     ) -> Self {
         let (meaning, finding) = (OnceCell::new(), OnceCell::new());
-        Self { setup, terms, subject, offer, text, language, meaning, finding }
+        Self { setup, options, focus, offer, text, language, meaning, finding }
     }
 
     /// As if the user had said `text`, which is then no answer to a tool's question.
-    pub(crate) fn saying<'b>(&self, text: &'b str) -> Turn<'b>
+    pub(crate) fn saying<'b>(&self, text: &'b str) -> Query<'b>
     where
         'a: 'b,
     {
-        Turn::new(self.setup, self.terms, self.subject, None, text, self.language)
+        Query::new(self.setup, self.options, self.focus, None, text, self.language)
     }
 
     pub(crate) fn words(&self) -> Tokens<'a> {
         self.setup.wording.languages.words(self.text, self.language)
     }
 
-    pub(crate) fn line(&self, line: Line<'_>) -> String {
+    pub(crate) fn line(&self, line: FixedSentence<'_>) -> String {
         self.setup.wording.line(self.language, line)
     }
 
-    pub(crate) fn say(&self, line: Line<'_>) -> Choice {
+    pub(crate) fn say(&self, line: FixedSentence<'_>) -> Choice {
         Choice::Say(self.line(line))
     }
 
     pub(crate) fn is_guest(&self) -> bool {
-        self.terms.standing == Standing::Guest
+        self.options.trust == Trust::Guest
     }
 
     /// Whether the client has its own plans for the model.
     pub(crate) fn is_directed(&self) -> bool {
-        self.terms.instructions.is_some() || !self.terms.tools.is_empty()
+        self.options.instructions.is_some() || !self.options.tools.is_empty()
     }
 
     pub(crate) fn has_usual_prompt(&self) -> bool {
-        self.setup.wording.is_usual(self.terms)
+        self.setup.wording.is_usual(self.options)
     }
 
     pub(crate) fn has_notebook(&self) -> bool {
-        let is_owner = matches!(self.terms.standing, Standing::Local | Standing::Trusted);
+        let is_owner = matches!(self.options.trust, Trust::Local | Trust::Trusted);
         is_owner && self.setup.has_notebook && self.setup.skills.is_some()
     }
 
     pub(crate) fn device_tools(&self) -> Option<&'a Tools> {
         self.setup.tools.as_ref().filter(|_| !self.is_guest())
+    }
+
+    /// `None` if there is no tool to command.
+    pub(crate) fn tags(&self) -> Option<Tags> {
+        Some(self.device_tools()?.toolbox.tag(self.text, self.language))
     }
 
     pub(crate) fn meaning(&self) -> Result<&Meaning, EngineError> {
@@ -104,8 +109,7 @@ impl<'a> Turn<'a> {
         let leans = words.cue_at(Cue::FollowUp, 0).is_some() && words.len() <= MAX_FOLLOW_UP_WORDS;
         // After the time in one place, another's name is no small talk, however much it seems so.
         let is_doubtful = verdict.probability(verdict.kind) < SURE
-            || verdict.kind == Kind::Chat
-                && matches!(self.subject, Subject::Skill(Skill::Clock, _));
+            || verdict.kind == Kind::Chat && matches!(self.focus, Focus::Skill(Skill::Clock, _));
         Ok(verdict.kind == Kind::FollowUp || leans && is_doubtful)
     }
 
@@ -115,12 +119,12 @@ impl<'a> Turn<'a> {
         if !self.is_follow_up()? {
             return Ok(own);
         }
-        Ok(match self.subject {
+        Ok(match self.focus {
             _ if matches!(own, Kind::Emergency | Kind::Poison | Kind::SelfHarm) => own,
-            Subject::Refused(kind) if kind.is_safety() || !own.is_safety() => *kind,
-            Subject::Chat { .. } | Subject::Documents(_) if !own.is_safety() => Kind::Chat,
+            Focus::Refused(kind) if kind.is_safety() || !own.is_safety() => *kind,
+            Focus::Chat { .. } | Focus::Documents(_) if !own.is_safety() => Kind::Chat,
             // The model would make up the time in "What about the Lake District?"
-            Subject::Skill(Skill::Clock | Skill::Timer | Skill::List, _)
+            Focus::Skill(Skill::Clock | Skill::Timer | Skill::List, _)
                 if own == Kind::Chat
                     && !self.words().cues(Cue::Question).any(|it| it.start > 0) =>
             {

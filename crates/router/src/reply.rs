@@ -1,32 +1,36 @@
 //! One reply under way, made a step at a time.
 
 mod acting;
+mod saving;
 mod speaking;
 
 use std::collections::VecDeque;
-use std::thread::JoinHandle;
 
 use riposte_core::{
-    Budget, Cancel, Deed, EngineError, Lane, Piece, ReplyId, Route, Slot, Task, Terms, ToolSpec,
+    ActionKind, Budget, Cancel, EngineError, Lane, ReplyId, ReplyOptions, ReplyStep, Route, Slot,
+    Task, ToolSpec,
 };
 use riposte_documents::Guard;
-use riposte_skills::{Action, Line, NotebookError, NotebookWrite, Now, Plan, Skill};
-use riposte_tools::{Checked, Running};
+use riposte_skills::{Action, FixedSentence, Now, Plan, Skill};
+use riposte_tools::{CheckedCall, Running};
 
 use crate::Setup;
 use crate::choice::{Choice, Part};
-use crate::dialogue::{Dialogue, Subject};
+use crate::dialogue::{Dialogue, Focus};
 use crate::history::is_mere_receipt;
 use crate::screen::Screen;
+use crate::sentence::Address;
+use saving::Saving;
 
-pub(crate) struct Draft {
+pub(crate) struct PendingReply {
     pub(crate) id: ReplyId,
-    terms: Terms,
+    options: ReplyOptions,
     /// What the model is to answer.
     pub(crate) message: String,
     /// The user's latest words, with which that ends.
     pub(crate) words: String,
     pub(crate) route: Route,
+    pub(crate) address: Address,
     pub(crate) effects: Effects,
     /// Once it is set, the reply is not wanted.
     pub(crate) cancel: Cancel,
@@ -44,7 +48,7 @@ pub(crate) struct Draft {
     has_spoken: bool,
     /// The next text starts a new sentence.
     needs_space: bool,
-    stage: Stage,
+    stage: ReplyStage,
     queue: VecDeque<Queued>,
 }
 
@@ -52,20 +56,20 @@ pub(crate) struct Draft {
 #[derive(Default)]
 pub(crate) struct Effects {
     pub(crate) plans: Vec<Plan>,
-    pub(crate) subject: Subject,
-    /// The calls that the reply asks about, and its question.
-    pub(crate) offered: Vec<Checked>,
+    pub(crate) focus: Focus,
+    /// What the reply asks about, and its question.
+    pub(crate) offered: Vec<Queued>,
     pub(crate) question: String,
     /// It repeats the question of the calls that were offered before.
     pub(crate) asks_again: bool,
     /// Strict documents had no answer.
     pub(crate) is_unanswered: bool,
-    pub(crate) memory: Memory,
+    pub(crate) memory: HistoryUpdate,
 }
 
 /// What the model's history gets. Refusals stay out, as one there has a small model refuse all.
 #[derive(Default)]
-pub(crate) enum Memory {
+pub(crate) enum HistoryUpdate {
     #[default]
     Nothing,
     /// The message, and what was heard.
@@ -74,12 +78,12 @@ pub(crate) enum Memory {
     Own { message: String, reply: String },
 }
 
-enum Queued {
+pub(crate) enum Queued {
     Part(Box<Part>),
-    Call(Checked),
+    Call(CheckedCall),
 }
 
-enum Stage {
+enum ReplyStage {
     Say(String),
     /// Another reply is thinking.
     ToThink(Budget),
@@ -92,24 +96,24 @@ enum Stage {
         otherwise: Box<Choice>,
     },
     /// The turn must be final before the queue goes on.
-    Acting(Deed),
+    Acting(ActionKind),
     /// The same, for the calls that were offered.
     Consenting,
     Running {
         tool: String,
         running: Running,
     },
-    /// The turn must be final before the notebook is written.
-    ToSave(NotebookWrite, Box<Plan>),
-    Saving(JoinHandle<Result<(), NotebookError>>, Box<Plan>),
+    /// The turn must be final before the notebook or the timers are changed.
+    ToSave(Box<Plan>),
+    Saving(Saving),
     /// The next thing in the queue comes, if there is one.
     Next,
 }
 
-impl Draft {
+impl PendingReply {
     pub(crate) fn new(
         id: ReplyId,
-        terms: Terms,
+        options: ReplyOptions,
         message: String,
         words: String,
         language: String,
@@ -117,11 +121,12 @@ impl Draft {
     ) -> Self {
         Self {
             id,
-            terms,
+            options,
             message,
             part: words.clone(),
             words,
             route: Route { language, lane: Lane::Instant, ..Route::default() },
+            address: Address::Direct,
             effects: Effects::default(),
             cancel: Cancel::new(),
             is_superseded: false,
@@ -131,19 +136,19 @@ impl Draft {
             confirmation: dialogue.confirmation.clone(),
             has_spoken: false,
             needs_space: false,
-            stage: Stage::Next,
+            stage: ReplyStage::Next,
             queue: VecDeque::new(),
         }
     }
 
     pub(crate) fn is_thinking(&self) -> bool {
-        matches!(self.stage, Stage::Model(Slot::Deep, _))
+        matches!(self.stage, ReplyStage::Model(Slot::Deep, _))
     }
 
     pub(crate) fn overtake(&mut self, setup: &Setup) {
         self.overtaken = true;
-        if matches!(self.stage, Stage::Model(Slot::Quick, _)) {
-            self.stage = self.line(setup, Line::Done);
+        if matches!(self.stage, ReplyStage::Model(Slot::Quick, _)) {
+            self.stage = self.line(setup, FixedSentence::Done);
         }
     }
 
@@ -154,55 +159,59 @@ impl Draft {
         cancel: &Cancel,
     ) -> Result<(), EngineError> {
         self.stage = match choice {
-            Choice::Consent(true) => Stage::Consenting,
-            Choice::Consent(false) => self.line(setup, Line::Cancelled),
+            Choice::Consent(true) => ReplyStage::Consenting,
+            Choice::Consent(false) => self.line(setup, FixedSentence::Cancelled),
             Choice::AskAgain(question) => {
                 self.effects.asks_again = true;
-                Stage::Say(question)
+                ReplyStage::Say(question)
             }
-            Choice::Skill(mut plan) => match plan.take_write() {
-                Some(write) => Stage::ToSave(write, Box::new(plan)),
-                None => self.carry_out(plan),
-            },
-            Choice::Say(text) => Stage::Say(text),
+            Choice::Skill(plan) if !plan.writes() => ReplyStage::Say(self.carry_out(plan)),
+            Choice::Skill(plan) if self.address.allows(None) => ReplyStage::ToSave(Box::new(plan)),
+            Choice::Skill(_) => {
+                let part = Part { words: self.part.clone(), choice };
+                self.effects.offered.push(Queued::Part(Box::new(part)));
+                ReplyStage::Next
+            }
+            Choice::Say(text) => ReplyStage::Say(text),
             Choice::Refuse(kind, text) => {
                 if !self.has_spoken {
-                    self.effects.subject = Subject::Refused(kind);
+                    self.effects.focus = Focus::Refused(kind);
                 }
-                Stage::Say(text)
+                ReplyStage::Say(text)
             }
             Choice::Calls(calls) => self.prepare(setup, calls),
-            Choice::Which(lack) => self.ask_which(setup, lack),
+            Choice::Which(missing) => self.ask_which(setup, missing),
             Choice::Faq { answer, source } => {
                 self.route.sources = vec![source];
-                self.effects.subject = Subject::Documents(self.part.clone());
-                self.effects.memory = Memory::Heard;
-                Stage::Say(answer)
+                self.effects.focus = Focus::Documents(self.part.clone());
+                self.effects.memory = HistoryUpdate::Heard;
+                ReplyStage::Say(answer)
             }
             Choice::Decline => {
                 self.effects.is_unanswered = true;
-                self.line(setup, Line::NotInDocuments)
+                self.line(setup, FixedSentence::NotInDocuments)
             }
             Choice::Several(parts) => {
                 let may_act = parts.iter().any(|part| part.choice.may_act());
                 self.queue.extend(parts.into_iter().map(|part| Queued::Part(Box::new(part))));
                 // Waiting for the turn to be final comes before any text.
-                if may_act { Stage::Acting(Deed::Plain) } else { Stage::Next }
+                if may_act { ReplyStage::Acting(ActionKind::Plain) } else { ReplyStage::Next }
             }
             Choice::Outputs(outputs) if outputs.iter().all(|it| is_mere_receipt(it)) => {
-                self.line(setup, Line::Done)
+                self.line(setup, FixedSentence::Done)
             }
             // A later reply has the model now.
-            _ if self.overtaken => self.line(setup, Line::PartNotDone(&self.part)),
+            _ if self.overtaken => self.line(setup, FixedSentence::PartNotDone(&self.part)),
             Choice::Tools { offered, clients, otherwise } => {
                 self.begin(setup, None, Task::UseTools(&offered), cancel)?;
-                Stage::Choosing { clients: names(&offered[..clients]), otherwise }
+                ReplyStage::Choosing { clients: names(&offered[..clients]), otherwise }
             }
             Choice::MustCall(tools) => {
                 self.begin(setup, None, Task::MustCall(&tools), cancel)?;
-                let otherwise =
-                    Choice::Say(setup.wording.line(&self.route.language, Line::ToolArguments));
-                Stage::Choosing { clients: names(&tools), otherwise: Box::new(otherwise) }
+                let otherwise = Choice::Say(
+                    setup.wording.line(&self.route.language, FixedSentence::ToolArguments),
+                );
+                ReplyStage::Choosing { clients: names(&tools), otherwise: Box::new(otherwise) }
             }
             Choice::Outputs(outputs) => self.word_outputs(setup, &outputs, cancel)?,
             Choice::Passages(evidence, question) => {
@@ -210,13 +219,13 @@ impl Draft {
                 let own = Some(question.as_str()).filter(|&question| question != self.part);
                 self.begin(setup, own, Task::AnswerFrom(evidence.sentences()), cancel)?;
                 self.route.sources = evidence.sources().to_vec();
-                self.effects.subject = Subject::Documents(self.part.clone());
-                self.effects.memory = Memory::Heard;
-                Stage::Guarded(evidence.guard(own.unwrap_or(self.request())))
+                self.effects.focus = Focus::Documents(self.part.clone());
+                self.effects.memory = HistoryUpdate::Heard;
+                ReplyStage::Guarded(evidence.guard(own.unwrap_or(self.request())))
             }
             Choice::Deep(budget) => {
                 self.route.lane = Lane::Deep;
-                Stage::ToThink(budget)
+                ReplyStage::ToThink(budget)
             }
             Choice::Chat(chat) => self.chat(setup, chat, cancel)?,
         };
@@ -229,35 +238,41 @@ impl Draft {
         setup: &mut Setup,
         may_think: bool,
         cancel: &Cancel,
-    ) -> Result<Piece, EngineError> {
-        let (stage, piece) = match std::mem::replace(&mut self.stage, Stage::Next) {
-            Stage::Next => return self.go_on(setup, cancel),
-            Stage::Say(text) => (Stage::Next, Piece::Text(text)),
-            Stage::Acting(_) if self.is_permitted => (Stage::Next, nothing_yet()),
-            Stage::Acting(deed) => (Stage::Acting(deed), Piece::Acting(deed)),
-            Stage::Consenting => (Stage::Consenting, Piece::Acting(Deed::Plain)),
-            Stage::ToSave(write, plan) if self.is_permitted => {
-                (self.save(setup, write, plan), nothing_yet())
+    ) -> Result<ReplyStep, EngineError> {
+        let (stage, piece) = match std::mem::replace(&mut self.stage, ReplyStage::Next) {
+            ReplyStage::Next => return self.go_on(setup, cancel),
+            ReplyStage::Say(text) => (ReplyStage::Next, ReplyStep::Text(text)),
+            ReplyStage::Acting(_) if self.is_permitted => (ReplyStage::Next, nothing_yet()),
+            ReplyStage::Acting(deed) => (ReplyStage::Acting(deed), ReplyStep::Acting(deed)),
+            ReplyStage::Consenting => {
+                (ReplyStage::Consenting, ReplyStep::Acting(ActionKind::Plain))
             }
-            waiting @ Stage::ToSave(..) => (waiting, Piece::Acting(Deed::Dictated)),
-            Stage::Saving(saving, plan) if saving.is_finished() => {
-                (self.confirm_saved(setup, saving, *plan), nothing_yet())
+            ReplyStage::ToSave(plan) if self.is_permitted => {
+                (self.save(setup, plan), nothing_yet())
             }
-            saving @ Stage::Saving(..) => (saving, Piece::Waiting),
-            Stage::ToThink(budget) if may_think => {
+            ReplyStage::ToSave(plan) => {
+                let kind =
+                    if plan.takes_dictation() { ActionKind::Dictated } else { ActionKind::Plain };
+                (ReplyStage::ToSave(plan), ReplyStep::Acting(kind))
+            }
+            ReplyStage::Saving(saving) if saving.is_finished() => {
+                (self.confirm_saved(setup, saving), nothing_yet())
+            }
+            saving @ ReplyStage::Saving(_) => (saving, ReplyStep::Waiting),
+            ReplyStage::ToThink(budget) if may_think => {
                 (self.think(setup, budget, cancel)?, nothing_yet())
             }
-            queued @ Stage::ToThink(_) => (queued, Piece::Waiting),
-            Stage::Model(slot, screen) => {
+            queued @ ReplyStage::ToThink(_) => (queued, ReplyStep::Waiting),
+            ReplyStage::Model(slot, screen) => {
                 let step = setup.model.next(self.id.conversation, slot, cancel)?;
                 self.speak(setup, slot, screen, step)
             }
-            Stage::Guarded(guard) => self.speak_from_documents(setup, guard, cancel)?,
-            Stage::Choosing { clients, otherwise } => {
+            ReplyStage::Guarded(guard) => self.speak_from_documents(setup, guard, cancel)?,
+            ReplyStage::Choosing { clients, otherwise } => {
                 self.choose(setup, clients, otherwise, cancel)?
             }
-            Stage::Running { tool, mut running } => match running.poll() {
-                None => (Stage::Running { tool, running }, Piece::Waiting),
+            ReplyStage::Running { tool, mut running } => match running.poll() {
+                None => (ReplyStage::Running { tool, running }, ReplyStep::Waiting),
                 Some(outcome) => self.report(setup, tool, outcome, cancel),
             },
         };
@@ -266,7 +281,7 @@ impl Draft {
     }
 
     /// Takes up the next thing in the queue. A tool's question comes last, so that a yes can follow.
-    fn go_on(&mut self, setup: &mut Setup, cancel: &Cancel) -> Result<Piece, EngineError> {
+    fn go_on(&mut self, setup: &mut Setup, cancel: &Cancel) -> Result<ReplyStep, EngineError> {
         self.needs_space = self.has_spoken;
         match self.queue.pop_front() {
             Some(Queued::Part(part)) => {
@@ -279,7 +294,7 @@ impl Draft {
             None if self.effects.question.is_empty() && !self.effects.offered.is_empty() => {
                 self.stage = self.ask_consent(setup);
             }
-            None => return Ok(Piece::End),
+            None => return Ok(ReplyStep::End),
         }
         Ok(nothing_yet())
     }
@@ -294,29 +309,30 @@ impl Draft {
         plan.filter(is_for_notebook).map_or(choice, Choice::Skill)
     }
 
-    fn spaced(&mut self, piece: Piece) -> Piece {
+    fn spaced(&mut self, piece: ReplyStep) -> ReplyStep {
         match piece {
-            Piece::Text(text) if !text.is_empty() => {
+            ReplyStep::Text(text) if !text.is_empty() => {
                 self.has_spoken = true;
                 let space = if std::mem::take(&mut self.needs_space) { " " } else { "" };
-                Piece::Text(format!("{space}{text}"))
+                ReplyStep::Text(format!("{space}{text}"))
             }
             other => other,
         }
     }
 
-    fn carry_out(&mut self, plan: Plan) -> Stage {
+    /// Gives the words to say.
+    fn carry_out(&mut self, plan: Plan) -> String {
         let repeated = self.last_reply.as_deref().filter(|_| plan.action() == Some(Action::Repeat));
         let text = repeated.unwrap_or(plan.reply()).to_owned();
         if plan.skill().is_some() {
             // Of several requests, a follow-up is about the last.
-            self.effects.subject = Subject::Nothing;
+            self.effects.focus = Focus::Nothing;
             if plan.is_understood() {
-                self.effects.memory = Memory::Heard;
+                self.effects.memory = HistoryUpdate::Heard;
             }
         }
         self.effects.plans.push(plan);
-        Stage::Say(text)
+        text
     }
 
     /// What the model is to answer now: the whole message, or one request of several.
@@ -338,13 +354,13 @@ impl Draft {
         Ok(())
     }
 
-    fn line(&self, setup: &Setup, line: Line<'_>) -> Stage {
-        Stage::Say(setup.wording.line(&self.route.language, line))
+    fn line(&self, setup: &Setup, line: FixedSentence<'_>) -> ReplyStage {
+        ReplyStage::Say(setup.wording.line(&self.route.language, line))
     }
 }
 
-fn nothing_yet() -> Piece {
-    Piece::Text(String::new())
+fn nothing_yet() -> ReplyStep {
+    ReplyStep::Text(String::new())
 }
 
 fn names(tools: &[ToolSpec]) -> Vec<String> {

@@ -1,0 +1,63 @@
+//! The stages of a reply that changes the notebook or the timers, and confirms that once it is saved.
+
+use std::io;
+use std::thread::{Builder, JoinHandle};
+
+use riposte_skills::{FixedSentence, Now, Plan};
+
+use super::{PendingReply, ReplyStage};
+use crate::Setup;
+
+/// A write on a thread of its own, as a sync may take long and every reply shares the caller's.
+pub(super) struct Saving {
+    /// Gives whether the write succeeded.
+    thread: io::Result<JoinHandle<bool>>,
+    plan: Box<Plan>,
+    /// A timer is changed in memory first, so that it still rings when the disk is full.
+    is_in_force: bool,
+}
+
+impl Saving {
+    pub(super) fn is_finished(&self) -> bool {
+        self.thread.as_ref().map_or(true, JoinHandle::is_finished)
+    }
+}
+
+impl PendingReply {
+    pub(super) fn save(&mut self, setup: &Setup, mut plan: Box<Plan>) -> ReplyStage {
+        let builder = Builder::new().name("saving".into());
+        if let Some(write) = plan.take_write() {
+            let run = move || write.run().inspect_err(|error| tracing::warn!("{error}")).is_ok();
+            return ReplyStage::Saving(Saving {
+                thread: builder.spawn(run),
+                plan,
+                is_in_force: false,
+            });
+        }
+        let Some(skills) = setup.skills_for(&self.options).cloned() else {
+            return self.line(setup, FixedSentence::NotSaved);
+        };
+        skills.lock().change_timers(&mut plan, &Now::system());
+        let thread = builder.spawn(move || skills.save(&Now::system()));
+        ReplyStage::Saving(Saving { thread, plan, is_in_force: true })
+    }
+
+    pub(super) fn confirm_saved(&mut self, setup: &Setup, saving: Saving) -> ReplyStage {
+        let is_saved = match saving.thread {
+            // The panic hook has reported a panic.
+            Ok(thread) => thread.join().unwrap_or(false),
+            Err(error) => {
+                tracing::warn!("cannot start the thread that saves: {error}");
+                false
+            }
+        };
+        if is_saved {
+            ReplyStage::Say(self.carry_out(*saving.plan))
+        } else if saving.is_in_force {
+            let warning = setup.wording.line(&self.route.language, FixedSentence::NotKept);
+            ReplyStage::Say(format!("{} {warning}", self.carry_out(*saving.plan)))
+        } else {
+            self.line(setup, FixedSentence::NotSaved)
+        }
+    }
+}
