@@ -34,13 +34,21 @@ fn migrate(tree: &mut Value) {
     }
 }
 
-/// `server.socket` if the file has it, whatever mistakes it has elsewhere.
+/// `server.socket` if the file has it, read past any mistakes that the parser can recover from.
 pub(super) fn read_socket(path: &Path) -> Result<Entries, String> {
     let bytes = read_bytes(path)?;
     let text = riposte_text::decode_file(&bytes).unwrap_or(String::from_utf8_lossy(&bytes).into());
-    let (table, _mistakes) = DeTable::parse_recoverable(&text);
+    let (table, mistakes) = DeTable::parse_recoverable(&text);
     let server = table.get_ref().get("server");
     let socket = server.and_then(|server| server.get_ref().get("socket")?.get_ref().as_str());
+    // A mistake may have hidden it, and the usual socket could be another daemon's.
+    let names_one = |line: &str| line.split('#').next().is_some_and(|code| code.contains("socket"));
+    if let Some(mistake) = mistakes.first()
+        && socket.is_none()
+        && text.lines().any(names_one)
+    {
+        return Err(format!("{mistake}\ncorrect that, or pass --set server.socket=PATH"));
+    }
     Ok(socket.map(|socket| ("server.socket".into(), socket.into())).into_iter().collect())
 }
 

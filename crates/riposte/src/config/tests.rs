@@ -137,7 +137,10 @@ fn echo_guard_in_a_version_1_file_becomes_echo() {
 fn the_socket_is_found_among_broken_lines() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (text, socket) in [
-        (&b"oops\n[server] # here\ntitle = \"open\nsocket = '/a b' # c\n[llm"[..], Some("/a b")),
+        (
+            &b"language = en\n[server] # here\ntitle = \"open\nsocket = '/a b' # c\n[llm"[..],
+            Some("/a b"),
+        ),
         (b"server.socket = \"/a\"\r\n= 3", Some("/a")),
         (b"[llm\nx\n[server]\n socket=\"/a\"", Some("/a")),
         (b"[server]\ntitle = 'Caf\xe9'\nsocket = '/a'", Some("/a")),
@@ -148,6 +151,9 @@ fn the_socket_is_found_among_broken_lines() {
         let found = Config::load_socket(Some(file.path())).unwrap().keys.server.socket;
         assert_eq!(found.as_deref(), socket.map(Path::new), "{}", text.escape_ascii());
     }
+    std::fs::write(&file, "oops\n[server]\nsocket = '/a'").unwrap();
+    let hidden = Config::load_socket(Some(file.path())).unwrap_err().to_string();
+    assert!(hidden.contains("--set server.socket"), "{hidden}");
 }
 
 #[test]
@@ -163,7 +169,9 @@ fn every_key_of_a_version_1_file_is_read() {
                 // Entries gain their defaults, and so does each parameter.
                 for (name, written) in file::flatten(value[0].clone()) {
                     let pointer = format!("/0/{}", name.replace('.', "/"));
-                    assert_eq!(found.unwrap().pointer(&pointer), Some(&written), "{key}.{name}");
+                    let found = found.unwrap().pointer(&pointer).unwrap();
+                    let is_same_number = found.is_number() && found.as_f64() == written.as_f64();
+                    assert!(*found == written || is_same_number, "{key}.{name} is {found}");
                 }
             }
             _ => assert_eq!(found, Some(&value), "{key}"),

@@ -18,8 +18,11 @@ use crate::{Config, paths};
 pub(super) struct NotRunningError(PathBuf);
 
 pub(super) fn connect(cli: &Cli) -> Result<ControlClient> {
-    let config = with_flags(Config::load_socket(cli.config.as_deref())?, cli)?;
-    let sockets = match config.keys.server.socket {
+    let mut socket = with_flags(Config::default(), cli)?.keys.server.socket;
+    if socket.is_none() {
+        socket = Config::load_socket(cli.config.as_deref())?.keys.server.socket;
+    }
+    let sockets = match socket {
         Some(socket) => vec![socket],
         None => paths::likely_control_sockets()?,
     };
