@@ -77,15 +77,17 @@ fn no_kill_loses_a_confirmed_timer_list_item_or_mute() {
     let mut random = fastrand::Rng::with_seed(setting("RIPOSTE_TEST_SEED", 1));
     let mut daemon = Served::start("", &[]);
     let socket = daemon.home.path("riposte/control.sock");
-    let kills = setting("RIPOSTE_TEST_KILLS", 4);
+    let kills = setting("RIPOSTE_TEST_KILLS", 6);
     let [mut confirmed_requests, mut confirmed_mutes] = [0, 0];
+    let mut timers = 0;
+    let mut items = list_items(&daemon);
     for round in 0..kills {
-        if timer_count(&daemon) >= ITEMS.len() || list_items(&daemon).len() == ITEMS.len() {
+        if timers == ITEMS.len() || items.len() == ITEMS.len() {
             daemon.ctl(&["ask", "Cancel all timers"]);
             daemon.home.ok(&["notebook", "erase", "--all"]);
+            timers = timer_count(&daemon);
+            items = list_items(&daemon);
         }
-        let timers = timer_count(&daemon);
-        let items = list_items(&daemon);
         let mute = daemon.status()["muted"] == false;
         let is_timer = round % 2 == 0;
         let text = if is_timer {
@@ -98,30 +100,39 @@ fn no_kill_loses_a_confirmed_timer_list_item_or_mute() {
             [(); 3].map(|()| ControlClient::connect(&socket).unwrap());
         events.send(&Command::Events).unwrap();
         asker.send(&Command::Ask { text }).unwrap();
-        // Half of the kills come while the request is handled, and half just after its confirmation.
-        let mut is_confirmed = round % 4 < 2 && await_confirmation(&mut events);
-        let delay =
-            Duration::from_micros(random.u64(..if is_confirmed { 10_000 } else { 200_000 }));
+        // A kill comes just after the request's confirmation, just after the mute's, or at any time.
+        let mut is_confirmed = round % 3 == 0 && await_confirmation(&mut events);
+        let longest_us = if is_confirmed { 10_000 } else { 200_000 };
+        let delay = Duration::from_micros(random.u64(..longest_us));
         let mute_at = delay.mul_f64(random.f64());
-        let is_mute_confirmed = std::thread::scope(|scope| {
-            let muting = scope.spawn(|| {
-                std::thread::sleep(mute_at);
-                muter.send(if mute { &Command::Mute } else { &Command::Unmute }).is_ok()
-            });
-            std::thread::sleep(delay);
+        let mut send_mute = || {
+            std::thread::sleep(mute_at);
+            muter.send(if mute { &Command::Mute } else { &Command::Unmute }).is_ok()
+        };
+        let is_mute_confirmed = if round % 3 == 1 {
+            assert!(send_mute());
             daemon.child.kill().unwrap();
-            muting.join().unwrap()
-        });
+            true
+        } else {
+            std::thread::scope(|scope| {
+                let muting = scope.spawn(send_mute);
+                std::thread::sleep(delay);
+                daemon.child.kill().unwrap();
+                muting.join().unwrap()
+            })
+        };
         is_confirmed |= await_confirmation(&mut events);
 
         daemon.restart();
         let found = list_items(&daemon);
+        let found_timers = timer_count(&daemon);
         assert!(found.starts_with(&items), "round {round}: {items:?} became {found:?}");
-        let added =
-            [timer_count(&daemon) as i64 - timers as i64, (found.len() - items.len()) as i64];
+        let added = [found_timers as i64 - timers as i64, (found.len() - items.len()) as i64];
         let is_saved = added == if is_timer { [1, 0] } else { [0, 1] };
         assert!(is_saved || (!is_confirmed && added == [0, 0]), "round {round}: added {added:?}");
         assert!(!is_mute_confirmed || daemon.status()["muted"] == mute, "round {round}");
+        timers = found_timers;
+        items = found;
         confirmed_requests += u32::from(is_confirmed);
         confirmed_mutes += u32::from(is_mute_confirmed);
     }
