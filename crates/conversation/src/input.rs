@@ -54,7 +54,7 @@ pub enum Input {
     Stop,
     /// Stops, and forgets the history.
     Reset,
-    /// Takes effect as soon as no turn is open.
+    /// Takes effect as soon as no turn is open. Its `echo` is ignored, as the room has not changed.
     SetPolicy(Box<Policy>),
 }
 

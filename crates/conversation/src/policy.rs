@@ -62,7 +62,7 @@ pub enum BargeIn {
     Pause,
     /// Waits unheard for its end, unless it starts within the resume window.
     Wait,
-    /// Cancels it, unless it has acted and has yet to say so.
+    /// Cancels it. One that has acted is held instead, so that it finishes and says what it did.
     Cancel,
     /// Becomes a turn at once, which is answered after it.
     Queue,

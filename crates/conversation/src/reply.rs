@@ -27,8 +27,7 @@ const WORD_GAP: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
-    /// No job has been started for it.
-    Nothing,
+    NotStarted,
     /// The responder, which is told what was heard of it.
     Responder,
     /// An apology, or the silence after a typed "stop".
@@ -91,7 +90,7 @@ impl Reply {
         Self {
             attempt,
             turn,
-            source: Source::Nothing,
+            source: Source::NotStarted,
             request: Request::default(),
             route: Route::default(),
             timings: Timings::new(speech_ended),
@@ -147,7 +146,7 @@ impl Reply {
     }
 
     /// Whether it is thinking or running a tool, and so is still wanted after later requests.
-    pub fn is_slow(&self) -> bool {
+    pub fn is_deferrable(&self) -> bool {
         let is_slow = self.has_acted || self.route.lane == Lane::Deep;
         is_slow && !self.is_audible && !self.is_over() && self.played_out.is_none()
     }

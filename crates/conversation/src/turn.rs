@@ -22,11 +22,11 @@ pub(crate) struct Turn {
     pub phase: Phase,
     /// When its speech began, and when that of any cut-off turn which it continues did.
     pub since: Instant,
-    pub began: Instant,
+    pub first_part_since: Instant,
     /// When it could first be worked on.
-    pub opened: Instant,
+    pub opened_at: Instant,
     /// From this moment no more speech joins it: it is too long, or the button was let go.
-    pub closes: Instant,
+    pub closes_at: Instant,
     /// When there was last a sign of more speech.
     pub last_onset: Option<Instant>,
     pub opening: Opening,
@@ -71,8 +71,8 @@ pub(crate) enum Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Wordless,
-    /// It was not meant for the assistant.
-    Unaddressed,
+    /// It was not meant for the assistant, or a command dropped it.
+    Dropped,
     /// It was a wake phrase alone, so the request is still to come.
     WakePhraseAlone,
     Dismissal,
@@ -133,18 +133,18 @@ impl Turn {
     pub fn deadline(&self, policy: &Policy, is_held: bool) -> Option<Instant> {
         let end = match self.phase {
             Phase::Speaking { next_partial } => {
-                return Some(next_partial.map_or(self.closes, |at| at.min(self.closes)));
+                return Some(next_partial.map_or(self.closes_at, |at| at.min(self.closes_at)));
             }
-            Phase::Paused { step: Step::Waiting(at), .. } => return Some(at.min(self.closes)),
+            Phase::Paused { step: Step::Waiting(at), .. } => return Some(at.min(self.closes_at)),
             Phase::Paused { step: Step::Transcribing, .. } => return None,
             Phase::Paused { step: Step::Closing(at, _), .. } => at,
             Phase::Paused { step: Step::Answering, .. } => self.release_time(policy)?,
         };
         if is_held {
-            return Some(self.closes);
+            return Some(self.closes_at);
         }
         let held_back = |onset: Instant| (onset + NEXT_FRAME).clamp(end, end + LONGEST_HOLD);
-        Some(self.last_onset.map_or(end, held_back).min(self.closes))
+        Some(self.last_onset.map_or(end, held_back).min(self.closes_at))
     }
 
     fn release_time(&self, policy: &Policy) -> Option<Instant> {

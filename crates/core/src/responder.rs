@@ -61,7 +61,7 @@ pub enum ReplyStep {
     /// Another thread, program or machine is working. Ask again in a few milliseconds.
     Waiting,
     /// It is about to do what cannot be undone, and goes on only after [`Responder::permit`].
-    /// This comes before any text.
+    /// This comes before any text, and never in the lane [`Lane::Deep`].
     Acting(ActionKind),
     /// It comes from elsewhere after all. This too comes before any text.
     Rerouted(Route),

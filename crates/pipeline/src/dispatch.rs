@@ -100,7 +100,8 @@ impl Dispatcher {
             }
             Job::CloseStream => {
                 self.pass = Running::default();
-                self.stream = SharedStream::default();
+                let stream = std::mem::take(&mut self.stream);
+                self.submit_bookkeeping(Work::CloseStream(stream));
             }
             Job::PredictEnd(attempt, turn) => {
                 let cancel = self.attempts.entry(attempt).or_default().cancel.clone();
@@ -123,10 +124,10 @@ impl Dispatcher {
             Job::Defer(attempt) => self.control(attempt).is_deferred.store(true, Ordering::Release),
             Job::Cancel(attempt) => drop(self.attempts.remove(&attempt)),
             Job::Commit { attempt, heard, is_whole } => {
-                self.keep_books(Work::Commit { attempt, heard, is_whole });
+                self.submit_bookkeeping(Work::Commit { attempt, heard, is_whole });
             }
-            Job::Dismiss => self.keep_books(Work::Dismiss),
-            Job::Forget => self.keep_books(Work::Forget),
+            Job::Dismiss => self.submit_bookkeeping(Work::Dismiss),
+            Job::Forget => self.submit_bookkeeping(Work::Forget),
             Job::Anticipate(words) => {
                 let work = Work::Anticipate(words, self.context.clone());
                 self.submit(work, &self.reading_ahead.cancel, admission);
@@ -166,7 +167,7 @@ impl Dispatcher {
         self.attempts.insert(attempt, running);
     }
 
-    fn keep_books(&self, work: Work) {
+    fn submit_bookkeeping(&self, work: Work) {
         self.scheduler.submit(self.task(work, &Cancel::new()));
     }
 
@@ -225,6 +226,6 @@ impl Drop for Dispatcher {
     fn drop(&mut self) {
         self.attempts.clear();
         self.reading_ahead.cancel.cancel();
-        self.keep_books(Work::Forget);
+        self.submit_bookkeeping(Work::Forget);
     }
 }

@@ -49,14 +49,14 @@ impl History {
     }
 
     /// Keeps these user items from being asked again.
-    pub fn spend(&mut self, ids: &[String]) {
+    pub fn consume(&mut self, ids: &[String]) {
         for item in &mut self.0 {
-            item.is_spent |= ids.contains(&item.id);
+            item.is_consumed |= ids.contains(&item.id);
         }
     }
 
     /// Takes out the oldest item if there are too many. System messages go last.
-    pub fn shed(&mut self) -> Option<Item> {
+    pub fn pop_excess(&mut self) -> Option<Item> {
         let bytes: usize = self.0.iter().map(|item| item.text().len()).sum();
         if self.0.len() <= HISTORY_ITEMS && bytes <= HISTORY_BYTES {
             return None;
@@ -75,8 +75,8 @@ pub(crate) struct Context<'a> {
     /// All that the user has said since the last answer that they heard, and its items' ids.
     pub request: Request,
     pub request_ids: Vec<String>,
-    /// Spent words, which enter the history only if an answer follows them.
-    spent: Request,
+    /// Consumed words, which enter the history only if an answer follows them.
+    consumed: Request,
 }
 
 impl<'a> Context<'a> {
@@ -86,7 +86,7 @@ impl<'a> Context<'a> {
         for item in items {
             match &item.body {
                 Body::System(text) => context.system_messages.push(text),
-                Body::User(parts) if item.is_spent => append(&mut context.spent, parts),
+                Body::User(parts) if item.is_consumed => append(&mut context.consumed, parts),
                 Body::User(parts) => {
                     append(&mut context.request, parts);
                     context.request_ids.push(item.id.clone());
@@ -110,10 +110,10 @@ impl<'a> Context<'a> {
     }
 
     fn push(&mut self, answer: HistoryItem) {
-        let spent = std::mem::take(&mut self.spent).message;
+        let consumed = std::mem::take(&mut self.consumed).message;
         let request = std::mem::take(&mut self.request).message;
         self.request_ids.clear();
-        let asked = if request.is_empty() { spent } else { request };
+        let asked = if request.is_empty() { consumed } else { request };
         if !asked.is_empty() {
             self.history.push(HistoryItem::User(asked));
         }

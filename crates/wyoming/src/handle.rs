@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 
-use riposte_conversation::{ClientEvent, Input, JobError};
+use riposte_conversation::{ClientEvent, Input};
 use riposte_core::{ReplyOptions, Request};
 use riposte_pipeline::ClientSession;
 use serde_json::{Value, json};
@@ -70,23 +70,22 @@ fn answer(
     session
         .handle(Input::Respond(Request { message: message.trim().into(), ..Request::default() }));
     let mut chunks = Vec::new();
-    let mut ended = None;
-    loop {
-        match (session.poll()?, ended.take()) {
-            (Some(ClientEvent::Text(chunk)), _) => chunks.push(chunk),
-            (Some(ClientEvent::ReplyEnded(end)), _) => ended = Some(end),
-            (Some(_), _) => {}
-            (None, None) => peer.await_engines(session.results())?,
-            // That last poll has had the history read ahead for the next request.
-            (None, Some(end)) => match end.error {
-                Some(error) if chunks.is_empty() => return Err(error.into()),
-                error => {
-                    if let Some(JobError::Failed(cause)) = &error {
-                        tracing::warn!("a reply to a Wyoming client failed: {cause}");
-                    }
-                    return Ok(Answer { text: chunks.join(" "), is_handled: error.is_none() });
-                }
-            },
+    let end = loop {
+        match session.poll()? {
+            Some(ClientEvent::Text(chunk)) => chunks.push(chunk),
+            Some(ClientEvent::ReplyEnded(end)) => break end,
+            Some(_) => {}
+            None => peer.await_engines(session.results())?,
         }
+    };
+    // One more poll has the history read ahead for the next request.
+    session.poll()?;
+    match end.error {
+        Some(error) if chunks.is_empty() => Err(error.into()),
+        Some(error) => {
+            tracing::warn!("a reply to a Wyoming client failed: {error}");
+            Ok(Answer { text: chunks.join(" "), is_handled: false })
+        }
+        None => Ok(Answer { text: chunks.join(" "), is_handled: true }),
     }
 }

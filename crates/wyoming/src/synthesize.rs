@@ -135,7 +135,10 @@ impl Speech {
     fn finish(mut self, peer: &mut Peer, feed: Feed) -> Result<(), ServiceError> {
         let mut feed = Some(feed);
         loop {
-            feed.take_if(Feed::offer);
+            if feed.as_mut().is_some_and(Feed::offer) {
+                // Closing the channel ends the text.
+                feed = None;
+            }
             self.relay(peer)?;
             if self.stream.has_ended() {
                 break;

@@ -49,6 +49,7 @@ pub(crate) fn transcribe(
                 session.push_audio(&decoder.push(format, &bytes)?);
             }
             Some(Message::AudioStart(format)) if decoder.is_none() => {
+                // Only to refuse a bad format at once.
                 format.map(Decoder::new).transpose()?;
             }
             Some(Message::AudioStop) => break,

@@ -19,7 +19,7 @@ use crate::echo::EchoGuard;
 use crate::endpointing::Endpointing;
 use crate::foreground::Foreground;
 use crate::input::Input;
-use crate::job::{Job, JobResult};
+use crate::job::{Job, JobError, JobResult};
 use crate::output::{ClientEvent, Output, PlaybackCommand};
 use crate::policy::{Delivery, Mode, Policy};
 use crate::reply::Reply;
@@ -77,6 +77,8 @@ pub struct Conversation {
     texts: VecDeque<QueuedText>,
     /// What a client's user has said since the last answer. The next request starts with it.
     unanswered: Request,
+    /// Why the last of it has no words, if it has none.
+    unanswered_error: Option<JobError>,
     /// It is to be answered as soon as nothing else is under way.
     owes_reply: bool,
     forget_at: Option<Instant>,
@@ -133,6 +135,7 @@ impl Conversation {
             deferred: Vec::new(),
             texts: VecDeque::new(),
             unanswered: Request::default(),
+            unanswered_error: None,
             owes_reply: false,
             forget_at: None,
         }
@@ -172,7 +175,9 @@ impl Conversation {
                 self.stop();
                 self.forget();
             }
-            Input::SetPolicy(policy) => self.next_policy = Some(policy),
+            Input::SetPolicy(policy) => {
+                self.next_policy = Some(policy).filter(|new| **new != self.policy)
+            }
         }
         self.advance();
     }
@@ -180,7 +185,7 @@ impl Conversation {
     /// The next thing to do. What has been waiting to be said starts only when all the rest has been
     /// taken, so a client's driver can bring its history up to date first.
     pub fn poll(&mut self) -> Option<Output> {
-        if self.outputs.is_empty() && self.start_next() {
+        while self.outputs.is_empty() && self.start_next() {
             self.advance();
         }
         self.outputs.pop_front()
@@ -207,7 +212,7 @@ impl Conversation {
         }
     }
 
-    /// Whether no turn is open, and nothing is being said or waiting to be.
+    /// Whether no turn is open, and no reply is under way or deferred.
     pub fn is_idle(&self) -> bool {
         self.turn.is_none() && self.reply.is_none() && self.deferred.is_empty()
     }
@@ -251,7 +256,6 @@ impl Conversation {
     fn advance(&mut self) {
         loop {
             self.deliver();
-            self.permit_deferred();
             self.apply_policy();
             self.open_waiting_turn();
             match self.next_timer() {
@@ -317,7 +321,7 @@ impl Conversation {
         self.waiting_speech = None;
         self.decline_texts();
         self.end_reply();
-        self.close_turn(Outcome::Unaddressed);
+        self.close_turn(Outcome::Dropped);
         self.attention.release(self.now);
         self.attention.close_window(self.now);
         self.dismiss();
@@ -327,6 +331,7 @@ impl Conversation {
     fn dismiss(&mut self) {
         self.outputs.push_back(Output::Dismissed);
         self.attention.end_call();
+        self.drop_rings();
         self.unanswered = Request::default();
         self.owes_reply = false;
         while !self.deferred.is_empty() {

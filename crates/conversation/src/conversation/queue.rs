@@ -46,12 +46,16 @@ impl QueuedText {
 impl Conversation {
     /// Whether a timer's ring would start at once. One that waited might be out of date.
     pub fn can_ring(&self) -> bool {
-        let can_make_way = |reply: &Reply| reply.is_slow() && !reply.has_sound();
+        let can_make_way = |reply: &Reply| reply.is_deferrable() && !reply.has_sound();
         self.turn.is_none() && self.reply.as_ref().is_none_or(can_make_way)
     }
 
     pub(super) fn ring(&mut self, announcement: Announcement) {
         self.texts.push_front(QueuedText::Announcement(None, announcement));
+    }
+
+    pub(super) fn drop_rings(&mut self) {
+        self.texts.retain(|text| text.id().is_some());
     }
 
     pub(super) fn say(&mut self, id: TextId, announcement: Announcement) {
@@ -106,27 +110,36 @@ impl Conversation {
 
     /// Starts the next thing that has been waiting, if it may, and gives whether it did.
     pub(super) fn start_next(&mut self) -> bool {
-        if !self.texts.is_empty() && self.can_ring() {
+        if !self.texts.is_empty() && self.reply.is_some() && self.can_ring() {
+            // It is deferred, and any speech that waited for it comes first.
             self.end_reply();
-        }
-        if self.turn.is_some() || self.reply.is_some() || self.waiting_speech.is_some() {
-            return self.turn.is_none() && self.reply.is_none();
-        }
-        if let Some(text) = self.texts.pop_front() {
+        } else if self.turn.is_some() || self.reply.is_some() {
+            return false;
+        } else if let Some(text) = self.texts.pop_front() {
             self.start_text(text);
-        } else if std::mem::take(&mut self.owes_reply)
-            && self.policy.auto_respond
-            && !self.unanswered.message.is_empty()
-        {
-            let mut reply = self.reply_outside_turn(self.last_pause.unwrap_or(self.now));
-            reply.silence = Some(self.policy.min_silence);
-            self.answer(reply, self.unanswered.clone());
+        } else if std::mem::take(&mut self.owes_reply) && self.policy.auto_respond {
+            self.start_owed_reply();
         } else if self.deferred_reply_time().is_some_and(|at| at <= self.now) {
             self.start_deferred();
         } else {
             return false;
         }
         true
+    }
+
+    fn start_owed_reply(&mut self) {
+        let asked = self.last_pause.unwrap_or(self.now);
+        if !self.unanswered.message.is_empty() {
+            let mut reply = self.reply_outside_turn(asked);
+            reply.silence = Some(self.policy.min_silence);
+            self.answer(reply, self.unanswered.clone());
+        } else if let Some(error) = self.unanswered_error.take() {
+            let mut reply = self.reply_outside_turn(asked);
+            reply.source = Source::Fixed;
+            reply.error = Some(error);
+            reply.is_complete = true;
+            self.begin_reply(reply);
+        }
     }
 
     fn reply_outside_turn(&mut self, asked: Instant) -> Reply {

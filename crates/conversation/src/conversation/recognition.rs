@@ -114,7 +114,7 @@ impl Conversation {
             turn.opening = Opening::WakePhrase;
             turn.is_unaddressed = false;
             self.foreground.called(pass.voicing.loudness, turn.since);
-            if self.now < turn.closes {
+            if self.now < turn.closes_at {
                 self.waiting_speech = None;
             }
             self.attention.wake(self.now);
@@ -138,12 +138,12 @@ impl Conversation {
         let Some(turn) = &mut self.turn else { return };
         let span =
             if let Mode::Wake { span, .. } = self.policy.mode { span } else { Duration::ZERO };
-        if until >= turn.began + span || self.waiting_speech.is_some() {
+        if until >= turn.first_part_since + span || self.waiting_speech.is_some() {
             self.is_overhearing = true;
-            self.close_turn(Outcome::Unaddressed);
+            self.close_turn(Outcome::Dropped);
         } else if turn.paused() == Some(until) {
             // This may be the pause in "hey, Jarvis".
-            turn.set_step(Step::Closing(until + BETWEEN_SENTENCES, Outcome::Unaddressed));
+            turn.set_step(Step::Closing(until + BETWEEN_SENTENCES, Outcome::Dropped));
         }
     }
 
@@ -185,7 +185,14 @@ impl Conversation {
             SpeechAct::Dismissal if may_dismiss && (is_over_reply || self.is_late_stop(since)) => {
                 self.end_reply();
                 self.admit_turn();
-                return self.close_turn_after(NOTHING_MORE, Outcome::Dismissal);
+                if pass.needs_phrase {
+                    // Whatever follows needs the phrase, and so a turn of its own.
+                    return self.close_turn(Outcome::Dismissal);
+                }
+                return self.close_turn_after(
+                    NOTHING_MORE.max(self.policy.min_silence),
+                    Outcome::Dismissal,
+                );
             }
             SpeechAct::Dismissal => false,
             SpeechAct::Backchannel => may_be_backchannel,
@@ -271,7 +278,7 @@ impl Conversation {
         let Some(reply) = turn.reply.as_mut().filter(|reply| reply.attempt == attempt) else {
             return;
         };
-        let spoken = reply.speech_ended().saturating_duration_since(turn.began);
+        let spoken = reply.speech_ended().saturating_duration_since(turn.first_part_since);
         let silence = self.endpointing.silence(self.now, unfinished, spoken);
         let silence = silence.saturating_sub(reply.fade).max(self.policy.min_gap);
         reply.silence = Some(silence);

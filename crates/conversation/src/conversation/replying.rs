@@ -18,6 +18,7 @@ impl Conversation {
             self.unanswered = Request::default();
         }
         self.owes_reply = false;
+        self.unanswered_error = None;
         self.tell_client(ClientEvent::ReplyBegan);
         self.reply = Some(reply);
     }
@@ -81,8 +82,8 @@ impl Conversation {
 
     pub(super) fn permit_action(&mut self) {
         let Some(reply) = &mut self.reply else { return };
-        let acts_at = reply.acts_at(&self.policy);
-        if !reply.is_final && reply.next_turn_began.is_some_and(|began| Some(began) < acts_at) {
+        let next_and_final = reply.next_turn_began.zip(reply.acts_at(&self.policy));
+        if !reply.is_final && next_and_final.is_some_and(|(began, final_at)| began < final_at) {
             // The user went on, so both turns are answered as one.
             return self.end_reply();
         }
@@ -93,16 +94,6 @@ impl Conversation {
         self.start(Job::Permit(attempt));
     }
 
-    /// A deferred reply's turn is final, as later ones have been answered.
-    pub(super) fn permit_deferred(&mut self) {
-        for reply in &mut self.deferred {
-            if reply.action.is_some() && !reply.has_acted {
-                reply.has_acted = true;
-                self.outputs.push_back(Output::Job(Job::Permit(reply.attempt)));
-            }
-        }
-    }
-
     /// Ends the reply under way, whether it has been heard to its end or not.
     pub(super) fn end_reply(&mut self) {
         let Some(reply) = self.reply.take() else { return };
@@ -111,7 +102,7 @@ impl Conversation {
         if reply.played_out.is_none() {
             self.play(PlaybackCommand::Stop);
         }
-        if reply.is_slow() && !self.is_for_client() {
+        if reply.is_deferrable() && !self.is_for_client() {
             return self.defer(reply);
         }
         let (is_whole, heard) = (reply.is_over(), reply.heard());

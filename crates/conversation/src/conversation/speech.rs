@@ -64,7 +64,7 @@ impl Conversation {
         self.on_audio_stopped();
         self.audio = AudioBuffer::default();
         self.waiting_speech = None;
-        self.close_turn(Outcome::Unaddressed);
+        self.close_turn(Outcome::Dropped);
     }
 
     fn on_edge(&mut self, edge: Option<Edge>) {
@@ -87,7 +87,7 @@ impl Conversation {
         let is_asleep = !self.attention.is_awake();
         self.is_overhearing &= goes_on && is_asleep;
         match &self.turn {
-            Some(turn) if turn.closes <= self.now => self.keep_for_next_turn(start),
+            Some(turn) if turn.closes_at <= self.now => self.keep_for_next_turn(start),
             Some(_) => {
                 if !goes_on && is_asleep {
                     // The verdict on the open turn is late. If it is no, this needs its own.
@@ -108,10 +108,11 @@ impl Conversation {
 
     /// A television never pauses for its viewer, so a nearer voice counts as a start of speech.
     fn on_louder_voice(&mut self, since: Instant) {
-        let is_new = self.turn.as_ref().is_none_or(|turn| turn.began + BEFORE_STRESS < since);
+        let is_new =
+            self.turn.as_ref().is_none_or(|turn| turn.first_part_since + BEFORE_STRESS < since);
         if !self.attention.is_awake() && self.is_speaking && is_new {
             self.waiting_speech = None;
-            self.close_turn(Outcome::Unaddressed);
+            self.close_turn(Outcome::Dropped);
             self.open_turn(SpeechStart { since, after: Some(since - BEFORE_STRESS) });
         }
     }
@@ -123,12 +124,12 @@ impl Conversation {
         self.foreground.forget_caller();
         self.waiting_speech = None;
         if !self.attention.is_awake() {
-            self.close_turn(Outcome::Unaddressed);
+            self.close_turn(Outcome::Dropped);
         }
         self.end_reply();
         self.attention.press(self.now);
         if let Some(turn) = &mut self.turn {
-            turn.closes = turn.began + self.policy.max_turn;
+            turn.closes_at = turn.first_part_since + self.policy.max_turn;
             turn.is_unaddressed = false;
         } else if self.is_speaking {
             self.open_turn(SpeechStart { since: self.now, after: self.last_pause });
@@ -139,7 +140,7 @@ impl Conversation {
         if self.attention.release(self.now)
             && let Some(turn) = &mut self.turn
         {
-            turn.closes = self.now;
+            turn.closes_at = self.now;
         }
     }
 

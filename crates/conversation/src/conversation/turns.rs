@@ -47,9 +47,9 @@ impl Conversation {
             id: None,
             phase: Phase::Speaking { next_partial: None },
             since,
-            began: since,
-            opened: self.now,
-            closes: since + self.policy.max_turn,
+            first_part_since: since,
+            opened_at: self.now,
+            closes_at: since + self.policy.max_turn,
             last_onset: None,
             opening: if has_wake_phrase { Opening::Unknown } else { Opening::NoWakePhrase },
             is_over_reply: self.reply.is_some(),
@@ -80,7 +80,7 @@ impl Conversation {
         reply.working_at = None;
         match self.policy.barge_in {
             BargeIn::Queue => {}
-            BargeIn::Cancel if reply.is_audible || !reply.has_acted => {
+            BargeIn::Cancel if !reply.has_acted => {
                 self.end_reply();
                 // If this is only a noise, a request whose answer was never heard is still answered.
                 self.owes_reply = true;
@@ -124,8 +124,8 @@ impl Conversation {
         let (Some(turn), Some(reply)) = (&mut self.turn, self.reply.take()) else { return };
         let pause = turn.since.saturating_duration_since(reply.speech_ended() - reply.fade);
         self.endpointing.note_pause(self.now, pause);
-        turn.began = reply.speech_began;
-        turn.closes = reply.speech_began + self.policy.max_turn;
+        turn.first_part_since = reply.speech_began;
+        turn.closes_at = reply.speech_began + self.policy.max_turn;
         turn.is_over_reply = false;
         turn.is_unaddressed &= reply.request.is_unaddressed;
         turn.letters += count_letters(&reply.request.message);
@@ -171,7 +171,7 @@ impl Conversation {
         let next_partial = match self.policy.mode {
             // Any sooner, and the start of a longer word could pass for the phrase.
             Mode::Wake { span, .. } if turn.id.is_none() && turn.opening != Opening::WakePhrase => {
-                Some((turn.began + span).max(self.now + retry))
+                Some((turn.first_part_since + span).max(self.now + retry))
             }
             _ => self.policy.partial_every.map(|every| self.now + every),
         };
@@ -182,9 +182,9 @@ impl Conversation {
     pub(super) fn advance_turn(&mut self) {
         let Some(turn) = &self.turn else { return };
         match turn.phase {
-            Phase::Speaking { .. } if turn.closes <= self.now => {
+            Phase::Speaking { .. } if turn.closes_at <= self.now => {
                 // After the button is let go, what is still sounding is the turn's own last word.
-                if turn.closes == turn.began + self.policy.max_turn {
+                if turn.closes_at == turn.first_part_since + self.policy.max_turn {
                     // The pre-roll repeats the word that this cuts in two.
                     self.keep_for_next_turn(SpeechStart { since: self.now, after: None });
                 }
@@ -205,11 +205,12 @@ impl Conversation {
 
     /// Starts an attempt at answering the turn, as though it ended at `until`.
     fn transcribe(&mut self, until: Instant) {
-        let mut reply = self.new_reply(TurnId(0), until);
+        // A turn with no number yet passes it on to the reply when it is admitted.
+        let id = self.turn.as_ref().and_then(|turn| turn.id).unwrap_or(TurnId(0));
+        let mut reply = self.new_reply(id, until);
         let Some(turn) = &mut self.turn else { return };
-        reply.turn = turn.id.unwrap_or(reply.turn);
         reply.fade = self.fade;
-        reply.timings.set(Mark::Opened, turn.opened);
+        reply.timings.set(Mark::Opened, turn.opened_at);
         reply.timings.set(Mark::SttQueued, self.now);
         turn.reply = Some(reply);
         turn.phase = Phase::Paused { since: until, step: Step::Transcribing };
@@ -226,7 +227,7 @@ impl Conversation {
     /// Throws away what has been made for the open turn, which is answered afresh when it ends.
     pub(super) fn drop_prepared_reply(&mut self) {
         let prepared = self.turn.as_ref().and_then(|turn| turn.reply.as_ref());
-        let Some(old) = prepared.filter(|reply| reply.source != Source::Nothing) else { return };
+        let Some(old) = prepared.filter(|reply| reply.source != Source::NotStarted) else { return };
         let (attempt, turn, timings) = (old.attempt, old.turn, old.timings);
         // The prediction goes with the attempt, so one that is still awaited will never come.
         let silence = old.silence.or(Some(self.policy.max_silence));
@@ -256,17 +257,20 @@ impl Conversation {
             self.audio.erase_before(until + POST_ROLL);
         }
         self.tell_client(ClientEvent::TurnEnded { until, words, is_dismissal: false });
-        if reply.source == Source::Nothing {
+        if reply.source == Source::NotStarted {
             self.start(Job::Cancel(reply.attempt));
             self.owes_reply = !turn.is_committed;
-            self.unanswered = self.after_unanswered(request);
+            if self.policy.auto_respond {
+                self.unanswered = self.after_unanswered(request);
+                self.unanswered_error = turn.error;
+            }
             if let Some(reply) = &mut self.reply {
                 reply.next_turn_began.get_or_insert(turn.since);
             }
             return self.resume_reply();
         }
-        reply.speech_began = turn.began;
-        reply.is_final = turn.closes <= self.now;
+        reply.speech_began = turn.first_part_since;
+        reply.is_final = turn.closes_at <= self.now;
         if !reply.is_final && !self.is_for_client() && !self.policy.resume_window.is_zero() {
             reply.rejoin_until = Some(self.now + self.policy.resume_window);
         }

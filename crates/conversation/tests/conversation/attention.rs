@@ -73,7 +73,7 @@ fn a_nearer_voice_is_checked_though_a_television_never_pauses() {
 fn an_announcement_lets_only_a_bare_stop_past_the_phrase() {
     let ring = Input::Ring(Announcement { text: STORY.join(" "), ..Announcement::default() });
     let script = Script::new(waking()).at(8, ring).say(200, 500, "what").say(1000, 1300, "stop");
-    let outcome = script.say(3000, 3500, "time").run();
+    let outcome = script.say(1600, 2100, "time").run();
     assert_eq!(outcome.counts(["SpeechStarted", "ReplyPaused", "Interrupted"]), [1, 0, 1]);
     assert_eq!((outcome.dismissals, outcome.answered().len()), (1, 0));
 }

@@ -82,6 +82,14 @@ fn without_interruption_a_turn_is_answered_after_the_reply_under_way() {
 }
 
 #[test]
+fn a_turn_that_could_not_be_transcribed_gets_a_failed_reply_also_behind_another() {
+    let outcome = asking(BargeIn::Queue, "think").say(1500, 1900, "crash").run();
+    let last = &outcome.client.last().unwrap().1;
+    assert!(matches!(last, ClientEvent::ReplyEnded(end) if end.error.is_some()), "{last:?}");
+    assert_eq!(endings(&outcome).len(), 2);
+}
+
+#[test]
 fn stop_withdraws_the_request_and_gets_no_reply() {
     for request in ["think", "story"] {
         let outcome =

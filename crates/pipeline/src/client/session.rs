@@ -159,7 +159,7 @@ impl ClientSession {
             if let Some(output) = self.conversation.poll() {
                 match output {
                     Output::Job(job) => self.start(job),
-                    Output::Client(event) => return Ok(Some(self.time(event))),
+                    Output::Client(event) => return Ok(Some(self.report_gap_at(event))),
                     _ => {}
                 }
             } else if let Ok(result) = self.dispatcher.results.try_recv() {
@@ -271,7 +271,7 @@ impl ClientSession {
     }
 
     /// Reports the reply gap when the first audio of a turn's reply goes out.
-    fn time(&mut self, event: ClientEvent) -> ClientEvent {
+    fn report_gap_at(&mut self, event: ClientEvent) -> ClientEvent {
         let is_made = |timings: &mut Timings| timings.get(Mark::FirstAudio).is_some();
         if matches!(event, ClientEvent::Audio(_))
             && let Some(mut timings) = self.timings.take_if(is_made)

@@ -12,7 +12,7 @@ use riposte_core::{AttemptId, Cancel, Event, ReplyOptions};
 
 use super::capture::CaptureEvent;
 use super::handle::{Command, DeviceHandle, ReceiptSender, Status};
-use super::playback::Order;
+use super::playback::PlaybackMessage;
 use super::rings::Rings;
 use crate::dispatch::{Admission, Dispatcher};
 use crate::error::PipelineError;
@@ -34,7 +34,7 @@ pub(super) struct Channels {
     pub capture: Receiver<CaptureEvent>,
     pub playback: Receiver<Input>,
     pub button: Receiver<Input>,
-    pub orders: Sender<Order>,
+    pub speaker_commands: Sender<PlaybackMessage>,
     pub notices: Sender<Notice>,
 }
 
@@ -53,6 +53,7 @@ pub(super) struct Driver<'a> {
     /// Of the latest frame, while they come.
     level: Option<f32>,
     has_input: bool,
+    now: Instant,
 }
 
 impl<'a> Driver<'a> {
@@ -79,6 +80,7 @@ impl<'a> Driver<'a> {
             text_count: 0,
             level: None,
             has_input: true,
+            now: Instant::now(),
         };
         driver.set_language(handle.language());
         driver
@@ -185,7 +187,13 @@ impl<'a> Driver<'a> {
         if let Some((attempt, control)) = &self.playing {
             self.conversation.set_playback_position(*attempt, control.played());
         }
-        self.conversation.handle(Instant::now(), input);
+        // Time stands still while frames are queued, as they may hold speech from before a deadline.
+        if self.channels.capture.is_empty() {
+            self.now = Instant::now();
+        } else if let Input::Frame(frame) = &input {
+            self.now = frame.voice.until;
+        }
+        self.conversation.handle(self.now, input);
         while let Some(output) = self.conversation.poll() {
             match output {
                 Output::Job(job) => self.dispatcher.dispatch(job, Admission::Local),
@@ -213,7 +221,7 @@ impl<'a> Driver<'a> {
             self.playing = Some((attempt, control));
         }
         // A speaker that has gone is noticed by its own channel.
-        drop(self.channels.orders.send((command, progress)));
+        drop(self.channels.speaker_commands.send((command, progress)));
     }
 
     fn notify(&self, notice: Notice) {

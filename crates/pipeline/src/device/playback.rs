@@ -20,7 +20,7 @@ const LAST_FADE: u32 = 10;
 const LONG_TURN: Duration = Duration::from_secs(30);
 
 /// A command, and with [`PlaybackCommand::Begin`] where to report the reply's progress.
-pub(super) type Order = (PlaybackCommand, Option<Arc<ReplyControl>>);
+pub(super) type PlaybackMessage = (PlaybackCommand, Option<Arc<ReplyControl>>);
 
 struct Playing {
     /// `None` for a cue, of which nothing is reported.
@@ -45,30 +45,30 @@ impl<'a> PlaybackLoop<'a> {
         Self { playback, rate, reports, playing: None }
     }
 
-    /// Runs until `orders` closes, then closes the output. It is let go of whenever no order has
+    /// Runs until `commands` closes, then closes the output. It is let go of whenever no message has
     /// come for `release_after`.
     pub fn run(
         mut self,
-        orders: &Receiver<Order>,
+        commands: &Receiver<PlaybackMessage>,
         release_after: Option<Duration>,
     ) -> Result<(), EndpointError> {
-        let outcome = self.serve(orders, release_after);
+        let outcome = self.serve(commands, release_after);
         outcome.and(self.playback.close())
     }
 
     fn serve(
         &mut self,
-        orders: &Receiver<Order>,
+        commands: &Receiver<PlaybackMessage>,
         release_after: Option<Duration>,
     ) -> Result<(), EndpointError> {
         let mut idle_wait = release_after;
         loop {
             let wait = if self.playing.is_some() { Some(FEED) } else { idle_wait };
-            let order = match wait {
-                Some(wait) => orders.recv_timeout(wait),
-                None => orders.recv().map_err(RecvTimeoutError::from),
+            let message = match wait {
+                Some(wait) => commands.recv_timeout(wait),
+                None => commands.recv().map_err(RecvTimeoutError::from),
             };
-            match order {
+            match message {
                 Ok((command, control)) => {
                     idle_wait = release_after;
                     if command == PlaybackCommand::Prepare {

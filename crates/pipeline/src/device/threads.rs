@@ -20,8 +20,8 @@ use crate::settings::Settings;
 
 /// About 4 s of frames. When it is full the listener waits, and the input's own ring takes the strain.
 const FRAME_QUEUE: usize = 128;
-/// The speaker takes each order at once. The conversation waits when it is full.
-const ORDER_QUEUE: usize = 256;
+/// The speaker takes each message at once. The conversation waits when it is full.
+const PLAYBACK_QUEUE: usize = 256;
 /// When it is full, notices are dropped with a warning, as audio cannot wait.
 const NOTICE_QUEUE: usize = 4096;
 
@@ -49,9 +49,10 @@ impl Device<'_> {
         let Self { scheduler, controls, promote_thread, .. } = self;
         let (capture_events, capture) = bounded(FRAME_QUEUE);
         let (playback_reports, playback) = unbounded();
-        let (orders, playback_orders) = bounded(ORDER_QUEUE);
+        let (speaker_commands, playback_inbox) = bounded(PLAYBACK_QUEUE);
         let (notices, observed) = bounded(NOTICE_QUEUE);
-        let channels = Channels { capture, playback, button: controls.button(), orders, notices };
+        let channels =
+            Channels { capture, playback, button: controls.button(), speaker_commands, notices };
         let dispatcher =
             Dispatcher::new(scheduler.clone(), Destination::Speaker(self.voice_levels));
         let driver =
@@ -72,7 +73,7 @@ impl Device<'_> {
             })?;
             let speaker = named("speak").spawn_scoped(scope, move || {
                 promote_thread();
-                speaker.run(&playback_orders, self.release_after)
+                speaker.run(&playback_inbox, self.release_after)
             })?;
             let driver = named("conversation").spawn_scoped(scope, move || {
                 promote_thread();

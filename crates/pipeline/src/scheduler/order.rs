@@ -49,7 +49,9 @@ pub(super) enum Background {
 
 fn urgency(task: &Task, now: Instant) -> Urgency {
     match (&task.work, &task.client) {
-        (Work::Commit { .. } | Work::Dismiss | Work::Forget, _) => Urgency::Bookkeeping,
+        (Work::CloseStream(_) | Work::Commit { .. } | Work::Dismiss | Work::Forget, _) => {
+            Urgency::Bookkeeping
+        }
         (work, Some(wait)) => of_client(work, wait, now),
         (Work::Recognize { pass, .. }, None) if pass.is_partial => Urgency::Partial,
         (Work::Recognize { .. } | Work::PredictEnd(..), None) => Urgency::FirstSound,

@@ -25,11 +25,21 @@ pub(crate) struct Task {
 }
 
 pub(crate) enum Work {
-    Recognize { pass: Pass, stream: SharedStream, language: Option<String> },
+    Recognize {
+        pass: Pass,
+        stream: SharedStream,
+        language: Option<String>,
+    },
+    /// A stream may be the last to hold an engine, which a real-time thread must not free.
+    CloseStream(SharedStream),
     PredictEnd(AttemptId, PausedTurn),
     Anticipate(String, ReplyContext),
     Reply(Box<ReplyTask>),
-    Commit { attempt: AttemptId, heard: String, is_whole: bool },
+    Commit {
+        attempt: AttemptId,
+        heard: String,
+        is_whole: bool,
+    },
     Dismiss,
     Forget,
     Prefill(ReplyContext),
@@ -38,7 +48,7 @@ pub(crate) enum Work {
 impl Work {
     /// It costs nothing, and later work depends on it, so it is never refused.
     pub fn is_bookkeeping(&self) -> bool {
-        matches!(self, Self::Commit { .. } | Self::Dismiss | Self::Forget)
+        matches!(self, Self::CloseStream(_) | Self::Commit { .. } | Self::Dismiss | Self::Forget)
     }
 
     /// Whether it only saves time later, and nobody waits for it.

@@ -266,6 +266,10 @@ impl Worker {
                 });
                 Ok(())
             }
+            Work::CloseStream(stream) => {
+                stream.lock().unwrap_or_else(PoisonError::into_inner).take();
+                Ok(())
+            }
             Work::PredictEnd(attempt, turn) => {
                 let result = guard.call(|| self.turn_detector.unfinished(turn, cancel));
                 // With no verdict, the longest silence is the safe one.

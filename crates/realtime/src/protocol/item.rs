@@ -18,7 +18,7 @@ pub(crate) struct Item {
     pub status: Status,
     pub body: Body,
     /// The user's words have been acted on or withdrawn, so they are never asked again.
-    pub is_spent: bool,
+    pub is_consumed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -174,7 +174,7 @@ fn joined(parts: &[Part]) -> String {
 
 impl Item {
     pub fn new(id: String, status: Status, body: Body) -> Self {
-        Self { id, status, body, is_spent: false }
+        Self { id, status, body, is_consumed: false }
     }
 
     /// Its words, or a call's arguments.

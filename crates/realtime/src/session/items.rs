@@ -82,13 +82,13 @@ impl Session {
 
     pub(super) fn announce_done(&mut self, index: usize) {
         self.history.announce("conversation.item.done", index, &self.out);
-        self.shed();
+        self.trim_history();
     }
 
     /// Keeps the conversation within its limits.
-    pub(super) fn shed(&mut self) {
+    pub(super) fn trim_history(&mut self) {
         self.is_synced = false;
-        while let Some(item) = self.history.shed() {
+        while let Some(item) = self.history.pop_excess() {
             self.out.send("conversation.item.deleted", json!({"item_id": item.id}));
         }
     }

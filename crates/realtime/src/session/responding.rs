@@ -42,7 +42,7 @@ impl Session {
             response.note_end(end);
             return self.close_in_band();
         }
-        if response.take(event, self.clients.sample_rate(), &mut self.history, &self.out) {
+        if response.send_part(event, self.clients.sample_rate(), &mut self.history, &self.out) {
             self.conversation.handle(Input::CancelReply);
         }
     }
@@ -58,9 +58,13 @@ impl Session {
 
     /// "Stop" gets an empty response, as a client may be waiting for one after each turn.
     pub(super) fn answer_with_silence(&mut self) {
+        if self.response.is_some() {
+            let withdrawn = Context::of(self.history.items()).request_ids;
+            return self.history.consume(&withdrawn);
+        }
         let mut response = self.open_usual_response();
         response.ending = Some(Ending::Completed);
-        response.is_spent = true;
+        response.is_consumed = true;
         self.response = Some(response);
         self.close_in_band();
     }
@@ -71,7 +75,7 @@ impl Session {
             self.idle_since = Some(response.played_out.max(Instant::now()));
         }
         response.close(&mut self.history, &self.out);
-        self.shed();
+        self.trim_history();
     }
 
     pub(super) fn relay_out_of_band(&mut self) {
@@ -80,7 +84,7 @@ impl Session {
             while let Ok(Some(event)) = conversation.poll() {
                 if let ClientEvent::ReplyEnded(end) = event {
                     response.note_end(end);
-                } else if response.take(event, rate, &mut self.history, &self.out) {
+                } else if response.send_part(event, rate, &mut self.history, &self.out) {
                     break;
                 }
             }

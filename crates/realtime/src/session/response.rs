@@ -38,7 +38,7 @@ pub(super) struct Response {
     pub played_out: Instant,
     /// The user items that it answers, and whether they must never be asked again.
     pub request_ids: Vec<String>,
-    pub is_spent: bool,
+    pub is_consumed: bool,
     /// Once this is known, no more of its parts are sent.
     pub ending: Option<Ending>,
     overflow: Overflow,
@@ -59,7 +59,7 @@ impl Response {
             cause: None,
             played_out: Instant::now(),
             request_ids: Vec::new(),
-            is_spent: false,
+            is_consumed: false,
             ending: None,
             overflow: Overflow::default(),
             position,
@@ -78,7 +78,7 @@ impl Response {
     }
 
     /// Sends one part, whose audio is at `rate` hertz. Gives whether that ended the response early.
-    pub fn take(
+    pub fn send_part(
         &mut self,
         part: ClientEvent,
         rate: u32,
@@ -108,7 +108,7 @@ impl Response {
     }
 
     pub fn note_end(&mut self, end: ReplyEnd) {
-        self.is_spent = end.has_acted;
+        self.is_consumed = end.has_acted;
         self.overflow = end.overflow;
         self.ending.get_or_insert(match end.error {
             _ if !end.is_whole => Ending::Cancelled("turn_detected"),
@@ -199,8 +199,8 @@ impl Response {
         let is_whole = matches!(ending, Ending::Completed);
         let item_status = if is_whole { Status::Completed } else { Status::Incomplete };
         self.close_message(item_status, history, out);
-        if self.is_spent {
-            history.spend(&self.request_ids);
+        if self.is_consumed {
+            history.consume(&self.request_ids);
         }
         if let Ending::Failed(error) = &ending {
             out.error(error, self.cause.as_deref());
