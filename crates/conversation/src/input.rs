@@ -69,3 +69,26 @@ pub struct Announcement {
     /// The code of the language to speak it in.
     pub language: String,
 }
+
+/// A text that waits until nobody is speaking. A ring has no id.
+#[derive(Debug)]
+pub(crate) enum QueuedText {
+    Announcement(Option<TextId>, Announcement),
+    Request { id: TextId, request: Request, stale_at: Instant },
+}
+
+impl QueuedText {
+    pub fn id(&self) -> Option<TextId> {
+        match *self {
+            Self::Announcement(id, _) => id,
+            Self::Request { id, .. } => Some(id),
+        }
+    }
+
+    pub fn stale_at(&self) -> Option<Instant> {
+        match *self {
+            Self::Announcement(..) => None,
+            Self::Request { stale_at, .. } => Some(stale_at),
+        }
+    }
+}

@@ -15,6 +15,13 @@ use crate::turn_text::TurnText;
 const NEXT_FRAME: Duration = Duration::from_millis(45);
 const LONGEST_HOLD: Duration = Duration::from_millis(100);
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SpeechStart {
+    pub since: Instant,
+    /// Audio from before this belongs to other speech.
+    pub after: Option<Instant>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Turn {
     /// Given once it is known to be meant for the assistant. Until then, it causes no event.

@@ -16,6 +16,8 @@ pub use client::{Caller, ClientSession, ClientSettings, Clients, SpeechStream, V
 pub use device::{Controls, Device, DeviceHandle, Notice, Receipt, Rings, Status};
 pub use error::PipelineError;
 pub use recording::RecordingTranscriber;
-pub use scheduler::{Engines, Limits, Load, Scheduler, SchedulerThread, Supervisor, VoiceLevels};
+pub use scheduler::{
+    CallerPool, Engines, Limits, Load, Scheduler, SchedulerThread, Supervisor, VoiceLevels,
+};
 pub use settings::Settings;
 pub use turn_detector::TextTurnDetector;

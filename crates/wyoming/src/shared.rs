@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use riposte_conversation::JobError;
 use riposte_core::{Cancel, Trust};
-use riposte_pipeline::{Caller, ClientSession, Clients};
+use riposte_pipeline::{Caller, CallerPool, ClientSession, Clients};
 
 use crate::conversations::Conversations;
 
@@ -36,6 +36,9 @@ impl Shared {
         if self.clients.load().clients >= self.clients.limits().clients {
             self.conversations.give_up_one();
         }
-        ClientSession::open(&self.clients, Caller { trust: self.options.trust, has_token: false })
+        ClientSession::open(
+            &self.clients,
+            Caller { trust: self.options.trust, pool: CallerPool::Wyoming },
+        )
     }
 }

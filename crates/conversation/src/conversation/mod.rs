@@ -18,15 +18,13 @@ use crate::cue;
 use crate::echo::EchoGuard;
 use crate::endpointing::Endpointing;
 use crate::foreground::Foreground;
-use crate::input::Input;
+use crate::input::{Input, QueuedText};
 use crate::job::{Job, JobError, JobResult};
 use crate::output::{ClientEvent, Output, PlaybackCommand};
 use crate::policy::{Delivery, Mode, Policy};
 use crate::reply::Reply;
 use crate::segmenter::Segmenter;
-use crate::turn::{Outcome, Step, Turn};
-use queue::QueuedText;
-use speech::SpeechStart;
+use crate::turn::{Outcome, SpeechStart, Step, Turn};
 
 /// Decides whose speech is a turn, when it is over, when its reply may act, and when a reply is
 /// played, paused or dropped. At most one turn is open, and at most one reply is under way.

@@ -9,7 +9,7 @@ use riposte_text::{SpeechAct, is_question, speech_act};
 use super::Conversation;
 use super::delivery::FALSE_ALARMS;
 use crate::cue;
-use crate::input::{Announcement, TextId};
+use crate::input::{Announcement, QueuedText, TextId};
 use crate::job::Job;
 use crate::output::{Declined, LONGEST_TEXT_WAIT, Output, PlaybackCommand};
 use crate::reply::{Reply, Source};
@@ -20,28 +20,6 @@ const MOST_TEXTS: usize = 16;
 const MOST_DEFERRED: usize = 16;
 /// After a reply that ends with a question, the user has this long to answer it.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(6);
-
-#[derive(Debug)]
-pub(super) enum QueuedText {
-    Announcement(Option<TextId>, Announcement),
-    Request { id: TextId, request: Request, stale_at: Instant },
-}
-
-impl QueuedText {
-    fn id(&self) -> Option<TextId> {
-        match *self {
-            Self::Announcement(id, _) => id,
-            Self::Request { id, .. } => Some(id),
-        }
-    }
-
-    fn stale_at(&self) -> Option<Instant> {
-        match *self {
-            Self::Announcement(..) => None,
-            Self::Request { stale_at, .. } => Some(stale_at),
-        }
-    }
-}
 
 impl Conversation {
     /// Whether a timer's ring would start at once. One that waited might be out of date.

@@ -9,7 +9,7 @@ use crate::audio::{AudioBuffer, Frame};
 use crate::output::{Output, PlaybackCommand};
 use crate::policy::{BargeIn, Mode};
 use crate::segmenter::Edge;
-use crate::turn::Outcome;
+use crate::turn::{Outcome, SpeechStart};
 
 /// Audio kept while nobody speaks: the pre-roll, and the time it takes to notice speech.
 const IDLE_AUDIO: Duration = Duration::from_secs(1);
@@ -21,13 +21,6 @@ const SETTLING: Duration = Duration::from_millis(650);
 pub(super) const BETWEEN_SENTENCES: Duration = Duration::from_millis(300);
 /// A voice is noticed to be louder at its first stressed syllable, up to this far into it.
 const BEFORE_STRESS: Duration = Duration::from_millis(350);
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct SpeechStart {
-    pub since: Instant,
-    /// Audio from before this belongs to other speech.
-    pub after: Option<Instant>,
-}
 
 impl Conversation {
     pub(super) fn on_frame(&mut self, mut frame: Box<Frame>) {

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use riposte_core::{Event, Request, TurnId};
 
 use super::Conversation;
-use super::speech::SpeechStart;
 use crate::audio::{POST_ROLL, PRE_ROLL};
 use crate::cue;
 use crate::job::Job;
@@ -13,7 +12,7 @@ use crate::output::{ClientEvent, Output, PlaybackCommand};
 use crate::policy::{BargeIn, Mode};
 use crate::reply::{Reply, Source};
 use crate::timings::Mark;
-use crate::turn::{Opening, Outcome, Phase, Step, Turn};
+use crate::turn::{Opening, Outcome, Phase, SpeechStart, Step, Turn};
 use crate::turn_text::{TurnText, joined};
 
 /// Without speculation, work starts only once a pause has outlasted the gaps between words.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use riposte_conversation::{JobError, Policy};
 use riposte_core::{EngineError, Lane, Latency, Trust, VoiceDetector};
 
-use crate::scheduler::{Limits, Load, Reservation, Scheduler};
+use crate::scheduler::{CallerPool, Limits, Load, Reservation, Scheduler};
 use crate::settings::Settings;
 
 /// Makes a voice detector for one client.
@@ -16,12 +16,11 @@ type GapObserver = dyn Fn(Lane, &Latency) + Send + Sync;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Caller {
     pub trust: Trust,
-    /// Those with a token have places of their own, so that those without cannot keep them out.
-    pub has_token: bool,
+    pub pool: CallerPool,
 }
 
 impl Caller {
-    pub const ANONYMOUS: Self = Self { trust: Trust::Guest, has_token: false };
+    pub const ANONYMOUS: Self = Self { trust: Trust::Guest, pool: CallerPool::Anonymous };
 }
 
 /// A reload changes them.
@@ -101,8 +100,7 @@ impl Clients {
 
     pub(super) fn admit(&self, caller: Caller) -> Result<Reservation, JobError> {
         let (counters, limit) = (self.0.scheduler.counters(), self.limits().clients);
-        let taken =
-            if caller.has_token { &counters.token_clients } else { &counters.anonymous_clients };
+        let taken = &counters.clients[caller.pool as usize];
         Reservation::take(taken, limit)
             .ok_or_else(|| counters.refused(JobError::TooManyClients(limit)))
     }

@@ -12,12 +12,22 @@ const WARN_EVERY: Duration = Duration::from_secs(10);
 /// How much the clients may ask for between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// Sessions open at once, of callers with a token, and as many of those with none.
+    /// Sessions open at once in each [`CallerPool`].
     pub clients: usize,
     /// Requests that wait for their first result.
     pub depth: usize,
     /// How long one of them may wait for the cores.
     pub wait: Duration,
+}
+
+/// Each kind of caller is counted apart, so that none can keep another out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallerPool {
+    Anonymous,
+    ClientToken,
+    /// The owner's and the kiosk's tokens.
+    PageToken,
+    Wyoming,
 }
 
 /// The queue as it stands, and its totals since the start.
@@ -43,8 +53,7 @@ pub struct Load {
 
 #[derive(Default)]
 pub(crate) struct LoadCounters {
-    pub(crate) token_clients: Arc<AtomicUsize>,
-    pub(crate) anonymous_clients: Arc<AtomicUsize>,
+    pub(crate) clients: [Arc<AtomicUsize>; CallerPool::Wyoming as usize + 1],
     pub(crate) depth: Arc<AtomicUsize>,
     longest_wait: Micros,
     served: AtomicU64,
@@ -74,7 +83,7 @@ impl LoadCounters {
     pub(crate) fn load(&self) -> Load {
         let began = *self.step_began.lock().unwrap_or_else(PoisonError::into_inner);
         Load {
-            clients: self.token_clients.load(Relaxed) + self.anonymous_clients.load(Relaxed),
+            clients: self.clients.iter().map(|pool| pool.load(Relaxed)).sum(),
             depth: self.depth.load(Relaxed),
             wait: self.longest_wait.get(),
             served: self.served.load(Relaxed),

@@ -13,7 +13,7 @@ mod worker;
 
 pub use levels::VoiceLevels;
 pub(crate) use load::Reservation;
-pub use load::{Limits, Load};
+pub use load::{CallerPool, Limits, Load};
 pub use queue::{Engines, Scheduler};
 pub(crate) use reply::{Destination, ReplyContext, ReplyControl, ReplyTask, TextSource};
 pub use supervisor::Supervisor;

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Select;
 use riposte_conversation::{ClientEvent, Input, JobError, Policy};
 use riposte_core::{LISTEN_RATE, ReplyOptions, Request};
-use riposte_pipeline::{Caller, ClientSession, ClientSettings, Clients, Limits, SchedulerThread};
+use riposte_pipeline::{
+    Caller, CallerPool, ClientSession, ClientSettings, Clients, Limits, SchedulerThread,
+};
 
 use crate::fakes::{Detector, Engine, PATIENCE, quiet, settings, word};
 
@@ -157,7 +159,7 @@ fn callers_with_no_token_cannot_keep_out_those_with_one() {
     let (_, _compute, clients) = start(ROOMY);
     let _idle: Vec<_> = (0..ROOMY.clients).map(|_| open(&clients)).collect();
     assert!(ClientSession::open(&clients, Caller::ANONYMOUS).is_err());
-    let holder = Caller { has_token: true, ..Caller::ANONYMOUS };
+    let holder = Caller { pool: CallerPool::PageToken, ..Caller::ANONYMOUS };
     assert_eq!(ask(&mut ClientSession::open(&clients, holder).unwrap(), "light").unwrap(), "Lit.");
 }
 

@@ -27,7 +27,6 @@ use crate::outbox::Outbox;
 use crate::protocol::{Command, Config, Event, SessionPatch, new_id};
 use input_buffer::InputBuffer;
 use response::Response;
-use turns::Turn;
 
 /// A closed socket wakes nobody, so the thread looks for itself this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
@@ -59,6 +58,13 @@ pub(crate) struct Session {
     transcription_error: Option<ApiError>,
     /// When the last reply will have been played, if nothing has happened since.
     idle_since: Option<Instant>,
+}
+
+/// Speech that has started and not yet ended.
+struct Turn {
+    item_id: String,
+    started: Duration,
+    is_committed: bool,
 }
 
 impl Session {

@@ -6,16 +6,9 @@ use riposte_conversation::Input;
 use riposte_core::{LISTEN_RATE, Request};
 use serde_json::json;
 
-use super::Session;
+use super::{Session, Turn};
 use crate::error::ApiError;
 use crate::protocol::{Body, Item, Part, ResponseParams, Status, new_id};
-
-/// Speech that has started and not yet ended.
-pub(super) struct Turn {
-    pub item_id: String,
-    started: Duration,
-    is_committed: bool,
-}
 
 impl Session {
     pub(super) fn start_turn(&mut self, since: Instant) {

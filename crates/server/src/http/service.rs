@@ -13,6 +13,7 @@ use axum::response::{IntoResponse, Response};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use riposte_core::Trust;
+use riposte_pipeline::{Caller, CallerPool};
 use serde_json::{Value, json};
 
 use super::connections::{Connections, Slot};
@@ -159,8 +160,13 @@ impl HttpService {
             Some(Role::Kiosk) => Trust::Visitor,
             Some(Role::Client) | None => Trust::Trusted,
         };
+        let pool = match role {
+            None => CallerPool::Anonymous,
+            Some(Role::Client) => CallerPool::ClientToken,
+            Some(Role::Owner | Role::Kiosk) => CallerPool::PageToken,
+        };
         let extensions = request.extensions_mut();
-        extensions.insert(riposte_pipeline::Caller { trust, has_token: role.is_some() });
+        extensions.insert(Caller { trust, pool });
         if let Some(role) = role {
             extensions.insert(role);
         }

@@ -1,7 +1,7 @@
 use std::net::{Shutdown, TcpListener};
 use std::time::Duration;
 
-use riposte_pipeline::{Caller, ClientSession};
+use riposte_pipeline::{Caller, CallerPool, ClientSession};
 use riposte_wyoming::Event;
 use serde_json::{Value, json};
 
@@ -10,7 +10,11 @@ use crate::client::{Rig, wait_until};
 #[test]
 fn describe_is_answered_when_every_place_is_taken() {
     let rig = Rig::with(|_, limits| limits.clients = 1);
-    let _taken = ClientSession::open(&rig.clients, Caller::ANONYMOUS).unwrap();
+    let _taken = ClientSession::open(
+        &rig.clients,
+        Caller { pool: CallerPool::Wyoming, ..Caller::ANONYMOUS },
+    )
+    .unwrap();
     let mut client = rig.send("select-program", json!({ "name": "Riposte" }));
     client.send("describe", json!({}));
     client.0.get_ref().shutdown(Shutdown::Write).unwrap();
