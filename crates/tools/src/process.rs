@@ -16,6 +16,9 @@ pub(crate) const GRACE: Duration = Duration::from_millis(300);
 /// Kills its group when its input closes, which happens however we die. It is given no values.
 const WARDEN: &str = "trap '' HUP INT TERM TTIN TTOU; read -r line; kill -s KILL 0";
 
+/// The variables that hold Riposte's own credentials.
+const SECRETS: [&str; 2] = ["HF_TOKEN", "RIPOSTE_REMOTE_API_KEY"];
+
 /// Dropping it kills the child, and all that the child has started.
 pub(crate) struct Group {
     pub child: Child,
@@ -27,6 +30,9 @@ pub(crate) struct Group {
 pub(crate) fn command(run: &[String], folder: Option<&Path>) -> Command {
     let mut command = Command::new(&run[0]);
     command.args(&run[1..]);
+    for name in SECRETS {
+        command.env_remove(name);
+    }
     if let Some(folder) = folder {
         command.current_dir(folder);
     }

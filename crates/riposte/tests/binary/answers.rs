@@ -121,3 +121,17 @@ fn korean_requests_get_korean_answers_that_can_be_spoken() {
         assert!(home.path("out.wav").metadata().unwrap().len() > 44_100);
     }
 }
+
+#[test]
+fn a_tool_gets_the_environment_without_ripostes_secrets() {
+    let home = home_with(
+        r#"[[tools.command]]
+        name = "show"
+        description = "Show the variables"
+        phrases = ["show the variables"]
+        run = ["sh", "-c", "echo $HF_TOKEN $RIPOSTE_REMOTE_API_KEY $FRUIT"]"#,
+    );
+    let mut ask = home.command(&["ask", "Show the variables."]);
+    ask.envs([("HF_TOKEN", "hub"), ("RIPOSTE_REMOTE_API_KEY", "key"), ("FRUIT", "Plums")]);
+    assert_eq!(crate::harness::succeeded(ask.output().unwrap()).0, "Plums\n");
+}
