@@ -124,26 +124,35 @@ fn examine(path: &Path) -> Result<(Box<dyn Decoder>, Option<Duration>), DecodeEr
     }
     let mut duration = None;
     if let Some(size) = size {
-        let length = decoder_of(file.try_clone()?, true)?.measure(size)?;
+        let length = decoder_of(file.try_clone()?, Some(size))?.measure(size)?;
         if length > LONGEST {
             return Err(DecodeError::TooLong);
         }
         duration = Some(length);
         file.rewind()?;
     }
-    Ok((decoder_of(file, size.is_some())?, duration))
+    Ok((decoder_of(file, size)?, duration))
 }
 
-fn decoder_of(mut file: File, is_seekable: bool) -> Result<Box<dyn Decoder>, DecodeError> {
+/// A pipe has no `size`.
+fn decoder_of(mut file: File, size: Option<u64>) -> Result<Box<dyn Decoder>, DecodeError> {
     let mut opening = Vec::new();
     file.by_ref().take(sniff::LENGTH).read_to_end(&mut opening)?;
     let kind = sniff::kind_of(&opening)?;
     if kind == Kind::Wav {
         return riff::decoder(BufReader::new(Cursor::new(opening).chain(file)));
     }
-    if !is_seekable {
-        let whole = ReadOnlySource::new(Cursor::new(opening).chain(file));
-        return Ok(Box::new(Coded::open(Box::new(whole), &[])?));
+    let stated = sniff::matroska_size(&opening);
+    let is_cut = size.zip(stated).is_some_and(|(size, stated)| size < stated);
+    if size.is_none() || is_cut {
+        let stream = ReadOnlySource::new(Cursor::new(opening).chain(file));
+        let coded = Coded::open(Box::new(stream), &[]).map(Box::new);
+        if is_cut {
+            // Symphonia takes the cut for the end.
+            let length = coded.and_then(|coded| coded.measure(0));
+            return Err(DecodeError::Truncated(length.unwrap_or_default()));
+        }
+        return Ok(coded?);
     }
     let delays = if kind == Kind::Mp4 { mp4::delays(&mut file) } else { Vec::new() };
     file.rewind()?;

@@ -16,6 +16,8 @@ use crate::{AudioError, sanitized};
 
 /// How late the reader may be. After that new blocks are dropped, and counted as an overrun.
 const RING_SECONDS: usize = 4;
+/// A channel that has never come within this factor of the other, 30 dB, has nothing plugged in.
+const DEAD_BELOW: f32 = 32.0;
 
 struct Shared {
     /// Set by the first read. Until then nobody is listening, and input is not kept.
@@ -29,6 +31,7 @@ struct Shared {
 ///
 /// With none chosen, only the first is used: arrays put their loopback channels last, and some
 /// stereo microphones are wired in opposite phase, so that their average is silence.
+/// Of exactly two, the second stands in for a dead first.
 pub(crate) fn pair(
     rate: u32,
     channels: u16,
@@ -37,6 +40,7 @@ pub(crate) fn pair(
     if let Some(&channel) = chosen.iter().find(|channel| !(1..=channels).contains(channel)) {
         return Err(AudioError::Channel { channel, available: channels });
     }
+    let swings = (chosen.is_empty() && channels == 2).then_some([0.0; 2]);
     let chosen = if chosen.is_empty() {
         vec![0]
     } else {
@@ -56,6 +60,7 @@ pub(crate) fn pair(
         rate,
         channels,
         chosen,
+        swings,
         pushed: 0,
         dropping: false,
     };
@@ -69,6 +74,8 @@ pub(crate) struct Recorder {
     rate: u32,
     channels: usize,
     chosen: Vec<usize>,
+    /// Each channel's widest range in any block, if the choice between two is automatic.
+    swings: Option<[f32; 2]>,
     pushed: u64,
     dropping: bool,
 }
@@ -86,6 +93,16 @@ impl Recorder {
         if self.dropping {
             self.shared.overruns.fetch_add(u64::from(!was_dropping), Ordering::Relaxed);
             return;
+        }
+        if let Some(swings) = &mut self.swings {
+            // Even a dead input may pop as it opens.
+            let is_opening = self.pushed < u64::from(self.rate / 4);
+            for (channel, widest) in swings.iter_mut().enumerate() {
+                let samples = frames.clone().map(|it| sanitized(f32::from_sample(it[channel])));
+                let swing = samples.clone().fold(-1.0, f32::max) - samples.fold(1.0, f32::min);
+                *widest = swing.max(if is_opening { 0.0 } else { *widest });
+            }
+            self.chosen[0] = usize::from(swings[1] > DEAD_BELOW * swings[0]);
         }
         self.pushed += frames.len() as u64;
         self.shared.origin.store(until - span(self.pushed, self.rate));
@@ -183,6 +200,32 @@ mod tests {
                 pair(48_000, 8, &[channel]),
                 Err(AudioError::Channel { available: 8, .. })
             ));
+        }
+    }
+
+    #[test]
+    fn the_second_of_two_channels_is_heard_while_the_first_is_dead() {
+        for (gains, chosen, expected) in [
+            (&[0.0, 1.0][..], &[][..], 0.5),
+            (&[0.002, 1.0], &[], 0.5),
+            (&[0.1, 1.0], &[], 0.05),
+            (&[0.0, 1.0], &[1], 0.0),
+            (&[0.0, 1.0, 1.0, 1.0], &[], 0.0),
+        ] {
+            assert!((amplitude::<i16>(48_000, gains, chosen) - expected).abs() < 0.005);
+        }
+    }
+
+    #[test]
+    fn a_first_channel_that_has_been_alive_is_kept_through_its_silences() {
+        let (mut recorder, mut reader) = listening(16_000, 2, &[]);
+        // A pop as it opens, a dead first channel, speech on it, and then its noise gate closed.
+        for (first, expected) in [(1.0, 0.5), (0.0, 0.5), (0.0, 0.5), (0.2, 0.1), (0.0, 0.0)] {
+            let frames = tone(3_200, 16_000).into_iter().flat_map(|it| [it * first, it]);
+            recorder.record(&frames.collect::<Vec<f32>>(), Instant::now());
+            let mut heard = Vec::new();
+            reader.read(&mut heard, Duration::ZERO).unwrap();
+            assert!((peak(&heard) - expected).abs() < 0.01, "{first}");
         }
     }
 

@@ -179,6 +179,9 @@ fn a_cut_file_is_refused_as_it_is_opened() {
         "-f ogg -c:a libvorbis",
         "-f ipod",
         "-f ipod -movflags faststart",
+        "-f matroska -c:a flac",
+        "-f matroska -c:a flac -reserve_index_space 200",
+        "-f webm -c:a libvorbis",
     ] {
         let whole = folder.encoded(options);
         for length in [30, whole.len() / 2, whole.len() * 9 / 10] {
