@@ -8,5 +8,6 @@ pub mod memory;
 pub mod paths;
 pub mod priority;
 pub mod process;
+pub mod proxy;
 pub mod signals;
 pub mod socket;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::net::IpAddr;
 
+use riposte_os::proxy::is_exempt;
 use ureq::Proxy;
 use ureq::http::{HeaderValue, Uri};
 
@@ -101,22 +102,15 @@ pub fn authorization(
 pub fn proxy(url: &Uri, variables: Variables) -> Result<Option<Proxy>, RemoteError> {
     let first =
         |names: &[&'static str]| names.iter().find_map(|&name| Some((name, variables(name)?)));
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
-    let with_port = format!("{host}:{}", url.port_u16().unwrap_or(443));
-    let covers = |domain: &str| {
-        let domain = domain.trim_start_matches("*.").trim_start_matches('.');
-        let within = |name: &str| {
-            name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-        };
-        domain == "*" || !domain.is_empty() && (within(&host) || within(&with_port))
-    };
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let port = url.port_u16().unwrap_or(443);
     let (_, exempt) = first(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
     let is_direct = url.scheme_str() != Some("https")
         || host
             .parse()
             .is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified())
-        || covers("localhost")
-        || exempt.to_lowercase().split([',', ' ']).any(covers);
+        || is_exempt("localhost", host, port)
+        || is_exempt(&exempt, host, port);
     first(&["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"])
         .filter(|_| !is_direct)
         .map(|(name, address)| Proxy::new(address.trim()).or(Err(RemoteError::Proxy(name))))
@@ -163,7 +157,7 @@ mod tests {
     fn only_https_to_another_machine_goes_through_a_proxy() {
         let variables = |name: &str| match name {
             "ALL_PROXY" => Some("http://proxy.test:3128".into()),
-            "no_proxy" => Some("Lan.test, other.test:8443,".into()),
+            "no_proxy" => Some("Lan.test, other.test:8443,192.0.2.0/24,".into()),
             _ => None,
         };
         let proxied = |url: &str| proxy(&url.parse().unwrap(), &variables).unwrap().is_some();
@@ -174,6 +168,7 @@ mod tests {
             "https://127.0.0.2",
             "https://[::1]:8080",
             "https://box.lan.test",
+            "https://192.0.2.7",
             "https://other.test:8443",
         ] {
             assert!(!proxied(url), "{url}");

@@ -214,9 +214,13 @@ fn a_redirect_loop_ends() {
 
 #[test]
 fn the_proxy_is_used_unless_the_host_is_exempt() {
-    for (no_proxy, proxied) in
-        [("", true), ("example.org", true), ("example.org, 127.0.0.1", false), ("*", false)]
-    {
+    for (no_proxy, proxied) in [
+        ("", true),
+        ("example.org", true),
+        ("example.org, 127.0.0.1", false),
+        ("127.0.0.0/8", false),
+        ("*", false),
+    ] {
         let (server, proxy) = (MockHub::serving(b"x"), MockHub::serving(b"x"));
         assert_pulls(
             &pinned(b"x"),
