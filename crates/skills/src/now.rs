@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
+use jiff::tz::AmbiguousOffset;
 use riposte_os::clock::{boot_id, uptime};
 
 /// One moment on both clocks.
@@ -36,9 +37,15 @@ impl Now {
     }
 
     /// Milliseconds until the wall clock shows `at`. A time that a change of the clocks skips
-    /// comes late by that change; one that it repeats counts the first time.
+    /// comes with that change; one that it repeats counts the first time.
     pub(crate) fn ms_until(&self, at: DateTime) -> i64 {
-        let at = self.wall.time_zone().to_timestamp(at);
+        let zone = self.wall.time_zone();
+        let ambiguous = zone.to_ambiguous_timestamp(at);
+        let is_skipped = matches!(ambiguous.offset(), AmbiguousOffset::Gap { .. });
+        let mut at = ambiguous.earlier().ok();
+        if is_skipped {
+            at = at.and_then(|before| Some(zone.following(before).next()?.timestamp()));
+        }
         at.map_or(i64::MAX, |at| at.as_millisecond() - self.wall_ms())
     }
 

@@ -37,6 +37,19 @@ fn a_daily_alarm_rings_once_a_day_through_both_changes_of_the_clocks() {
 }
 
 #[test]
+fn an_alarm_in_the_skipped_hour_rings_as_the_clocks_go_forward() {
+    for time in ["2:00", "2:30", "2:59"] {
+        let mut host = Host::new("en");
+        host.wait(72 * HOUR);
+        host.say(&format!("alarm at {time} am"));
+        let wait = host.due_in().unwrap();
+        host.wait(wait);
+        assert_eq!(host.now.wall.datetime(), jiff::civil::date(2026, 3, 8).at(3, 0, 0, 0));
+        assert!(host.ring().unwrap().starts_with("This is your"));
+    }
+}
+
+#[test]
 fn days_of_missed_alarms_are_mentioned_once() {
     let mut host = Host::new("en");
     host.say("alarm every day at 4:05 pm");
