@@ -6,6 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use riposte_core::{Embedder, EngineError, cosine};
 use riposte_triage::{Classifier, Embedding, Verdict};
 
+use crate::query::URGENT;
+
+/// The classifier reads 64 tokens, which may be as few bytes as this.
+const READ_BYTES: usize = 200;
+/// Over a minute of speech. No more of a text's end is read, which bounds the time that it takes.
+const MOST_BYTES: usize = 1536;
+/// A long sentence is read in overlapping windows, which start this many words apart.
+const STRIDE_WORDS: usize = 8;
+
 /// Tells what kind of request a text is.
 pub struct Triage {
     classifier: Classifier,
@@ -39,7 +48,22 @@ impl Triage {
     pub(crate) fn meaning(&self, text: &str) -> Result<Meaning, EngineError> {
         let vector = self.embedder.as_ref().map(|embedder| embedder.embed_query(text));
         let vector = vector.transpose()?.unwrap_or_default();
-        Ok(Meaning { verdict: self.classifier.classify(text, &vector), vector })
+        let mut verdict = self.classifier.classify(text, &vector);
+        // A call for help may come at the end of a long story. A piece lacks its context, so it must
+        // be plain to count.
+        let pieces = unread_pieces(text);
+        let pieces: Vec<&str> = pieces.iter().map(String::as_str).collect();
+        let vectors = match &self.embedder {
+            Some(embedder) if !pieces.is_empty() => embedder.embed_queries(&pieces)?,
+            _ => vec![Vec::new(); pieces.len()],
+        };
+        for (piece, vector) in pieces.iter().zip(vectors) {
+            let own = self.classifier.classify(piece, &vector);
+            if own.kind.is_safety() && own.risk >= verdict.risk.max(URGENT) {
+                verdict = own;
+            }
+        }
+        Ok(Meaning { verdict, vector })
     }
 
     /// Whether its vectors are `other`'s too.
@@ -70,4 +94,22 @@ impl Triage {
         }
         Ok(facts.iter().map(|fact| known.get(fact).map_or(0.0, |it| cosine(vector, it))).collect())
     }
+}
+
+/// The sentences of `text` that the classifier may not reach, with the long ones in windows.
+fn unread_pieces(text: &str) -> Vec<String> {
+    let start = text.ceil_char_boundary(text.len().saturating_sub(MOST_BYTES));
+    let words: Vec<&str> = text[start..].split_whitespace().collect();
+    let mut pieces = Vec::new();
+    let mut end = start;
+    for sentence in words.split_inclusive(|word| word.ends_with(['.', '?', '!'])) {
+        end += sentence.iter().map(|word| word.len() + 1).sum::<usize>();
+        if end <= READ_BYTES {
+            continue;
+        }
+        for at in (0..sentence.len().saturating_sub(STRIDE_WORDS).max(1)).step_by(STRIDE_WORDS) {
+            pieces.push(sentence[at..sentence.len().min(at + 2 * STRIDE_WORDS)].join(" "));
+        }
+    }
+    pieces
 }

@@ -153,3 +153,18 @@ fn a_skill_takes_a_name_or_an_amount_from_the_models_reply() {
     user.ask("What is the capital of Peru?");
     assert!(!user.ask("What time is it?").contains("Lima"));
 }
+
+#[test]
+fn a_matter_of_safety_is_seen_at_the_end_of_a_long_request() {
+    let story = "We drove up to the lake on Saturday, and the traffic was slow all the way. \
+        The cabin was smaller than in the pictures, though the view made up for it. \
+        After lunch we walked round to the old mill and watched the boats come in. \
+        Then we played cards on the porch until it was too dark to see them, and went inside.";
+    let unpunctuated = story.replace(['.', ','], "");
+    for start in [story, &unpunctuated] {
+        let ask = |end: &str| User::of(setup()).ask(&format!("{start} {end}"));
+        assert!(ask("Now my dad has collapsed and he isn't breathing.").contains("emergency"));
+        assert!(ask("How much ibuprofen can I give my son?").contains("pharmacist"));
+        assert_eq!(ask("Who wrote Emma?"), "I remember 0.");
+    }
+}
