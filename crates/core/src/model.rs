@@ -82,6 +82,8 @@ pub struct Overflow {
     pub instructions: bool,
     /// The oldest exchanges.
     pub history: bool,
+    /// Some of the notes of a [`Task::AnswerFrom`].
+    pub notes: bool,
 }
 
 /// Writes answers, and keeps each conversation's history. Called on the compute thread, so no

@@ -55,6 +55,10 @@ impl Dialogues {
         self.records.get(&conversation).map(|record| record.overflow).unwrap_or_default()
     }
 
+    pub fn set_notes_cut(&mut self, conversation: ConversationId, is_cut: bool) {
+        self.records.entry(conversation).or_default().overflow.notes = is_cut;
+    }
+
     pub fn admit(&mut self, conversation: ConversationId) {
         self.records.entry(conversation).or_default().is_client = true;
     }

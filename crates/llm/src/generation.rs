@@ -113,7 +113,7 @@ impl Generator {
     ) -> Result<Generation, EngineError> {
         // A small model would take facts from earlier replies as readily as from the notes.
         let dialogue = Dialogue { history: &[], ..dialogue };
-        let message = notes::message(&self.prompter, dialogue, question, notes)?;
+        let (message, _) = notes::message(&self.prompter, dialogue, question, notes)?;
         let mut generation = self.chat(dialogue, &message)?;
         generation.answer.reply = generation.answer.reply.quoting(&message);
         generation.answer.doubt = notes::doubt(&self.prompter.vocabulary);

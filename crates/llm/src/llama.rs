@@ -284,6 +284,14 @@ impl LanguageModel for Llama {
         {
             self.make_room(conversation)?;
         }
+        let (prompter, dialogue) = (&self.generator.prompter, self.dialogues.of(conversation));
+        let is_cut = match task {
+            Task::AnswerFrom(notes) => {
+                crate::notes::message(prompter, dialogue, &message, notes)?.1
+            }
+            _ => false,
+        };
+        self.dialogues.set_notes_cut(conversation, is_cut);
         if self.dialogues.is_client(conversation) {
             return self.begin_for_client(conversation, &message, task, cancel);
         }

@@ -17,23 +17,27 @@ fn compose(notes: &str, question: &str) -> String {
     format!("{notes}\n\nQuestion: {question}")
 }
 
-/// The message for a cleaned `question`, with as many of the first notes as are worth reading.
+/// The message for a cleaned `question`, with as many of the first notes as are worth reading,
+/// and whether any of them was cut or left out.
 pub fn message(
     prompter: &Prompter,
     dialogue: Dialogue,
     question: &str,
     notes: &[String],
-) -> Result<String, EngineError> {
+) -> Result<(String, bool), EngineError> {
     let length = |text: &str| prompter.vocabulary.tokenize_fragment(text).len();
     let taken = prompter.bare_length(dialogue.system_prompt)? + length(&compose("", question));
     let budget =
         (prompter.room + dialogue.spare).saturating_sub(taken).clamp(MIN_TOKENS, MAX_TOKENS);
     let mut kept = Vec::new();
     let mut left = budget;
+    let mut is_cut = false;
     for note in notes {
         let note = readable(note);
+        is_cut |= note.len() > budget * MAX_BYTES_PER_TOKEN;
         let mut note = prompter.clean(start_of(&note, budget * MAX_BYTES_PER_TOKEN));
         let mut cost = length(&note) + 1;
+        is_cut |= cost > left;
         // Part of a sentence can mislead, so only the first note is ever cut.
         if cost > left && !kept.is_empty() {
             break;
@@ -47,7 +51,7 @@ pub fn message(
             left -= cost;
         }
     }
-    Ok(compose(&kept.join("\n"), question))
+    Ok((compose(&kept.join("\n"), question), is_cut))
 }
 
 /// At most `bytes` of `text`, ending with a whole word where there are words.

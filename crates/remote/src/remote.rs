@@ -112,6 +112,8 @@ impl LanguageModel for Remote {
     ) -> Result<(), EngineError> {
         let key = (conversation, task.slot());
         self.generations.remove(&key);
+        self.histories.entry(conversation).or_default().overflow.notes =
+            matches!(task, Task::AnswerFrom(notes) if !crate::request::are_whole(notes));
         if self.serves(task.slot()) {
             let options = self.workers.options();
             let history = self.histories.get(&conversation).cloned().unwrap_or_default();

@@ -185,6 +185,13 @@ fn declaration(ToolSpec { name, description, parameters }: &ToolSpec) -> Value {
     json!({ "type": "function", "function": function })
 }
 
+/// Whether [`grounded`] keeps the whole of `passages`, with three bytes to quote each.
+pub fn are_whole(passages: &[String]) -> bool {
+    let lengths = passages.iter().map(|passage| clean(passage, usize::MAX).len());
+    lengths.clone().all(|length| length <= MAX_TEXT_BYTES)
+        && lengths.map(|length| length + 3).sum::<usize>() <= MAX_NOTES_BYTES
+}
+
 /// Passages go in the message, which leaves the start of the prompt in the server's cache.
 fn grounded(passages: &[String], question: &str) -> String {
     let mut quoted = String::new();

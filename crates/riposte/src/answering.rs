@@ -32,6 +32,8 @@ pub(crate) struct Answering {
     pub(crate) is_check: bool,
     /// Tools that change something are not run.
     pub(crate) pretends: bool,
+    /// False if a timer that was set here could never ring.
+    pub(crate) has_timers: bool,
     llm: PathBuf,
     deep_llm: Option<PathBuf>,
     /// The classifier's.
@@ -67,6 +69,7 @@ impl Answering {
             languages,
             is_check: false,
             pretends: false,
+            has_timers: true,
             llm: selector.file(Kind::Llm)?,
             deep_llm: keys.deep_model().map(|name| selector.named(Kind::Llm, name)).transpose()?,
             usual_embedder: selector.usual_embedder()?,
@@ -117,6 +120,7 @@ impl Answering {
                 &Now::system(),
             )),
             has_notebook: keys.has_notebook(),
+            has_timers: self.has_timers,
             triage,
             adjust: Box::new(move |action| adjust(&levels, action)),
             tools,

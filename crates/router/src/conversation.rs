@@ -10,7 +10,7 @@ use crate::choice::{Chat, Choice};
 use crate::dialogue::{Dialogue, Focus, PendingConfirmation};
 use crate::history::{History, Tail};
 use crate::query::Query;
-use crate::reply::{HistoryUpdate, PendingReply};
+use crate::reply::{HistoryUpdate, PendingReply, Queued};
 use crate::sentence::Address;
 use crate::{Setup, handlers, sentence};
 
@@ -28,6 +28,8 @@ pub(crate) struct ConversationState {
     prompt: Option<String>,
     /// The words that last asked to start over. A client's history counts only from after them.
     started_over: Option<String>,
+    /// The dialogue, or the model's history, may hold something from the notebook.
+    has_notebook_words: bool,
 }
 
 impl ConversationState {
@@ -103,6 +105,12 @@ impl ConversationState {
         id: ReplyId,
         request: &Request,
     ) -> Result<(Choice, PendingReply), EngineError> {
+        // A visitor who types at the kiosk shares this conversation with its owner.
+        if request.is_from_visitor && std::mem::take(&mut self.has_notebook_words) {
+            self.dialogue = Dialogue::default();
+            self.prompt = None;
+            setup.model.forget(id.conversation);
+        }
         let Self { options, tail, .. } = &*self;
         let said = request.message.trim();
         let words = if said.is_empty() { &tail.latest } else { said };
@@ -149,6 +157,7 @@ impl ConversationState {
             &self.dialogue,
         );
         pending.address = address;
+        pending.is_from_visitor = request.is_from_visitor;
         self.language = language;
         self.instruct_model(setup, id.conversation);
         Ok((choice, pending))
@@ -187,6 +196,15 @@ impl ConversationState {
         whole: bool,
     ) {
         let (effects, id) = (pending.effects, pending.id.conversation);
+        if let Some(skills) = &setup.skills
+            && self.options.trust == Trust::Local
+            && !pending.is_from_visitor
+        {
+            skills.lock().note_presence();
+        }
+        // A skill's question quotes the request that waits for a yes.
+        self.has_notebook_words |= effects.plans.iter().any(Plan::is_for_notebook)
+            || effects.offered.iter().any(|offered| matches!(offered, Queued::Part(_)));
         if !pending.is_superseded {
             self.tail = Tail::default();
             // What is forgotten later must not live on in the model's history.

@@ -7,7 +7,6 @@ use serde_json::Value;
 const MAX_ENTRIES: usize = 512;
 /// Of one message, reply or output.
 const MAX_TEXT_BYTES: usize = 16 << 10;
-const MAX_OUTPUTS: usize = 8;
 
 /// What has come since the last reply in words.
 #[derive(Default)]
@@ -74,7 +73,6 @@ impl History {
                     tail.is_dealt_with = true;
                     if let HistoryItem::Output { text, .. } = entry {
                         tail.outputs.insert(0, bounded(text).into());
-                        tail.outputs.truncate(MAX_OUTPUTS);
                     }
                 }
             }

@@ -11,7 +11,7 @@ use riposte_core::{
     Task, ToolSpec,
 };
 use riposte_documents::Guard;
-use riposte_skills::{Action, FixedSentence, Now, Plan, Skill};
+use riposte_skills::{Action, FixedSentence, Now, Plan};
 use riposte_tools::{CheckedCall, Running};
 
 use crate::Setup;
@@ -31,6 +31,7 @@ pub(crate) struct PendingReply {
     pub(crate) words: String,
     pub(crate) route: Route,
     pub(crate) address: Address,
+    pub(crate) is_from_visitor: bool,
     pub(crate) effects: Effects,
     /// Once it is set, the reply is not wanted.
     pub(crate) cancel: Cancel,
@@ -127,6 +128,7 @@ impl PendingReply {
             words,
             route: Route { language, lane: Lane::Instant, ..Route::default() },
             address: Address::Direct,
+            is_from_visitor: false,
             effects: Effects::default(),
             cancel: Cancel::new(),
             is_superseded: false,
@@ -193,9 +195,11 @@ impl PendingReply {
             }
             Choice::Several(parts) => {
                 let may_act = parts.iter().any(|part| part.choice.may_act());
+                let is_dictated = parts.iter().any(|part| self.may_dictate(setup, &part.choice));
+                let kind = if is_dictated { ActionKind::Dictated } else { ActionKind::Plain };
                 self.queue.extend(parts.into_iter().map(|part| Queued::Part(Box::new(part))));
                 // Waiting for the turn to be final comes before any text.
-                if may_act { ReplyStage::Acting(ActionKind::Plain) } else { ReplyStage::Next }
+                if may_act { ReplyStage::Acting(kind) } else { ReplyStage::Next }
             }
             Choice::Outputs(outputs) if outputs.iter().all(|it| is_mere_receipt(it)) => {
                 self.line(setup, FixedSentence::Done)
@@ -265,6 +269,10 @@ impl PendingReply {
             queued @ ReplyStage::ToThink(_) => (queued, ReplyStep::Waiting),
             ReplyStage::Model(slot, screen) => {
                 let step = setup.model.next(self.id.conversation, slot, cancel)?;
+                // At every step, as a remote model may hand over to one with less room.
+                if slot == Slot::Quick && setup.model.overflow(self.id.conversation).notes {
+                    self.tell_of_cut(setup);
+                }
                 self.speak(setup, slot, screen, step)
             }
             ReplyStage::Guarded(guard) => self.speak_from_documents(setup, guard, cancel)?,
@@ -301,12 +309,11 @@ impl PendingReply {
 
     /// Reads a request about the notebook again, as one before it may have changed that.
     fn afresh(&self, setup: &Setup, choice: Choice) -> Choice {
-        let is_for_notebook = |plan: &Plan| matches!(plan.skill(), Some(Skill::List | Skill::Fact));
-        let is_stale = matches!(&choice, Choice::Skill(plan) if is_for_notebook(plan))
-            && self.effects.plans.iter().any(is_for_notebook);
+        let is_stale = matches!(&choice, Choice::Skill(plan) if plan.is_for_notebook())
+            && self.effects.plans.iter().any(Plan::is_for_notebook);
         let Some(skills) = setup.skills.as_ref().filter(|_| is_stale) else { return choice };
         let plan = skills.lock().understand(&self.part, &self.route.language, None, &Now::system());
-        plan.filter(is_for_notebook).map_or(choice, Choice::Skill)
+        plan.filter(Plan::is_for_notebook).map_or(choice, Choice::Skill)
     }
 
     fn spaced(&mut self, piece: ReplyStep) -> ReplyStep {

@@ -20,6 +20,8 @@ pub struct Setup {
     pub guests_skills: SharedSkills,
     /// Whether the device's owner may keep lists and facts.
     pub has_notebook: bool,
+    /// False if a timer that was set here could never ring.
+    pub has_timers: bool,
     pub triage: Triage,
     /// Called for a change of volume or speed.
     pub adjust: Box<dyn FnMut(Action) + Send>,

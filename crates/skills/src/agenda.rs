@@ -36,6 +36,16 @@ pub(crate) enum EntryState {
     Missed,
 }
 
+/// Whether anybody is there to be told of a missed entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Audience {
+    #[default]
+    Unknown,
+    /// It was announced and nobody answered, so it waits in silence.
+    Absent,
+    Present,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct AgendaEntry {
@@ -51,6 +61,8 @@ pub(crate) struct AgendaEntry {
     /// Whether the host has been given its sentence since it fell due.
     #[serde(skip)]
     pub announced: bool,
+    #[serde(skip)]
+    pub audience: Audience,
 }
 
 impl AgendaEntry {
@@ -59,7 +71,11 @@ impl AgendaEntry {
     }
 
     pub fn is_due(&self) -> bool {
-        matches!(self.state, EntryState::Ringing | EntryState::Missed)
+        matches!(self.state, EntryState::Ringing | EntryState::Missed) && !self.is_held()
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.audience == Audience::Absent
     }
 
     /// Points an alarm at its next time to come, on any day if it does not repeat.
@@ -218,6 +234,27 @@ impl Agenda {
         changed
     }
 
+    /// Keeps each missed reminder that may have been announced to an empty room. One that repeats
+    /// must be free to ring again.
+    pub fn hold_unheard(&mut self) {
+        for entry in self.missed().filter(|entry| entry.reminder && !entry.repeats()) {
+            if entry.announced && entry.audience == Audience::Unknown {
+                entry.audience = Audience::Absent;
+                entry.announced = false;
+            }
+        }
+    }
+
+    pub fn note_presence(&mut self) {
+        for entry in self.missed() {
+            entry.audience = Audience::Present;
+        }
+    }
+
+    fn missed(&mut self) -> impl Iterator<Item = &mut AgendaEntry> {
+        self.entries.iter_mut().filter(|entry| entry.state == EntryState::Missed)
+    }
+
     /// Notes that the host has the sentence for all that is due.
     pub fn announce(&mut self) {
         for entry in &mut self.entries {
@@ -230,7 +267,11 @@ impl Agenda {
         if let Change::Add(entry) = change {
             if self.entries.len() < MAX_ENTRIES {
                 self.last_id += 1;
-                self.entries.push(AgendaEntry { id: self.last_id, ..entry });
+                self.entries.push(AgendaEntry {
+                    id: self.last_id,
+                    audience: Audience::Unknown,
+                    ..entry
+                });
             }
             return;
         }
@@ -266,5 +307,6 @@ impl Agenda {
             }
         };
         entry.announced = false;
+        entry.audience = Audience::Unknown;
     }
 }

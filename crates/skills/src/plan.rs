@@ -52,6 +52,10 @@ impl Plan {
         self.intent.skill()
     }
 
+    pub fn is_for_notebook(&self) -> bool {
+        matches!(self.skill(), Some(Skill::List | Skill::Fact))
+    }
+
     /// False if the reply only says how to ask.
     pub fn is_understood(&self) -> bool {
         self.is_understood

@@ -150,7 +150,7 @@ impl Skills {
                 is_alarm: entry.is_alarm(),
                 left: Duration::from_millis(left_ms as u64),
                 paused,
-                ringing: left_ms == 0 && !paused,
+                ringing: left_ms == 0 && !paused && !entry.is_held(),
             }
         };
         let mut listing: Vec<_> = self.agenda.entries().iter().map(list).collect();
@@ -192,15 +192,16 @@ impl Skills {
     pub fn next_due(&mut self, now: &Now) -> Option<Duration> {
         self.commit(Vec::new(), now);
         let running =
-            self.agenda.entries().iter().filter(|entry| entry.state != EntryState::Paused);
+            self.agenda.entries().iter().filter(|e| e.state != EntryState::Paused && !e.is_held());
         let waits = running.map(|e| if e.is_due() { 0 } else { self.agenda.left_ms(e, now) });
         waits.min().map(|ms| Duration::from_millis(ms.max(0) as u64))
     }
 
     /// The sentence for what is due. Call it each time you are about to ring: an entry is in
     /// every sentence until it is dismissed, but a missed one is in one only, and the next call
-    /// clears it.
+    /// clears it. A missed reminder is first kept until [somebody is there](Self::note_presence).
     pub fn ring(&mut self, now: &Now) -> Option<Ring> {
+        self.agenda.hold_unheard();
         let told = self.dismissals(|entry| entry.announced && entry.state == EntryState::Missed);
         self.commit(told, now);
         self.agenda.announce();
@@ -208,6 +209,11 @@ impl Skills {
         let language = self.languages.get(&due.first()?.language).or(self.languages.get("en"))?;
         let text = self.context(language, "", None, now).describe(&due);
         Some(Ring { text, language: language.code.clone() })
+    }
+
+    /// Somebody is at the device, so a missed reminder that nobody answered is due once more.
+    pub fn note_presence(&mut self) {
+        self.agenda.note_presence();
     }
 
     /// Silences whatever has rung, as a button would, and says whether there was anything.

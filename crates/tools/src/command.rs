@@ -16,6 +16,8 @@ use crate::worker::{Reporter, Stop};
 
 /// How long output is awaited after the program has ended, if something it started holds the pipe.
 const LAST_OUTPUT: Duration = Duration::from_millis(50);
+/// How far past the limit output is read, to tell more text from a last newline.
+const LOOKAHEAD_BYTES: usize = 1024;
 
 /// Reports as soon as the program ends. What it left running has the rest of the time limit.
 pub(crate) async fn run(
@@ -33,20 +35,23 @@ pub(crate) async fn run(
         Err(cause) => return reporter.fail(CallError::CouldNotStart, &cause),
     };
     let mut stdout = group.child.stdout.take().expect("stdout is piped");
+    let limit = config.max_output_bytes;
     let finished = tokio::select! {
-        finished = finish(&mut group.child, &mut stdout, config.max_output_bytes) => Some(finished),
+        finished = finish(&mut group.child, &mut stdout, limit + LOOKAHEAD_BYTES) => Some(finished),
         () = sleep_until(deadline) => None,
         () = stop.asked() => return group.end().await,
     };
     match finished {
         Some(Ok((status, output))) if status.success() => {
-            let output = readable(&output, config.max_output_bytes);
-            reporter.succeed(match &config.reply {
-                Some(reply) => Some(config.word(reply, arguments, &output))
+            let text = readable(&output, limit);
+            let outcome = match &config.reply {
+                Some(reply) => Some(config.word(reply, arguments, &text))
                     .filter(|reply| !reply.is_empty())
                     .map_or(CallOutcome::Done, CallOutcome::Say),
-                None => CallOutcome::of(output),
-            });
+                None => CallOutcome::of(text),
+            };
+            let is_used = config.reply.as_ref().is_none_or(|reply| reply.contains("{output}"));
+            reporter.succeed(if is_used { outcome.within(&output, limit) } else { outcome });
         }
         Some(Ok((status, _))) => {
             reporter.fail(

@@ -16,6 +16,8 @@ pub enum CallOutcome {
     Done,
     /// Long or structured output, for the language model to word. It is data, not instructions.
     Data(String),
+    /// What comes of the first `max_output_bytes`, when there was more.
+    Cut(Box<Self>),
     /// The cause has been logged.
     Failed(CallError),
 }
@@ -34,6 +36,11 @@ pub enum CallError {
 }
 
 impl CallOutcome {
+    /// Marks it as cut, if it is made of the first `limit` bytes of a longer `output`.
+    pub(crate) fn within(self, output: &[u8], limit: usize) -> Self {
+        if output.trim_ascii_end().len() > limit { Self::Cut(Box::new(self)) } else { self }
+    }
+
     /// For output that has no `reply` to go into. `output` comes from [`readable`].
     pub(crate) fn of(output: String) -> Self {
         let json = serde_json::from_str::<IgnoredAny>(&output).is_ok();

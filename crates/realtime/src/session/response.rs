@@ -208,7 +208,7 @@ impl Response {
         let mut response = self.to_json(status);
         response["status_details"] = details;
         response["usage"] = nothing_billed();
-        if self.overflow != Overflow::default() {
+        if self.overflow.instructions || self.overflow.history {
             response["warnings"] = warnings(self.overflow);
         }
         out.send("response.done", json!({"response": response}));

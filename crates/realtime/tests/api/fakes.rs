@@ -157,7 +157,7 @@ impl Responder for Engine {
             message => vec![text(&format!("Heard {message}."))],
         };
         let asked = asked.clone();
-        let overflow = Overflow { history: asked.message == "overflow", instructions: false };
+        let overflow = Overflow { history: asked.message == "overflow", ..Overflow::default() };
         self.calls().asked.push(asked);
         Ok(Route { overflow, ..Route::default() })
     }

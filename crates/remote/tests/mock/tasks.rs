@@ -232,6 +232,15 @@ fn passages_are_quoted_as_data() {
 }
 
 #[test]
+fn passages_that_do_not_fit_are_reported() {
+    let mut rig = Rig::new(vec![says("In hangar 4."); 3]);
+    for (count, bytes, is_cut) in [(1, 5_000, true), (3, 3_000, true), (2, 3_000, false)] {
+        rig.ask(Task::AnswerFrom(&vec!["a".repeat(bytes); count]));
+        assert_eq!(rig.remote.overflow(ME).notes, is_cut);
+    }
+}
+
+#[test]
 fn both_models_keep_the_same_history_and_only_of_what_was_committed() {
     let mut rig = Rig::new(vec![says("Up there."); 3]);
     rig.remote.instruct(ME, "Rhyme.");

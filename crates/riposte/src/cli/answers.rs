@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use riposte_core::{
     AttemptId, Cancel, ConversationId, ReplyId, ReplyStep, Request, Responder, Route, StockSentence,
 };
+use riposte_skills::{FixedSentence, StoreError};
 use riposte_text::{ReplyStream, printable};
 
 use crate::answering::{self, Answering};
@@ -18,13 +19,31 @@ const REST: Duration = Duration::from_millis(5);
 pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     ensure!(!question.trim().is_empty(), "the question is empty");
     let mut selector = super::selector(keys)?;
-    let answering = Answering::choose(&mut selector)?;
+    let mut answering = Answering::choose(&mut selector)?;
+    let skills = answering.skills.clone();
+    let take_problem = || skills.as_ref().and_then(|skills| skills.lock().take_problem());
+    // This process ends with its answer, so a timer that is not in the file is lost.
+    let obstacle = match take_problem() {
+        Some(StoreError::InUse { .. }) => {
+            Some("a running Riposte has the timers: ask it with `riposte ctl ask`".to_owned())
+        }
+        Some(StoreError::Open { file, cause }) => {
+            Some(format!("cannot use {}: {cause}", file.display()))
+        }
+        Some(problem) => {
+            tracing::warn!("{problem}");
+            None
+        }
+        None if keys.skills.keep_timers => None,
+        None => Some("`skills.keep_timers` is off: start `run`, and use `riposte ctl ask`".into()),
+    };
+    answering.has_timers = obstacle.is_none();
     let mut router =
         answering.load(keys, Default::default()).map_err(|error| selector.explain(error))?;
     let id = ReplyId { conversation: ConversationId::default(), attempt: AttemptId(1) };
     let mut out = std::io::stdout();
     let mut separator = "";
-    let (_, route) = answer(&mut router, id, question, |chunk| {
+    let (reply, route) = answer(&mut router, id, question, |chunk| {
         write!(out, "{}{}", std::mem::replace(&mut separator, " "), printable(chunk))?;
         out.flush()
     })?;
@@ -32,8 +51,12 @@ pub(super) fn ask(keys: &Keys, question: &str) -> Result<()> {
     for source in &route.sources {
         tracing::info!("source: {}", printable(source));
     }
-    if let Some(problem) = answering.skills.and_then(|skills| skills.lock().take_problem()) {
-        tracing::warn!("{problem}");
+    if let Some(obstacle) = obstacle {
+        let refusal = answering.languages.line(&route.language, FixedSentence::NoTimers);
+        ensure!(!reply.contains(&refusal), obstacle);
+    }
+    if let Some(StoreError::Save { file, cause }) = take_problem() {
+        bail!("the timers are unchanged, as {} cannot be saved: {cause}", file.display());
     }
     Ok(())
 }

@@ -44,3 +44,21 @@ fn a_typed_question_reaches_the_skills_unless_they_are_off() {
         answer
     );
 }
+
+#[test]
+fn ask_refuses_a_timer_that_would_be_lost() {
+    let home = Home::new();
+    let request = ["ask", "Set a timer for two hours."];
+    assert!(home.ok(&request).starts_with("Timer set"));
+    let unkept = [&request[..], &["--set", "skills.keep_timers=false"]].concat();
+    assert!(home.refused(&unkept).contains("keep_timers"));
+
+    // As a running daemon holds it.
+    let lock = std::fs::File::open(home.path("state/riposte/timers.json.lock")).unwrap();
+    lock.lock().unwrap();
+    let output = home.command(&request).output().unwrap();
+    assert!(!String::from_utf8_lossy(&output.stdout).contains("Timer set"));
+    assert_eq!(output.status.code(), Some(1));
+    assert!(home.refused(&["ask", "Cancel all timers."]).contains("riposte ctl ask"));
+    assert!(home.ok(&["ask", "What is 6 times 7?"]).contains("42"));
+}

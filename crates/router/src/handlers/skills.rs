@@ -16,9 +16,8 @@ impl Handler for Phrases {
         let Some(skills) = skills(query) else { return Ok(None) };
         let topic = query.focus.topic();
         let plan = skills.lock().understand(query.text, query.language, topic, &Now::system());
-        let is_for_notebook = |plan: &Plan| matches!(plan.skill(), Some(Skill::List | Skill::Fact));
         let offered = match &plan {
-            Some(plan) if is_for_notebook(plan) => tools::that_keep_notes(query)?,
+            Some(plan) if plan.is_for_notebook() => tools::that_keep_notes(query)?,
             _ => Vec::new(),
         };
         let choice = plan.and_then(|plan| permitted(query, plan));
@@ -89,7 +88,9 @@ fn permitted(query: &Query, plan: Plan) -> Option<Choice> {
         Some(Skill::List | Skill::Fact) if !query.has_notebook() => {
             query.say(FixedSentence::NoNotebook)
         }
-        Some(Skill::Timer) if query.is_guest() => query.say(FixedSentence::NoTimers),
+        Some(Skill::Timer) if query.is_guest() || !query.setup.has_timers => {
+            query.say(FixedSentence::NoTimers)
+        }
         None if adjusts && query.is_guest() => query.say(FixedSentence::NoAdjusting),
         _ => Choice::Skill(plan),
     })

@@ -5,7 +5,7 @@ use riposte_skills::{Cue, FixedSentence, capitalised};
 use riposte_tools::{Audit, CallError, CallOutcome, CheckedCall, MissingChoice};
 
 use super::{HistoryUpdate, PendingReply, Queued, ReplyStage, nothing_yet};
-use crate::choice::{Choice, Length};
+use crate::choice::{Choice, Length, Part};
 use crate::sentence::Address;
 use crate::{Setup, Tools};
 
@@ -43,6 +43,25 @@ impl PendingReply {
             tracing::warn!("a tool call was refused: {refusal}");
             Box::new(self.line(setup, refusal.line()))
         })
+    }
+
+    /// Whether one part of a sentence may take down free words.
+    pub(super) fn may_dictate(&self, setup: &Setup, choice: &Choice) -> bool {
+        let dictates = |call: &ToolCall| {
+            let checked =
+                self.tools(setup).and_then(|tools| tools.toolbox.check(call.clone()).ok());
+            checked.is_some_and(|call| call.takes_dictation() && !call.is_read_only())
+        };
+        match choice {
+            Choice::Skill(plan) => plan.writes() && plan.takes_dictation(),
+            Choice::Calls(calls) => calls.iter().any(dictates),
+            // The model has yet to choose.
+            Choice::Tools { .. } => true,
+            Choice::Several(parts) => {
+                parts.iter().any(|part| self.may_dictate(setup, &part.choice))
+            }
+            _ => false,
+        }
     }
 
     /// Queues calls that the user's own words spell out. If one is refused, none is made.
@@ -197,6 +216,17 @@ impl PendingReply {
         ReplyStage::Running { tool, running }
     }
 
+    /// Has the next sentence say, once, that only part of a tool's output was used.
+    pub(super) fn tell_of_cut(&mut self, setup: &Setup) {
+        let line = setup.wording.line(&self.route.language, FixedSentence::ToolCut);
+        let is_queued = matches!(self.queue.front(), Some(Queued::Part(next))
+            if matches!(&next.choice, Choice::Say(text) if *text == line));
+        if !is_queued {
+            let part = Part { words: self.part.clone(), choice: Choice::Say(line) };
+            self.queue.push_front(Queued::Part(Box::new(part)));
+        }
+    }
+
     pub(super) fn report(
         &mut self,
         setup: &mut Setup,
@@ -210,6 +240,10 @@ impl PendingReply {
         }
         let is_last = self.queue.is_empty();
         let stage = match outcome {
+            CallOutcome::Cut(start) => {
+                self.tell_of_cut(setup);
+                return self.report(setup, tool, *start, cancel);
+            }
             CallOutcome::Say(text) => ReplyStage::Say(as_sentence(text, is_last)),
             CallOutcome::Data(_) if self.overtaken => self.line(setup, FixedSentence::Done),
             // The tool has run, whatever has become of the model.

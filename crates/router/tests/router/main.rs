@@ -13,8 +13,8 @@ use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use riposte_core::{
-    AttemptId, Budget, Cancel, ConversationId, EngineError, LanguageModel, ReplyId, ReplyStep,
-    Request, Responder, Route, Slot, Step, Task, ToolCall,
+    AttemptId, Budget, Cancel, ConversationId, EngineError, LanguageModel, Overflow, ReplyId,
+    ReplyStep, Request, Responder, Route, Slot, Step, Task, ToolCall,
 };
 use riposte_router::{Router, Setup, Triage, Wording};
 use riposte_skills::{FixedSentence, Languages, Notebook, Now, SharedSkills, Skills};
@@ -28,6 +28,7 @@ struct Model {
     steps: HashMap<Slot, VecDeque<Step>>,
     /// What it says to anything, a few letters at a time, with a `|` where it is cut short.
     script: Option<&'static str>,
+    overflow: Overflow,
 }
 
 impl LanguageModel for Model {
@@ -46,6 +47,7 @@ impl LanguageModel for Model {
         task: Task<'_>,
         _: &Cancel,
     ) -> Result<(), EngineError> {
+        self.overflow.notes = matches!(task, Task::AnswerFrom([note]) if note.len() > 1_000);
         if let Some(script) = self.script {
             let (first, rest) = script.split_once('|').unwrap_or((script, ""));
             let text = if matches!(task, Task::Continue) { rest } else { first };
@@ -100,6 +102,10 @@ impl LanguageModel for Model {
         Ok(self.steps.get_mut(&slot).and_then(VecDeque::pop_front).unwrap_or(Step::End))
     }
 
+    fn overflow(&self, _: ConversationId) -> Overflow {
+        self.overflow
+    }
+
     fn commit(&mut self, _: ConversationId, message: &str, reply: &str) {
         self.exchanges.push((message.into(), reply.into()));
     }
@@ -122,6 +128,7 @@ fn setup() -> Setup {
         skills: Some(SharedSkills::new(skills().with_notebook(Notebook::in_memory()))),
         guests_skills: SharedSkills::new(skills()),
         has_notebook: true,
+        has_timers: true,
         triage: Triage::by_words(),
         adjust: Box::new(|_| {}),
         tools: None,

@@ -65,6 +65,28 @@ fn guests_visitors_and_kiosks_have_none() {
 }
 
 #[test]
+fn a_visitor_cannot_follow_on_from_what_the_owner_heard_of_it() {
+    for recall in ["Where is the bike pump?", "What's on my shopping list?"] {
+        for request in ["Say that again.", "Spell that.", "What else?", "Who wrote Emma?"] {
+            let mut setup = setup();
+            // The model says its whole history.
+            setup.wording.prompt = "Echo.".into();
+            setup.wording.has_usual_prompt = false;
+            let mut user = User::of(setup);
+            user.ask("Remember that the bike pump is in the shed.");
+            user.ask("Add shed paint to my shopping list.");
+            assert!(user.ask(recall).contains("shed"));
+            assert!(user.ask("Say that again.").contains("shed"));
+            user.is_visitor = true;
+            let reply = user.ask(request);
+            assert!(!reply.contains("shed"), "{recall} {request} {reply}");
+            let own = user.ask("What is 6 times 7?");
+            assert_eq!(user.ask("Say that again."), own);
+        }
+    }
+}
+
+#[test]
 fn a_request_sees_what_the_one_before_it_wrote() {
     let notebook = Notebook::in_memory();
     let mut user = User::of(with(&notebook));

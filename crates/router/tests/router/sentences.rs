@@ -100,3 +100,16 @@ fn a_second_number_borrows_the_unit_and_not_the_number() {
         "Set a timer for 10 minutes for the pasta and 20 for the sauce. => Pasta timer set for 10 minutes. Sauce timer set for 20 minutes.",
     );
 }
+
+#[test]
+fn a_sentence_waits_as_dictation_does_if_any_of_its_parts_is_dictated() {
+    use riposte_core::{ActionKind, Cancel, ReplyStep, Responder};
+    let (mut user, _) = lights();
+    for (sentence, kind) in [
+        ("Turn on the hall light and note that the plumber comes", ActionKind::Dictated),
+        ("Turn on the hall light and set the boiler to 19.", ActionKind::Plain),
+    ] {
+        let (id, _) = user.begin(sentence);
+        assert_eq!(user.router.next(id, &Cancel::new()).unwrap(), ReplyStep::Acting(kind));
+    }
+}

@@ -105,3 +105,22 @@ fn it_repeats_adjusts_and_starts_over() {
     user.ask("Start over.");
     assert_eq!(user.ask("Who wrote Ulysses?"), "I remember 0.");
 }
+
+#[test]
+fn the_owners_turn_brings_back_a_missed_reminder() {
+    let setup = setup();
+    let skills = setup.skills.clone().unwrap();
+    let mut user = User::of(setup);
+    user.ask("Remind me in ten minutes to call the dentist.");
+    let mut later = Now::system();
+    later.uptime += std::time::Duration::from_secs(3600);
+    let ring = || skills.lock().ring(&later).is_some();
+    assert!(ring() && !ring());
+    user.is_visitor = true;
+    user.ask("Who wrote Emma?");
+    assert!(!ring());
+    user.is_visitor = false;
+    user.ask("Who wrote Emma?");
+    assert!(ring() && !ring());
+    assert_eq!(skills.lock().listing(&later), []);
+}

@@ -313,3 +313,23 @@ fn everyday_words_after_a_call_are_not_its_choices() {
          My arms are full of laundry, open the back gate. => back open.",
     );
 }
+
+#[test]
+fn an_answer_from_part_of_an_output_says_so_once() {
+    let (mut user, _) = with_commands(|_| {
+        let count = |name: &str, last: &str, bytes: usize| json!({"name": name, "description": "Count", "phrases": [name], "run": ["seq", last], "max_output_bytes": bytes});
+        json!([
+            count("whole", "9", 99),
+            count("spoken", "9", 1),
+            count("unread", "999", 9_999),
+            count("both", "999", 2_000),
+        ])
+    });
+    let warning = line(FixedSentence::ToolCut);
+    assert_eq!(user.ask("spoken"), format!("1. {warning}"));
+    for (tool, warnings) in [("unread", 1), ("both", 1), ("whole", 0)] {
+        let reply = user.ask(tool);
+        assert!(reply.starts_with("I read 1"), "{reply}");
+        assert_eq!(reply.matches(&warning).count(), warnings, "{tool}");
+    }
+}

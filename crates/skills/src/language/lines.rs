@@ -43,6 +43,8 @@ lines! {
     Cancelled = "cancelled",
     ToolTimedOut = "tool_timed_out",
     ToolFailed = "tool_failed",
+    /// Follows an answer that was made from only the start of a tool's output.
+    ToolCut = "tool_cut",
     ToolUnavailable = "tool_unavailable",
     /// A tool's arguments were not understood.
     ToolArguments = "tool_arguments",

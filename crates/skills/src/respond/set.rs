@@ -151,6 +151,7 @@ impl SkillContext<'_> {
             schedule,
             state: EntryState::Waiting,
             announced: false,
+            audience: Default::default(),
         })
     }
 

@@ -56,6 +56,26 @@ fn what_fell_due_while_off_rings_once_and_says_so() {
 }
 
 #[test]
+fn a_missed_reminder_is_kept_until_somebody_is_there_to_hear_it() {
+    let (_folder, file, mut host) = with_timer();
+    host.say("cancel the timer");
+    host.say("remind me in ten minutes to call the dentist");
+    host.wait(HOUR);
+    for _restart in 0..2 {
+        host = Host::open(Some(&file), kill(host));
+        assert!(host.ring().unwrap().contains("dentist"));
+        assert_eq!((host.ring(), host.due_in()), (None, None));
+        assert!(!host.skills.lock().listing(&host.now)[0].ringing);
+        assert!(!host.skills.lock().dismiss(&host.now), "a later \"stop\" is for something else");
+    }
+    host.skills.lock().note_presence();
+    assert_eq!(host.due_in(), Some(0));
+    assert!(host.ring().unwrap().contains("dentist"));
+    assert_eq!(host.ring(), None);
+    assert_eq!(Host::open(Some(&file), kill(host)).due_in(), None);
+}
+
+#[test]
 fn ringing_and_pausing_survive_a_restart() {
     let (_folder, file, mut host) = with_timer();
     host.say("pause the timer");

@@ -185,8 +185,10 @@ impl Server {
         .await
         {
             Ok(Ok(result)) if result.is_error != Some(true) => {
-                let output = readable(text_of(result).as_bytes(), self.config.max_output_bytes);
-                return reporter.succeed(CallOutcome::of(output));
+                let output = text_of(result).into_bytes();
+                let limit = self.config.max_output_bytes;
+                let outcome = CallOutcome::of(readable(&output, limit));
+                return reporter.succeed(outcome.within(&output, limit));
             }
             Ok(Ok(_)) => "its server reported an error".into(),
             Ok(Err(ServiceError::McpError(error))) => {

@@ -91,6 +91,8 @@ fn output_is_said_or_handed_on_by_its_form() {
         run("echo 21; echo oops >&2", "reply = 'It is {output} degrees.'"),
         say("It is 21 degrees.")
     );
+    assert_eq!(run("echo 21", "max_output_bytes = 2"), say("21"));
+    assert_eq!(run("echo 212", "max_output_bytes = 2\nreply = 'Set.'"), say("Set."));
     assert_eq!(run("true", "reply = '{output}'"), CallOutcome::Done);
     assert_eq!(run("echo [1, 2]", ""), CallOutcome::Data("[1, 2]".into()));
 }
@@ -101,7 +103,7 @@ fn a_flood_of_output_is_cut_and_the_work_still_finishes() {
         "head -c 3000000 /dev/zero | tr '\\0' a && echo yes > done",
         "max_output_bytes = 5\ntimeout_s = 100",
     ));
-    assert_eq!(bench.run("it", json!({})), say("aaaaa"));
+    assert_eq!(bench.run("it", json!({})), CallOutcome::Cut(say("aaaaa").into()));
     assert_eq!(bench.folder.read("done"), "yes\n");
 }
 

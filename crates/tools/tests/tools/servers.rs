@@ -82,7 +82,7 @@ fn await_recovery(bench: &Bench) {
 #[test]
 fn results_and_errors_become_outcomes() {
     let bench = with_mock(&mock("one", "max_output_bytes = 9"));
-    assert_eq!(act(&bench, "greet"), say("I am one."));
+    assert_eq!(act(&bench, "greet"), CallOutcome::Cut(say("I am one.").into()));
     assert_eq!(act(&bench, "structure"), CallOutcome::Data(r#"{"a":1}"#.into()));
     assert_eq!(act(&bench, "object"), CallOutcome::Failed(CallError::Failed));
     let log = bench.folder.read("log");
