@@ -16,9 +16,9 @@ use riposte_tools::Toolbox;
 use riposte_triage::Embedding;
 
 use crate::config::keys::{self, Keys, RemoteLane};
-use riposte_pipeline::VoiceLevels;
 use crate::select::Selector;
 use crate::{Error, paths, stages};
+use riposte_pipeline::VoiceLevels;
 
 /// The longest that start-up waits for MCP servers, or for documents to be indexed.
 const PATIENCE: Duration = Duration::from_secs(5);

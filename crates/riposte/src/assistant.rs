@@ -5,9 +5,8 @@ use std::thread::JoinHandle;
 
 use riposte_audio::{Conditioned, Health, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
-use riposte_native::heap;
 use riposte_pipeline::{
-    Announcements, Controls, Conversation, Engines, Intercom, Notice, PipelineError, Switchboard,
+    Clients, Controls, Device, DeviceHandle, Notice, PipelineError, Rings, SchedulerThread,
 };
 use riposte_skills::SharedSkills;
 use riposte_tts::Voices;
@@ -17,22 +16,22 @@ use crate::config::keys::{Echo, Mode};
 use crate::loading::{self, Lasting, Loaded};
 use crate::reload::Reloader;
 use crate::select::Selector;
-use crate::{Config, Error, bell, engine, settings, stages};
+use crate::{Config, Error, engine, ringer, settings, stages};
 
 /// A voice assistant with its models in memory.
 pub struct Assistant {
-    engines: Engines,
+    compute: SchedulerThread,
     detector: Silero,
     controls: Controls,
     shared: Reloader,
-    /// After `engines`, whose end it waits for.
-    _supervisor: Supervisor,
+    /// After `compute`, whose end it waits for.
+    _supervisor: SupervisorThread,
 }
 
 /// Is waited for when dropped, as a process that exits while models are loading crashes.
-struct Supervisor(Option<JoinHandle<()>>);
+struct SupervisorThread(Option<JoinHandle<()>>);
 
-impl Drop for Supervisor {
+impl Drop for SupervisorThread {
     fn drop(&mut self) {
         drop(self.0.take().map(JoinHandle::join));
     }
@@ -75,7 +74,8 @@ impl Assistant {
     pub fn listen(&mut self, stop: &Cancel, mut on_event: impl FnMut(&Event)) -> Result<(), Error> {
         let options = settings::device_options(&self.shared.keys());
         let mut playback = Speaker::open(&options).map_err(Error::audio)?;
-        let capture = Box::new(Microphone::open(&options).map_err(Error::audio)?);
+        let open = if self.controls.is_muted() { Microphone::deferred } else { Microphone::open };
+        let capture = Box::new(open(&options).map_err(Error::audio)?);
         let (played, speaker) = (Some(playback.played()), playback.health());
         let endpoint = Endpoint { capture, playback: &mut playback, played, speaker };
         self.converse(endpoint, stop, |notice| {
@@ -104,34 +104,36 @@ impl Assistant {
         use_voice: impl FnOnce(&mut Voices) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let keys = selector.keys();
-        let Loaded { stages, vad, languages, lasting } =
+        let Loaded { engines, vad, languages, lasting } =
             loading::load(selector, lasting, use_voice)?;
         let detector = stages::detector(&vad).map_err(|error| selector.explain(error))?;
-        let engines = Engines::start(stages, heap::release_freed).map_err(Error::engine)?;
-        let (compute, controls) = (engines.compute().clone(), Controls::default());
+        let compute = SchedulerThread::start(engines, riposte_os::memory::release_freed)
+            .map_err(Error::engine)?;
+        let scheduler = compute.scheduler().clone();
+        let controls = Controls::default();
         controls.set_muted(keys.mode == Mode::Muted);
-        let switchboard = Switchboard::new(
-            compute.clone(),
-            settings::service(keys, languages),
+        let clients = Clients::new(
+            scheduler.clone(),
+            settings::for_clients(keys, languages),
             Box::new(move || Ok(Box::new(stages::detector(&vad).map_err(EngineError::failed)?))),
         );
-        let (keys, intercom) = (Arc::new(Mutex::new(keys.clone())), Intercom::default());
-        let shared = Reloader { keys, lasting, compute, intercom, switchboard };
-        let (faults, reloader) = (engines.faults(), shared.clone());
-        let supervise = move || faults.supervise(|| reloader.reload(&reloader.keys()).map(drop));
+        let (keys, device) = (Arc::new(Mutex::new(keys.clone())), DeviceHandle::default());
+        let shared = Reloader { keys, lasting, scheduler, device, clients };
+        let (supervisor, reloader) = (compute.supervisor(), shared.clone());
+        let supervise = move || supervisor.run(|| reloader.reload(&reloader.keys()).map(drop));
         let thread = std::thread::Builder::new().name("supervisor".into()).spawn(supervise);
-        let _supervisor = Supervisor(Some(thread.map_err(Error::engine)?));
-        Ok(Self { engines, detector, controls, shared, _supervisor })
+        let _supervisor = SupervisorThread(Some(thread.map_err(Error::engine)?));
+        Ok(Self { compute, detector, controls, shared, _supervisor })
     }
 
     /// The way to its conversation from other threads.
-    pub(crate) fn intercom(&self) -> Intercom {
-        self.shared.intercom.clone()
+    pub(crate) fn device(&self) -> DeviceHandle {
+        self.shared.device.clone()
     }
 
     /// The way to its engines for network clients.
-    pub(crate) fn switchboard(&self) -> Switchboard {
-        self.shared.switchboard.clone()
+    pub(crate) fn clients(&self) -> Clients {
+        self.shared.clients.clone()
     }
 
     pub(crate) fn skills(&self) -> Option<SharedSkills> {
@@ -146,37 +148,42 @@ impl Assistant {
         &mut self,
         endpoint: Endpoint<'_>,
         stop: &Cancel,
-        mut observe: impl FnMut(Notice),
+        observe: impl FnMut(Notice),
     ) -> Result<(), Error> {
         let Endpoint { capture, playback, played, speaker } = endpoint;
         let (keys, skills) = (self.shared.keys(), self.skills());
-        let settings = settings::conversation(&keys, self.shared.switchboard.languages().remove(0));
-        let settings = if played.is_some() { settings } else { settings.out_of_earshot() };
-        let cancelled = played.filter(|_| keys.audio.echo() == Echo::Cancel);
+        let mut settings = settings::conversation(&keys, self.shared.clients.languages());
+        if played.is_none() {
+            settings.policy.echo = riposte_conversation::Echo::Impossible;
+        }
+        let cancelled = played.filter(|_| keys.audio.echo == Echo::Cancel);
         let mut capture = Conditioned::new(capture, cancelled, settings::conditioning(&keys))
             .map_err(Error::audio)?;
-        let announcements = Announcements::default();
-        let conversation = Conversation {
-            engines: &self.engines,
+        let rings = &Rings::default();
+        let device = Device {
+            scheduler: self.compute.scheduler(),
             detector: &mut self.detector,
             capture: &mut capture,
             playback,
             controls: &self.controls,
-            intercom: &self.shared.intercom,
-            announcements: announcements.clone(),
+            handle: &self.shared.device,
+            rings,
+            voice_levels: self.shared.lasting.voice_levels.clone(),
             settings,
+            release_after: settings::unless_zero(keys.audio.release_after_s),
+            promote_thread: || {
+                if !riposte_os::priority::promote_to_real_time() {
+                    tracing::debug!("real-time priority is not allowed here");
+                }
+            },
         };
         let ended = std::thread::scope(|scope| {
-            // One dismissal that has not been seen says as much as two.
-            let (dismiss, dismissals) = std::sync::mpsc::sync_channel(1);
+            let (_running, stopped) = std::sync::mpsc::channel();
             if let Some(skills) = &skills {
-                let ring = move || bell::ring(skills, &announcements, &speaker, &dismissals);
-                std::thread::Builder::new().name("bell".into()).spawn_scoped(scope, ring)?;
+                let ring = move || ringer::run(skills, rings, &speaker, &stopped);
+                std::thread::Builder::new().name("ringer".into()).spawn_scoped(scope, ring)?;
             }
-            conversation.run(stop, move |notice| match notice {
-                Notice::Dismissed => _ = dismiss.try_send(()),
-                other => observe(other),
-            })
+            device.run(stop, observe)
         });
         ended.map_err(|error| match error {
             PipelineError::Endpoint(error) => Error::audio(error),
@@ -186,6 +193,6 @@ impl Assistant {
 
     /// The rate of the voice, in hertz.
     pub(crate) fn sample_rate(&self) -> u32 {
-        self.engines.sample_rate()
+        self.shared.scheduler.sample_rate()
     }
 }

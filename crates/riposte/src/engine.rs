@@ -34,8 +34,8 @@ pub trait TextToSpeech: Send + 'static {
 /// The engines to give [`crate::Assistant::load_with_engines`]. The built-in ones do the rest.
 #[derive(Clone, Default)]
 pub struct Engines {
-    pub(crate) ears: Option<Shared<dyn SpeechToText>>,
-    pub(crate) voice: Option<Shared<dyn TextToSpeech>>,
+    pub(crate) speech_to_text: Option<Shared<dyn SpeechToText>>,
+    pub(crate) text_to_speech: Option<Shared<dyn TextToSpeech>>,
 }
 
 impl Engines {
@@ -47,12 +47,13 @@ impl Engines {
     /// Hears with `engine`, once at each clear pause. Wake phrases need the built-in engine.
     #[must_use]
     pub fn speech_to_text(self, engine: impl SpeechToText) -> Self {
-        Self { ears: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
+        Self { speech_to_text: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
     }
 
-    /// Speaks with `engine`, at its own volume and speed.
+    /// Speaks with `engine`. As for the built-in voices, Riposte words the numbers in its text, and
+    /// applies the volume and speed that the user has asked for.
     #[must_use]
     pub fn text_to_speech(self, engine: impl TextToSpeech) -> Self {
-        Self { voice: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
+        Self { text_to_speech: Some(Shared::new(Arc::new(Mutex::new(engine)))), ..self }
     }
 }

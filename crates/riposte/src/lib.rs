@@ -15,7 +15,6 @@
 
 mod answering;
 mod assistant;
-mod bell;
 /// The `riposte` command. Not part of the library's interface.
 #[doc(hidden)]
 pub mod cli;
@@ -24,12 +23,11 @@ pub mod engine;
 mod error;
 mod latency_log;
 mod loading;
-mod manner;
-mod paths;
-mod recital;
 mod reload;
+mod ringer;
 mod select;
 mod settings;
+mod speech;
 mod stages;
 mod wyoming;
 
@@ -37,4 +35,5 @@ pub use assistant::Assistant;
 pub use config::Config;
 pub use error::Error;
 pub use riposte_core::{Cancel, Event, Lane, Latency, TurnId};
+use riposte_os::paths;
 pub use riposte_pipeline::Controls;

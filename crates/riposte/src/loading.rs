@@ -2,23 +2,22 @@
 
 use std::path::PathBuf;
 
-use riposte_core::{Synthesizer, Transcriber};
+use riposte_core::{Recognizer, Synthesizer};
 use riposte_models::Kind;
-use riposte_pipeline::Stages;
+use riposte_pipeline::{TextTurnDetector, VoiceLevels};
 use riposte_skills::SharedSkills;
-use riposte_tts::Voices;
+use riposte_tts::{Voice, Voices};
 
 use crate::answering::Answering;
 use crate::config::keys::Keys;
 use crate::engine::Engines;
-use crate::manner::Manner;
-use crate::select::Selector;
+use crate::select::{Scrubber, Selector};
 use crate::stages::Expected;
 use crate::{Error, stages};
 use Source::{File, Own};
 
 pub(crate) struct Loaded {
-    pub(crate) stages: Stages,
+    pub(crate) engines: riposte_pipeline::Engines,
     /// The voice detector's file. Each conversation loads its own.
     pub(crate) vad: PathBuf,
     /// The languages that can be spoken, the usual one first.
@@ -31,8 +30,9 @@ pub(crate) struct Loaded {
 pub(crate) struct Lasting {
     /// They hold the timers' file, so only the first loading opens them.
     pub(crate) skills: Option<SharedSkills>,
-    manner: Manner,
+    pub(crate) voice_levels: VoiceLevels,
     own: Engines,
+    scrubber: Option<Scrubber>,
 }
 
 impl Lasting {
@@ -41,48 +41,58 @@ impl Lasting {
     }
 }
 
-/// Loads the models side by side. `use_voice` may borrow Piper before the engines start.
+/// Loads the models side by side. `use_voice` may borrow the voice before the engines start.
 pub(crate) fn load(
     selector: &mut Selector<'_>,
     mut lasting: Lasting,
     use_voice: impl FnOnce(&mut Voices) -> Result<(), Error>,
 ) -> Result<Loaded, Error> {
-    let (keys, Engines { ears, voice }) = (selector.keys(), lasting.own.clone());
+    let (keys, Engines { speech_to_text, text_to_speech }) = (selector.keys(), lasting.own.clone());
     check(keys, &lasting.own)?;
     let mut answering = Answering::choose(selector)?;
     lasting.skills = lasting.skills.or(answering.skills);
     answering.skills = lasting.skills.clone();
     selector.load(Kind::Runtime, stages::runtime)?;
     let vad = selector.file(Kind::Vad)?;
-    let stt = ears.map_or_else(|| selector.file(Kind::Stt).map(File), |ears| Ok(Own(ears)))?;
-    let tts = voice.map_or_else(|| selector.voice_files().map(File), |voice| Ok(Own(voice)))?;
+    let stt = speech_to_text.map_or_else(
+        || selector.file(Kind::Stt).map(File),
+        |speech_to_text| Ok(Own(speech_to_text)),
+    )?;
+    let tts =
+        text_to_speech.map_or_else(|| selector.voice_files().map(File), |voice| Ok(Own(voice)))?;
     let loaded = std::thread::scope(|scope| {
         let voices = scope.spawn(|| match tts {
-            File(files) => stages::voices(keys, &files).map(File),
-            Own(voice) => Ok(Own(voice)),
+            File(files) => stages::voices(keys, &files),
+            Own(voice) => {
+                let voice = Voice { language: None, synthesizer: Box::new(voice) };
+                Voices::new(vec![voice], keys.tts.speed).map_err(Error::config)
+            }
         });
-        let router = answering.load(keys, lasting.manner.clone())?;
+        let router = answering.load(keys, lasting.voice_levels.clone())?;
         let voices = voices.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        let voiced = if let File(voices) = &voices { voices.languages() } else { Vec::new() };
+        let voiced = voices.languages();
         let skills = keys.skills.enabled.then_some(&answering.languages);
-        let transcriber: Box<dyn Transcriber> = match stt {
-            File(file) => stages::transcriber(keys, &file, Expected { voiced: &voiced, skills })?,
-            Own(ears) => Box::new(ears),
+        let recognizer: Box<dyn Recognizer> = match stt {
+            File(file) => stages::recognizer(keys, &file, Expected { voiced: &voiced, skills })?,
+            Own(speech_to_text) => Box::new(speech_to_text),
         };
-        Ok((router, transcriber, voices, languages(keys, voiced)))
+        Ok((router, recognizer, voices, languages(keys, voiced)))
     });
-    let (router, transcriber, voices, languages) =
+    let (router, recognizer, mut voices, languages) =
         loaded.map_err(|error| selector.explain(error))?;
-    let mut synthesizer: Box<dyn Synthesizer> = match voices {
-        File(mut voices) => {
-            use_voice(&mut voices)?;
-            Box::new(lasting.manner.of(voices, keys.tts.speed))
-        }
-        Own(voice) => Box::new(voice),
+    voices.set_usual_language(&languages[0]);
+    use_voice(&mut voices)?;
+    let engines = riposte_pipeline::Engines {
+        recognizer,
+        turn_detector: Box::new(TextTurnDetector),
+        responder: Box::new(router),
+        synthesizer: Box::new(voices),
     };
-    synthesizer.set_language(&languages[0]);
-    let stages = Stages { transcriber, responder: Box::new(router), synthesizer };
-    Ok(Loaded { stages, vad, languages, lasting })
+    let scrubber =
+        lasting.scrubber.take().map_or_else(Scrubber::start, Ok).map_err(Error::engine)?;
+    scrubber.watch(selector.stored_in_use());
+    lasting.scrubber = Some(scrubber);
+    Ok(Loaded { engines, vad, languages, lasting })
 }
 
 /// Where a stage comes from.
@@ -92,12 +102,12 @@ enum Source<F, O> {
 }
 
 fn check(keys: &Keys, own: &Engines) -> Result<(), Error> {
-    if own.ears.is_some() && !keys.wake_phrases().is_empty() {
+    if own.speech_to_text.is_some() && !keys.wake_phrases().is_empty() {
         return Err(Error::config(
             "a wake phrase needs the built-in speech to text: set `mode` to open or push-to-talk",
         ));
     }
-    match own.voice.as_ref().map(Synthesizer::sample_rate) {
+    match own.text_to_speech.as_ref().map(Synthesizer::sample_rate) {
         None | Some(8000..=192_000) => Ok(()),
         Some(rate) => {
             Err(Error::config(format!("the voice's rate is {rate} Hz: use 8000 to 192000")))

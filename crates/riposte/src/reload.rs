@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use riposte_pipeline::{Compute, Intercom, Switchboard};
+use riposte_pipeline::{Clients, DeviceHandle, Scheduler};
 use serde_json::Value;
 
 use crate::config::keys::Keys;
@@ -19,9 +19,9 @@ pub(crate) struct Reloader {
     /// The settings in force.
     pub(crate) keys: Arc<Mutex<Keys>>,
     pub(crate) lasting: Lasting,
-    pub(crate) compute: Compute,
-    pub(crate) intercom: Intercom,
-    pub(crate) switchboard: Switchboard,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) device: DeviceHandle,
+    pub(crate) clients: Clients,
 }
 
 impl Reloader {
@@ -36,13 +36,13 @@ impl Reloader {
         let Keys { audio, log, server, skills, wyoming, .. } = in_force.clone();
         let keys = Keys { audio, log, server, skills, wyoming, ..wanted.clone() };
         let loaded = loading::load(&mut Selector::new(&keys)?, self.lasting.clone(), |_| Ok(()))?;
-        if loaded.stages.synthesizer.sample_rate() != self.compute.sample_rate() {
+        if loaded.engines.synthesizer.sample_rate() != self.scheduler.sample_rate() {
             return Err(Error::config("the new voice has another sample rate: restart to use it"));
         }
-        self.compute.replace(loaded.stages).map_err(Error::engine)?;
-        let service = settings::service(&keys, loaded.languages);
-        self.intercom.retune(settings::conversation(&keys, service.languages[0].clone()));
-        self.switchboard.set_service(service);
+        self.scheduler.replace(loaded.engines).map_err(Error::engine)?;
+        let settings = settings::for_clients(&keys, loaded.languages);
+        self.device.set_settings(settings.conversation.clone());
+        self.clients.set_settings(settings);
         *in_force = keys;
         Ok(left_for_a_restart(&in_force, wanted))
     }

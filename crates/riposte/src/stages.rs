@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use riposte_core::{Synthesizer, Transcriber};
+use riposte_core::Recognizer;
 use riposte_llm::Llama;
 use riposte_skills::Languages;
-use riposte_stt::{ShortWindow, WhisperCpp};
-use riposte_tts::{Piper, Voices};
+use riposte_stt::{ShortWindow, WhisperCpp, WhisperRecognizer};
+use riposte_tts::{Piper, Voice, Voices};
 use riposte_vad::Silero;
 
 use crate::config::keys::{Keys, SttEngine};
@@ -14,7 +14,7 @@ use crate::{Error, paths};
 
 /// The threads that each engine computes on.
 pub(crate) fn threads(keys: &Keys) -> usize {
-    if keys.threads == 0 { riposte_native::machine::cores() } else { keys.threads }
+    if keys.threads == 0 { riposte_os::cpu::cores() } else { keys.threads }
 }
 
 /// `None` if it is detected.
@@ -31,7 +31,7 @@ pub(crate) fn detector(model: &Path) -> Result<Silero, Error> {
     Silero::load(model).map_err(Error::model)
 }
 
-/// What an assistant can tell its transcriber, and `riposte transcribe` cannot.
+/// What an assistant can tell its recognizer, and `riposte transcribe` cannot.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Expected<'a> {
     /// The languages of the voices, which detection keeps to if there are several.
@@ -40,11 +40,11 @@ pub(crate) struct Expected<'a> {
     pub(crate) skills: Option<&'a Languages>,
 }
 
-pub(crate) fn transcriber(
+pub(crate) fn recognizer(
     keys: &Keys,
     model: &Path,
     Expected { voiced, skills }: Expected<'_>,
-) -> Result<Box<dyn Transcriber>, Error> {
+) -> Result<Box<dyn Recognizer>, Error> {
     let options = riposte_stt::Options {
         model: model.to_owned(),
         threads: threads(keys),
@@ -70,7 +70,7 @@ pub(crate) fn transcriber(
             commands
                 .try_for_each(|(code, list)| engine.expect(code, list))
                 .map_err(Error::config)?;
-            Box::new(engine)
+            Box::new(WhisperRecognizer::new(engine))
         }
         SttEngine::WhisperCpp => {
             let helper = riposte_stt::find_helper().map_err(Error::model)?;
@@ -78,7 +78,7 @@ pub(crate) fn transcriber(
             commands
                 .try_for_each(|(code, list)| engine.expect(code, list))
                 .map_err(Error::config)?;
-            Box::new(engine)
+            Box::new(WhisperRecognizer::new(engine))
         }
     })
 }
@@ -105,8 +105,8 @@ pub(crate) fn voices(keys: &Keys, files: &[PathBuf]) -> Result<Voices, Error> {
             voice: file.clone(),
             threads: threads(keys),
             speaker: keys.tts.speaker.clone().filter(|_| index == 0),
-            speed: keys.tts.speed,
         })
+        .map(Voice::from)
     };
     let pipers = files.iter().enumerate().map(load).collect::<Result<_, _>>();
     let mut voices =
@@ -118,6 +118,8 @@ pub(crate) fn voices(keys: &Keys, files: &[PathBuf]) -> Result<Voices, Error> {
             tracing::warn!("{error}");
         }
     }
-    voices.set_language(&language.unwrap_or_default());
+    if let Some(language) = language {
+        voices.set_usual_language(&language);
+    }
     Ok(voices)
 }

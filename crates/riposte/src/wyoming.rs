@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use riposte_core::{Standing, WHISPER_LANGUAGES};
-use riposte_pipeline::Switchboard;
+use riposte_core::{LANGUAGE_CODES, Trust};
+use riposte_pipeline::Clients;
 use riposte_wyoming::{Options, Service};
 
 use crate::Error;
@@ -11,7 +11,7 @@ use crate::config::keys::Keys;
 
 const IDLE: Duration = Duration::from_secs(60);
 
-pub(crate) fn start(keys: &Keys, board: Switchboard) -> Result<Option<Service>, Error> {
+pub(crate) fn start(keys: &Keys, clients: Clients) -> Result<Option<Service>, Error> {
     let wyoming = &keys.wyoming;
     if !wyoming.enabled {
         return Ok(None);
@@ -20,13 +20,13 @@ pub(crate) fn start(keys: &Keys, board: Switchboard) -> Result<Option<Service>, 
     let options = Options {
         listen,
         announce: wyoming.announce,
-        standing: if wyoming.allow_tools { Standing::Trusted } else { Standing::Guest },
-        languages_heard: WHISPER_LANGUAGES.split(' ').map(String::from).collect(),
+        trust: if wyoming.allow_tools { Trust::Trusted } else { Trust::Guest },
+        languages_heard: LANGUAGE_CODES.split(' ').map(String::from).collect(),
         forget_after: Some(Duration::from_secs(keys.llm.forget_after_s))
             .filter(|after| !after.is_zero()),
         idle: IDLE,
     };
-    let service = Service::start(options, board).map_err(|error| {
+    let service = Service::start(options, clients).map_err(|error| {
         Error::Config(format!(
             "cannot listen for Wyoming clients on {listen} ({error}): set wyoming.listen to a free \
              port on an address of this machine"

@@ -48,12 +48,12 @@ fn a_crash_brings_an_apology_and_a_restart_and_the_next_turn_works() {
     let engines =
         Engines::new().speech_to_text(Fragile(false)).text_to_speech(Notetaker(8000, notes));
     let mut assistant = Assistant::load_with_engines(&config(), engines).unwrap();
-    let (board, start) = (assistant.switchboard(), Instant::now());
+    let (clients, start) = (assistant.clients(), Instant::now());
     let turn = [silence(0.5), speech("hello there"), silence(2.5)].concat();
     let mut turns = 0;
     let next = move |into: &mut Vec<f32>| {
         assert!(start.elapsed() < Duration::from_secs(300), "it was never restarted");
-        let is_due = turns == 0 || board.load().restarts == 1;
+        let is_due = turns == 0 || clients.load().restarts == 1;
         into.extend(if is_due && turns < 2 { turn.clone() } else { silence(0.1) });
         turns += usize::from(is_due);
         Ok(turns <= 2)
@@ -76,7 +76,7 @@ fn a_crash_brings_an_apology_and_a_restart_and_the_next_turn_works() {
     assert_eq!(of("transcript", "text"), ["What is two plus two?"]);
     let said: Vec<String> = said.try_iter().collect();
     assert_eq!(said[0], "en: Sorry, I have no answer to that.");
-    assert!(said.last().unwrap().contains('4'), "{said:?}");
+    assert!(said.last().unwrap().contains("four"), "{said:?}");
 }
 
 #[test]

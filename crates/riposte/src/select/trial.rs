@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use riposte_core::{
-    Cancel, ConversationId, EngineError, Hearing, LISTEN_RATE, LanguageModel, Slot, Step,
-    Synthesizer, Task, Transcriber, samples_in,
+    Cancel, ConversationId, EngineError, LISTEN_RATE, LanguageModel, Recognizer, Slot, Speech,
+    Step, Synthesizer, Task, samples_in,
 };
 use riposte_tts::Voices;
 
 use crate::config::keys::Keys;
-use crate::{Error, recital, stages};
+use crate::{Error, speech, stages};
 
 /// Several, so that one slow moment on a busy machine does not count.
 pub(crate) const QUESTIONS: [&str; 3] = [
@@ -45,14 +45,14 @@ pub(super) fn judge(
     [stt, llm]: &[PathBuf; 2],
     is_basic: bool,
 ) -> Result<Option<String>, Error> {
-    voice.set_language("en");
-    let mut transcriber = stages::transcriber(keys, stt, Default::default())?;
+    voice.set_usual_language("en");
+    let mut recognizer = stages::recognizer(keys, stt, Default::default())?;
     let mut model = stages::language_model(keys, llm, &keys.llm.system_prompt)?;
     let quiet = vec![0.0; samples_in(MARGIN, LISTEN_RATE)];
     let mut turns = Vec::new();
     for question in QUESTIONS {
-        let audio = [&quiet[..], &recital::as_request(&mut voice, question)?, &quiet].concat();
-        match turn(&mut *transcriber, &mut model, &mut voice, question, &audio) {
+        let audio = [&quiet[..], &speech::as_request(&mut voice, question)?, &quiet].concat();
+        match turn(&mut *recognizer, &mut model, &mut voice, question, &audio) {
             Ok(times) => turns.push(times),
             Err(error) => return Ok(Some(format!("failed their test turn ({error})"))),
         }
@@ -69,12 +69,12 @@ pub(super) fn judge(
             }
         }
     }
-    Ok(fault(&turns, is_basic))
+    Ok(problem(&turns, is_basic))
 }
 
 /// As in a conversation, most of the question has been heard and read before it ends.
 fn turn(
-    transcriber: &mut dyn Transcriber,
+    recognizer: &mut dyn Recognizer,
     model: &mut dyn LanguageModel,
     voice: &mut Voices,
     question: &str,
@@ -82,19 +82,22 @@ fn turn(
 ) -> Result<Times, EngineError> {
     let cancel = Cancel::new();
     let early = &audio[..audio.len().saturating_sub(2 * samples_in(MARGIN, LISTEN_RATE))];
-    let draft = transcriber.transcribe(Hearing { partial: true, ..Hearing::of(early) }, &cancel)?;
+    let mut stream = recognizer.open(Default::default());
+    stream.transcribe(Speech::partial(early), &cancel)?;
     let early_words = question.rsplitn(3, ' ').last().unwrap_or_default();
     model.anticipate(ConversationId::default(), early_words, &cancel)?;
-    let whole = Hearing { draft: Some(&draft), ..Hearing::of(audio) };
     Ok(Times {
-        stt: timed(|| transcriber.transcribe(whole, &cancel).map(drop))?,
+        stt: timed(|| stream.transcribe(Speech::whole(audio), &cancel).map(drop))?,
         llm: timed(|| open_reply(model, question))?,
-        voice: timed(|| voice.speak("There are", &cancel)?.next(&cancel).map(drop))?,
+        voice: timed(|| {
+            voice.speak("There are", Default::default(), &cancel)?.next(&cancel).map(drop)
+        })?,
     })
 }
 
 pub(crate) fn open_reply(model: &mut dyn LanguageModel, question: &str) -> Result<(), EngineError> {
-    let (conversation, cancel) = (ConversationId::default(), Cancel::new());
+    let conversation = ConversationId::default();
+    let cancel = Cancel::new();
     model.begin(conversation, question, Task::Chat, &cancel)?;
     for _ in 0..OPENING_TOKENS {
         if model.next(conversation, Slot::Quick, &cancel)? == Step::End {
@@ -111,7 +114,7 @@ pub(crate) fn timed(
     work().map(|()| began.elapsed())
 }
 
-fn fault(turns: &[Times], is_basic: bool) -> Option<String> {
+fn problem(turns: &[Times], is_basic: bool) -> Option<String> {
     let best = |stage: fn(&Times) -> Duration| turns.iter().map(stage).min().unwrap_or_default();
     let (stt, llm, voice) = (best(|it| it.stt), best(|it| it.llm), best(|it| it.voice));
     let (took, allowed) =
@@ -136,9 +139,9 @@ mod tests {
 
     #[test]
     fn a_better_pair_must_be_fast_together_and_a_basic_one_stage_by_stage() {
-        assert_eq!(fault(&[times(900, 900), times(150, 200)], false), None);
-        assert!(fault(&[times(250, 250)], false).unwrap().contains("540 ms"));
-        assert_eq!(fault(&[times(900, 900)], true), None);
-        assert!(fault(&[times(5000, 90), times(2000, 90)], true).unwrap().contains("2000 ms"));
+        assert_eq!(problem(&[times(900, 900), times(150, 200)], false), None);
+        assert!(problem(&[times(250, 250)], false).unwrap().contains("540 ms"));
+        assert_eq!(problem(&[times(900, 900)], true), None);
+        assert!(problem(&[times(5000, 90), times(2000, 90)], true).unwrap().contains("2000 ms"));
     }
 }

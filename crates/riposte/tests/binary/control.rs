@@ -4,4 +4,4 @@ mod memory;
 mod restarts;
 pub mod served;
 mod socket;
-mod web;
+pub mod web;

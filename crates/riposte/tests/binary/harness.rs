@@ -95,9 +95,11 @@ impl Home {
 pub fn speech(text: &str) -> Vec<f32> {
     riposte_native::onnx::load_runtime(&riposte_testkit::onnx_runtime()).unwrap();
     let voice = riposte_testkit::model_file("en_US-ljspeech-medium", "voice.onnx");
-    let options = riposte_tts::Options { voice, threads: 1, speaker: None, speed: 1.0 };
-    let mut piper = riposte_tts::Piper::load(&options).unwrap().repeatable();
-    let (spoken, rate) = (piper.synthesize(text).unwrap(), piper.sample_rate());
+    let options = riposte_tts::Options { voice, threads: 1, speaker: None };
+    let piper = riposte_tts::Piper::load(&options).unwrap();
+    let mut piper = riposte_tts::Voices::new(vec![piper.into()], 1.0).unwrap();
+    let steady = riposte_core::Prosody { is_steady: true, ..Default::default() };
+    let (spoken, rate) = (piper.synthesize(text, steady).unwrap(), piper.sample_rate());
     riposte_testkit::trimmed(
         &riposte_audio::resample(&spoken, rate, riposte_testkit::RATE).unwrap(),
     )

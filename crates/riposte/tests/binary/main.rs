@@ -1,5 +1,6 @@
 //! The real binary on the real `reference` models.
 
+mod actions;
 mod answers;
 mod bundles;
 mod commands;

@@ -69,6 +69,20 @@ fn an_interruption_is_answered_and_the_reply_is_not_finished() {
 }
 
 #[test]
+fn stop_stops_a_reply_that_has_that_word_in_it() {
+    let (home, mut daemon) = Daemon::start(&["--set", "audio.echo=off"]);
+    let text = "The bus stop is next to the stop sign, so stop there. ".repeat(6);
+    let mut saying = home.command(&["ctl", "say", &text]).spawn().unwrap();
+    home.await_event("reply_text");
+    daemon.room.say(&[silence(1.5), speech("Stop."), silence(0.5)].concat());
+    home.await_event("reply_finished");
+    saying.wait().unwrap();
+    daemon.stop("TERM");
+    assert_eq!((count(&home, "interrupted"), count(&home, "reply_resumed")), (1, 0));
+    assert_eq!(count(&home, "reply_started"), 0);
+}
+
+#[test]
 fn signals_work_the_button_and_idle_streams_are_closed() {
     let (home, mut daemon) =
         Daemon::start(&["--set", "mode=push-to-talk", "--set", "audio.release_after_s=1"]);

@@ -8,7 +8,7 @@ use tungstenite::{ClientRequestBuilder, HandshakeError, Message, WebSocket};
 use super::served::{Served, configure};
 use crate::harness::{Home, speech, wait_until};
 
-struct Socket(WebSocket<TcpStream>);
+pub struct Socket(WebSocket<TcpStream>);
 
 impl Socket {
     /// Fails with the status of the refusal.
@@ -31,13 +31,13 @@ impl Socket {
         Self::open(daemon, "/local", &["riposte", &format!("token.{token}")], &origin)
     }
 
-    fn realtime(daemon: &Served, key: &str) -> Result<Self, u16> {
+    pub fn realtime(daemon: &Served, key: &str) -> Result<Self, u16> {
         let (key, origin) =
             (format!("openai-insecure-api-key.{key}"), format!("http://{}", daemon.address));
         Self::open(daemon, "/v1/realtime", &["realtime", &key], &origin)
     }
 
-    fn send(&mut self, command: Value) {
+    pub fn send(&mut self, command: Value) {
         self.0.send(Message::text(command.to_string())).unwrap();
     }
 
@@ -52,7 +52,7 @@ impl Socket {
         messages.find(|message| message["type"] == kind)
     }
 
-    fn next(&mut self, kind: &str) -> Value {
+    pub fn next(&mut self, kind: &str) -> Value {
         self.try_next(kind).unwrap_or_else(|| panic!("it closed before {kind}"))
     }
 

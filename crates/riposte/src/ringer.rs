@@ -4,7 +4,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use riposte_audio::Health;
-use riposte_pipeline::{Announcement, Announcements};
+use riposte_conversation::Announcement;
+use riposte_pipeline::Rings;
 use riposte_skills::{Now, SharedSkills};
 
 /// A suspend or a clock jump can make something due at any moment.
@@ -12,38 +13,33 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// From the start of one ring to the next.
 const RING_EVERY: Duration = Duration::from_secs(7);
 
-/// Runs until `dismissals` closes. Each of them silences what has rung. Nothing rings while the
+/// Runs until `stopped` closes. Nothing rings while the
 /// `speaker` is lost, since what was missed is announced only once.
-pub(crate) fn ring(
-    skills: &SharedSkills,
-    announcements: &Announcements,
-    speaker: &Health,
-    dismissals: &Receiver<()>,
-) {
+pub(crate) fn run(skills: &SharedSkills, rings: &Rings, speaker: &Health, stopped: &Receiver<()>) {
     let mut next_ring = Instant::now();
-    loop {
-        let dismissed = match dismissals.recv_timeout(LOOK_EVERY) {
-            Err(RecvTimeoutError::Disconnected) => return,
-            news => news.is_ok(),
-        };
-        let (mut skills, now) = (skills.lock(), Now::system());
-        if dismissed {
+    while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
+        let now = Now::system();
+        let shared = skills;
+        let mut skills = shared.lock();
+        if rings.take_dismissal() {
             skills.dismiss(&now);
         }
         if skills.next_due(&now) != Some(Duration::ZERO) {
-            announcements.withdraw();
+            rings.withdraw();
             next_ring = Instant::now();
-        } else if announcements.is_waiting() {
+        } else if rings.is_waiting() {
             next_ring = Instant::now() + RING_EVERY;
         } else if next_ring <= Instant::now()
             && speaker.is_flowing()
             && let Some(ring) = skills.ring(&now)
         {
-            announcements.offer(Announcement { text: ring.text, language: ring.language });
+            rings.offer(Announcement { text: ring.text, language: ring.language });
             next_ring = Instant::now() + RING_EVERY;
         }
         if let Some(problem) = skills.take_problem() {
             tracing::warn!("{problem}");
         }
+        drop(skills);
+        shared.save(&now);
     }
 }
