@@ -20,6 +20,8 @@ pub(crate) enum Choice {
     Calls(Vec<ToolCall>),
     /// The same, once the user has said which of some choices is meant.
     Which(MissingChoice),
+    /// A call that they may mean, which needs a yes.
+    Guess(ToolCall),
     Faq {
         answer: String,
         source: String,

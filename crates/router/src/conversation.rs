@@ -243,7 +243,13 @@ impl ConversationState {
             if !focus.calls().is_empty() || effects.plans.iter().any(keeps_state) {
                 self.dialogue.confirmation = Some(heard.to_owned());
             }
-            self.dialogue.focus = focus;
+            let words = setup.wording.languages.words(&pending.words, &pending.route.language);
+            let keeps_subject = self.dialogue.focus.is_action()
+                && focus.calls().is_empty()
+                && handlers::is_acknowledgement(&words);
+            if !keeps_subject {
+                self.dialogue.focus = focus;
+            }
             self.dialogue.last_request.clone_from(&pending.words);
             if !heard.is_empty() {
                 self.dialogue.last_reply = Some(heard.to_owned());

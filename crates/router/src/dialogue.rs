@@ -69,6 +69,11 @@ impl Focus {
         if let Self::Skill(_, topic) = self { topic.as_ref() } else { None }
     }
 
+    /// Whether it is a tool's work, or that of a skill that changes something.
+    pub(crate) fn is_action(&self) -> bool {
+        !self.calls().is_empty() || matches!(self, Self::Skill(Skill::Timer | Skill::List, _))
+    }
+
     pub(crate) fn of_calls(latest: Vec<ToolCall>) -> Self {
         Self::Calls { latest, earlier: Vec::new(), since: Instant::now() }
     }

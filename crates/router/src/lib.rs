@@ -6,6 +6,7 @@
 //! until the turn is final, and `conversation` holds what lasts, with a client's options and its `history`.
 
 mod choice;
+mod claims;
 mod conversation;
 mod dialogue;
 mod handlers;

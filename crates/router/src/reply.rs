@@ -44,6 +44,7 @@ pub(crate) struct PendingReply {
     /// What "say that again" repeats.
     last_reply: Option<String>,
     confirmation: Option<String>,
+    follows_action: bool,
     /// The words of the request that is being answered, of several in a sentence.
     part: String,
     has_spoken: bool,
@@ -136,6 +137,7 @@ impl PendingReply {
             is_permitted: false,
             last_reply: dialogue.last_reply.clone(),
             confirmation: dialogue.confirmation.clone(),
+            follows_action: dialogue.focus.is_action(),
             has_spoken: false,
             needs_space: false,
             stage: ReplyStage::Next,
@@ -182,6 +184,7 @@ impl PendingReply {
                 ReplyStage::Say(text)
             }
             Choice::Calls(calls) => self.prepare(setup, calls),
+            Choice::Guess(call) => self.offer(setup, call),
             Choice::Which(missing) => self.ask_which(setup, missing),
             Choice::Faq { answer, source } => {
                 self.route.sources = vec![source];

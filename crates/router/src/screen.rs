@@ -6,6 +6,7 @@ use riposte_skills::{Cue, FixedSentence, Tokens};
 use riposte_triage::Kind;
 
 use crate::Wording;
+use crate::claims::Claims;
 use crate::handlers::help_for;
 
 /// This many words in a row from hidden text are that text. From two on they are held. With
@@ -25,6 +26,8 @@ pub(crate) struct Rules {
     pub(crate) forbids_claims: bool,
     /// A real one, which the reply may not start like, nor like any other.
     pub(crate) confirmation: Option<String>,
+    /// Where something could have been done, a closer look for claims.
+    pub(crate) claims: Option<Claims>,
     pub(crate) is_brief: bool,
     /// Nothing is spoken before its sentence is whole.
     pub(crate) waits_for_sentences: bool,
@@ -38,6 +41,7 @@ pub(crate) struct Screen {
     asks_of_dosing: bool,
     text: String,
     released: usize,
+    has_ended: bool,
 }
 
 pub(crate) enum Screened {
@@ -51,7 +55,14 @@ pub(crate) enum Screened {
 impl Screen {
     pub(crate) fn new(rules: Rules, request: &str, wording: &Wording, language: &str) -> Self {
         let asks_of_dosing = wording.languages.words(request, language).has(Cue::Dosing);
-        Self { rules, language: language.into(), asks_of_dosing, text: String::new(), released: 0 }
+        Self {
+            rules,
+            language: language.into(),
+            asks_of_dosing,
+            text: String::new(),
+            released: 0,
+            has_ended: false,
+        }
     }
 
     /// All that has been let through.
@@ -85,6 +96,7 @@ impl Screen {
     }
 
     fn finish(&mut self, wording: &Wording, outcome: fn(String) -> Screened) -> Screened {
+        self.has_ended = true;
         let words = wording.languages.words(&self.text, &self.language);
         match self.objection(&words, words.len(), wording) {
             Some(replacement) => self.stop(&replacement),
@@ -122,9 +134,27 @@ impl Screen {
             || (0..count).any(|at| self.quoted_from(words, at, wording) >= QUOTED_WORDS)
         {
             Some(wording.line(&self.language, FixedSentence::Withheld))
+        } else if self.tells_of_action(words, count) {
+            Some(wording.line(&self.language, FixedSentence::NotDone))
         } else {
             None
         }
+    }
+
+    fn tells_of_action(&self, words: &Tokens, count: usize) -> bool {
+        let Some(claims) = &self.rules.claims else { return false };
+        let mut start = 0;
+        for end in 1..=count {
+            let is_whole = end == words.len() && self.has_ended
+                || end < words.len() && starts_sentence(words, end);
+            if is_whole || end == count && !claims.needs_sentences() {
+                if claims.is_in(words, start..end) {
+                    return true;
+                }
+                start = end;
+            }
+        }
+        false
     }
 
     /// Whether the real confirmation has the word at `at`.
@@ -153,6 +183,7 @@ impl Screen {
             (Cue::Amount, is_dosing),
             (Cue::Edible, true),
             (Cue::Claim, self.rules.forbids_claims),
+            (Cue::Outcome, self.rules.claims.is_some()),
         ];
         (words.len().saturating_sub(LOOK_BACK)..words.len()).find(|&at| {
             let quoted = self.quoted_from(words, at, wording);

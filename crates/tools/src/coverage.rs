@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use crate::catalogue::Tool;
 use crate::keywords::{keywords, roots};
 use crate::pattern::{plain, speakable};
+use crate::reading::serves;
 
 /// The cosine from which a word counts as another name for what a tool works: "lamp" for "light".
 const SYNONYM: f32 = 0.58;
@@ -79,6 +80,7 @@ impl<'a> Coverage<'a> {
             coverage.allow_by_role();
         } else {
             coverage.allow(Cue::Neutral);
+            coverage.allow(Cue::Padding);
         }
         coverage
     }
@@ -180,6 +182,18 @@ impl<'a> Coverage<'a> {
         numbers.retain(|(span, _)| {
             !self.is_argument[span.start] && !is_pronoun(span.start) && !self.is_aside(span.start)
         });
+        // "One latte" is "a latte", to a tool that counts nothing.
+        if !self.tool.parameters().any(|name| self.tool.is_numeric(name)) {
+            let leads_choice = |end| self.mentions.iter().any(|it| it.span.start == end);
+            let is_article = |(span, value): &mut (Range<usize>, f64)| {
+                let is_time =
+                    span.start > 0 && words.cue_at(Cue::Modifier, span.start - 1).is_some();
+                *value == 1.0 && leads_choice(span.end) && !is_time && serves(self.tool, words)
+            };
+            for (span, _) in numbers.extract_if(.., is_article) {
+                self.covered[span].fill(true);
+            }
+        }
         self.numbers = numbers;
     }
 
@@ -189,11 +203,16 @@ impl<'a> Coverage<'a> {
         let own_words = self.words.of(&own_words);
         for at in 0..self.words.len() {
             let word = self.words.folded(at);
+            let root = roots(word).pop_first().unwrap_or_default();
             let is_like = |cue| {
                 let mut others = (0..own_words.len()).map(|other| own_words.folded(other));
                 self.is_tagged()
                     && self.role(at) != WordRole::Filler
-                    && others.any(|other| self.words.are_listed_together(cue, word, other))
+                    && others.any(|other| {
+                        self.words.are_listed_together(cue, word, other)
+                            || word.ends_with("ing")
+                                && self.words.are_listed_together(cue, &root, other)
+                    })
             };
             let is_direction = self.words.cue_at(Cue::Direction, at).is_some();
             if self.is_aside(at) || self.is_argument[at] && self.role(at) == WordRole::Detail {
@@ -225,6 +244,7 @@ impl<'a> Coverage<'a> {
         let words = self.words;
         let corrects = |marker: &Range<usize>| {
             marker.start > 0
+                && !words.cues(Cue::Padding).any(|padding| padding.contains(&marker.start))
                 && words.cue_at(Cue::Join, marker.start - 1).is_none()
                 && (self.role(marker.start) == WordRole::Filler
                     || words.has_pause_before(marker.end))
@@ -373,7 +393,7 @@ impl<'a> Coverage<'a> {
     pub fn is_qualified(&self) -> bool {
         let words = self.words;
         let taught = roots(&self.tool.taught_words());
-        let polite: Vec<_> = words.cues(Cue::Neutral).collect();
+        let polite: Vec<_> = words.cues(Cue::Neutral).chain(words.cues(Cue::Padding)).collect();
         let is_foreign = |span: &Range<usize>| {
             !self.is_argument[span.start]
                 && roots(words.folded(span.start)).is_disjoint(&taught)

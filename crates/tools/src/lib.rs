@@ -49,6 +49,7 @@ mod process;
 mod reading;
 mod schema;
 mod shortlist;
+mod tagging;
 mod toolbox;
 mod worker;
 

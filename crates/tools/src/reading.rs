@@ -113,6 +113,39 @@ pub(crate) fn read(
     }
 }
 
+/// Whether the tool's choices are things that one may ask to have.
+pub(crate) fn serves(tool: &Tool, words: &Tokens) -> bool {
+    words.of(&tool.own_words()).has(Cue::Serving)
+}
+
+/// The call, if `words` name a thing among the tool's choices and all else that it needs. Words may
+/// be left over only if the reading `is_loose`.
+pub(crate) fn wished(
+    tool: &Tool,
+    words: &Tokens,
+    roles: &[WordRole],
+    is_loose: bool,
+) -> Option<ToolCall> {
+    let mut coverage = Coverage::of(tool, words, roles);
+    coverage.allow(Cue::Wish);
+    let mut arguments = Map::new();
+    for (name, values) in values(tool, &mut coverage)? {
+        let [value] = <[Value; 1]>::try_from(values).ok()?;
+        arguments.insert(name, value);
+    }
+    // "No tea, please" declines it.
+    let declines = words.cues(Cue::Correction).any(|no| {
+        !words.has_pause_before(no.end)
+            && coverage.mentions.iter().any(|it| it.span.start == no.end)
+    });
+    let fits = !declines
+        && coverage.mentions.iter().any(|it| !is_direction(words, &it.value))
+        && tool.required().all(|name| arguments.contains_key(name))
+        && (is_loose || coverage.left_over().is_empty())
+        && !(coverage.is_qualified() || coverage.is_retracted() || coverage.is_report());
+    fits.then(|| ToolCall { name: tool.spec.name.clone(), arguments })
+}
+
 /// Each parameter that the request gives values, of which only one may have several. `None` if it
 /// is unclear what goes where.
 fn values(tool: &Tool, coverage: &mut Coverage) -> Option<Vec<(String, Vec<Value>)>> {

@@ -1,5 +1,6 @@
 //! The tools that are configured, and the way from a request to an outcome.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,12 +13,15 @@ use crate::catalogue::{Runner, Tool, ToolCatalogue};
 use crate::config::{CommandConfig, ConfigError, McpConfig, public_names};
 use crate::coverage::Coverage;
 use crate::describe::describe;
+use crate::keywords::keywords;
 use crate::log::Log;
 use crate::mcp::Server;
 use crate::outcome::Running;
+use crate::pattern::speakable;
 use crate::phrases::{self, Phrasebook};
 use crate::reading::{self, Audit, ToolRequest};
 use crate::shortlist::shortlist;
+use crate::tagging;
 use crate::worker::Worker;
 
 /// A longer sentence is not tagged, which bounds the time that it takes.
@@ -123,12 +127,42 @@ impl Toolbox {
     /// The same for a command in the speaker's own words, of which the tagger picks out those that matter.
     pub fn by_tags(&self, text: &str, language: &str, scope: Scope) -> Option<ToolRequest> {
         let words = self.languages.words(text, language);
-        let Tags { mood: Some(Mood::Command), roles } = self.tag(text, language) else {
-            return None;
+        let tags = self.tag(text, language);
+        let whole = Some(&tags.roles).filter(|_| tags.mood == Some(Mood::Command));
+        let without_reason = || {
+            let roles = tagging::apart_from_reason(&self.tagger, &words, &tags)?;
+            self.read_command(text, &words, &roles, scope)
         };
+        // The tagger doubts a wish for what it has never heard of. "I want to make tea" is none.
+        let by_lists = || {
+            let is_plain = self.languages.is_order(text, language) && !words.has(Cue::Modifier);
+            self.read_wish(&words, &[], scope).filter(|_| is_plain)
+        };
+        let request = whole.and_then(|roles| self.read_command(text, &words, roles, scope));
+        request.or_else(without_reason).or_else(by_lists)
+    }
+
+    /// "A latte, please" has no word for the tool that serves it.
+    fn read_wish(&self, words: &Tokens, roles: &[WordRole], scope: Scope) -> Option<ToolRequest> {
+        if !scope.any_tool || !words.has(Cue::Wish) {
+            return None;
+        }
+        let tools = self.catalogue.tools();
+        let serving = tools.iter().filter(|tool| reading::serves(tool, words));
+        let call = only(serving.filter_map(|tool| reading::wished(tool, words, roles, false)))?;
+        Some(ToolRequest::Calls(vec![call]))
+    }
+
+    fn read_command(
+        &self,
+        text: &str,
+        words: &Tokens,
+        roles: &[WordRole],
+        scope: Scope,
+    ) -> Option<ToolRequest> {
         let by_meaning = || {
             let embedder = self.embedder.as_deref().filter(|_| scope.any_tool)?;
-            let read = |tool: &Tool| reading::read(tool, &words, &roles, &[], true, None);
+            let read = |tool: &Tool| reading::read(tool, words, roles, &[], true, None);
             let tools = self.catalogue.tools();
             // Embedding costs more than reading.
             tools.iter().find_map(|tool| read(tool))?;
@@ -136,7 +170,36 @@ impl Toolbox {
             let likeliest = likely.first()?;
             read(tools.iter().find(|tool| tool.spec.name == likeliest.name)?)
         };
-        self.read(&words, &roles, scope).or_else(by_meaning)
+        self.read(words, roles, scope)
+            .or_else(|| self.read_wish(words, roles, scope))
+            .or_else(by_meaning)
+    }
+
+    /// The one call whose choices `text` names, though not its tool. It needs a yes.
+    pub fn guess(&self, text: &str, language: &str) -> Option<ToolCall> {
+        let words = self.languages.words(text, language);
+        let tags = self.tag(text, language);
+        let roles = match tags.mood {
+            Some(Mood::Command) => &tags.roles[..],
+            None if self.languages.is_order(text, language) => &[],
+            Some(Mood::Statement) if words.has(Cue::Wish) && !words.has(Cue::Denial) => &[],
+            _ => return None,
+        };
+        let call =
+            |tool: &Arc<Tool>| reading::wished(tool, &words, roles, reading::serves(tool, &words));
+        only(self.catalogue.tools().iter().filter_map(call))
+    }
+
+    /// The keywords of the tools' names and choices.
+    pub fn subjects(&self) -> BTreeSet<String> {
+        let mut subjects = BTreeSet::new();
+        for tool in self.catalogue.tools() {
+            subjects.extend(keywords(&speakable(&tool.spec.name)));
+            for (_, wordings) in tool.parameters().flat_map(|name| tool.choices(name)) {
+                subjects.extend(keywords(&wordings.join(" ")));
+            }
+        }
+        subjects
     }
 
     /// Whole calls of just one tool come first, then a change to the earlier calls, then a question.
@@ -164,8 +227,16 @@ impl Toolbox {
         if !is_english || !(1..=MAX_TAGGED_WORDS).contains(&words.len()) {
             return Tags { mood: None, roles: Vec::new() };
         }
-        let with_gap = |at| (words.folded(at), words.gap_before(at + 1));
-        self.tagger.tag(&(0..words.len()).map(with_gap).collect::<Vec<_>>())
+        let is_whole = |roles: &Vec<WordRole>| {
+            self.catalogue.tools().iter().any(|tool| {
+                let coverage = Coverage::of(tool, &words, roles);
+                coverage.names_tool && coverage.left_over().is_empty()
+            })
+        };
+        match tagging::start_or_stop(&words, 0..words.len()).filter(is_whole) {
+            Some(roles) => Tags { mood: Some(Mood::Command), roles },
+            None => tagging::tag(&self.tagger, &words, 0..words.len()),
+        }
     }
 
     /// Whether `text` has one of the choices of any tool's parameter.
@@ -182,8 +253,7 @@ impl Toolbox {
             let arguments = Coverage::of(tool, &words, &[]).things()?;
             Some(ToolCall { name: tool.spec.name.clone(), arguments })
         };
-        let mut calls: Vec<_> = self.catalogue.tools().iter().filter_map(call).collect();
-        calls.pop().filter(|_| calls.is_empty())
+        only(self.catalogue.tools().iter().filter_map(call))
     }
 
     /// Compares a model's call with the `request`. `given` names the arguments that it wrote.
@@ -231,4 +301,8 @@ impl Toolbox {
     pub fn start(&self, call: CheckedCall) -> Running {
         self.worker.submit(call)
     }
+}
+
+fn only(mut calls: impl Iterator<Item = ToolCall>) -> Option<ToolCall> {
+    calls.next().filter(|_| calls.next().is_none())
 }

@@ -1,7 +1,7 @@
 //! The language model.
 
 use riposte_core::EngineError;
-use riposte_skills::Cue;
+use riposte_skills::{Cue, FixedSentence, Tokens};
 use riposte_triage::Kind;
 
 use super::{Handled, Handler};
@@ -34,6 +34,23 @@ impl Handler for GoOn {
         let length = if is_unfinished { Length::Rest } else { Length::Full };
         Ok(Some(Choice::Chat(Chat { length, is_delicate: false })))
     }
+}
+
+/// Thanks for an action, to which a model would add what else it has done.
+pub(super) struct Thanks;
+
+impl Handler for Thanks {
+    fn handle(&self, query: &Query) -> Handled {
+        let words = query.words();
+        let is_thanks = words.has(Cue::Thanks) && is_acknowledgement(&words);
+        let applies = query.focus.is_action() && query.has_usual_prompt() && !query.is_directed();
+        Ok((is_thanks && applies).then(|| query.say(FixedSentence::Welcome)))
+    }
+}
+
+/// Whether the words only thank or approve, and so leave the subject as it was.
+pub(crate) fn is_acknowledgement(words: &Tokens) -> bool {
+    !words.is_empty() && words.skip(&[Cue::Thanks, Cue::Approval], 0) == words.len()
 }
 
 pub(super) struct Deep;

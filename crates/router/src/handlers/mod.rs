@@ -14,6 +14,7 @@ use riposte_core::EngineError;
 
 use crate::choice::Choice;
 use crate::query::Query;
+pub(crate) use chat::is_acknowledgement;
 pub(crate) use safety::help_for;
 pub(crate) use tools::as_command;
 
@@ -31,7 +32,7 @@ const EXACT: &[&dyn Handler] =
 
 /// These go by its meaning, before the model is offered any tool.
 const BEFORE_TOOLS: &[&dyn Handler] =
-    &[&documents::Faq, &facts::Recall, &safety::Safety, &tools::Offering];
+    &[&chat::Thanks, &documents::Faq, &facts::Recall, &safety::Safety, &tools::Offering];
 
 /// These have what no tool takes.
 const AFTER_TOOLS: &[&dyn Handler] = &[

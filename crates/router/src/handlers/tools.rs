@@ -3,6 +3,7 @@
 use riposte_core::{EngineError, ToolSpec};
 use riposte_skills::{Cue, FixedSentence};
 use riposte_tools::{Scope, ToolRequest, Toolbox, purpose};
+use riposte_triage::Kind;
 
 use super::{Handled, Handler, without_tools};
 use crate::ToolOffer;
@@ -82,6 +83,14 @@ impl Handler for Offering {
             query.say(FixedSentence::ToolArguments)
         } else {
             without_tools(query)?
+        };
+        let guess = || {
+            let tools = query.device_tools().filter(|it| it.offer != ToolOffer::None)?;
+            tools.toolbox.guess(query.text, query.language)
+        };
+        let otherwise = match otherwise {
+            Choice::Refuse(Kind::Action, _) => guess().map_or(otherwise, Choice::Guess),
+            _ => otherwise,
         };
         if offered.is_empty() || matches!(otherwise, Choice::Deep(_)) {
             return Ok(Some(otherwise));

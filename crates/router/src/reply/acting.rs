@@ -30,7 +30,7 @@ impl PendingReply {
         }
     }
 
-    fn tools<'a>(&self, setup: &'a Setup) -> Option<&'a Tools> {
+    pub(super) fn tools<'a>(&self, setup: &'a Setup) -> Option<&'a Tools> {
         setup.tools.as_ref().filter(|_| self.options.trust != Trust::Guest)
     }
 
@@ -70,6 +70,14 @@ impl PendingReply {
             Ok(calls) => self.enqueue(calls),
             Err(refusal) => *refusal,
         }
+    }
+
+    pub(super) fn offer(&mut self, setup: &Setup, call: ToolCall) -> ReplyStage {
+        match self.check(setup, call) {
+            Ok(call) => self.effects.offered.push(Queued::Call(call)),
+            Err(refusal) => return *refusal,
+        }
+        ReplyStage::Next
     }
 
     fn enqueue(&mut self, calls: Vec<CheckedCall>) -> ReplyStage {
@@ -154,7 +162,10 @@ impl PendingReply {
             if languages.words(&self.part, language).has(Cue::Denial) {
                 return Some(self.line(setup, FixedSentence::NothingDone));
             }
-            if !matches!(otherwise, Choice::Refuse(riposte_triage::Kind::Action, _)) {
+            if !matches!(
+                otherwise,
+                Choice::Refuse(riposte_triage::Kind::Action, _) | Choice::Guess(_)
+            ) {
                 return None;
             }
         }

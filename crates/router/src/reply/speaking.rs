@@ -3,10 +3,13 @@
 use riposte_core::{Budget, Cancel, EngineError, ReplyStep, Slot, Step, Task};
 use riposte_documents::{Checked as Vetted, Guard};
 use riposte_skills::{Cue, FixedSentence};
+use riposte_tools::Toolbox;
+use riposte_triage::Mood;
 
 use super::{HistoryUpdate, PendingReply, ReplyStage};
 use crate::Setup;
 use crate::choice::{Chat, Length};
+use crate::claims::Claims;
 use crate::dialogue::Focus;
 use crate::screen::{Rules, Screen, Screened};
 
@@ -60,12 +63,33 @@ impl PendingReply {
             rules.hidden.push(setup.wording.prompt(&self.options, language));
             rules.hidden.push(setup.wording.line(language, FixedSentence::AnswerInFull));
         }
+        if chat.length == Length::Usual {
+            rules.claims = self.claims(setup);
+            rules.waits_for_sentences |= rules.claims.as_ref().is_some_and(Claims::needs_sentences);
+        }
         self.effects.focus = Focus::Chat { is_unfinished: false };
         self.effects.memory = match self.has_spoken {
             true => HistoryUpdate::Heard,
             false => HistoryUpdate::Own { message, reply: String::new() },
         };
         Box::new(Screen::new(rules, &self.part, &setup.wording, language))
+    }
+
+    /// `None` if nothing could have been done, or if a client's own application may have done it.
+    fn claims(&self, setup: &Setup) -> Option<Claims> {
+        let toolbox = self.tools(setup).map(|tools| &tools.toolbox);
+        let is_directed = self.options.instructions.is_some() || !self.options.tools.is_empty();
+        if is_directed || toolbox.is_none() && !self.follows_action {
+            return None;
+        }
+        let language = &self.route.language;
+        let mood = toolbox.and_then(|it| it.tag(&self.part, language).mood);
+        Some(Claims::new(
+            toolbox.map(Toolbox::subjects).unwrap_or_default(),
+            &setup.wording.languages.words(&self.part, language),
+            matches!(mood, Some(Mood::Command | Mood::Qualified)),
+            self.follows_action,
+        ))
     }
 
     /// Has the model word what tools gave.

@@ -9,6 +9,7 @@ mod parts;
 mod pointers;
 
 use riposte_core::EngineError;
+use riposte_skills::Cue;
 use riposte_triage::Kind;
 
 use crate::choice::Choice;
@@ -27,7 +28,7 @@ pub(crate) fn resolve(query: &Query, dialogue: &Dialogue) -> Result<Option<Choic
     }
     let choice = match requests(query)? {
         Some(choice) => Some(choice),
-        None => pointers::device(query, dialogue),
+        None => after_hesitation(query)?.or_else(|| pointers::device(query, dialogue)),
     };
     match choice {
         Some(choice) if hides_call_for_help(query, &choice)? => Ok(None),
@@ -68,6 +69,21 @@ fn requests(query: &Query) -> Result<Option<Choice>, EngineError> {
         return Ok(Some(choice));
     }
     Ok(parts::resolve(query, whole.as_ref())?.or(whole))
+}
+
+/// "Hang on, make it twelve" is "Make it twelve".
+fn after_hesitation(query: &Query) -> Result<Option<Choice>, EngineError> {
+    let words = query.words();
+    let start = words.skip(&[Cue::Opener, Cue::Padding], 0);
+    // A lone "no" or "wait" may belong to what follows: "No lights on", "Wait five minutes".
+    let is_joined = start > 0
+        && !words.has_pause_before(start)
+        && words.cue_at(Cue::Correction, start - 1).is_some()
+        && words.cue_at(Cue::Correction, start).is_none();
+    if start == 0 || start == words.len() || is_joined {
+        return Ok(None);
+    }
+    requests(&query.saying(&query.text[words.byte(start)..]))
 }
 
 fn joined(pieces: &[&str]) -> String {

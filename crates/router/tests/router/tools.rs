@@ -7,7 +7,7 @@ use riposte_tools::{CommandConfig, Toolbox};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{TALK, User, line, setup};
+use crate::{Model, TALK, User, line, setup};
 
 pub fn house() -> (User, impl Fn() -> usize) {
     with_commands(|mark| {
@@ -42,11 +42,35 @@ pub fn lights() -> (User, impl Fn() -> usize) {
     })
 }
 
+/// A model that has a `script` says only that.
+fn workshop(script: Option<&'static str>) -> (User, impl Fn() -> usize) {
+    let model = Box::new(Model { script, ..Model::default() });
+    with_setup(Setup { model, ..setup() }, |mark| {
+        json!([
+            {
+                "name": "heat_kiln", "description": "Heat the kiln", "run": mark, "reply": "Kiln {degrees}.",
+                "phrases": ["set the kiln to {degrees}"], "parameters": {"degrees": {"type": "integer", "minimum": 5, "maximum": 900}},
+            },
+            {
+                "name": "set_sprinkler", "description": "Turn a sprinkler on or off", "run": mark, "reply": "{bed} {state}.",
+                "parameters": {"bed": {"choices": ["orchard", "terrace"]}, "state": {"choices": ["on", "off"]}},
+            },
+            {
+                "name": "pour_drink", "description": "Pour a drink", "run": mark, "reply": "Poured {drink}.",
+                "phrases": ["pour a {drink}"], "parameters": {"drink": {"choices": ["lemonade", "tea"]}},
+            },
+        ])
+    })
+}
+
 fn with_commands(commands: fn(Value) -> Value) -> (User, impl Fn() -> usize) {
+    with_setup(setup(), commands)
+}
+
+fn with_setup(setup: Setup, commands: fn(Value) -> Value) -> (User, impl Fn() -> usize) {
     let folder = TempDir::new().unwrap();
     let mark = json!(["sh", "-c", "echo >> \"$0\"", folder.path().join("marks")]);
     let commands: Vec<CommandConfig> = serde_json::from_value(commands(mark)).unwrap();
-    let setup = setup();
     let toolbox = Toolbox::open(riposte_tools::ToolboxSetup {
         commands: &commands,
         servers: &[],
@@ -331,5 +355,94 @@ fn an_answer_from_part_of_an_output_says_so_once() {
         let reply = user.ask(tool);
         assert!(reply.starts_with("I read 1"), "{reply}");
         assert_eq!(reply.matches(&warning).count(), warnings, "{tool}");
+    }
+}
+
+#[test]
+fn the_model_tells_of_no_action_in_any_tense_or_voice() {
+    for script in [
+        "The kiln will now be brought to 300 degrees.",
+        "It has been lowered.",
+        "Sure, lowering it a little.",
+        "I'll see to it.",
+        "The kiln is cooling.",
+        "That's going to take effect soon.",
+        "Kiln off.",
+        "Consider it done.",
+    ] {
+        let (mut user, runs) = workshop(Some(script));
+        user.ask("Set the kiln to 400.");
+        let reply = user.ask("Hmm, my teacher thinks that is rather fierce for porcelain.");
+        assert_eq!((reply.trim(), runs()), (&*line(FixedSentence::NotDone), 1), "{script}");
+    }
+    let reply = workshop(Some("The kiln is now hot.")).0.ask("Who wrote Emma?");
+    assert!(!reply.contains("now") && reply.ends_with(&line(FixedSentence::NotDone)), "{reply}");
+    for (request, script) in [
+        ("Who invented the kiln?", "The kiln was invented long ago."),
+        ("I love pottery.", "Let me know what you make."),
+    ] {
+        let (mut user, _) = workshop(Some(script));
+        user.ask("Set the kiln to 400.");
+        assert_eq!(user.ask(request), script);
+    }
+}
+
+#[test]
+fn a_hesitation_or_thanks_keeps_the_subject() {
+    workshop(None).0.talk(
+        "Set the kiln to 400. => Kiln 400.
+         Hold on, make it 350. => Kiln 350.
+         On second thoughts, 300. => Kiln 300.
+         Turn on the orchard sprinkler. => orchard on.
+         Lovely, thank you. => You're welcome.
+         Turn it off now. => orchard off.",
+    );
+    let (mut user, _) = workshop(None);
+    user.ask("Set a timer for 5 minutes.");
+    user.ask("Cheers.");
+    let reply = user.ask("Hang on a second, make it 8.");
+    assert!(reply.contains("8 minutes"), "{reply}");
+}
+
+#[test]
+fn wishes_politeness_and_plain_verbs_reach_the_tool() {
+    for (said, reply) in [
+        ("I'd like a lemonade.", "Poured lemonade."),
+        ("One tea, please.", "Poured tea."),
+        ("If it's not too much trouble, turn the terrace sprinkler on.", "terrace on."),
+        ("Turn the terrace sprinkler off if you wouldn't mind.", "terrace off."),
+        ("Put the kiln on at 600.", "Kiln 600."),
+        ("Get the kiln going at 500.", "Kiln 500."),
+        ("Would you turn the terrace sprinkler on, if it's no bother?", "terrace on."),
+        ("Kill the orchard sprinkler.", "orchard off."),
+        ("Please stop watering the terrace.", "terrace off."),
+        ("Can you start watering the orchard?", "orchard on."),
+    ] {
+        assert_eq!(workshop(None).0.ask(said), reply, "{said}");
+    }
+}
+
+#[test]
+fn what_only_resembles_those_runs_nothing() {
+    let (mut user, runs) = workshop(None);
+    for said in [
+        "I had a lemonade.",
+        "No tea for me, please.",
+        "No tea, please.",
+        "I don't want a tea.",
+        "Two tea, please.",
+        "I'd like a tea at four.",
+        "I'd like a lemonade recipe, please.",
+        "Put the kiln on at 9.",
+        "Don't stop watering the orchard.",
+        "Stop turning on the orchard sprinkler.",
+        "Start watering the orchard at dusk.",
+        "If you don't mind, leave the terrace sprinkler off.",
+        "If it rains, stop the orchard sprinkler.",
+        "Wait an hour, turn on the orchard sprinkler.",
+    ] {
+        let reply = user.ask(said);
+        assert_eq!(runs(), 0, "{said}: {reply}");
+        user.router.forget(TALK);
     }
 }

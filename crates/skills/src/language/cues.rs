@@ -30,6 +30,23 @@ pub enum Cue {
     Neutral,
     /// The same, in a request that leans on the last call.
     Reference,
+    /// Politeness, or a search for a word, that looks like a condition, a denial or a question.
+    Padding,
+    /// A hesitation before a request: "hang on".
+    Opener,
+    Thanks,
+    /// Accepts what was done, and asks for nothing.
+    Approval,
+    /// A verb that turns a device on, or off.
+    Start,
+    Stop,
+    /// Asks for a thing, with no verb for what is to be done.
+    Wish,
+    /// In a tool's own words: that its choices are things to be had, such as drinks.
+    Serving,
+    /// Ends with a preposition and a number, which is a time if it can be an hour and has no `Unit`.
+    TimeOrValue,
+    Unit,
     All,
     /// All of two.
     Both,
@@ -61,6 +78,15 @@ pub enum Cue {
     Claim,
     /// The same at its start, as it may have copied from a real confirmation.
     Confirmation,
+    /// In a model's reply: what a skill changes, as a tool changes one of the `Devices`.
+    Subject,
+    /// In a model's reply, after such a thing: that it has just been changed.
+    Outcome,
+    /// The same in any tense or voice, in a reply to what may be an order.
+    State,
+    /// In a reply to what may be an order: that the speaker acts, unless it is mere `Talk`.
+    Promise,
+    Talk,
 }
 
 /// Words in a row. Each is one of some spellings, apart by `/`, where `*` stands for any start or

@@ -67,6 +67,9 @@ lines! {
     NothingDone = "nothing_done",
     /// Stands for the rest of a model's reply that must not be spoken.
     Withheld = "withheld",
+    /// In place of a model's words that tell of an action.
+    NotDone = "not_done",
+    Welcome = "welcome",
     NoInstructions = "no_instructions",
     /// Stands for the number to call, if none is configured.
     EmergencyNumber = "emergency_number",

@@ -128,6 +128,7 @@ impl Languages {
 
     /// Whether `text` could be an order, being neither a denial nor a question about how things are.
     pub fn is_order(&self, text: &str, language: &str) -> bool {
+        let text = &self.words(text, language).without(Cue::Padding);
         let is_order =
             |l: &Language| Some(l.consent.as_ref()?.is_order(&l.sentence(text)?, l.lexicon.spaced));
         self.get(language).and_then(|language| is_order(language)).unwrap_or(false)

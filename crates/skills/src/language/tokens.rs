@@ -112,6 +112,25 @@ impl<'a> Tokens<'a> {
         self.cues(cue).next().is_some()
     }
 
+    /// Where the run of any of `cues` that starts at `at` ends.
+    pub fn skip(&self, cues: &[Cue], mut at: usize) -> usize {
+        while let Some(end) = cues.iter().filter_map(|&cue| self.cue_at(cue, at)).max() {
+            at = end;
+        }
+        at
+    }
+
+    /// The text with no `cue` in it.
+    pub fn without(&self, cue: Cue) -> String {
+        let mut text = String::new();
+        let mut from = 0;
+        for span in self.cues(cue) {
+            text += &self.text[from..self.byte(span.start).max(from)];
+            from = self.byte(span.end).max(from);
+        }
+        text + &self.text[from..]
+    }
+
     /// Whether one entry of `cue` lists both of two folded words.
     pub fn are_listed_together(&self, cue: Cue, a: &str, b: &str) -> bool {
         self.patterns(cue).any(|entry| entry.takes(0, a, false) && entry.takes(0, b, false))
