@@ -39,7 +39,7 @@ pub enum Input {
     Release,
     /// Something to say once nobody is speaking. It gets an [`crate::Output::Receipt`].
     Say(TextId, Announcement),
-    /// A typed request, which waits likewise.
+    /// A typed request, which waits likewise. One that asks for silence follows an [`Input::Stop`].
     Ask(TextId, Request),
     /// A timer's ring, which goes before those. Give it only if [`crate::Conversation::can_ring`].
     Ring(Announcement),

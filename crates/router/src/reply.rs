@@ -170,7 +170,9 @@ impl PendingReply {
                 ReplyStage::Say(question)
             }
             Choice::Skill(plan) if !plan.writes() => ReplyStage::Say(self.carry_out(plan)),
-            Choice::Skill(plan) if self.address.allows(None) => ReplyStage::ToSave(Box::new(plan)),
+            Choice::Skill(plan) if self.address.allows(None, is_long_dictation(&plan)) => {
+                ReplyStage::ToSave(Box::new(plan))
+            }
             Choice::Skill(_) => {
                 let part = Part { words: self.part.clone(), choice };
                 self.effects.offered.push(Queued::Part(Box::new(part)));
@@ -367,6 +369,12 @@ impl PendingReply {
     fn line(&self, setup: &Setup, line: FixedSentence<'_>) -> ReplyStage {
         ReplyStage::Say(setup.wording.line(&self.route.language, line))
     }
+}
+
+/// Whether it takes down more than a name or an item.
+fn is_long_dictation(plan: &Plan) -> bool {
+    const LONGEST_NAME: usize = 15;
+    plan.takes_dictation() && plan.free_letters() > LONGEST_NAME
 }
 
 fn nothing_yet() -> ReplyStep {

@@ -7,18 +7,23 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use riposte_os::file::{open_lock, write_private};
 use riposte_pipeline::Controls;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u64 = 1;
+/// How often a save that failed is tried again.
+const RETRY_EVERY: Duration = Duration::from_secs(10);
 
 /// Where one daemon's mute is saved.
 #[derive(Debug)]
 pub struct MuteFile {
     path: PathBuf,
     daemon: String,
+    /// A thread is trying to save the switch.
+    is_retrying: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +37,7 @@ impl MuteFile {
     pub fn new(path: PathBuf, socket: Option<&Path>) -> Self {
         let socket = socket.map(|path| std::path::absolute(path).unwrap_or(path.into()));
         let daemon = socket.map_or("default".into(), |path| path.to_string_lossy().into());
-        Self { path, daemon }
+        Self { path, daemon, is_retrying: false }
     }
 
     /// When in doubt, it was.
@@ -114,15 +119,35 @@ impl MuteSwitch {
 
     /// Waits for the disk. It saves first, as the event and the status that follow are confirmations.
     pub fn set(&self, muted: bool) -> Result<(), MuteError> {
-        let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         let mut saved = Ok(());
-        if let Some(file) = &*file
+        if let Some(file) = &mut *file
             && let Err(cause) = file.save(muted)
         {
             saved = Err(MuteError { muted, path: file.path.clone(), cause });
+            file.is_retrying = file.is_retrying || self.start_retrying().is_ok();
         }
         self.controls.set_muted(muted);
         saved
+    }
+
+    fn start_retrying(&self) -> io::Result<()> {
+        let switch = self.clone();
+        let retry = move || {
+            std::thread::sleep(RETRY_EVERY);
+            while !switch.save_again() {
+                std::thread::sleep(RETRY_EVERY);
+            }
+        };
+        std::thread::Builder::new().name("saving".into()).spawn(retry).map(drop)
+    }
+
+    /// Gives whether that worked.
+    fn save_again(&self) -> bool {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(file) = &mut *file else { return true };
+        file.is_retrying = file.save(self.is_muted()).is_err();
+        !file.is_retrying
     }
 }
 
@@ -164,11 +189,15 @@ mod tests {
     }
 
     #[test]
-    fn a_mute_that_cannot_be_saved_holds_and_is_an_error() {
+    fn a_mute_that_cannot_be_saved_holds_is_an_error_and_is_saved_later() {
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
         let switch = start(&not_a_folder.path().join("mute.json"), None);
         assert!(!switch.is_muted());
         assert!(switch.set(true).unwrap_err().to_string().contains("a restart may undo"));
-        assert!(switch.is_muted());
+        assert!(switch.is_muted() && !switch.save_again());
+        let folder = not_a_folder.path().to_owned();
+        drop(not_a_folder);
+        assert!(switch.save_again() && start(&folder.join("mute.json"), None).is_muted());
+        std::fs::remove_dir_all(folder).unwrap();
     }
 }

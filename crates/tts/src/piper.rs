@@ -140,7 +140,11 @@ impl Trial<'_> {
 
     fn measure(&self, mut network: Network) -> ort::Result<(Network, Gain)> {
         let encoded = network.encode(&self.ids, self.delivery)?;
-        let gain = Gain::for_sample(&network.render(&encoded, 0..encoded.frames)?);
-        Ok((network, gain))
+        let sample = network.render(&encoded, 0..encoded.frames)?;
+        // Damaged weights mostly give no numbers at all, or a level that never changes.
+        if !sample.iter().all(|x| x.is_finite()) || sample.iter().all(|x| *x == sample[0]) {
+            return Err(ort::Error::new("it is damaged, as it makes no sound"));
+        }
+        Ok((network, Gain::for_sample(&sample)))
     }
 }

@@ -14,8 +14,6 @@ use crate::job::Job;
 use crate::output::{Declined, LONGEST_TEXT_WAIT, Output, PlaybackCommand};
 use crate::reply::{Reply, Source};
 
-/// More texts than this are declined.
-const MOST_TEXTS: usize = 16;
 /// With more slow replies waiting than this, the oldest is dropped.
 const MOST_DEFERRED: usize = 16;
 /// After a reply that ends with a question, the user has this long to answer it.
@@ -37,25 +35,12 @@ impl Conversation {
     }
 
     pub(super) fn say(&mut self, id: TextId, announcement: Announcement) {
-        self.enqueue(id, QueuedText::Announcement(Some(id), announcement));
+        self.texts.push_back(QueuedText::Announcement(Some(id), announcement));
     }
 
     pub(super) fn ask(&mut self, id: TextId, request: Request) {
-        if speech_act(&request.message) == SpeechAct::Dismissal {
-            self.stop();
-        }
-        self.enqueue(
-            id,
-            QueuedText::Request { id, request, stale_at: self.now + LONGEST_TEXT_WAIT },
-        );
-    }
-
-    fn enqueue(&mut self, id: TextId, text: QueuedText) {
-        if self.texts.len() < MOST_TEXTS {
-            self.texts.push_back(text);
-        } else {
-            self.outputs.push_back(Output::Receipt(id, Err(Declined::Full)));
-        }
+        let stale_at = self.now + LONGEST_TEXT_WAIT;
+        self.texts.push_back(QueuedText::Request { id, request, stale_at });
     }
 
     pub(super) fn stale_text_time(&self) -> Option<Instant> {

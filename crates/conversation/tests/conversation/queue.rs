@@ -36,18 +36,16 @@ fn a_stop_ends_the_reply_and_what_was_waiting_but_not_what_comes_after() {
 }
 
 #[test]
-fn a_typed_stop_is_a_stop_and_reaches_no_model() {
-    let outcome = story().at(2000, ask(1, "Stop!")).run();
+fn a_typed_stop_reaches_no_model() {
+    let outcome = story().at(2000, Input::Stop).at(2000, ask(1, "Stop!")).run();
     assert_eq!((outcome.times("Interrupted"), outcome.replies()[1]), (vec![2000], ""));
     assert_eq!(outcome.record.requests.len(), 1);
 }
 
 #[test]
-fn every_text_gets_a_receipt_when_there_are_too_many_and_a_reset_forgets() {
-    let script = (0..40).fold(story(), |script, id| script.at(2000, say(id, "Again.")));
-    let outcome = script.at(2100, Input::Reset).run();
-    let count = |why| outcome.receipts.iter().filter(|(_, receipt)| *receipt == Err(why)).count();
-    assert_eq!([count(Declined::Full), count(Declined::Stopped)], [24, 16]);
+fn a_reset_stops_and_forgets() {
+    let outcome = story().at(2000, say(1, "Never.")).at(2100, Input::Reset).run();
+    assert_eq!(outcome.receipts, [(TextId(1), Err(Declined::Stopped))]);
     assert_eq!(outcome.record.forgotten, [2104]);
 }
 

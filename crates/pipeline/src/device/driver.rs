@@ -202,8 +202,7 @@ impl<'a> Driver<'a> {
                 Output::Pause(pause) => self.notify(Notice::Pause(pause)),
                 Output::Receipt(id, outcome) => {
                     if let Some(receipt) = self.receipts.remove(&id) {
-                        // Its asker may not care.
-                        _ = receipt.try_send(outcome);
+                        receipt.send(outcome);
                     }
                 }
                 Output::Dismissed => self.rings.dismiss(),
@@ -243,7 +242,7 @@ impl Drop for Driver<'_> {
             _ => None,
         });
         for receipt in self.receipts.drain().map(|(_, receipt)| receipt).chain(unread) {
-            _ = receipt.try_send(Err(Declined::Stopped));
+            receipt.send(Err(Declined::Stopped));
         }
     }
 }

@@ -1,17 +1,35 @@
 //! Works the device's own conversation from another thread, and shows how it stands.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use riposte_conversation::{Activity, Declined};
 use riposte_core::{Request, TurnId};
+use riposte_text::{SpeechAct, speech_act};
 
+use crate::scheduler::Reservation;
 use crate::settings::Settings;
 
 /// Gives the turn that a text became, before any event of that turn, or why it did not.
 pub type Receipt = Receiver<Result<TurnId, Declined>>;
-pub(super) type ReceiptSender = Sender<Result<TurnId, Declined>>;
+
+/// More texts than this, waiting to be said or answered, are declined at once.
+const MOST_TEXTS: usize = 16;
+
+/// Holds its text's place until it is used.
+pub(super) struct ReceiptSender {
+    sender: Sender<Result<TurnId, Declined>>,
+    _place: Reservation,
+}
+
+impl ReceiptSender {
+    pub fn send(self, outcome: Result<TurnId, Declined>) {
+        // Its asker may not care.
+        _ = self.sender.try_send(outcome);
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
@@ -32,11 +50,13 @@ pub(super) enum Command {
 }
 
 /// Commands take effect in order, and none is dropped: their queue has no bound, as the conversation
-/// takes each at once, and declines the texts that it has no room for. Clones share it.
+/// takes each at once. Clones share it.
 #[derive(Clone)]
 pub struct DeviceHandle {
     sender: Sender<Command>,
     pub(super) commands: Receiver<Command>,
+    /// Counts the texts given since the last stop that still wait.
+    texts: Arc<Mutex<Arc<AtomicUsize>>>,
     status: Arc<Mutex<Status>>,
     language: Arc<Mutex<Option<String>>>,
 }
@@ -44,35 +64,40 @@ pub struct DeviceHandle {
 impl Default for DeviceHandle {
     fn default() -> Self {
         let (sender, commands) = unbounded();
-        Self { sender, commands, status: Arc::default(), language: Arc::default() }
+        Self {
+            sender,
+            commands,
+            texts: Arc::default(),
+            status: Arc::default(),
+            language: Arc::default(),
+        }
     }
 }
 
 impl DeviceHandle {
     /// Says `text` after a chime, once the user and any reply have finished.
     pub fn say(&self, text: &str) -> Receipt {
-        let (sender, receipt) = bounded(1);
-        self.send(Command::Say(text.into(), sender));
-        receipt
+        self.send_text(|receipt| Command::Say(text.into(), receipt))
     }
 
     /// Answers `text` aloud as if it had been spoken, once the user and any reply have finished.
     /// "Stop" does not wait, and its answer is empty. A kiosk's visitor cannot reach the notebook.
     pub fn ask(&self, text: &str, is_from_visitor: bool) -> Receipt {
-        let (sender, receipt) = bounded(1);
+        if speech_act(text) == SpeechAct::Dismissal {
+            self.stop();
+        }
         let request = Request { message: text.into(), is_from_visitor, ..Request::default() };
-        self.send(Command::Ask(request, sender));
-        receipt
+        self.send_text(|receipt| Command::Ask(request, receipt))
     }
 
     /// Silences any reply or alarm, and drops the open turn and every text that is waiting now.
     pub fn stop(&self) {
-        self.send(Command::Stop);
+        self.interrupt(Command::Stop);
     }
 
     /// Stops, and forgets the conversation.
     pub fn reset(&self) {
-        self.send(Command::Reset);
+        self.interrupt(Command::Reset);
     }
 
     /// Takes effect as soon as no turn is open.
@@ -100,6 +125,22 @@ impl DeviceHandle {
         if let Ok(mut status) = self.status.try_lock() {
             *status = latest;
         }
+    }
+
+    fn interrupt(&self, command: Command) {
+        let mut texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
+        *texts = Arc::default();
+        self.send(command);
+    }
+
+    fn send_text(&self, command: impl FnOnce(ReceiptSender) -> Command) -> Receipt {
+        let (sender, receipt) = bounded(1);
+        let texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
+        match Reservation::take(&texts, MOST_TEXTS) {
+            Some(_place) => self.send(command(ReceiptSender { sender, _place })),
+            None => _ = sender.try_send(Err(Declined::Full)),
+        }
+        receipt
     }
 
     fn send(&self, command: Command) {

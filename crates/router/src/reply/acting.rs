@@ -81,8 +81,9 @@ impl PendingReply {
     }
 
     fn enqueue(&mut self, calls: Vec<CheckedCall>) -> ReplyStage {
-        let needs_yes =
-            |call: &CheckedCall| call.needs_yes() || !self.address.allows(Some(call.name()));
+        let needs_yes = |call: &CheckedCall| {
+            call.needs_yes() || !self.address.allows(Some(call.name()), call.takes_dictation())
+        };
         let (guarded, free): (Vec<_>, Vec<_>) = calls.into_iter().partition(needs_yes);
         self.effects.offered.extend(guarded.into_iter().map(Queued::Call));
         if free.is_empty() {

@@ -41,10 +41,13 @@ impl Address {
         })
     }
 
-    /// Whether it may run `tool`, or with none change what a skill stores, without a yes.
-    pub(crate) fn allows(&self, tool: Option<&str>) -> bool {
+    /// Whether it may run `tool`, or with none change what a skill stores, without a yes. Dictation
+    /// needs one, as any sentence with the right opening passes for it.
+    pub(crate) fn allows(&self, tool: Option<&str>, is_dictated: bool) -> bool {
         match self {
-            Self::Direct | Self::Request => true,
+            Self::Direct => true,
+            _ if is_dictated => false,
+            Self::Request => true,
             Self::FollowUp(own) => Some(own.as_str()) == tool,
             Self::Overheard => false,
         }

@@ -60,3 +60,16 @@ fn so_does_a_change_to_what_is_stored() {
     user.ask("Yes.");
     assert_eq!(timers(), 0);
 }
+
+#[test]
+fn so_does_dictation_which_any_sentence_with_the_right_opening_passes_for() {
+    let (user, runs) = lights();
+    let mut user = User { is_unaddressed: true, ..user };
+    for talk in [
+        "Note that the suspect fled the scene.",
+        "Remind me in an hour that our sale ends on Sunday.",
+    ] {
+        assert!(user.ask(talk).ends_with("Is that what you want?"), "{talk}");
+    }
+    assert_eq!(runs(), 0);
+}

@@ -1,8 +1,7 @@
 //! Follows a text from the queue to the end of what is said for it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use riposte_conversation::Activity;
 use riposte_core::{Event, TurnId};
 use riposte_pipeline::Receipt;
 use serde_json::{Value, json};
@@ -12,8 +11,6 @@ use crate::{CommandError, ErrorCode, ServerState};
 
 /// A receipt cannot wake a task, so it is looked at this often.
 const POLL_EVERY: Duration = Duration::from_millis(100);
-/// A shelved answer that is dropped leaves no event: the conversation just falls idle.
-const DROPPED_AFTER: Duration = Duration::from_secs(3);
 
 pub(super) struct PendingReply {
     receipt: Receipt,
@@ -33,19 +30,11 @@ impl PendingReply {
         let mut interrupted = false;
         let mut error = None;
         let mut sources = Vec::new();
-        let mut busy_at = Instant::now();
         loop {
             let item =
                 tokio::time::timeout(POLL_EVERY, self.events.next()).await.ok().transpose()?;
             // It comes before any event of its turn.
             self.read_receipt()?;
-            let activity = state.handles.device.status().activity;
-            let is_idle = matches!(activity, Activity::Asleep | Activity::Listening);
-            if self.turn.is_none() || item.is_some() || !is_idle {
-                busy_at = Instant::now();
-            } else if busy_at.elapsed() > DROPPED_AFTER {
-                return Err(unanswered(error));
-            }
             let is_ours = |json: &Value| self.turn.is_some_and(|turn| json["turn"] == turn.0);
             let Some(item) = item.filter(|item| is_ours(&item.json)) else { continue };
             match &item.event {

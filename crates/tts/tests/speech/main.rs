@@ -147,3 +147,17 @@ fn a_missing_or_damaged_voice_or_setting_names_the_cause() {
     assert!(refusal(Options { voice, ..good.clone() }).contains("phoneme type \"pinyin\""));
     assert!(refusal(Options { speaker: Some("ada".into()), ..good }).contains("only one"));
 }
+
+#[test]
+fn a_voice_whose_weights_make_no_sound_is_called_damaged() {
+    let (real, folder) = (options(), tempfile::tempdir().unwrap());
+    let voice = folder.path().join("v.onnx");
+    let mut bytes = std::fs::read(&real.voice).unwrap();
+    let middle = bytes.len() * 3 / 5;
+    bytes[middle..middle + 4096].fill(0xFF);
+    std::fs::write(&voice, bytes).unwrap();
+    let [from, to] = [&real.voice, &voice].map(|path| path.with_added_extension("json"));
+    std::fs::copy(from, to).unwrap();
+    let error = Piper::load(&Options { voice, ..real }).err().unwrap().to_string();
+    assert!(error.contains("damaged"), "{error}");
+}
