@@ -47,6 +47,8 @@ pub(crate) struct Reply {
     /// When the speech that it answers began, and how long its last word took to fade.
     pub speech_began: Instant,
     pub fade: Duration,
+    /// When it became the reply under way.
+    pub began_at: Instant,
     /// The silence that ends its turn, once that has been predicted.
     pub silence: Option<Duration>,
     /// Words that start before this are the rest of its turn.
@@ -96,6 +98,7 @@ impl Reply {
             timings: Timings::new(speech_ended),
             speech_began: speech_ended,
             fade: Duration::ZERO,
+            began_at: speech_ended,
             silence: None,
             rejoin_until: None,
             next_turn_began: None,

@@ -75,7 +75,7 @@ impl Plan {
 
     /// Whether it stores the user's own words, which read as finished wherever the user pauses.
     pub fn takes_dictation(&self) -> bool {
-        self.outcome.write.is_some() || self.slots.has("task")
+        self.outcome.write.is_some() || self.slots.has("task") || self.slots.has("about")
     }
 
     /// The change to the notebook, which applying the plan does not make. The reply is true only

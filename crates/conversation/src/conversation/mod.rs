@@ -192,7 +192,8 @@ impl Conversation {
     /// When it next needs an [`Input::Tick`].
     pub fn deadline(&self) -> Option<Instant> {
         let timer = self.next_timer().map(|(at, _)| at);
-        timer.into_iter().chain(self.deferred_reply_time()).min()
+        let make_way = self.make_way_time().filter(|_| !self.texts.is_empty());
+        [timer, make_way, self.deferred_reply_time()].into_iter().flatten().min()
     }
 
     /// How far the speaker has got. Give it before each input while a reply plays.

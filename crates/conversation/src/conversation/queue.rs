@@ -16,14 +16,23 @@ use crate::reply::{Reply, Source};
 
 /// With more slow replies waiting than this, the oldest is dropped.
 const MOST_DEFERRED: usize = 16;
+/// A reply that is silent for less than this, as while a timer is saved, keeps its place.
+const SLOW: Duration = Duration::from_secs(1);
 /// After a reply that ends with a question, the user has this long to answer it.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(6);
 
 impl Conversation {
     /// Whether a timer's ring would start at once. One that waited might be out of date.
     pub fn can_ring(&self) -> bool {
-        let can_make_way = |reply: &Reply| reply.is_deferrable() && !reply.has_sound();
-        self.turn.is_none() && self.reply.as_ref().is_none_or(can_make_way)
+        let is_free = self.reply.is_none() || self.make_way_time().is_some_and(|at| at <= self.now);
+        self.turn.is_none() && is_free
+    }
+
+    /// From when the reply under way gives way to a text, if it is slow and still silent.
+    pub(super) fn make_way_time(&self) -> Option<Instant> {
+        let reply =
+            self.reply.as_ref().filter(|reply| reply.is_deferrable() && !reply.has_sound())?;
+        self.turn.is_none().then_some(reply.began_at + SLOW)
     }
 
     pub(super) fn ring(&mut self, announcement: Announcement) {

@@ -13,7 +13,8 @@ use crate::turn_text::joined;
 
 impl Conversation {
     /// Makes `reply` the one under way.
-    pub(super) fn begin_reply(&mut self, reply: Reply) {
+    pub(super) fn begin_reply(&mut self, mut reply: Reply) {
+        reply.began_at = self.now;
         if reply.source == Source::Responder {
             self.unanswered = Request::default();
         }

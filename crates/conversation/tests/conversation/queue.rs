@@ -57,3 +57,9 @@ fn a_request_goes_stale_and_an_announcement_waits_on() {
     assert_eq!(outcome.receipts[0], (TextId(2), Err(Declined::Stale)));
     assert_eq!(outcome.replies(), ["Heard hello.", "Tea."]);
 }
+
+#[test]
+fn a_quick_action_is_confirmed_before_the_text_behind_it() {
+    let script = Script::new(device()).at(8, ask(1, "light")).at(8, say(2, "Tea."));
+    assert_eq!(script.delays(|_| 40).run().replies(), ["Done.", "Tea."]);
+}

@@ -53,7 +53,7 @@ fn dictation_gets_the_longest_silence() {
 #[test]
 fn an_announcement_does_not_wait_for_a_reply_that_is_still_thinking() {
     let ring = Input::Ring(Announcement { text: "Ring.".into(), ..Announcement::default() });
-    let outcome = asking("think").at(2000, ring).run();
-    assert_eq!(outcome.times("Announcement"), [2000]);
+    let outcome = asking("think").at(2504, ring).run();
+    assert_eq!(outcome.times("Announcement"), [2504]);
     assert_eq!(outcome.replies(), ["Ring.", "Introduction. Heard think."]);
 }

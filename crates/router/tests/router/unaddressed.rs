@@ -69,7 +69,8 @@ fn so_does_dictation_which_any_sentence_with_the_right_opening_passes_for() {
         "Note that the suspect fled the scene.",
         "Remind me in an hour that our sale ends on Sunday.",
     ] {
-        assert!(user.ask(talk).ends_with("Is that what you want?"), "{talk}");
+        let reply = user.ask(talk);
+        assert!(reply.ends_with("Is that what you want?"), "{reply}");
     }
     assert_eq!(runs(), 0);
 }
