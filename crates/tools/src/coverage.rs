@@ -473,6 +473,14 @@ impl<'a> Coverage<'a> {
             keywords(word).into_iter().any(|it| !of_kinds.contains(&it) && seen.insert(it))
         });
         own.truncate(MAX_COMPARED);
+        // A compound shares a vector with its last part, yet a flashlight is not the room's light.
+        let is_compound = |&at: &usize| {
+            let word = self.words.folded(at);
+            own.iter().any(|part| part.is_ascii() && word != *part && word.ends_with(part))
+        };
+        if left_over.iter().any(is_compound) {
+            return;
+        }
 
         let mut texts: Vec<&str> = left_over.iter().map(|&at| self.words.folded(at)).collect();
         texts.extend(&own);

@@ -318,6 +318,30 @@ fn own_words_do_not_hide_another_device_time_or_wish() {
 }
 
 #[test]
+fn a_like_appliance_is_not_the_tools() {
+    let (mut user, runs) = with_commands(|mark| {
+        json!([{
+            "name": "start_washer", "description": "Start the washing machine on a cycle", "run": mark,
+            "reply": "Washing {cycle}.", "parameters": {"cycle": {"choices": ["wool", "eco"]}},
+        }, {
+            "name": "set_light", "description": "Turn a light on or off", "run": mark, "reply": "{room} {state}.",
+            "parameters": {"room": {"choices": ["hall", "porch"]}, "state": {"choices": ["on", "off"]}},
+        }])
+    });
+    for said in [
+        "Start the dishwasher on eco.",
+        "Start the dryer on wool.",
+        "Turn on the hall nightlight.",
+        "Turn the porch floodlight off.",
+    ] {
+        let reply = user.ask(said);
+        assert_eq!(runs(), 0, "{said}: {reply}");
+        user.router.forget(TALK);
+    }
+    assert_eq!(user.ask("Start the washing machine on eco."), "Washing eco.");
+}
+
+#[test]
 fn everyday_words_after_a_call_are_not_its_choices() {
     let (mut user, runs) = with_commands(|mark| {
         json!([{
