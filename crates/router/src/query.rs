@@ -56,6 +56,12 @@ impl<'a> Query<'a> {
         self.setup.wording.languages.words(self.text, self.language)
     }
 
+    /// Whether it has `cue` in any language, as it may be read in one that is not its own.
+    pub(crate) fn has_cue(&self, cue: Cue) -> bool {
+        let languages = &self.setup.wording.languages;
+        languages.codes().any(|code| languages.words(self.text, code).has(cue))
+    }
+
     pub(crate) fn line(&self, line: FixedSentence<'_>) -> String {
         self.setup.wording.line(self.language, line)
     }

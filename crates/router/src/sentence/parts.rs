@@ -192,7 +192,7 @@ fn exact_part(query: &Query, earlier: Option<&Part>) -> Result<Option<Part>, Eng
 /// some words of small talk that are set off by a pause: "Found my glasses".
 fn is_remark(query: &Query, is_set_off: bool) -> Result<bool, EngineError> {
     let words = query.words();
-    if words.has(Cue::Qualifier) {
+    if query.has_cue(Cue::Qualifier) {
         return Ok(false);
     }
     let kind = query.verdict()?.kind;
@@ -203,7 +203,7 @@ fn is_remark(query: &Query, is_set_off: bool) -> Result<bool, EngineError> {
     let is_plain = words.len() >= MIN_REMARK_WORDS
         && words.cue_at(Cue::Modifier, 0).is_none()
         && words.numbers().is_empty()
-        && !may_matter.into_iter().any(|cue| words.has(cue))
+        && !may_matter.into_iter().any(|cue| query.has_cue(cue))
         && !names_a_choice(query);
     Ok(is_set_off && is_plain && matches!(kind, Kind::Chat | Kind::FollowUp))
 }
@@ -219,9 +219,13 @@ fn other_request(query: &Query) -> Result<Option<Part>, EngineError> {
     let is_condition = words.cue_at(Cue::Modifier, 0).is_some()
         || words.cue_at(Cue::Qualifier, 0).is_some()
         || !asks
-            && (words.has(Cue::Qualifier)
+            && (query.has_cue(Cue::Qualifier)
                 || names_a_choice(query) && words.cue_at(Cue::Article, 0).is_some());
-    if words.len() < 2 || is_condition || words.has(Cue::Correction) || words.has(Cue::Denial) {
+    if words.len() < 2
+        || is_condition
+        || query.has_cue(Cue::Correction)
+        || query.has_cue(Cue::Denial)
+    {
         return Ok(None);
     }
     let query =

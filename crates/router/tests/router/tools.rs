@@ -251,13 +251,16 @@ fn a_reason_or_another_verb_does_not_hold_a_call_up() {
         "Imagine the porch light off.",
         "Turn on the hall light, just kidding.",
         "Once it gets dark, turn on the hall light.",
+        "After the film ends, turn on the hall light.",
+        "When Sam gets home, turn on the porch light.",
+        "Unless somebody is reading, turn off the hall light.",
         "Raise the boiler 10.",
         "It's cold, I set the boiler to 50.",
         "Turn off the shed light, I'm in the hall.",
     ] {
         user.ask("Who wrote Emma?");
-        user.ask(unclear);
-        assert_eq!(runs(), 6, "{unclear}");
+        let reply = user.ask(unclear);
+        assert_eq!(runs(), 6, "{unclear}: {reply}");
     }
     user.talk(
         "Turn on the hall light so I can read and set a timer for 5 minutes. => hall on. Timer set for 5 minutes.",

@@ -51,7 +51,7 @@ fn so_does_a_change_to_what_is_stored() {
     let timers = || skills.lock().listing(&Now::system()).len();
     let mut user = User { is_unaddressed: true, ..User::of(setup) };
     assert_eq!(user.ask("Set a timer for 5 hours."), "Timer set for 5 hours.");
-    let talk = "I'm sick of waiting, cancel the timer.";
+    let talk = "I'm tired of waiting, cancel the timer.";
     assert_eq!(user.ask(talk), "Cancel the timer. Is that what you want?");
     user.ask("No.");
     user.ask(talk);
