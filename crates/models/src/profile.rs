@@ -59,7 +59,7 @@ const fn pair(stt: &'static str, llm: &'static str, memory_bytes: u64) -> ModelP
     ModelPair { stt, llm, memory_bytes, needs_gpu: false, is_fetched: true, is_basic: false }
 }
 
-/// Best first, by the scores in docs/performance.md. Turbo's encoder does about 33 times the
+/// Best first, for the reasons in docs/performance.md. Turbo's encoder does about 33 times the
 /// arithmetic of base's, so only a GPU gets it unasked.
 const LADDER: &[ModelPair] = &[
     ModelPair { needs_gpu: true, ..pair("whisper-large-v3-turbo", "qwen3.5-4b", SOLD_AS_8_GB) },
