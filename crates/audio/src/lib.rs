@@ -9,6 +9,7 @@
 mod clock;
 mod conditioned;
 mod device;
+mod ducking;
 mod echo;
 mod enhancer;
 mod error;
@@ -26,6 +27,7 @@ mod wav;
 
 pub use conditioned::{Conditioned, Conditioning};
 pub use device::{DeviceInfo, DeviceOptions, Direction, Health, Microphone, Speaker, list_devices};
+pub use ducking::Ducker;
 pub use error::AudioError;
 pub use file::AudioFile;
 pub use paced::{PacedInput, PacedOutput};

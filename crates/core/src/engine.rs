@@ -171,11 +171,13 @@ pub struct Prosody<'a> {
     pub speed: f32,
     /// With no random variation, which makes it repeatable and easier to transcribe.
     pub is_steady: bool,
+    /// No language model wrote it, so it is likely to be said again and its audio is worth keeping.
+    pub is_fixed: bool,
 }
 
 impl Default for Prosody<'_> {
     fn default() -> Self {
-        Self { language: "", voice: "", speed: 1.0, is_steady: false }
+        Self { language: "", voice: "", speed: 1.0, is_steady: false, is_fixed: false }
     }
 }
 

@@ -42,9 +42,25 @@ impl Llama {
     /// Loads the model, evaluates the system prompt, and checks that the model gives an answer.
     pub fn load(options: &Options) -> Result<Self, LlmError> {
         options.check()?;
+        let Some(gpu) = riposte_native::gpu().filter(|_| options.gpu) else {
+            return Self::load_on(options, false);
+        };
+        // Only trying shows whether the weights and the cache fit beside what else is there.
+        Self::load_on(options, true).or_else(|error| {
+            let loaded = Self::load_on(options, false)?;
+            tracing::warn!(
+                "the language model runs on the CPU, as it did not load on the {} with its {} MB; \
+                 free its memory or choose a smaller llm.model: {error}",
+                gpu.name,
+                gpu.memory_bytes / 1_000_000
+            );
+            Ok(loaded)
+        })
+    }
+
+    fn load_on(options: &Options, gpu: bool) -> Result<Self, LlmError> {
         let path = || options.model.clone();
         let architecture = header::inspect(&options.model)?;
-        let gpu = options.gpu && riposte_native::gpu_name().is_some();
         // Mapped weights would be resident twice once repacked, and could be paged out while idle.
         let params = LlamaModelParams::default().with_use_mmap(false);
         let params = if gpu { params } else { params.with_n_gpu_layers(0) };

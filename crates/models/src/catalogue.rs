@@ -18,6 +18,8 @@ pub enum Kind {
     Voice,
     Embedder,
     Reader,
+    /// A network that several voices share.
+    Synthesizer,
 }
 
 impl fmt::Display for Kind {
@@ -30,6 +32,7 @@ impl fmt::Display for Kind {
             Self::Voice => "voice",
             Self::Embedder => "embedder",
             Self::Reader => "reader",
+            Self::Synthesizer => "synthesizer",
         })
     }
 }
@@ -48,7 +51,7 @@ pub struct Entry {
     pub installed_bytes: u64,
     /// An SPDX identifier.
     pub licence: String,
-    next_down: Option<String>,
+    pub(crate) next_down: Option<String>,
 }
 
 /// Where a model comes from.
@@ -82,9 +85,12 @@ pub struct Repository {
 #[serde(deny_unknown_fields)]
 pub(crate) struct HubFile {
     pub path: String,
-    name: Option<String>,
+    pub name: Option<String>,
     pub bytes: Option<u64>,
     pub sha256: Option<String>,
+    /// It is a small JSON file, for which the hub states no SHA-256.
+    #[serde(skip)]
+    pub is_plain_json: bool,
 }
 
 impl HubFile {
@@ -138,6 +144,11 @@ pub fn catalogue() -> &'static [Entry] {
 /// The catalogue's entry for `id`.
 pub fn find(id: &str) -> Option<&'static Entry> {
     catalogue().iter().find(|entry| entry.id == id)
+}
+
+/// The kind of `id`, if it can be pulled: it is in the catalogue, or has the name of a voice.
+pub fn kind_of(id: &str) -> Option<Kind> {
+    find(id).map(|entry| entry.kind).or_else(|| crate::voices::entry(id).map(|entry| entry.kind))
 }
 
 /// The model to try for the same stage when `id` is refused.

@@ -10,14 +10,16 @@ mod profile;
 mod store;
 #[cfg(test)]
 mod tests;
+mod voices;
 
-pub use catalogue::{Entry, Kind, Source, catalogue, find, next_down};
+pub use catalogue::{Entry, Kind, Source, catalogue, find, kind_of, next_down};
 pub use error::ModelError;
 pub use hub::Hub;
 pub use import::Quantization;
 pub use own_files::resolve_path;
 pub use profile::{Hardware, ModelPair, Profile, ladder, profile, profiles};
 pub use store::{Bundle, Installed, Item, Store, is_bundle};
+pub use voices::{KOKORO, KOKORO_VOICES, PiperVoice, model_card, voice_for};
 
 /// How far one step of a pull or an import has come. A new label starts a new step.
 #[derive(Clone, Copy, Debug)]

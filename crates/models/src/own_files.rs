@@ -79,7 +79,7 @@ pub(crate) fn companions(kind: Kind, file: &Path) -> Vec<PathBuf> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let split = name.strip_suffix(".gguf").and_then(|stem| stem.rsplit_once("-00001-of-"));
     match (kind, split) {
-        (Kind::Voice, _) => vec![file.with_added_extension("json")],
+        (Kind::Voice, _) if !name.ends_with(".bin") => vec![file.with_added_extension("json")],
         (Kind::Llm, Some((stem, count))) => (2..=count.parse::<u16>().unwrap_or(0))
             .map(|part| file.with_file_name(format!("{stem}-{part:05}-of-{count}.gguf")))
             .collect(),
@@ -93,7 +93,7 @@ fn fits(kind: Kind, name: &str) -> bool {
             name.starts_with("libonnxruntime.")
                 && (name.ends_with(DLL_SUFFIX) || name.contains(".so."))
         }
-        Kind::Vad | Kind::Voice => name.ends_with(".onnx"),
+        Kind::Vad | Kind::Voice | Kind::Synthesizer => name.ends_with(".onnx"),
         // PyTorch's checkpoints end in .bin too.
         Kind::Stt => {
             name.ends_with(".bin")
@@ -118,6 +118,7 @@ fn wanted(kind: Kind) -> &'static str {
         Kind::Stt => "ggml Whisper model (.bin)",
         Kind::Llm => "GGUF model (.gguf)",
         Kind::Voice => "Piper voice (.onnx)",
+        Kind::Synthesizer => "Kokoro model (.onnx)",
         Kind::Embedder => "BERT embedding model (.gguf)",
         Kind::Reader => "BERT cross-encoder (.gguf)",
     }

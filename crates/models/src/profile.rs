@@ -18,8 +18,8 @@ pub struct Profile {
 pub struct Hardware {
     /// Installed memory, not what is free now.
     pub memory_bytes: u64,
-    /// Whether this build can use a GPU here.
-    pub gpu: bool,
+    /// The memory of a GPU that this build can use here.
+    pub gpu_memory_bytes: Option<u64>,
 }
 
 /// A recogniser and a language model that `auto` may choose together.
@@ -29,7 +29,8 @@ pub struct ModelPair {
     pub llm: &'static str,
     /// The least installed memory that holds both, clients' caches and a reload.
     memory_bytes: u64,
-    needs_gpu: bool,
+    /// The least memory of the GPU that it needs, or zero.
+    gpu_memory_bytes: u64,
     /// Multiplications a second. On a slower CPU, the recogniser is not worth its download.
     pub least_product_rate: f64,
     /// False for a model that has never been measured, which is used only if it is in the store.
@@ -42,8 +43,9 @@ const TURBO: &str = "whisper-large-v3-turbo";
 /// At this rate, the pass that ends a turn takes turbo about 200 ms.
 const TURBO_PRODUCT_RATE: f64 = 400e9;
 const VOICE: &str = "en_US-ljspeech-medium";
-/// A machine sold with 4 or 8 GB reports less, after firmware and graphics take their share.
+/// A machine sold with 4, 6 or 8 GB reports less, after firmware and graphics take their share.
 const SOLD_AS_4_GB: u64 = 3 << 30;
+const SOLD_AS_6_GB: u64 = 5 << 30;
 const SOLD_AS_8_GB: u64 = 6 << 30;
 
 const fn of(name: &'static str, stt: &'static str, llm: &'static str) -> Profile {
@@ -65,7 +67,7 @@ const fn pair(stt: &'static str, llm: &'static str, memory_bytes: u64) -> ModelP
         stt,
         llm,
         memory_bytes,
-        needs_gpu: false,
+        gpu_memory_bytes: 0,
         least_product_rate: 0.0,
         is_fetched: true,
         is_basic: false,
@@ -74,7 +76,7 @@ const fn pair(stt: &'static str, llm: &'static str, memory_bytes: u64) -> ModelP
 
 /// Best first, for the reasons in docs/performance.md.
 const LADDER: &[ModelPair] = &[
-    ModelPair { needs_gpu: true, ..pair(TURBO, "qwen3.5-4b", SOLD_AS_8_GB) },
+    ModelPair { gpu_memory_bytes: SOLD_AS_6_GB, ..pair(TURBO, "qwen3.5-4b", SOLD_AS_8_GB) },
     ModelPair {
         least_product_rate: TURBO_PRODUCT_RATE,
         ..pair(TURBO, "smollm2-1.7b", SOLD_AS_8_GB)
@@ -106,7 +108,8 @@ pub fn profile(name: &str) -> Option<&'static Profile> {
 /// The pairs that `hardware` can hold, best first. Never empty.
 pub fn ladder(hardware: Hardware) -> Vec<ModelPair> {
     let fits = |pair: &&ModelPair| {
-        pair.memory_bytes <= hardware.memory_bytes && (hardware.gpu || !pair.needs_gpu)
+        pair.memory_bytes <= hardware.memory_bytes
+            && pair.gpu_memory_bytes <= hardware.gpu_memory_bytes.unwrap_or(0)
     };
     LADDER.iter().filter(fits).copied().collect()
 }

@@ -21,8 +21,14 @@ pub fn llama_backend() -> &'static LlamaBackend {
     })
 }
 
+pub struct Gpu {
+    pub name: String,
+    /// All that it has, not what is free now.
+    pub memory_bytes: u64,
+}
+
 /// The first GPU that this build can use, if there is one.
-pub fn gpu_name() -> Option<String> {
+pub fn gpu() -> Option<Gpu> {
     llama_backend();
     llama_cpp_2::list_llama_ggml_backend_devices()
         .into_iter()
@@ -32,5 +38,5 @@ pub fn gpu_name() -> Option<String> {
                 LlamaBackendDeviceType::Gpu | LlamaBackendDeviceType::IntegratedGpu
             )
         })
-        .map(|device| device.description)
+        .map(|device| Gpu { name: device.description, memory_bytes: device.memory_total as u64 })
 }

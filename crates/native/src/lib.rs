@@ -12,4 +12,4 @@ mod pool;
 mod repacking;
 pub mod weights;
 
-pub use backend::{gpu_name, llama_backend};
+pub use backend::{Gpu, gpu, llama_backend};

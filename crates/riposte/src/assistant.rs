@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use riposte_audio::{Conditioned, Health, Microphone, Played, Speaker};
+use riposte_audio::{Conditioned, Ducker, Health, Microphone, Played, Speaker};
 use riposte_core::{Cancel, Capture, EngineError, Event, Playback};
 use riposte_pipeline::{
     Clients, Controls, Device, DeviceHandle, Notice, PipelineError, Rings, SchedulerThread,
@@ -13,10 +13,11 @@ use riposte_tts::Voices;
 use riposte_vad::Silero;
 
 use crate::config::keys::{Echo, Mode};
+use crate::ducking::Talk;
 use crate::loading::{self, Lasting, Loaded};
 use crate::reload::Reloader;
 use crate::select::Selector;
-use crate::{Config, Error, engine, ringer, settings, stages};
+use crate::{Config, Error, engine, paths, ringer, settings, stages};
 
 /// A voice assistant with its models in memory.
 pub struct Assistant {
@@ -149,7 +150,7 @@ impl Assistant {
         &mut self,
         endpoint: Endpoint<'_>,
         stop: &Cancel,
-        observe: impl FnMut(Notice),
+        mut observe: impl FnMut(Notice),
     ) -> Result<(), Error> {
         let Endpoint { capture, playback, played, speaker } = endpoint;
         let (keys, skills) = (self.shared.keys(), self.skills());
@@ -157,6 +158,20 @@ impl Assistant {
         if played.is_none() {
             settings.policy.echo = riposte_conversation::Echo::Impossible;
         }
+        let mut ducker = None;
+        if keys.audio.duck && played.is_some() {
+            ducker =
+                Some(Ducker::start(paths::state_dir()?.join("ducked.json")).map_err(Error::audio)?);
+        }
+        let mut talk = Talk::default();
+        let observe = |notice: Notice| {
+            if let (Some(ducker), Notice::Event(_, event)) = (&ducker, &notice)
+                && let Some(length) = talk.follow(event)
+            {
+                ducker.duck_for(length);
+            }
+            observe(notice);
+        };
         let cancelled = played.filter(|_| keys.audio.echo == Echo::Cancel);
         let mut capture = Conditioned::new(capture, cancelled, settings::conditioning(&keys))
             .map_err(Error::audio)?;

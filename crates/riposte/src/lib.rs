@@ -19,6 +19,7 @@ mod assistant;
 #[doc(hidden)]
 pub mod cli;
 mod config;
+mod ducking;
 pub mod engine;
 mod error;
 mod expecting;

@@ -38,10 +38,11 @@ impl Reloader {
         let mut in_force = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
         let Keys { audio, log, server, skills, wyoming, .. } = in_force.clone();
         let keys = Keys { audio, log, server, skills, wyoming, ..wanted.clone() };
-        let loaded = loading::load(&mut Selector::new(&keys)?, self.lasting.clone(), |_| Ok(()))?;
-        if loaded.engines.synthesizer.sample_rate() != self.scheduler.sample_rate() {
-            return Err(Error::config("the new voice has another sample rate: restart to use it"));
-        }
+        // The speaker and the clients go on at the rate that they began with.
+        let loaded = loading::load(&mut Selector::new(&keys)?, self.lasting.clone(), |voices| {
+            voices.set_sample_rate(self.scheduler.sample_rate());
+            Ok(())
+        })?;
         self.scheduler.replace(loaded.engines).map_err(Error::engine)?;
         *self.knowledge.lock().unwrap_or_else(PoisonError::into_inner) = loaded.knowledge;
         let settings = settings::for_clients(&keys, loaded.languages);

@@ -6,7 +6,7 @@ use riposte_core::Recognizer;
 use riposte_llm::Llama;
 use riposte_skills::Languages;
 use riposte_stt::{ExpectedWords, ShortWindow, WhisperCpp, WhisperRecognizer, WordSource};
-use riposte_tts::{Piper, Voice, Voices};
+use riposte_tts::{Kokoro, Piper, TtsError, Voice, Voices, is_kokoro};
 use riposte_vad::Silero;
 
 use crate::config::keys::{Keys, SttEngine};
@@ -101,19 +101,50 @@ pub(crate) fn language_model(keys: &Keys, model: &Path, prompt: &str) -> Result<
     Ok(llama)
 }
 
-/// The main voice is the first of `files`, and the only one that `tts.speaker` applies to.
-pub(crate) fn voices(keys: &Keys, files: &[PathBuf]) -> Result<Voices, Error> {
-    let load = |(index, file): (usize, &PathBuf)| {
-        Piper::load(&riposte_tts::Options {
-            voice: file.clone(),
-            threads: threads(keys),
-            speaker: keys.tts.speaker.clone().filter(|_| index == 0),
-        })
-        .map(Voice::from)
+pub(crate) struct VoiceFiles {
+    /// The main voice is the first, and the only one that `tts.speaker` applies to.
+    pub(crate) named: Vec<PathBuf>,
+    /// Piper voices that nobody asked for by name, so the start goes on without one that fails.
+    pub(crate) for_languages: Vec<PathBuf>,
+    /// Kokoro's network, if any voice needs it.
+    pub(crate) kokoro: Option<PathBuf>,
+}
+
+fn load_voices(keys: &Keys, files: &VoiceFiles) -> Result<Vec<Voice>, TtsError> {
+    let threads = threads(keys);
+    let piper = |file: &PathBuf, speaker| {
+        Piper::load(&riposte_tts::Options { voice: file.clone(), threads, speaker })
+            .map(Voice::from)
     };
-    let pipers = files.iter().enumerate().map(load).collect::<Result<_, _>>();
-    let mut voices =
-        pipers.and_then(|pipers| Voices::new(pipers, keys.tts.speed)).map_err(Error::model)?;
+    let mut kokoros = Vec::new();
+    if let Some(model) = &files.kokoro {
+        let styles: Vec<_> = files.named.iter().filter(|file| is_kokoro(file)).cloned().collect();
+        kokoros = Kokoro::load(model, &styles, threads)?;
+    }
+    let mut kokoros = kokoros.into_iter().map(Voice::from);
+    let mut voices = Vec::new();
+    for (index, file) in files.named.iter().enumerate() {
+        match (is_kokoro(file), keys.tts.speaker.clone().filter(|_| index == 0)) {
+            (false, speaker) => voices.push(piper(file, speaker)?),
+            (true, None) => voices.extend(kokoros.next()),
+            (true, Some(asked)) => {
+                let choices = "a Kokoro voice has only one, so leave the speaker unset".into();
+                return Err(TtsError::Speaker { asked, choices });
+            }
+        }
+    }
+    for file in &files.for_languages {
+        match piper(file, None) {
+            Ok(voice) => voices.push(voice),
+            Err(error) => tracing::warn!("{error}"),
+        }
+    }
+    Ok(voices)
+}
+
+pub(crate) fn voices(keys: &Keys, files: &VoiceFiles) -> Result<Voices, Error> {
+    let loaded = load_voices(keys, files).map_err(Error::model)?;
+    let mut voices = Voices::new(loaded, keys.tts.speed).map_err(Error::model)?;
     let language = language(keys);
     for language in language.as_ref().map_or(&keys.languages[..], std::slice::from_ref) {
         // Whisper knows languages that espeak-ng does not, and those can still be heard.

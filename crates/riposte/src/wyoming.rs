@@ -1,8 +1,9 @@
 //! Starts the Wyoming services, if they are enabled.
 
+use std::path::Path;
 use std::time::Duration;
 
-use riposte_core::{LANGUAGE_CODES, Trust};
+use riposte_core::Trust;
 use riposte_pipeline::Clients;
 use riposte_wyoming::{Options, Service};
 
@@ -11,19 +12,21 @@ use crate::config::keys::Keys;
 
 const IDLE: Duration = Duration::from_secs(60);
 
-pub(crate) fn start(keys: &Keys, clients: Clients) -> Result<Option<Service>, Error> {
+/// `model` is the recogniser's file.
+pub(crate) fn start(keys: &Keys, clients: Clients, model: &Path) -> Result<Option<Service>, Error> {
     let wyoming = &keys.wyoming;
     if !wyoming.enabled {
         return Ok(None);
     }
     let listen = wyoming.address().map_err(Error::Config)?;
+    let heard = riposte_stt::languages_of(model).map_err(Error::model)?;
     let options = Options {
         listen,
         announce: wyoming.announce,
         trust: if wyoming.allow_tools { Trust::Trusted } else { Trust::Guest },
         end_turns: wyoming.end_turns,
         stream_replies: wyoming.stream_replies,
-        languages_heard: LANGUAGE_CODES.split(' ').map(String::from).collect(),
+        languages_heard: heard.into_iter().map(String::from).collect(),
         forget_after: Some(Duration::from_secs(keys.llm.forget_after_s))
             .filter(|after| !after.is_zero()),
         idle: IDLE,

@@ -12,7 +12,7 @@ mod short_window;
 mod stream;
 mod whisper_cpp;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use decoding::wake_span;
 pub use engine::{Decoded, PassRequest, Wake, WhisperEngine};
@@ -21,6 +21,11 @@ pub use expected::{ExpectedWords, Lexicon, WordSource};
 pub use short_window::ShortWindow;
 pub use stream::WhisperRecognizer;
 pub use whisper_cpp::{WhisperCpp, find_helper};
+
+/// The codes of the languages that the Whisper model in this file hears.
+pub fn languages_of(model: &Path) -> Result<Vec<&'static str>, SttError> {
+    Ok(model::ModelFile::open(model)?.vocabulary.language_codes().collect())
+}
 
 /// How to load an engine.
 #[derive(Clone, Debug)]

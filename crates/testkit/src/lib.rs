@@ -37,6 +37,13 @@ pub fn model_file(id: &str, file: &str) -> PathBuf {
     path
 }
 
+/// The file of one of Kokoro's voices, such as `af_heart`.
+pub fn kokoro_voice(name: &str) -> PathBuf {
+    let path = cache_dir().expect("HOME is set").join(format!("kokoro-voices/{name}.bin"));
+    assert!(path.exists(), "{} is missing: run scripts/test, which fetches it", path.display());
+    path
+}
+
 /// The installed ONNX Runtime library.
 pub fn onnx_runtime() -> PathBuf {
     model_file("onnxruntime", &format!("libonnxruntime{}", std::env::consts::DLL_SUFFIX))

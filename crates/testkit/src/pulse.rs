@@ -152,6 +152,22 @@ impl PulseServer {
         );
     }
 
+    /// Has another program play silence to the speaker until the server is killed.
+    pub fn play_as(&mut self, application: &str) {
+        let mut player = self.command("pacat");
+        player.args(RAW).args(["--playback", "--client-name", application, "/dev/zero"]);
+        self.spawn(&mut player);
+        self.wait_until("play", || self.volume_of(application).is_some());
+    }
+
+    /// The volume of a program's stream, in percent.
+    pub fn volume_of(&self, application: &str) -> Option<u32> {
+        let name = format!("application.name = \"{application}\"");
+        let streams = self.pactl("list sink-inputs");
+        let stream = streams.split("Sink Input #").find(|stream| stream.contains(&name))?;
+        stream.split_once("Volume:")?.1.split_once('%')?.0.rsplit(' ').next()?.parse().ok()
+    }
+
     /// From now on the microphone hears the speaker, at `gain_db` and about 100 ms late.
     pub fn add_echo(&self, gain_db: i32) {
         // Adjusting the latency would change the echo's pitch.

@@ -15,6 +15,19 @@ pub enum TtsError {
         path.display()
     )]
     Voice { path: PathBuf, cause: String },
+    /// Kokoro's model, its tokenizer or one of its voices is missing or damaged.
+    #[error(
+        "cannot use the Kokoro file {}: {cause}. Fetch it again with `riposte models pull`, or \
+         choose another from `riposte voices`",
+        path.display()
+    )]
+    Kokoro { path: PathBuf, cause: String },
+    /// The Kokoro voice is not an English one.
+    #[error(
+        "the Kokoro voice {0} is not English, and Kokoro speaks only English here: \
+         `riposte voices LANGUAGE` lists voices for other languages"
+    )]
+    KokoroLanguage(String),
     /// The voice needs a phonemizer other than espeak-ng.
     #[error("the voice has phoneme type \"{0}\": choose a voice of type \"espeak\" or \"text\"")]
     PhonemeType(String),
@@ -51,6 +64,11 @@ impl TtsError {
     pub(crate) fn voice(path: &Path, cause: impl std::fmt::Display) -> Self {
         let cause = cause.to_string().trim_end_matches(['.', '\n']).to_owned();
         Self::Voice { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn kokoro(path: &Path, cause: impl std::fmt::Display) -> Self {
+        let cause = cause.to_string().trim_end_matches(['.', '\n']).to_owned();
+        Self::Kokoro { path: path.to_owned(), cause }
     }
 }
 

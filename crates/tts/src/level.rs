@@ -40,6 +40,14 @@ impl Gain {
     }
 }
 
+/// Damaged weights mostly give no numbers at all, or a level that never changes.
+pub fn check_sound(sample: &[f32]) -> ort::Result<()> {
+    if !sample.iter().all(|x| x.is_finite()) || sample.iter().all(|x| *x == sample[0]) {
+        return Err(ort::Error::new("it is damaged, as it makes no sound"));
+    }
+    Ok(())
+}
+
 /// The mean square.
 pub fn power(samples: &[f32]) -> f32 {
     samples.iter().map(|sample| sample * sample).sum::<f32>() / samples.len().max(1) as f32

@@ -1,4 +1,4 @@
-//! Runs a voice's neural network, in parts or whole.
+//! Runs a Piper voice's neural network, in parts or whole.
 
 use std::ops::Range;
 
@@ -7,6 +7,7 @@ use ort::value::Tensor;
 use riposte_native::onnx::{self, OnnxError};
 
 use crate::graph::{Parts, Reach, SPEAKER_INPUT, VocoderPart};
+use crate::signal::{Signal, widened};
 
 /// Samples in a frame of a voice that runs whole, as in every published voice's vocoder.
 const WHOLE_FRAME: usize = 256;
@@ -37,20 +38,6 @@ pub struct Encoded {
     signal: Signal,
     speaker: i64,
     pub frames: usize,
-}
-
-/// Channels of equal length, one after another.
-struct Signal {
-    values: Vec<f32>,
-    /// Never zero.
-    steps: usize,
-}
-
-impl Signal {
-    fn slice(&self, steps: Range<usize>) -> Vec<f32> {
-        let channels = self.values.chunks_exact(self.steps);
-        channels.map(|channel| &channel[steps.clone()]).collect::<Vec<_>>().concat()
-    }
 }
 
 pub struct Network {
@@ -123,7 +110,7 @@ impl Stage {
         speaker: i64,
     ) -> ort::Result<Signal> {
         let window = widened(&steps, self.reach.margin(), signal.steps);
-        let mut shape = vec![1, signal.values.len() / signal.steps, window.len()];
+        let mut shape = vec![1, signal.channels(), window.len()];
         if self.takes_rows {
             shape.insert(2, 1);
         }
@@ -138,19 +125,12 @@ impl Stage {
     }
 }
 
-fn widened(range: &Range<usize>, margin: usize, limit: usize) -> Range<usize> {
-    range.start.saturating_sub(margin)..range.end.saturating_add(margin).min(limit)
-}
-
 /// Runs a session, naming the speaker if it asks, and takes its first output, whose last axis is time.
 fn run(session: &mut Session, mut inputs: Inputs, speaker: i64) -> ort::Result<Signal> {
     if session.inputs().iter().any(|input| input.name() == SPEAKER_INPUT) {
         inputs.push((SPEAKER_INPUT.into(), Tensor::from_array(([1], vec![speaker]))?.into()));
     }
-    let empty = || ort::Error::new("the model's output is empty");
     let outputs = session.run(inputs)?;
-    let output = outputs.values().next().ok_or_else(empty)?;
-    let (shape, values) = output.try_extract_tensor::<f32>()?;
-    let steps = shape.last().filter(|_| !values.is_empty()).ok_or_else(empty)?;
-    Ok(Signal { values: values.to_vec(), steps: *steps as usize })
+    let output = outputs.values().next().ok_or_else(|| ort::Error::new("it has no output"))?;
+    Signal::of(&output)
 }

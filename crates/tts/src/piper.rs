@@ -1,18 +1,19 @@
-//! Loads a voice and starts its utterances.
+//! Loads a Piper voice and starts its utterances.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use riposte_core::{Cancel, EngineError, Prosody, Synthesizer, Utterance};
 use riposte_native::onnx::OnnxError;
 
 use crate::config::Config;
-use crate::level::Gain;
-use crate::network::{Delivery, Network};
-use crate::phonemes::Phonemizer;
+use crate::level::{Gain, check_sound};
+use crate::network::{Delivery, Encoded, Network};
+use crate::phonemes::{Alphabet, Phonemizer};
 use crate::utterance::{Renderer, Speech};
-use crate::{TtsError, graph};
+use crate::{TtsError, files, graph};
 
 /// Which voice to load.
 #[derive(Clone, Debug)]
@@ -27,7 +28,9 @@ pub struct Options {
 /// A Piper voice. ONNX Runtime must be loaded first.
 pub struct Piper {
     phonemizer: Phonemizer,
-    renderer: Renderer,
+    renderer: PiperRenderer,
+    gain: Gain,
+    rate: u32,
     streams: bool,
     /// Such as `en`.
     language: String,
@@ -63,7 +66,8 @@ impl Piper {
 
     /// What the network is given for `text`: one list of ids for each sentence.
     pub fn phoneme_ids(&mut self, text: &str) -> Result<Vec<Vec<i64>>, EngineError> {
-        Ok(self.phonemizer.runs(text, &Cancel::new())?.into_iter().map(|run| run.ids).collect())
+        let runs = self.phonemizer.runs(text, &Cancel::new())?;
+        Ok(runs.iter().map(|run| self.renderer.alphabet.ids(&run.phonemes)).collect())
     }
 
     fn open(options: &Options, split: bool) -> Result<Self, TtsError> {
@@ -76,8 +80,15 @@ impl Piper {
             noise: config.inference.noise_scale,
             length_noise: config.inference.noise_w,
         };
-        let mut phonemizer = Phonemizer::new(&config)?;
-        let trial = Trial { options, ids: phonemizer.sample()?, delivery: delivery.steady() };
+        let alphabet = Alphabet::of(&config);
+        let espeak_voice = config.espeak.as_ref().map_or("", |language| &language.voice);
+        let mut phonemizer = if config.reads_letters() {
+            Phonemizer::letters(alphabet.clone(), espeak_voice)
+        } else {
+            Phonemizer::espeak(espeak_voice)?
+        };
+        let ids = alphabet.ids(&phonemizer.sample()?);
+        let trial = Trial { options, ids, delivery: delivery.steady() };
         let (network, gain) = match split.then(|| trial.in_parts()) {
             None => trial.whole()?,
             Some(Ok(loaded)) => loaded,
@@ -92,26 +103,48 @@ impl Piper {
         };
         let streams = network.streams();
         let network = Arc::new(Mutex::new(network));
-        let renderer = Renderer { network, delivery, gain, rate: config.audio.sample_rate };
+        let renderer = PiperRenderer { network, alphabet: Arc::new(alphabet), delivery };
         Ok(Self {
             phonemizer,
             renderer,
+            gain,
+            rate: config.audio.sample_rate,
             streams,
             language: config.language(),
-            name: name_of(voice),
+            name: files::name_of(voice),
         })
     }
 }
 
-/// The model store keeps each of the catalogue's voices as `ID/voice.onnx`.
-fn name_of(file: &Path) -> String {
-    let own = file.file_stem().filter(|stem| *stem != "voice");
-    own.or_else(|| file.parent()?.file_name()).unwrap_or_default().to_string_lossy().into()
+#[derive(Clone)]
+struct PiperRenderer {
+    network: Arc<Mutex<Network>>,
+    alphabet: Arc<Alphabet>,
+    delivery: Delivery,
+}
+
+impl Renderer for PiperRenderer {
+    type Encoded = Encoded;
+
+    /// 139 ms at 22,050 Hz.
+    const FIRST_WINDOW: usize = 12;
+    const LONGEST_WINDOW: usize = 48;
+
+    fn encode(&self, phonemes: &str) -> ort::Result<(Encoded, Range<usize>)> {
+        let mut network = self.network.lock().unwrap_or_else(PoisonError::into_inner);
+        let encoded = network.encode(&self.alphabet.ids(phonemes), self.delivery)?;
+        let frames = 0..encoded.frames;
+        Ok((encoded, frames))
+    }
+
+    fn render(&self, encoded: &Encoded, frames: Range<usize>) -> ort::Result<Vec<f32>> {
+        self.network.lock().unwrap_or_else(PoisonError::into_inner).render(encoded, frames)
+    }
 }
 
 impl Synthesizer for Piper {
     fn sample_rate(&self) -> u32 {
-        self.renderer.rate
+        self.rate
     }
 
     fn speak(
@@ -127,7 +160,7 @@ impl Synthesizer for Piper {
         if prosody.is_steady {
             renderer.delivery = renderer.delivery.steady();
         }
-        Ok(Box::new(Speech::start(renderer, runs)?))
+        Ok(Box::new(Speech::start(renderer, self.gain, self.rate, runs)?))
     }
 }
 
@@ -159,10 +192,7 @@ impl Trial<'_> {
     fn measure(&self, mut network: Network) -> ort::Result<(Network, Gain)> {
         let encoded = network.encode(&self.ids, self.delivery)?;
         let sample = network.render(&encoded, 0..encoded.frames)?;
-        // Damaged weights mostly give no numbers at all, or a level that never changes.
-        if !sample.iter().all(|x| x.is_finite()) || sample.iter().all(|x| *x == sample[0]) {
-            return Err(ort::Error::new("it is damaged, as it makes no sound"));
-        }
+        check_sound(&sample)?;
         Ok((network, Gain::for_sample(&sample)))
     }
 }

@@ -8,8 +8,9 @@ use std::ops::RangeInclusive;
 use riposte_core::{Cancel, EngineError, Prosody, Synthesizer, Utterance};
 
 use crate::formant::{self, Formant};
+use crate::kept::{KeptSpeech, Key};
 use crate::resample::resampled;
-use crate::{Piper, TtsError, language, script};
+use crate::{Kokoro, Piper, TtsError, language, script};
 
 const SPEEDS: RangeInclusive<f32> = 0.25..=4.0;
 
@@ -28,6 +29,13 @@ impl From<Piper> for Voice {
     }
 }
 
+impl From<Kokoro> for Voice {
+    fn from(kokoro: Kokoro) -> Self {
+        let name = Some(kokoro.name().into());
+        Self { name, language: Some("en".into()), synthesizer: Box::new(kokoro) }
+    }
+}
+
 /// Speaks each language with the best voice at hand, or else with espeak-ng's own.
 pub struct Voices {
     voices: Vec<Voice>,
@@ -35,6 +43,8 @@ pub struct Voices {
     fallbacks: HashMap<String, Formant>,
     usual_language: String,
     speed: f32,
+    rate: u32,
+    kept: KeptSpeech,
 }
 
 impl Voices {
@@ -46,7 +56,15 @@ impl Voices {
         }
         let first = voices.first().and_then(|voice| voice.language.clone());
         let usual_language = first.unwrap_or_else(|| "en".into());
-        Ok(Self { voices, fallbacks: HashMap::new(), usual_language, speed })
+        let rate = voices.first().map_or(formant::RATE, |voice| voice.synthesizer.sample_rate());
+        let kept = KeptSpeech::default();
+        Ok(Self { voices, fallbacks: HashMap::new(), usual_language, speed, rate, kept })
+    }
+
+    /// Brings all audio to `rate`, in place of the first voice's.
+    pub fn set_sample_rate(&mut self, rate: u32) {
+        self.rate = rate;
+        self.kept = KeptSpeech::default();
     }
 
     /// The codes of the languages that have a voice of their own, the first voice's first.
@@ -91,8 +109,7 @@ impl Voices {
                 let voice = place.insert(Formant::open(language)?);
                 tracing::warn!(
                     "there is no Piper voice for \"{language}\", so espeak-ng's robotic one speaks \
-                     it. For a better one, download a NAME.onnx and its NAME.onnx.json from \
-                     https://huggingface.co/rhasspy/piper-voices and add its path to `tts.voices`"
+                     it. `riposte voices {language}` lists any that can be named in `tts.voices`"
                 );
                 voice
             }
@@ -102,7 +119,7 @@ impl Voices {
 
 impl Synthesizer for Voices {
     fn sample_rate(&self) -> u32 {
-        self.voices.first().map_or(formant::RATE, |voice| voice.synthesizer.sample_rate())
+        self.rate
     }
 
     fn speak(
@@ -119,6 +136,15 @@ impl Synthesizer for Voices {
             language => language::whisper_code(language),
         };
         let speed = (self.speed * prosody.speed).clamp(*SPEEDS.start(), *SPEEDS.end());
+        let key = prosody.is_fixed.then(|| Key {
+            text: text.into(),
+            language: chosen.clone(),
+            voice: named,
+            speed,
+        });
+        if let Some(replay) = key.as_ref().and_then(|key| self.kept.replay(key)) {
+            return Ok(replay);
+        }
         let (rate, voiced) = (self.sample_rate(), self.languages());
         let mut parts = VecDeque::new();
         for (language, text) in script::passages(text, &chosen, &voiced) {
@@ -128,7 +154,11 @@ impl Synthesizer for Voices {
             let utterance = voice.speak(&text, Prosody { language, speed, ..prosody }, cancel)?;
             parts.push_back(resampled(utterance, voice.sample_rate(), rate)?);
         }
-        Ok(Box::new(Sequence(parts)))
+        let speech = Box::new(Sequence(parts));
+        Ok(match key {
+            Some(key) => self.kept.record(key, speech),
+            None => speech,
+        })
     }
 }
 

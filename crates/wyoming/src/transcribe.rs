@@ -16,6 +16,9 @@ use crate::request::{Message, Transcribe, language_among};
 
 /// In a recording, a silence this long only starts a new passage.
 const PASSAGE_BREAK: Duration = Duration::from_secs(2);
+/// Words that follow a live turn's transcript are lost, and the client acts on the rest. So where
+/// the device would answer at once and take it back if need be, this much more silence is awaited.
+const CAUTION: Duration = Duration::from_millis(400);
 /// A client that is this far ahead of the engines waits for them.
 const MAX_BACKLOG: Duration = Duration::from_secs(10);
 
@@ -45,7 +48,9 @@ pub(crate) fn transcribe(
     let asked = language.filter(|tag| !matches!(tag.as_str(), "" | "auto"));
     let language = asked.map(|tag| language_among(known, &tag).ok_or_else(unknown)).transpose()?;
     let mut session = peer.shared.open_session()?;
-    let policy = Policy { auto_respond: false, anticipate: false, ..peer.shared.clients.policy() };
+    let usual = peer.shared.clients.policy();
+    let min_silence = (usual.min_silence + CAUTION).min(usual.max_silence);
+    let policy = Policy { min_silence, auto_respond: false, anticipate: false, ..usual };
 
     let mut heard = Heard::default();
     let mut decoder = None;

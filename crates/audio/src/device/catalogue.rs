@@ -1,11 +1,12 @@
 //! Which devices there are, and how each is reached.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use cpal::traits::{DeviceTrait, HostTrait};
 use cpal::{ErrorKind, Host, SupportedStreamConfig};
 
-use super::names::{is_listed, is_speakers_monitor, select};
+use super::names::{by_card_number, is_listed, is_speakers_monitor, select};
 use super::{Direction, hosts};
 use crate::AudioError;
 use crate::system::alsa_default_is_pulse;
@@ -106,6 +107,12 @@ impl Device {
 
     fn named(hosts: &[Arc<Host>], direction: Direction, wanted: &str) -> Result<Self, AudioError> {
         let mut devices = devices(hosts, direction);
+        if devices.iter().all(|device| device.name != wanted)
+            && let Some(numbered) = by_card_number(wanted, Path::new("/proc/asound"))
+            && let Some(index) = devices.iter().position(|device| device.name == numbered)
+        {
+            return Ok(Self { name: wanted.into(), ..devices.swap_remove(index) });
+        }
         devices.retain(|device| {
             device.name == wanted || (is_listed(&device.name) && device.is_present())
         });

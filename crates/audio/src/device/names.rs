@@ -1,5 +1,7 @@
 //! Which names are offered, and which device a name means.
 
+use std::path::Path;
+
 use super::Direction;
 use crate::AudioError;
 
@@ -45,6 +47,19 @@ fn card_of(name: &str) -> Option<((&str, &str), usize)> {
     let argument = |key: &str| arguments.split(',').find_map(|it| it.strip_prefix(key));
     let rank = ALSA_ALIASES.iter().position(|alias| *alias == plugin)?;
     Some(((argument("CARD=")?, argument("DEV=").unwrap_or("0")), rank))
+}
+
+/// An exact ALSA name such as `alsa:plughw:CARD=Device,DEV=0` or `alsa:hw:1,0`, with its card's number.
+/// Outside Debian, cpal finds cards only by such names. `cards` links each card's id to `cardN`.
+pub(super) fn by_card_number(name: &str, cards: &Path) -> Option<String> {
+    let (plugin, arguments) = name.strip_prefix("alsa:")?.split_once(':')?;
+    let (card, device) = arguments.split_once(',').unwrap_or((arguments, "0"));
+    let card = card.strip_prefix("CARD=").unwrap_or(card);
+    let device = device.strip_prefix("DEV=").unwrap_or(device);
+    let number = card.parse::<u8>().ok().or_else(|| {
+        cards.join(card).read_link().ok()?.to_str()?.strip_prefix("card")?.parse().ok()
+    })?;
+    Some(format!("alsa:{plugin}:CARD={number},DEV={device}"))
 }
 
 /// Whether `other` is the better way to what `name` leads to. A sound server keeps its cards busy.
@@ -132,6 +147,17 @@ mod tests {
         labels.push(("pulseaudio:alsa_input.usb-Device", "USB Audio Device"));
         assert_eq!(select(&labels, "USB", Direction::Input).unwrap(), 5);
         assert_eq!(select(&labels, "hw:CARD=Device,DEV=0", Direction::Input).unwrap(), 0);
+    }
+
+    #[test]
+    fn an_exact_name_leads_to_its_cards_number() {
+        let cards = tempfile::tempdir().unwrap();
+        std::os::unix::fs::symlink("card2", cards.path().join("Device")).unwrap();
+        for name in ["plughw:CARD=Device,DEV=0", "plughw:Device", "plughw:2,0"] {
+            let found = by_card_number(&format!("alsa:{name}"), cards.path());
+            assert_eq!(found.unwrap(), "alsa:plughw:CARD=2,DEV=0");
+        }
+        assert_eq!(by_card_number("alsa:plughw:CARD=Absent,DEV=0", cards.path()), None);
     }
 
     #[test]

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{CONTROLS, utf8_percent_encode};
+use serde::de::DeserializeOwned;
 use ureq::http::Uri;
 
 use super::Hub;
@@ -13,6 +15,9 @@ use crate::catalogue::Repository;
 use crate::checksum::Checksum;
 use crate::error::IoContext;
 use crate::{ModelError, Progress};
+
+/// Piper's index of voices has 260 kB.
+const MOST_JSON_BYTES: u64 = 8 << 20;
 
 impl Hub {
     /// Fetches `path` of `source` to `to`, which appears only when it matches `pin`, or else what the hub states.
@@ -24,22 +29,70 @@ impl Hub {
         to: &Path,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Checksum, ModelError> {
-        let url = self.url(&format!("{}/resolve/{}/{path}", source.repository, source.revision))?;
-        let host = url.host().unwrap_or_default().to_owned();
-        let file = format!("{}/{path}", source.repository);
+        let (url, file) = self.locate(source, path)?;
         let name = path.rsplit('/').next().unwrap_or(path);
         let label = format!("downloading {name}");
-        let mut download =
-            Download { hub: self, url, file: &file, label, pin, to, furthest: 0, restarted: false };
+        let mut download = Download {
+            hub: self,
+            url: url.clone(),
+            file: &file,
+            label,
+            pin,
+            to,
+            furthest: 0,
+            restarted: false,
+        };
+        self.with_retries(&url, &file, |failures| {
+            let furthest = download.furthest;
+            let outcome = download.attempt(progress);
+            // A connection that keeps dropping is worth keeping on with while it gains ground.
+            if download.furthest > furthest {
+                *failures = 0;
+            }
+            outcome
+        })
+    }
+
+    /// A small JSON file, parsed and as it came. The hub states no SHA-256 for such a file.
+    pub(crate) fn fetch_json<T: DeserializeOwned>(
+        &self,
+        source: &Repository,
+        path: &str,
+    ) -> Result<(T, Vec<u8>), ModelError> {
+        let (url, file) = self.locate(source, path)?;
+        self.with_retries(&url, &file, |_| {
+            let body = self.get(&url, 0)?.into_body().into_with_config().limit(MOST_JSON_BYTES);
+            let bytes = body.read_to_vec().map_err(AttemptError::transient)?;
+            let parsed = serde_json::from_slice(&bytes).map_err(|_| {
+                AttemptError::Permanent("it is not the JSON that it should be".into())
+            })?;
+            Ok((parsed, bytes))
+        })
+    }
+
+    /// The file's address, and its name for messages.
+    fn locate(&self, source: &Repository, path: &str) -> Result<(Uri, String), ModelError> {
+        let escaped = utf8_percent_encode(path, CONTROLS);
+        let url =
+            self.url(&format!("{}/resolve/{}/{escaped}", source.repository, source.revision))?;
+        Ok((url, format!("{}/{path}", source.repository)))
+    }
+
+    /// `attempt` is given the count of failures in a row, which it may reset.
+    fn with_retries<T>(
+        &self,
+        url: &Uri,
+        file: &str,
+        mut attempt: impl FnMut(&mut u32) -> Result<T, AttemptError>,
+    ) -> Result<T, ModelError> {
+        let (host, file) = (url.host().unwrap_or_default().to_owned(), file.to_owned());
         let mut failures = 0;
         loop {
-            let furthest = download.furthest;
-            let failure = match download.attempt(progress) {
-                Ok(checksum) => return Ok(checksum),
+            let failure = match attempt(&mut failures) {
+                Ok(result) => return Ok(result),
                 Err(failure) => failure,
             };
-            // A connection that keeps dropping is worth keeping on with while it gains ground.
-            failures = if download.furthest > furthest { 1 } else { failures + 1 };
+            failures += 1;
             let wait = backoff(&failure, failures, self.first_backoff);
             let cause = match failure {
                 AttemptError::Local(error) => return Err(error),

@@ -18,7 +18,7 @@ use crate::checksum::Checksum;
 use crate::error::IoContext;
 use crate::import::{Conversion, Quantization};
 use crate::own_files::{folder_of, zeroed_stretch};
-use crate::{Hub, Kind, ModelError, Progress, find};
+use crate::{Hub, Kind, ModelError, Progress, find, kind_of, voices};
 
 /// A model in the store.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl Store {
     pub fn verify(&self, id: &str) -> Result<(), ModelError> {
         match self.inspect(id, Check::Content)? {
             Some(_) => Ok(()),
-            None if find(id).is_some() => Err(ModelError::NotInstalled { id: id.into() }),
+            None if kind_of(id).is_some() => Err(ModelError::NotInstalled { id: id.into() }),
             None => Err(ModelError::Unknown { id: id.into() }),
         }
     }
@@ -134,7 +134,8 @@ impl Store {
         hub: &Hub,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<PathBuf, ModelError> {
-        match find(id) {
+        let voice = voices::entry(id);
+        match find(id).or(voice.as_ref()) {
             Some(entry) => self.pull_entry(entry, hub, progress),
             None => {
                 let imported = self.inspect(id, Check::Content)?;
@@ -158,8 +159,8 @@ impl Store {
     ) -> Result<Installed, ModelError> {
         let folder = self.folder(id)?;
         let conversion = Conversion::plan(source, quantization)?;
-        if let Some(entry) = find(id).filter(|entry| entry.kind != conversion.kind()) {
-            return Err(ModelError::ReservedId { id: id.into(), kind: entry.kind });
+        if let Some(kind) = kind_of(id).filter(|kind| *kind != conversion.kind()) {
+            return Err(ModelError::ReservedId { id: id.into(), kind });
         }
         let staging = Staging::acquire(&self.root, id, progress)?;
         if folder.symlink_metadata().is_ok() {
@@ -189,7 +190,7 @@ impl Store {
             return Ok(None);
         }
         let (cause, imported) = match Manifest::read(&folder)? {
-            None => ("its manifest is missing or unreadable".into(), find(id).is_none()),
+            None => ("its manifest is missing or unreadable".into(), kind_of(id).is_none()),
             Some(manifest) => match manifest.damage(&folder, check, &self.verified(&folder))? {
                 None => return Ok(Some(describe(id, &folder, &manifest))),
                 Some(damage) => (damage, manifest.imported),
@@ -207,7 +208,7 @@ impl Store {
 fn is_id(text: &str) -> bool {
     text.len() <= 64
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
 }
 
 fn describe(id: &str, folder: &Path, manifest: &Manifest) -> Installed {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
+
 use super::manifest::{Check, FileRecord, Manifest};
 use super::staging::Staging;
 use super::{Store, convert, describe};
@@ -80,6 +82,11 @@ impl Pull<'_> {
             let pin = stated.map(|(sha256, bytes)| Checksum { bytes, sha256 });
             let checksum = match pin {
                 Some(pin) if self.reuse(file.name(), &pin, &download)? => pin,
+                None if file.is_plain_json => {
+                    let (_, bytes) = self.hub.fetch_json::<IgnoredAny>(source, &file.path)?;
+                    fs::write(&download, bytes).doing("write", &download)?;
+                    Checksum::of(&download)?
+                }
                 pin => self.hub.download(source, &file.path, pin, &download, self.progress)?,
             };
             files.push(FileRecord::new(file.name(), checksum));

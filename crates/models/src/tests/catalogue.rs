@@ -26,7 +26,9 @@ fn every_entry_is_documented_and_steps_down_to_an_end() {
             Kind::Stt => "whisper-tiny",
             Kind::Llm => "smollm2-135m",
             Kind::Voice => "en_US-ljspeech-medium",
-            Kind::Runtime | Kind::Vad | Kind::Embedder | Kind::Reader => &entry.id,
+            Kind::Runtime | Kind::Vad | Kind::Embedder | Kind::Reader | Kind::Synthesizer => {
+                &entry.id
+            }
         };
         assert_eq!(steps.last().unwrap().id, lowest);
     }
@@ -66,13 +68,15 @@ fn profiles_name_models_of_the_right_kind() {
 #[test]
 fn the_ladder_starts_with_the_best_pair_that_fits() {
     for (gigabytes, gpu, stt, llm) in [
-        (0.0, false, "whisper-base", "smollm2-360m"),
-        (1.9, true, "whisper-base", "smollm2-360m"),
-        (3.9, false, "whisper-small", "smollm2-360m"),
-        (7.6, false, "whisper-large-v3-turbo", "smollm2-1.7b"),
-        (7.6, true, "whisper-large-v3-turbo", "qwen3.5-4b"),
+        (0.0, None, "whisper-base", "smollm2-360m"),
+        (1.9, Some(8), "whisper-base", "smollm2-360m"),
+        (3.9, None, "whisper-small", "smollm2-360m"),
+        (7.6, None, "whisper-large-v3-turbo", "smollm2-1.7b"),
+        (7.6, Some(2), "whisper-large-v3-turbo", "smollm2-1.7b"),
+        (7.6, Some(6), "whisper-large-v3-turbo", "qwen3.5-4b"),
     ] {
-        let pairs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu });
+        let gpu_memory_bytes = gpu.map(|gigabytes: u64| gigabytes * 1_000_000_000);
+        let pairs = ladder(Hardware { memory_bytes: (gigabytes * 1e9) as u64, gpu_memory_bytes });
         assert_eq!([pairs[0].stt, pairs[0].llm], [stt, llm]);
         for pair in pairs {
             assert_eq!(

@@ -109,6 +109,8 @@ pub(crate) struct ReplyTask {
     destination: Destination,
     state: State,
     lane: Lane,
+    /// Its text comes from a client, which is not to fill the voice's store of fixed sentences.
+    is_relayed: bool,
     language: String,
     /// When it is worth another step, if it has nothing to do but wait.
     pub rests_until: Option<Instant>,
@@ -140,6 +142,7 @@ impl ReplyTask {
             control: Arc::default(),
             destination,
             may_apologise: matches!(source, TextSource::Request(..)),
+            is_relayed: matches!(source, TextSource::Channel(_)),
             state: State::Reading(source),
             lane: Lane::Instant,
             language: language.into(),
@@ -340,7 +343,9 @@ impl ReplyTask {
                 Destination::Client { speed, voice } => (*speed, &**voice),
                 Destination::Text => (1.0, ""),
             };
-            let prosody = Prosody { language: &self.language, voice, speed, is_steady: false };
+            let is_fixed = self.lane == Lane::Instant && !self.is_relayed;
+            let language = &self.language;
+            let prosody = Prosody { language, voice, speed, is_steady: false, is_fixed };
             self.utterance = Some(cx.synthesizer.speak(&text, prosody, cx.cancel)?);
         }
         if self.produced.is_zero() {

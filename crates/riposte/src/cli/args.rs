@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::models::Models;
-use super::{ctl, doctor, eval, manual, notebook, service, transcribe};
+use super::{ctl, doctor, eval, manual, notebook, service, transcribe, voices};
 
 /// A real-time voice assistant that runs wholly on the device.
 #[derive(Parser)]
@@ -61,6 +61,8 @@ pub(super) enum Command {
         #[arg(long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Lists the voices, or plays one
+    Voices(voices::Voices),
     /// Prints the answer to a typed question
     Ask {
         #[arg(allow_hyphen_values = true)]

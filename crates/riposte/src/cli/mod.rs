@@ -20,6 +20,7 @@ mod signals;
 mod stats;
 mod terminal;
 mod transcribe;
+mod voices;
 
 use std::process::ExitCode;
 
@@ -83,6 +84,7 @@ fn execute(mut cli: Cli) -> Result<()> {
         Command::Demo { output } => demo::demo(&keys.for_simulation(), output),
         Command::Transcribe(args) => transcribe::transcribe(keys, &cli.set, &args),
         Command::Say { text, output } => say::say(keys, &text, output.as_deref()),
+        Command::Voices(args) => voices::voices(keys, &args),
         Command::Ask { text } => answers::ask(keys, &text),
         Command::Eval(args) => eval::eval(keys, &args),
         Command::Notebook(args) => notebook::notebook(args),

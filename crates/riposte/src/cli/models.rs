@@ -73,6 +73,7 @@ pub(super) fn models(keys: &Keys, command: Models) -> Result<()> {
 fn list(mut selector: Selector<'_>) -> Result<()> {
     // It has `auto` say what it chose before. With nothing installed, it names its first choice.
     drop(selector.file(Kind::Llm));
+    drop(selector.file(Kind::Voice));
     let store = selector.store();
     let mut out = std::io::stdout();
     let mut row = |id: &str, kind: &str, size: &str, state: &str, licence: &str, source: &str| {
@@ -93,7 +94,9 @@ fn list(mut selector: Selector<'_>) -> Result<()> {
     }
     for own in store.list()?.iter().filter(|model| riposte_models::find(&model.id).is_none()) {
         let size = megabytes(own.bytes);
-        row(&own.id, &own.kind.to_string(), &size, state(&own.id), "-", "imported")?;
+        let source =
+            if riposte_models::kind_of(&own.id).is_some() { "the hub" } else { "imported" };
+        row(&own.id, &own.kind.to_string(), &size, state(&own.id), "-", source)?;
     }
     let profile = selector.profile();
     let riposte_models::Profile { name, stt, llm, voice, .. } = profile;
@@ -110,6 +113,9 @@ fn pull(selector: &mut Selector<'_>, ids: &[String]) -> Result<()> {
             writeln!(out, "{}", selector.refresh_named(kind, name)?.display())?;
         }
         selector.store().forget_bundled_choices()?;
+        for file in selector.refresh_voices()? {
+            writeln!(out, "{}", file.display())?;
+        }
     }
     for id in ids {
         writeln!(out, "{}", selector.pull(id)?.display())?;

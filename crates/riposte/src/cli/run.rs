@@ -14,6 +14,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use riposte_audio::{AudioFile, Microphone, PacedInput, PacedOutput, Speaker};
 use riposte_core::{Capture, EndpointError, Event, Playback};
+use riposte_models::Kind;
 use riposte_pipeline::Notice;
 use riposte_server::{Handles, MuteFile, MuteSwitch, ServerState, Visits};
 use serde::Serialize;
@@ -57,7 +58,7 @@ pub(super) fn run(keys: &Keys, args: &Run, reread: Reread) -> Result<()> {
     watchdog::guard(stop, &assistant)?;
     let reloading = ReloadThread::start(assistant.reloader(), reread)?;
     // Bound again, to be dropped before the engines that their clients use.
-    let servers = servers.with_wyoming(keys, assistant.clients())?;
+    let servers = servers.with_wyoming(keys, assistant.clients(), &selector.file(Kind::Stt)?)?;
     let mute = MuteSwitch::restore(assistant.controls(), mute_file(&keys.server, args)?);
     buttons.attach(&assistant.controls(), &mute, keys.mode)?;
 

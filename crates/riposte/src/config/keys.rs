@@ -90,6 +90,7 @@ table!(Audio {
     echo: Echo = Echo::Cancel,
     noise_suppression: bool = false,
     auto_gain: bool = false,
+    duck: bool = true,
     release_after_s: u64 = 0,
 });
 
@@ -375,7 +376,8 @@ impl Keys {
         let skills = Skills { keep_timers: false, notebook: Some(false), ..self.skills.clone() };
         let documents = Documents { keep_unanswered: false, ..self.documents.clone() };
         let (tools, home) = Default::default();
-        Self { mode: Mode::Open, skills, documents, tools, home, ..self.clone() }
+        let audio = Audio { duck: false, ..self.audio.clone() };
+        Self { mode: Mode::Open, audio, skills, documents, tools, home, ..self.clone() }
     }
 
     /// Checks each setting's own limits. The message does not name the key, which the caller knows.

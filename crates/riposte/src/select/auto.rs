@@ -3,6 +3,7 @@
 use riposte_models::{Kind, ModelError, ModelPair};
 use riposte_tts::Voices;
 
+use super::trial::Budget;
 use super::verdicts::Verdict;
 use super::{Selector, trial};
 use crate::{Error, stages};
@@ -110,7 +111,7 @@ impl Selector<'_> {
         }
         // `riposte ask` needs no voice, so it must work where there is none to time a turn with.
         let in_use = self.in_use.len();
-        let Ok(voices) = self.voices() else { return Ok(()) };
+        let Ok(voices) = self.trial_voice() else { return Ok(()) };
         let problem = self.time(&pair, voices).map_err(Rejection::Fatal)?;
         self.in_use.truncate(in_use);
         match problem {
@@ -132,7 +133,9 @@ impl Selector<'_> {
         let [stt, llm] = self.names(pair);
         tracing::info!("timing a test turn on {stt} and {llm}; this happens once");
         let files = [self.named(Kind::Stt, &stt)?, self.named(Kind::Llm, &llm)?];
-        trial::judge(self.keys, voices, &files, pair.is_basic)
+        let budget =
+            if pair.is_basic { Budget::ByStage } else { Budget::Together(trial::WORK_BUDGET) };
+        trial::judge(self.keys, voices, &files, budget)
     }
 
     /// Whether merely reading the model's weights takes too long, which saves a large download.

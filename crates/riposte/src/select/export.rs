@@ -10,9 +10,9 @@ use crate::Error;
 const KIOSKS: [&str; 2] = ["linux-x86_64", "linux-aarch64"];
 
 impl<'a> Selector<'a> {
-    /// The stages that the config uses. `auto` chooses its pair at the language model.
+    /// The stages that the config uses. `auto` chooses its pair at the language model, and its voice after that.
     pub(crate) fn stages(&self) -> [Kind; 6] {
-        [Kind::Runtime, Kind::Vad, Kind::Voice, Kind::Llm, Kind::Stt, Kind::Embedder]
+        [Kind::Runtime, Kind::Vad, Kind::Llm, Kind::Stt, Kind::Voice, Kind::Embedder]
     }
 
     /// The models that the config needs besides one for each stage.
@@ -36,6 +36,9 @@ impl<'a> Selector<'a> {
         for (kind, name) in self.extras() {
             files.push((kind, self.named(kind, name)?));
         }
+        let voices = self.voice_files()?;
+        files.extend(voices.for_languages.into_iter().map(|file| (Kind::Voice, file)));
+        files.extend(voices.kokoro.map(|file| (Kind::Synthesizer, file)));
         for (kind, file) in files {
             let item = Item::of(kind, &file).map_err(Error::model)?;
             if !self.in_use.iter().any(|id| id == item.id()) {

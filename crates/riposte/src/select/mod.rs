@@ -5,12 +5,12 @@ mod export;
 mod scrubber;
 pub(crate) mod trial;
 mod verdicts;
+mod voices;
 
 use std::path::{Path, PathBuf};
 
 use riposte_documents::Readers;
 use riposte_models::{Hardware, Hub, Kind, ModelError, ModelPair, Profile, Progress, Store};
-use riposte_tts::Voices;
 pub(crate) use scrubber::Scrubber;
 use verdicts::{Verdict, Verdicts};
 
@@ -41,6 +41,8 @@ pub(crate) struct Selector<'a> {
     in_use: Vec<String>,
     /// It neither downloads a model nor puts one on trial.
     only_looks: bool,
+    /// Every model that it hands out is first hashed in full, and repaired if it is damaged.
+    is_repairing: bool,
 }
 
 impl<'a> Selector<'a> {
@@ -51,9 +53,12 @@ impl<'a> Selector<'a> {
         let threads = stages::threads(keys);
         let hardware = Hardware {
             memory_bytes: riposte_os::memory::total_bytes(),
-            gpu: keys.gpu && riposte_native::gpu_name().is_some(),
+            gpu_memory_bytes: riposte_native::gpu()
+                .filter(|_| keys.gpu)
+                .map(|gpu| gpu.memory_bytes),
         };
-        let setup = format!("{threads} threads, gpu {}, {:?}", hardware.gpu, keys.stt.engine);
+        let has_gpu = hardware.gpu_memory_bytes.is_some();
+        let setup = format!("{threads} threads, gpu {has_gpu}, {:?}", keys.stt.engine);
         let ladder = riposte_models::ladder(hardware);
         let cache = paths::cache_dir()?.join("verified");
         let store = |root| Store::new(root).with_cache(cache.clone());
@@ -66,11 +71,12 @@ impl<'a> Selector<'a> {
             ladder,
             is_settled: false,
             wants_llm: false,
-            has_gpu: hardware.gpu,
+            has_gpu,
             verdicts: Verdicts::load(paths::state_dir()?.join("model-verdicts.json"), setup),
             on_progress: Box::new(|_, _| {}),
             in_use: Vec::new(),
             only_looks: false,
+            is_repairing: false,
         })
     }
 
@@ -132,9 +138,12 @@ impl<'a> Selector<'a> {
     /// Gives every model that was refused or too slow another chance, and repairs damaged ones.
     pub(crate) fn refresh(&mut self, kind: Kind) -> Result<PathBuf, Error> {
         // A verdict on a pair is under both names, and goes with the language model's.
-        let kind_of = |id: &str| riposte_models::find(id).map_or(Kind::Llm, |entry| entry.kind);
-        self.verdicts
-            .forget(|id| kind_of(id) == kind || kind == Kind::Llm && kind_of(id) == Kind::Stt);
+        let kind_of = |id: &str| match riposte_models::kind_of(id) {
+            Some(Kind::Stt) if kind == Kind::Llm => Kind::Llm,
+            Some(Kind::Synthesizer) => Kind::Voice,
+            own => own.unwrap_or(Kind::Llm),
+        };
+        self.verdicts.forget(|id| kind_of(id) == kind);
         self.choose(kind, true)
     }
 
@@ -151,19 +160,6 @@ impl<'a> Selector<'a> {
     /// The same, once it has been repaired if it is damaged.
     pub(crate) fn refresh_named(&mut self, kind: Kind, name: &str) -> Result<PathBuf, Error> {
         self.users_choice(kind, name, true)
-    }
-
-    /// The files of the main voice, and then of the others.
-    pub(crate) fn voice_files(&mut self) -> Result<Vec<PathBuf>, Error> {
-        let main = self.file(Kind::Voice);
-        let others = self.keys.tts.voices.iter().map(|name| self.named(Kind::Voice, name));
-        std::iter::once(main).chain(others).collect()
-    }
-
-    /// Loads the voices, and the library that they need.
-    pub(crate) fn voices(&mut self) -> Result<Voices, Error> {
-        self.load(Kind::Runtime, stages::runtime)?;
-        stages::voices(self.keys, &self.voice_files()?).map_err(|error| self.explain(error))
     }
 
     /// Chooses a stage's file and opens it.
@@ -214,12 +210,17 @@ impl<'a> Selector<'a> {
             Kind::Voice => (&keys.tts.voice, self.profile.voice),
             Kind::Embedder => (&keys.documents.model, keys.usual_embedder()),
             Kind::Reader => (&None, Readers::IDS[0]),
+            Kind::Synthesizer => (&None, riposte_models::KOKORO),
         };
         if let Some(name) = chosen {
             return self.users_choice(kind, name, repair);
         }
         if let Some(id) = self.bundled_choice(kind, usual).filter(|_| !repair) {
             return self.obtain(&id, false).map_err(Error::model);
+        }
+        if keys.profile == "auto" && kind == Kind::Voice {
+            let id = self.auto_voice();
+            return self.first_available(id, repair);
         }
         if keys.profile != "auto" || !matches!(kind, Kind::Stt | Kind::Llm) {
             return self.first_available(usual, repair);
@@ -231,7 +232,7 @@ impl<'a> Selector<'a> {
 
     /// The embedder that the classifier was fitted on, if it can be had.
     pub(crate) fn usual_embedder(&mut self) -> Result<Option<PathBuf>, Error> {
-        let loss = "requests are told apart by their words alone";
+        let loss = "requests are told apart by their words alone, which is less exact";
         self.if_available(self.keys.usual_embedder(), "embedder", loss)
     }
 
@@ -242,9 +243,10 @@ impl<'a> Selector<'a> {
 
     /// The files of [`Readers::IDS`], if all can be had.
     pub(crate) fn readers(&mut self) -> Result<Option<[PathBuf; 2]>, Error> {
+        let loss = "passages are chosen without being read, which is less exact";
         let mut files = Vec::new();
         for id in Readers::IDS {
-            match self.if_available(id, "readers", "passages are chosen without being read")? {
+            match self.if_available(id, "readers", loss)? {
                 Some(file) => files.push(file),
                 None => break,
             }
@@ -255,7 +257,7 @@ impl<'a> Selector<'a> {
     /// A store or a bundle may be from before `id` was needed, on a machine with no network.
     fn if_available(&mut self, id: &str, role: &str, loss: &str) -> Result<Option<PathBuf>, Error> {
         let is_missing = matches!(self.store.installed(id), Ok(None));
-        let is_bundled = self.store.bundled_choice(Kind::Llm).is_some();
+        let is_bundled = !self.is_repairing && self.store.bundled_choice(Kind::Llm).is_some();
         let is_refused = matches!(self.verdicts.get(id), Some(Verdict::Refused(_)));
         let cause = if is_missing && (is_bundled || is_refused) {
             format!("{id} is not installed")
@@ -272,8 +274,7 @@ impl<'a> Selector<'a> {
             }
         };
         tracing::warn!(
-            "{loss}, which is less exact, until `riposte models pull` or a new bundle brings the \
-             {role}: {cause}"
+            "{loss}, until `riposte models pull` or a new bundle brings the {role}: {cause}"
         );
         Ok(None)
     }
@@ -295,16 +296,17 @@ impl<'a> Selector<'a> {
 
     /// What the user names is never replaced.
     fn users_choice(&mut self, kind: Kind, name: &str, repair: bool) -> Result<PathBuf, Error> {
+        let list = if kind == Kind::Voice { "`riposte voices`" } else { "`riposte models list`" };
         let wrong_kind = |actual: Kind| {
             Error::Config(format!(
-                "`{name}` is of kind {actual}, where {kind} is needed; see `riposte models list`"
+                "`{name}` is of kind {actual}, where {kind} is needed; see {list}"
             ))
         };
-        if let Some(entry) = riposte_models::find(name) {
-            return if entry.kind == kind {
+        if let Some(own) = riposte_models::kind_of(name) {
+            return if own == kind {
                 self.obtain(name, repair).map_err(Error::model)
             } else {
-                Err(wrong_kind(entry.kind))
+                Err(wrong_kind(own))
             };
         }
         if name.contains('/') || Path::new(name).exists() {
@@ -316,7 +318,7 @@ impl<'a> Selector<'a> {
             Some(model) if model.kind == kind => self.obtain(name, repair).map_err(Error::model),
             Some(model) => Err(wrong_kind(model.kind)),
             None => Err(Error::Config(format!(
-                "`{name}` is neither a model nor a file; `riposte models list` shows the models"
+                "`{name}` is neither a model nor a file; {list} shows the models"
             ))),
         }
     }
@@ -346,7 +348,7 @@ impl<'a> Selector<'a> {
     }
 
     fn obtain(&mut self, id: &str, repair: bool) -> Result<PathBuf, ModelError> {
-        let installed = if repair { None } else { self.checked(id)? };
+        let installed = if repair || self.is_repairing { None } else { self.checked(id)? };
         if installed.is_none() && self.only_looks {
             return Err(ModelError::NotInstalled { id: id.into() });
         }

@@ -30,6 +30,14 @@ pub(super) const LEAST_PASSES: f64 = OPENING_TOKENS as f64;
 /// The quiet around a question, and the speech that comes after the last partial transcript.
 const MARGIN: Duration = Duration::from_millis(200);
 
+/// How long a test turn may take.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Budget {
+    /// [`STAGE_BUDGET`] for each model.
+    ByStage,
+    Together(Duration),
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Times {
     stt: Duration,
@@ -43,7 +51,7 @@ pub(super) fn judge(
     keys: &Keys,
     mut voice: Voices,
     [stt, llm]: &[PathBuf; 2],
-    is_basic: bool,
+    budget: Budget,
 ) -> Result<Option<String>, Error> {
     voice.set_usual_language("en");
     let mut recognizer = stages::recognizer(keys, stt, Default::default())?;
@@ -59,7 +67,7 @@ pub(super) fn judge(
     }
     tracing::debug!("the test turns took {turns:?}");
     // No other pair would make a model that the user has named any faster.
-    if is_basic {
+    if budget == Budget::ByStage {
         for times in &mut turns {
             if keys.stt.model.is_some() {
                 times.stt = Duration::ZERO;
@@ -69,7 +77,7 @@ pub(super) fn judge(
             }
         }
     }
-    Ok(problem(&turns, is_basic))
+    Ok(problem(&turns, budget))
 }
 
 /// As in a conversation, most of the question has been heard and read before it ends.
@@ -114,11 +122,13 @@ pub(crate) fn timed(
     work().map(|()| began.elapsed())
 }
 
-fn problem(turns: &[Times], is_basic: bool) -> Option<String> {
+fn problem(turns: &[Times], budget: Budget) -> Option<String> {
     let best = |stage: fn(&Times) -> Duration| turns.iter().map(stage).min().unwrap_or_default();
     let (stt, llm, voice) = (best(|it| it.stt), best(|it| it.llm), best(|it| it.voice));
-    let (took, allowed) =
-        if is_basic { (stt.max(llm), STAGE_BUDGET) } else { (stt + llm + voice, WORK_BUDGET) };
+    let (took, allowed) = match budget {
+        Budget::ByStage => (stt.max(llm), STAGE_BUDGET),
+        Budget::Together(allowed) => (stt + llm + voice, allowed),
+    };
     (took > allowed).then(|| {
         format!(
             "took {} ms of their test turn where {} ms are allowed",
@@ -139,9 +149,18 @@ mod tests {
 
     #[test]
     fn a_better_pair_must_be_fast_together_and_a_basic_one_stage_by_stage() {
-        assert_eq!(problem(&[times(900, 900), times(150, 200)], false), None);
-        assert!(problem(&[times(250, 250)], false).unwrap().contains("540 ms"));
-        assert_eq!(problem(&[times(900, 900)], true), None);
-        assert!(problem(&[times(5000, 90), times(2000, 90)], true).unwrap().contains("2000 ms"));
+        assert_eq!(
+            problem(&[times(900, 900), times(150, 200)], Budget::Together(WORK_BUDGET)),
+            None
+        );
+        assert!(
+            problem(&[times(250, 250)], Budget::Together(WORK_BUDGET)).unwrap().contains("540 ms")
+        );
+        assert_eq!(problem(&[times(900, 900)], Budget::ByStage), None);
+        assert!(
+            problem(&[times(5000, 90), times(2000, 90)], Budget::ByStage)
+                .unwrap()
+                .contains("2000 ms")
+        );
     }
 }

@@ -26,7 +26,7 @@ fn refusing_hub() -> (SocketAddr, Arc<AtomicUsize>) {
 }
 
 /// Fills a store of the home's own.
-fn stock(home: &Home, ids: &[&str]) {
+pub fn stock(home: &Home, ids: &[&str]) {
     std::fs::create_dir_all(home.path("store")).unwrap();
     for id in ids {
         let source = riposte_testkit::model_store().join(id);

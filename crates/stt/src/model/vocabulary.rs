@@ -64,10 +64,16 @@ impl Vocabulary {
         })
     }
 
+    /// The codes of the languages that the model hears.
+    pub fn language_codes(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let count = if self.multilingual { self.languages } else { 1 };
+        riposte_core::LANGUAGE_CODES.split(' ').take(count)
+    }
+
     pub fn language(&self, code: &str) -> Result<Language, SttError> {
-        let known: Vec<_> = riposte_core::LANGUAGE_CODES.split(' ').take(self.languages).collect();
+        let known: Vec<_> = self.language_codes().collect();
         match known.iter().position(|known| known.eq_ignore_ascii_case(code)) {
-            Some(index) if index == 0 || self.multilingual => Ok(Language(index)),
+            Some(index) => Ok(Language(index)),
             _ if !self.multilingual => Err(SttError::EnglishOnly { code: code.into() }),
             _ => Err(SttError::UnknownLanguage { code: code.into(), known: known.join(" ") }),
         }

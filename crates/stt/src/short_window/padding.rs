@@ -37,7 +37,12 @@ impl Window {
 
     /// How many keys attention sees: the window's own, then the kept ones that lie beyond it.
     pub fn keys(self) -> usize {
-        self.0 + KEPT_ROWS - self.0.div_ceil(STRIDE)
+        self.0 + self.filler() + KEPT_ROWS - self.0.div_ceil(STRIDE)
+    }
+
+    /// Metal reads a mask two keys at a time, so one hidden key may make their count even.
+    fn filler(self) -> usize {
+        (self.0 + KEPT_ROWS - self.0.div_ceil(STRIDE)) % 2
     }
 
     /// How many of a short window's last positions stand for the full window's last.
@@ -69,9 +74,10 @@ impl Window {
     }
 
     fn faded_bias(self, summary: usize, fade: f32) -> Vec<f32> {
-        let seen = (self.keys() - self.0).saturating_sub(summary / STRIDE);
         let mut row = vec![0.0; self.0];
-        row.resize(self.0 + seen, (STRIDE as f32).ln() - fade);
+        row.resize(self.0 + self.filler(), HIDDEN);
+        let seen = (self.keys() - row.len()).saturating_sub(summary / STRIDE);
+        row.resize(row.len() + seen, (STRIDE as f32).ln() - fade);
         row.resize(self.keys(), HIDDEN);
         row
     }
@@ -79,7 +85,11 @@ impl Window {
     /// Completes a `memory` that holds this window's own keys and values.
     pub fn append_padding(self, graph: &Graph, kept: Memory, memory: Memory) {
         if self.keys() > self.0 {
-            memory.copy(graph, self.0, kept.rows(graph, self.0 / STRIDE..KEPT_ROWS));
+            memory.copy(
+                graph,
+                self.0,
+                kept.rows(graph, self.0 / STRIDE - self.filler()..KEPT_ROWS),
+            );
         }
     }
 }
@@ -143,6 +153,7 @@ mod tests {
     fn every_window_weighs_as_much_as_the_full_one() {
         for positions in (64..AUDIO_POSITIONS).step_by(STRIDE).chain([AUDIO_POSITIONS]) {
             let window = Window(positions);
+            assert_eq!(window.keys() % 2, 0, "{positions}");
             let weight: f32 = window.faded_bias(0, 0.0).iter().map(|bias| bias.exp()).sum();
             assert!(
                 window.keys() <= AUDIO_POSITIONS && (weight - 1500.0).abs() < 0.1,

@@ -10,7 +10,7 @@ mod reach;
 mod tests;
 mod wire;
 
-use onnx::Graph;
+pub use onnx::Graph;
 pub use reach::Reach;
 
 /// The input that picks the speaker, in voices that have several.
@@ -37,6 +37,7 @@ pub struct VocoderPart {
     pub takes_rows: bool,
 }
 
+/// Cuts up a Piper voice.
 pub fn split(model: &[u8]) -> Result<Parts, Unsplittable> {
     let graph = Graph::parse(model)?;
     if graph.nodes.iter().any(|node| matches!(node.op, "If" | "Loop" | "Scan")) {
@@ -47,14 +48,14 @@ pub fn split(model: &[u8]) -> Result<Parts, Unsplittable> {
         _ => None,
     });
     let latent = latent.ok_or(Unsplittable("it has no layer named dec.conv_pre"))?;
-    let vocoder = graph.part(Some(latent), graph.output);
+    let vocoder = graph.part(&[latent], &graph.outputs);
     let upsampling = vocoder.nodes.iter().filter(|node| node.op == "ConvTranspose").nth(1);
     let middle = upsampling.and_then(|node| node.inputs.first().copied());
     let middle = middle.ok_or(Unsplittable("its vocoder does not upsample twice"))?;
 
-    let coarse = vocoder_part(graph.part(Some(latent), middle), latent)?;
-    let fine = vocoder_part(graph.part(Some(middle), graph.output), middle)?;
-    let mut front = graph.part(None, latent);
+    let coarse = vocoder_part(graph.part(&[latent], &[middle]), latent)?;
+    let fine = vocoder_part(graph.part(&[middle], &graph.outputs), middle)?;
+    let mut front = graph.part(&[], &[latent]);
     // It is fed just as the whole voice is, even with an input that it does not read.
     front.inputs.clone_from(&graph.inputs);
     front.merge_duplicates();

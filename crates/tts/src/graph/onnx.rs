@@ -52,8 +52,8 @@ pub struct Graph<'a> {
     pub nodes: Vec<Node<'a>>,
     weights: Vec<Named<'a>>,
     pub inputs: Vec<Named<'a>>,
-    /// The first output. Any others, such as phoneme durations, are not needed.
-    pub output: &'a str,
+    /// Never empty.
+    pub outputs: Vec<&'a str>,
 }
 
 impl<'a> Node<'a> {
@@ -103,24 +103,24 @@ impl<'a> Graph<'a> {
                 .collect()
         };
         let others = model.0.iter().filter(|field| field.number != MODEL_GRAPH);
+        let outputs = named(GRAPH_OUTPUT, VALUE_NAME)?;
+        // Any others, such as phoneme durations, are not needed.
+        let (output, _) = outputs.first().ok_or(Unsplittable("it has no output"))?;
         Ok(Self {
             preamble: others.flat_map(|field| field.whole).copied().collect(),
             nodes: graph.all(GRAPH_NODE).map(Node::parse).collect::<Result<_, _>>()?,
             weights: named(GRAPH_WEIGHT, TENSOR_NAME)?,
             inputs: named(GRAPH_INPUT, VALUE_NAME)?,
-            output: named(GRAPH_OUTPUT, VALUE_NAME)?
-                .first()
-                .ok_or(Unsplittable("it has no output"))?
-                .0,
+            outputs: vec![*output],
         })
     }
 
-    /// What it takes to compute the float tensor `output`, given the float tensor `given`.
-    pub fn part(&self, given: Option<&'a str>, output: &'a str) -> Self {
-        let mut needed = HashSet::from([output]);
+    /// What it takes to compute the float tensors `outputs`, given the float tensors `given`.
+    pub fn part(&self, given: &[&'a str], outputs: &[&'a str]) -> Self {
+        let mut needed: HashSet<&str> = outputs.iter().copied().collect();
         let mut nodes = Vec::new();
         for node in self.nodes.iter().rev() {
-            if node.outputs.iter().any(|name| needed.contains(name) && Some(*name) != given) {
+            if node.outputs.iter().any(|name| needed.contains(name) && !given.contains(name)) {
                 // An empty name stands for an optional tensor that is left out.
                 needed.extend(node.inputs.iter().filter(|name| !name.is_empty()));
                 nodes.push(node.clone());
@@ -131,9 +131,10 @@ impl<'a> Graph<'a> {
             all.iter().filter(|(name, _)| needed.contains(name)).cloned().collect()
         };
         let mut inputs = keep(&self.inputs);
-        inputs.extend(given.map(|name| (name, declare(name, FLOAT).into())));
+        let used = given.iter().filter(|name| needed.contains(*name));
+        inputs.extend(used.map(|name| (*name, declare(name, FLOAT).into())));
         let weights = keep(&self.weights);
-        Self { preamble: self.preamble.clone(), nodes, weights, inputs, output }
+        Self { preamble: self.preamble.clone(), nodes, weights, inputs, outputs: outputs.to_vec() }
     }
 
     /// Drops nodes that repeat an earlier one. Half of an exported voice's nodes do, and the
@@ -146,7 +147,7 @@ impl<'a> Graph<'a> {
                 *input = renamed.get(input).unwrap_or(input);
             }
             let &[output] = node.outputs.as_slice() else { return true };
-            if node.op.starts_with("Random") || output == self.output {
+            if node.op.starts_with("Random") || self.outputs.contains(&output) {
                 return true;
             }
             let work = (node.domain, node.op, node.inputs.clone(), node.attributes.clone());
@@ -187,10 +188,9 @@ impl<'a> Graph<'a> {
 
     /// The graph as a model file. The weights are copied once.
     pub fn encode(&self) -> Vec<u8> {
-        let mut pieces: Vec<Cow<[u8]>> = vec![
-            wire::bytes(GRAPH_NAME, "part").into(),
-            wire::bytes(GRAPH_OUTPUT, declare(self.output, FLOAT)).into(),
-        ];
+        let mut pieces: Vec<Cow<[u8]>> = vec![wire::bytes(GRAPH_NAME, "part").into()];
+        let outputs = self.outputs.iter().map(|name| declare(name, FLOAT));
+        pieces.extend(outputs.map(|output| wire::bytes(GRAPH_OUTPUT, output).into()));
         pieces.extend(self.nodes.iter().map(|node| wire::bytes(GRAPH_NODE, node.encode()).into()));
         pieces.extend(self.inputs.iter().map(|(_, input)| wire::bytes(GRAPH_INPUT, input).into()));
         for (_, weight) in &self.weights {

@@ -42,7 +42,7 @@ impl Reach {
             let reach = widest.after(node)?;
             known.extend(node.outputs.iter().map(|name| (*name, reach)));
         }
-        known.get(graph.output).copied().ok_or(Unsplittable("its output bypasses the vocoder"))
+        known.get(graph.outputs[0]).copied().ok_or(Unsplittable("its output bypasses the vocoder"))
     }
 
     /// The steps to add at each side of a window to make all of its output exact.

@@ -1,4 +1,4 @@
-//! A voice's own numbering of phonemes.
+//! A Piper voice's own numbering of phonemes.
 
 use std::collections::HashMap;
 
@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::config::{Config, END, PAD, START};
 
+#[derive(Clone)]
 pub struct Alphabet {
     ids: HashMap<String, Vec<i64>>,
     replacements: HashMap<String, Vec<String>>,

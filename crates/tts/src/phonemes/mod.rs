@@ -1,4 +1,4 @@
-//! Turns text into runs of phoneme ids, each short enough to go through the front at once.
+//! Turns text into runs of phonemes, each short enough to go through the front at once.
 
 mod alphabet;
 mod clauses;
@@ -7,9 +7,8 @@ mod espeak;
 use riposte_core::{Cancel, EngineError};
 
 use crate::TtsError;
-use crate::config::Config;
 use crate::silence::Pause;
-use alphabet::Alphabet;
+pub use alphabet::Alphabet;
 use clauses::{Clause, clauses};
 use espeak::Espeak;
 
@@ -19,34 +18,39 @@ const LONGEST_RUN: usize = 250;
 
 /// A sentence, or as much of one as there is.
 pub struct Run {
-    pub ids: Vec<i64>,
+    pub phonemes: String,
     pub pause: Pause,
 }
 
+enum Reader {
+    Espeak(Espeak),
+    Letters(Alphabet),
+}
+
 pub struct Phonemizer {
-    alphabet: Alphabet,
-    /// `None` for a voice that reads letters.
-    espeak: Option<Espeak>,
+    reader: Reader,
     ordinal_dots: bool,
 }
 
 impl Phonemizer {
-    pub fn new(config: &Config) -> Result<Self, TtsError> {
-        let language = config.espeak.as_ref().map_or("", |language| &language.voice);
-        Ok(Self {
-            alphabet: Alphabet::of(config),
-            espeak: (!config.reads_letters()).then(|| Espeak::start(language)).transpose()?,
-            ordinal_dots: !language.starts_with("en"),
-        })
+    /// Gives the IPA of one of espeak-ng's voices, such as `en-us`.
+    pub fn espeak(language: &str) -> Result<Self, TtsError> {
+        let reader = Reader::Espeak(Espeak::start(language)?);
+        Ok(Self { reader, ordinal_dots: !language.starts_with("en") })
     }
 
-    /// The ids of about a second of speech, whatever the voice's language.
-    pub fn sample(&mut self) -> Result<Vec<i64>, TtsError> {
-        let phonemes = match &mut self.espeak {
-            Some(espeak) => espeak.phonemes("1 2 3 4.", false)?,
-            None => self.alphabet.letters().into_iter().take(16).collect(),
+    /// For a voice that reads the text's own letters.
+    pub fn letters(alphabet: Alphabet, language: &str) -> Self {
+        Self { reader: Reader::Letters(alphabet), ordinal_dots: !language.starts_with("en") }
+    }
+
+    /// About a second of speech, whatever the voice's language.
+    pub fn sample(&mut self) -> Result<String, TtsError> {
+        let phonemes = match &mut self.reader {
+            Reader::Espeak(espeak) => espeak.phonemes("1 2 3 4.", false)?,
+            Reader::Letters(alphabet) => alphabet.letters().into_iter().take(16).collect(),
         };
-        Ok(self.alphabet.ids(&(phonemes + ".")))
+        Ok(phonemes + ".")
     }
 
     pub fn runs(&mut self, text: &str, cancel: &Cancel) -> Result<Vec<Run>, EngineError> {
@@ -64,41 +68,39 @@ impl Phonemizer {
             sentence.extend(phonemes.chars().chain([clause.mark.unwrap_or(',')]));
             pause = pause_after(clause.mark);
             if pause == Pause::Sentence {
-                self.push_runs(&std::mem::take(&mut sentence), pause, &mut runs);
+                push_runs(&std::mem::take(&mut sentence), pause, &mut runs);
             } else {
                 sentence.push(' ');
             }
         }
         if !sentence.is_empty() {
-            self.push_runs(&sentence, pause, &mut runs);
+            push_runs(&sentence, pause, &mut runs);
         }
         Ok(runs)
     }
 
     /// The clause's phonemes, without its mark.
     fn phonemes(&mut self, clause: &Clause) -> Result<String, TtsError> {
-        match &mut self.espeak {
-            Some(espeak) => espeak.phonemes(clause.text, clause.mark.is_none()),
-            None => Ok(self.alphabet.spell(clause.words())),
+        match &mut self.reader {
+            Reader::Espeak(espeak) => espeak.phonemes(clause.text, clause.mark.is_none()),
+            Reader::Letters(alphabet) => Ok(alphabet.spell(clause.words())),
         }
     }
+}
 
-    fn push_runs(&self, mut sentence: &str, pause: Pause, runs: &mut Vec<Run>) {
-        // The last run is left at least a few phonemes besides its mark.
-        while let Some((limit, _)) = sentence.char_indices().nth(LONGEST_RUN) {
-            let head = &sentence[..sentence.floor_char_boundary(limit - 16)];
-            let clause_end = [", ", "; ", ": "].iter().filter_map(|mark| head.rfind(mark)).max();
-            let (end, mark, pause) = match clause_end {
-                Some(at) => (at + 2, "", Pause::Clause),
-                None => {
-                    (head.rfind(' ').filter(|at| *at > 0).unwrap_or(head.len()), ", ", Pause::Word)
-                }
-            };
-            runs.push(Run { ids: self.alphabet.ids(&[&head[..end], mark].concat()), pause });
-            sentence = sentence[end..].trim_start();
-        }
-        runs.push(Run { ids: self.alphabet.ids(sentence), pause });
+fn push_runs(mut sentence: &str, pause: Pause, runs: &mut Vec<Run>) {
+    // The last run is left at least a few phonemes besides its mark.
+    while let Some((limit, _)) = sentence.char_indices().nth(LONGEST_RUN) {
+        let head = &sentence[..sentence.floor_char_boundary(limit - 16)];
+        let clause_end = [", ", "; ", ": "].iter().filter_map(|mark| head.rfind(mark)).max();
+        let (end, mark, pause) = match clause_end {
+            Some(at) => (at + 2, "", Pause::Clause),
+            None => (head.rfind(' ').filter(|at| *at > 0).unwrap_or(head.len()), ", ", Pause::Word),
+        };
+        runs.push(Run { phonemes: [&head[..end], mark].concat(), pause });
+        sentence = sentence[end..].trim_start();
     }
+    runs.push(Run { phonemes: sentence.into(), pause });
 }
 
 /// The pause that the last punctuation of `text` asks for.

@@ -1,5 +1,6 @@
 //! The installed voice, end to end.
 
+mod kokoro;
 mod voices;
 
 use std::path::Path;
@@ -12,7 +13,8 @@ use riposte_tts::{Options, Piper};
 const RATE: usize = 22_050;
 const BLOCK: usize = RATE / 200;
 
-const STEADY: Prosody = Prosody { language: "", voice: "", speed: 1.0, is_steady: true };
+const STEADY: Prosody =
+    Prosody { language: "", voice: "", speed: 1.0, is_steady: true, is_fixed: false };
 
 fn options() -> Options {
     riposte_native::onnx::load_runtime(&onnx_runtime()).unwrap();

@@ -119,3 +119,14 @@ fn a_language_that_nothing_speaks_names_the_fix() {
         assert!(refusal.to_string().contains("between 0.25 and 4"));
     }
 }
+
+#[test]
+fn a_fixed_sentence_is_synthesised_once_for_each_speed() {
+    let mut voices = Voices::new(vec![Piper::load(&options()).unwrap().into()], 1.0).unwrap();
+    let mut say = |prosody| voices.synthesize("Your timer is done.", prosody).unwrap();
+    // Piper never says a sentence the same way twice.
+    let fixed = Prosody { is_fixed: true, ..Prosody::default() };
+    let first = say(fixed);
+    assert!(say(fixed) == first);
+    assert!(say(Prosody::default()) != first && say(Prosody { speed: 1.5, ..fixed }) != first);
+}

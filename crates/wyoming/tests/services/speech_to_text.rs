@@ -145,7 +145,7 @@ fn live_audio_has_its_transcript_when_the_turn_ends_and_the_rest_is_dropped() {
     let rig = Rig::with(|options, _| options.end_turns = true);
     let mut client = rig.send("describe", json!({}));
     assert_eq!(client.expect("info")["asr"][0]["requires_external_vad"], false);
-    send_audio(&mut client, USUAL, &speech("red _ blue", 16_000));
+    send_audio(&mut client, USUAL, &speech("red _____ blue", 16_000));
     assert_eq!(await_live(&mut client)["text"], "red blue");
     send_audio(&mut client, USUAL, &speech("pink", 16_000));
     client.send("audio-stop", json!({}));

@@ -96,9 +96,9 @@ impl Bundle {
         self
     }
 
-    /// The first Whisper and the first language model become the importing machine's choice.
+    /// The first Whisper, language model and voice become the importing machine's choice.
     pub fn add(&mut self, Item { model, folder }: Item) {
-        if matches!(model.kind, Kind::Stt | Kind::Llm) {
+        if matches!(model.kind, Kind::Stt | Kind::Llm | Kind::Voice) {
             self.index.chosen.entry(model.kind).or_insert_with(|| model.id.clone());
         }
         let same = |other: &Model| other.id == model.id && other.target == model.target;

@@ -28,7 +28,7 @@ fn cpu() -> Finding {
     }
     let features = cpu::kernel_features();
     let gibibytes = memory::total_bytes() as f64 / 1024f64.powi(3);
-    let gpu = riposte_native::gpu_name().map(|name| format!(", {name}")).unwrap_or_default();
+    let gpu = riposte_native::gpu().map(|gpu| format!(", {}", gpu.name)).unwrap_or_default();
     let text = format!(
         "{} cores, {gibibytes:.1} GiB{gpu}; kernels: {}",
         riposte_os::cpu::cores(),

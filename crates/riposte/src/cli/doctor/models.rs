@@ -35,10 +35,17 @@ pub(super) fn check(keys: &Keys, report: &mut Report) {
         match kind {
             Kind::Runtime => files.has_runtime = file.is_some(),
             Kind::Vad => files.vad = file,
-            Kind::Voice => files.voice = file.filter(|_| has_espeak),
+            Kind::Voice => {
+                if file.as_deref().is_some_and(riposte_tts::is_kokoro) {
+                    let network = Kind::Synthesizer;
+                    model(&mut selector, network, report, |selector| selector.file(network));
+                }
+                let file = file.filter(|_| has_espeak);
+                files.voice = file.and_then(|file| selector.with_kokoro(vec![file]).ok());
+            }
             Kind::Stt => files.stt = file,
             Kind::Llm => files.llm = file,
-            Kind::Embedder | Kind::Reader => {}
+            Kind::Embedder | Kind::Reader | Kind::Synthesizer => {}
         }
     }
     for (kind, name) in selector.extras() {

@@ -11,6 +11,7 @@ use riposte_core::{
 use super::report::{Finding, Grade, Report};
 use crate::config::keys::Keys;
 use crate::select::trial::{QUESTIONS, STAGE_BUDGET, open_reply, timed};
+use crate::stages::VoiceFiles;
 use crate::{speech, stages};
 
 /// Those that have passed their checks.
@@ -18,7 +19,7 @@ use crate::{speech, stages};
 pub(super) struct Files {
     pub(super) has_runtime: bool,
     pub(super) vad: Option<PathBuf>,
-    pub(super) voice: Option<PathBuf>,
+    pub(super) voice: Option<VoiceFiles>,
     pub(super) stt: Option<PathBuf>,
     pub(super) llm: Option<PathBuf>,
 }
@@ -32,24 +33,25 @@ pub(super) enum Speed {
 }
 
 pub(super) fn check(keys: &Keys, files: &Files, report: &mut Report) -> Speed {
-    let mut time = |check, what, file: Option<&Path>, run: &mut dyn FnMut(&Path) -> Result<_>| {
-        let finding = judge(what, file.map(run));
+    let mut time = |check, what, time| {
+        let finding = judge(what, time);
         let grade = finding.grade;
         report.add(check, finding);
         grade
     };
-    let [vad, voice] =
-        [&files.vad, &files.voice].map(|file| file.as_deref().filter(|_| files.has_runtime));
+    let vad = files.vad.as_deref().filter(|_| files.has_runtime);
+    let voice = files.voice.as_ref().filter(|_| files.has_runtime);
     let mut spoken = Vec::new();
-    time("time: vad", "for a second of audio", vad, &mut detection);
-    time("time: voice", "to its first sound", voice, &mut |file| speech(keys, file, &mut spoken));
+    time("time: vad", "for a second of audio", vad.map(detection));
+    time("time: voice", "to its first sound", voice.map(|it| speech(keys, it, &mut spoken)));
     let stt = files.stt.as_deref().filter(|_| !spoken.is_empty());
     let grades = [
-        time("time: stt", "for a short question", stt, &mut |file| hearing(keys, file, &spoken)),
-        time("time: llm", "to a reply's first words", files.llm.as_deref(), &mut |file| {
-            let mut model = stages::language_model(keys, file, &keys.llm.system_prompt)?;
-            best(QUESTIONS.map(|question| timed(|| open_reply(&mut model, question))))
-        }),
+        time("time: stt", "for a short question", stt.map(|file| hearing(keys, file, &spoken))),
+        time(
+            "time: llm",
+            "to a reply's first words",
+            files.llm.as_deref().map(|it| answering(keys, it)),
+        ),
     ];
     match grades {
         [Grade::Ok, Grade::Ok] => Speed::KeepsUp,
@@ -92,8 +94,8 @@ fn detection(file: &Path) -> Result<Duration> {
 }
 
 /// Leaves each question in `spoken`, as a microphone would hear it.
-fn speech(keys: &Keys, file: &Path, spoken: &mut Vec<Vec<f32>>) -> Result<Duration> {
-    let mut voice = stages::voices(keys, &[file.into()])?;
+fn speech(keys: &Keys, files: &VoiceFiles, spoken: &mut Vec<Vec<f32>>) -> Result<Duration> {
+    let mut voice = stages::voices(keys, files)?;
     let cancel = Cancel::new();
     let quiet = vec![0.0; samples_in(Duration::from_millis(200), LISTEN_RATE)];
     for question in QUESTIONS {
@@ -103,6 +105,11 @@ fn speech(keys: &Keys, file: &Path, spoken: &mut Vec<Vec<f32>>) -> Result<Durati
     best(openings.map(|words| {
         timed(|| voice.speak(words, Default::default(), &cancel)?.next(&cancel).map(drop))
     }))
+}
+
+fn answering(keys: &Keys, file: &Path) -> Result<Duration> {
+    let mut model = stages::language_model(keys, file, &keys.llm.system_prompt)?;
+    best(QUESTIONS.map(|question| timed(|| open_reply(&mut model, question))))
 }
 
 fn hearing(keys: &Keys, file: &Path, spoken: &[Vec<f32>]) -> Result<Duration> {

@@ -1,6 +1,7 @@
 //! Opens the ways in for other programs: the control socket, HTTP and Wyoming.
 
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -42,8 +43,13 @@ impl Servers {
     }
 
     /// Its protocol has no way to say that the daemon is starting, so it waits for the engines.
-    pub(super) fn with_wyoming(mut self, keys: &Keys, clients: Clients) -> Result<Self> {
-        self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, clients)?))?;
+    pub(super) fn with_wyoming(
+        mut self,
+        keys: &Keys,
+        clients: Clients,
+        stt: &Path,
+    ) -> Result<Self> {
+        self.wyoming = at_ordinary_priority(|| Ok(crate::wyoming::start(keys, clients, stt)?))?;
         Ok(self)
     }
 
