@@ -59,6 +59,10 @@ pub(crate) enum FileError {
         "is left out, as it is damaged or incomplete; copy it again, or open it and save a new copy"
     )]
     Damaged,
+    #[error(
+        "is left out, as it is not the kind of file that its name says; if it was renamed, give it back its ending, such as .csv, and if not, it is damaged, so copy it again"
+    )]
+    Misnamed,
     #[error("is partly damaged, so some of its text may be missing; export it again")]
     PartlyDamaged,
     #[error(

@@ -24,6 +24,7 @@ mod place;
 mod question;
 mod read;
 mod readers;
+mod rows;
 mod scale;
 mod search;
 mod shortlist;

@@ -11,24 +11,8 @@ const NEGATIONS: &str =
     "not no never non without cannot cant dont doesnt didnt isnt arent wasnt werent wont";
 /// What follows one of these is a circumstance, and not what is asked.
 const CLAUSES: &str = "if when because but since although unless";
-/// A word with the one prefix negates the same word with the other.
-const PREFIXES: [[&str; 2]; 11] = [
-    ["", "un"],
-    ["", "dis"],
-    ["", "de"],
-    ["", "in"],
-    ["", "im"],
-    ["", "non"],
-    ["en", "dis"],
-    ["in", "de"],
-    ["in", "ex"],
-    ["in", "out"],
-    ["up", "down"],
-];
 /// The particles of phrasal verbs, as in "turn on" and "check out".
 const PARTICLES: [[&str; 2]; 3] = [["on", "off"], ["in", "out"], ["up", "down"]];
-/// "Into" is not the negation of "to".
-const MIN_ROOT: usize = 4;
 /// Bounds the time that a range of numbers takes.
 const MAX_LISTED: usize = 1000;
 
@@ -93,16 +77,16 @@ fn has_stem(text: &[Word], word: &Word) -> bool {
     text.iter().any(|other| other.stem == word.stem)
 }
 
-/// "Unlock" for an entry on "lock", or "turn off" for "turn on".
+/// "Unfold" for an entry on "fold", or "check out" for "check in". The reader that compares
+/// questions knows most opposites, but often takes these to agree.
 fn is_reversed(asked: &[Word], entry: &[Word], said: &[Word]) -> bool {
     let both_ways = |[one, other]: [&'static str; 2]| [[one, other], [other, one]];
-    let by_prefix = PREFIXES.into_iter().flat_map(both_ways).any(|[ours, theirs]| {
-        let strange = asked.iter().filter(|word| !has_stem(said, word));
+    let prefixes = PARTICLES.into_iter().chain([["", "un"]]);
+    let by_prefix = prefixes.flat_map(both_ways).any(|[ours, theirs]| {
+        let strange = asked.iter().filter(|word| word.is_key() && !has_stem(said, word));
         let roots = strange.filter_map(|word| word.text.strip_prefix(ours));
-        let mut negated = roots
-            .filter(|root| root.len() + ours.len().min(theirs.len()) >= MIN_ROOT)
-            .map(|root| Word::english(&format!("{theirs}{root}")));
-        negated.any(|word| has_stem(entry, &word) && !has_stem(asked, &word))
+        let mut reversed = roots.map(|root| Word::english(&format!("{theirs}{root}")));
+        reversed.any(|word| word.is_key() && has_stem(entry, &word) && !has_stem(asked, &word))
     });
     let has_word = |text: &[Word], word: &str| text.iter().any(|it| it.text == word);
     let by_particle = PARTICLES.into_iter().flat_map(both_ways).any(|[ours, theirs]| {

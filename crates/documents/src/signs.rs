@@ -10,6 +10,7 @@ use crate::heads::{self, Signs};
 use crate::index::Index;
 use crate::question::Question;
 use crate::readers::{Agreement, Readers};
+use crate::rows::{are_worded_alike, unasked_labels};
 use crate::scale::Scales;
 use crate::search::Models;
 use crate::words::{Kind, Word, has, words};
@@ -24,6 +25,8 @@ const SURELY_ANSWERS: f32 = 6.0;
 const MIN_COMPARED: f32 = 0.6;
 /// The probability from which an entry that is worded alike is ruled out.
 const CONTRADICTS: f32 = 0.8;
+/// The likeness from which a word of the question may stand in the place of a row's label.
+const SAME_KIND: f32 = 0.35;
 /// The likeness that stands in for a rival's, where there is none.
 const UNLIKE: f32 = 0.3;
 /// The likeness from which a word counts as accounted for.
@@ -125,6 +128,12 @@ impl Weighing<'_> {
                     }
                     None => log_odds = heads::unread(&signs, self.question.is_east_asian),
                 }
+                if let Some(readers) = readers.filter(|_| log_odds > 0.0 && !passage.is_faq)
+                    && self.asks_for_another_row(readers, &keys, own, &listed)?
+                {
+                    signs.clear();
+                    log_odds = f32::MIN;
+                }
             }
             let (text, is_faq, number) = (passage.text.clone(), passage.is_faq, own.number);
             candidates.push(Candidate { text, is_faq, log_odds, signs, number, likeness });
@@ -150,7 +159,10 @@ impl Weighing<'_> {
             }
             is_swapped = !content(&wanted).is_subset(&content(&said))
                 && !content(&entry).is_subset(&content(asked));
-            if is_swapped && agreement.contradicts > CONTRADICTS && are_worded_alike(asked, &entry)
+            if is_swapped
+                && are_worded_alike(asked, &entry)
+                && (agreement.contradicts > CONTRADICTS
+                    || readers.agreement(&passage.topic, text)?.contradicts > CONTRADICTS)
             {
                 return Ok(Reading::Opposite);
             }
@@ -170,6 +182,40 @@ impl Weighing<'_> {
             ("contradicts", agreement.contradicts * f32::from(is_swapped)),
             ("swapped", f32::from(is_swapped)),
         ])))
+    }
+
+    /// Whether the question has, in the place of this row's label, a word that the documents lack
+    /// and that means something else: "ferret" for "rabbit", but not "bunny".
+    fn asks_for_another_row(
+        &self,
+        readers: &Readers,
+        keys: &[(&Word, Vector)],
+        own: &Listed,
+        listed: &[Listed],
+    ) -> Result<bool, EngineError> {
+        let corpus = &self.index.corpus;
+        let others = listed.iter().map(|it| &corpus.passages[it.number]);
+        let mut nearest = None;
+        let mut best = SAME_KIND;
+        for label in unasked_labels(&corpus.passages[own.number], others, self.question) {
+            let Some(theirs) = self.index.word(&label.text) else { continue };
+            for (key, ours) in keys.iter().filter(|(key, _)| !corpus.has(key)) {
+                let likeness = self.scales.words.likeness(ours, theirs);
+                if likeness > best {
+                    best = likeness;
+                    nearest = Some((&key.text, label.text.clone()));
+                }
+            }
+        }
+        let Some((key, label)) = nearest else { return Ok(false) };
+        let asked = self.question.text.to_lowercase();
+        let pieces = asked.split_inclusive(|c: char| !c.is_alphanumeric());
+        let swap = |piece: &str| match piece.strip_prefix(key.as_str()) {
+            Some(mark) if !mark.contains(char::is_alphanumeric) => format!("{label}{mark}"),
+            _ => piece.to_owned(),
+        };
+        let for_this_row: String = pieces.map(swap).collect();
+        Ok(readers.agreement(&for_this_row, &asked)?.contradicts > CONTRADICTS)
     }
 
     /// How the passage accounts for the question's key words.
@@ -238,12 +284,6 @@ impl Weighing<'_> {
             known.into_iter().filter_map(|it| Some((it, self.index.word(&it.text)?.clone())));
         Ok(known.chain(new.into_iter().zip(made)).collect())
     }
-}
-
-/// Whether they share half of all their words.
-fn are_worded_alike(one: &[Word], other: &[Word]) -> bool {
-    let [one, other] = [one, other].map(|it| HashSet::<_>::from_iter(it.iter().map(|it| &it.stem)));
-    2 * one.intersection(&other).count() >= one.union(&other).count()
 }
 
 fn content(text: &[Word]) -> HashSet<&str> {

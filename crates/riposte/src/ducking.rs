@@ -26,12 +26,16 @@ impl Talk {
         let mut otherwise = AFTERWARDS;
         match event {
             Event::Woke { .. } => otherwise = AFTER_WAKING,
-            Event::SpeechStarted { .. } | Event::CutOff { .. } => self.is_hearing = true,
+            Event::SpeechStarted { .. } => self.is_hearing = true,
+            Event::CutOff { .. } => {
+                self.is_hearing = true;
+                self.is_replying = false;
+            }
             Event::Transcript { .. } => {
                 self.is_hearing = false;
                 otherwise = BEFORE_A_REPLY;
             }
-            Event::ReplyStarted { .. } => self.is_replying = true,
+            Event::ReplyStarted { .. } | Event::Announcement { .. } => self.is_replying = true,
             Event::ReplyFinished { .. } => self.is_replying = false,
             Event::Ignored { .. } | Event::Error { .. } | Event::Slept | Event::Muted => {
                 self.is_hearing = false;
@@ -56,7 +60,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sound_stays_down_through_a_cough_and_an_interruption() {
+    fn sound_stays_down_through_a_cough_an_interruption_and_a_cut_off() {
         let turn = TurnId(1);
         let started = || Event::reply_started(turn, Latency::default(), &Route::default());
         let finished = || Event::reply_finished(turn, String::new(), 0);
@@ -72,6 +76,9 @@ mod tests {
             (finished(), Some(WHILE_HEARING)),
             (Event::ignored(turn), Some(AFTERWARDS)),
             (Event::Slept, None),
+            (started(), Some(WHILE_REPLYING)),
+            (Event::cut_off(turn), Some(WHILE_HEARING)),
+            (Event::ignored(turn), Some(AFTERWARDS)),
         ] {
             assert_eq!(talk.follow(&event), expected, "{event:?}");
         }

@@ -22,6 +22,8 @@ struct Entry {
     application: String,
     /// Of each channel, before it was turned down.
     volume: Vec<u32>,
+    /// The program's other streams at the time, whose volumes say nothing of what the server remembers.
+    bystanders: Vec<u32>,
 }
 
 impl Entry {
@@ -73,7 +75,13 @@ impl Ledger {
         let loud: Vec<_> = streams.iter().filter(|it| it.competes && !is_lowered(it)).collect();
         let mut changes = Vec::new();
         for Stream { index, application, volume, .. } in loud {
-            self.entries.push(Entry { application: application.clone(), volume: volume.clone() });
+            let others =
+                streams.iter().filter(|it| it.application == *application && it.index != *index);
+            self.entries.push(Entry {
+                application: application.clone(),
+                volume: volume.clone(),
+                bystanders: others.map(|it| it.index).collect(),
+            });
             changes.push((*index, volume.iter().map(|channel| channel / DIVISOR).collect()));
         }
         self.entries.drain(..self.entries.len().saturating_sub(MOST_ENTRIES));
@@ -89,9 +97,12 @@ impl Ledger {
         streams.iter().filter_map(restore).collect()
     }
 
-    /// Keeps only the programs that have no stream now.
+    /// Keeps only the entries whose stream has ended, and has had no successor.
     pub fn settle(&mut self, streams: &[Stream]) {
-        self.entries.retain(|entry| streams.iter().all(|it| it.application != entry.application));
+        self.entries.retain(|entry| {
+            let mut own = streams.iter().filter(|it| it.application == entry.application);
+            own.all(|it| entry.bystanders.contains(&it.index))
+        });
     }
 
     pub fn save(&mut self) -> io::Result<()> {
@@ -130,8 +141,9 @@ mod tests {
     fn a_program_that_stopped_while_lowered_is_restored_when_it_returns_even_after_a_crash() {
         let folder = tempfile::tempdir().unwrap();
         let mut ledger = Ledger::load(folder.path().join("ducked.json"));
-        ledger.lower(&[stream(1, "radio", &[1000, 1000])]);
-        ledger.settle(&[]);
+        let paused = || Stream { competes: false, ..stream(2, "radio", &[1000]) };
+        ledger.lower(&[stream(1, "radio", &[1000, 1000]), paused()]);
+        ledger.settle(&[paused()]);
         ledger.save().unwrap();
         let ledger = Ledger::load(folder.path().join("ducked.json"));
         assert_eq!(ledger.restorations(&[stream(9, "radio", &[500])]), [(9, vec![1000])]);

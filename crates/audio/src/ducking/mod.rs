@@ -17,6 +17,7 @@ const POLL: Duration = Duration::from_secs(1);
 /// Another program's sound.
 struct Stream {
     index: u32,
+    /// What the server remembers its volume by: its role, such as `music`, or else its program's name.
     application: String,
     /// Of each channel.
     volume: Vec<u32>,

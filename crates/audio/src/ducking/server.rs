@@ -59,10 +59,15 @@ impl SoundServer {
         let mut streams = Vec::new();
         // A stream with no client is the server's own, such as a loopback or an equaliser's output.
         for input in others.iter().filter(|it| it.volume_writable && it.client_index.is_some()) {
-            let is_spared = SPARED_ROLES.contains(&&*text(input, Prop::MediaRole));
+            let role = text(input, Prop::MediaRole);
+            let is_spared = SPARED_ROLES.contains(&&*role);
             streams.push(Stream {
                 index: input.index,
-                application: text(input, Prop::ApplicationName),
+                application: if role.is_empty() {
+                    text(input, Prop::ApplicationName)
+                } else {
+                    role
+                },
                 volume: input.cvolume.channels().iter().map(Volume::as_u32).collect(),
                 competes: in_the_room.contains(&input.sink_index) && !input.corked && !is_spared,
             });

@@ -96,7 +96,7 @@ impl Format {
             ([0xD0, 0xCF, 0x11, 0xE0, ..], _) => return Err(compound_file_error(bytes)),
             ([b'{', b'\\', b'r', b't', b'f', ..], _) => return Err(FileError::OldFormat),
             (_, Self::Pdf) => pdf::read(bytes, outline)?,
-            (_, Self::Office) => return Err(FileError::Damaged),
+            (_, Self::Office) => return Err(FileError::Misnamed),
             (_, Self::Markdown) => markdown::read(&text::decode(bytes)?, outline),
             (_, Self::Html) => blocks::read(&html::blocks(&text::decode(bytes)?)?, outline),
             (_, Self::Delimited) => delimited::read(&text::decode(bytes)?, &name, outline),

@@ -18,6 +18,8 @@ const ROWS: &str = "question,answer
     When does the gym open?,It is open from 6 am to 10 pm.
     When is the first shuttle?,At 7 am. The last one is at 11 pm.
     Can I leave my dog?,Yes. The kennel is behind the garage.
+    How do I upload photos?,Use the blue cable.
+    How do I import contacts?,Open the address book.
     Is the sauna closed on Mondays?,Yes.";
 
 fn assert_in_rows(cases: &[(&str, &str)]) {
@@ -43,6 +45,8 @@ fn a_negation_another_number_or_another_name_is_no_match() {
         ("When does the pool open?", ""),
         ("Is the sauna open on Mondays?", ""),
         ("Can I bring my dog?", ""),
+        ("How do I download photos?", ""),
+        ("How do I export contacts?", ""),
     ]);
 }
 
@@ -59,4 +63,22 @@ fn a_rewording_still_is() {
         ("When does the gym close?", "10 pm"),
         ("When is the last shuttle?", "11 pm"),
     ]);
+}
+
+#[test]
+fn a_row_that_a_table_lacks_is_not_answered_with_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = "# Boarding\n\n| Animal | Fee |\n|---|---|\n| Dog | $30 |\n| Cat | $20 |\n\
+                 | Rabbit | $12 |\n| Parrot | $9 |\n\n# Parking\n\n| Vehicle | Fee |\n|---|---|\n\
+                 | Car | $5 |\n| Van | $8 |\n| Bus | $20 |\n| Motorcycle | $2 |\n";
+    std::fs::write(folder.path().join("a.md"), table).unwrap();
+    assert_all(
+        &ready(Options::new(folder.path()), ENGLISH.clone()),
+        &[
+            ("How much is it to board a pigeon?", ""),
+            ("How much is it to board a bunny?", "$12"),
+            ("How much is it to board a puppy?", "$30"),
+            ("How much is it to park a motorbike?", "$2"),
+        ],
+    );
 }

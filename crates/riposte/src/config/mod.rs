@@ -106,7 +106,7 @@ fn resolve_paths(key: &str, value: &Value, folder: &Path) -> Value {
 fn is_path(key: &str, value: &str, folder: &Path) -> bool {
     let names_a_file = || {
         value.contains('/')
-            || (riposte_models::kind_of(value).is_none() && folder.join(value).exists())
+            || (riposte_models::find(value).is_none() && folder.join(value).exists())
     };
     !value.is_empty() && (PATH_KEYS.contains(&key) || (MODEL_KEYS.contains(&key) && names_a_file()))
 }

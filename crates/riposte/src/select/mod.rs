@@ -140,7 +140,6 @@ impl<'a> Selector<'a> {
         // A verdict on a pair is under both names, and goes with the language model's.
         let kind_of = |id: &str| match riposte_models::kind_of(id) {
             Some(Kind::Stt) if kind == Kind::Llm => Kind::Llm,
-            Some(Kind::Synthesizer) => Kind::Voice,
             own => own.unwrap_or(Kind::Llm),
         };
         self.verdicts.forget(|id| kind_of(id) == kind);
@@ -302,7 +301,9 @@ impl<'a> Selector<'a> {
                 "`{name}` is of kind {actual}, where {kind} is needed; see {list}"
             ))
         };
-        if let Some(own) = riposte_models::kind_of(name) {
+        // A file or folder outranks a voice of its name on the hub.
+        let is_an_id = riposte_models::find(name).is_some() || !Path::new(name).exists();
+        if let Some(own) = riposte_models::kind_of(name).filter(|_| is_an_id) {
             return if own == kind {
                 self.obtain(name, repair).map_err(Error::model)
             } else {

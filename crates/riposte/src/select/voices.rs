@@ -72,10 +72,12 @@ impl Selector<'_> {
         ids
     }
 
-    /// The voice that asks and answers a pair's test turn.
+    /// The voice for a pair's test turn. It is Piper's, so that Kokoro never costs a better pair.
     pub(super) fn trial_voice(&mut self) -> Result<Voices, Error> {
-        let file = match &self.keys.tts.voice {
-            Some(name) => self.named(Kind::Voice, name)?,
+        let name = self.keys.tts.voice.as_deref();
+        let named = name.map(|name| self.named(Kind::Voice, name)).transpose()?;
+        let file = match named.filter(|file| !riposte_tts::is_kokoro(file)) {
+            Some(file) => file,
             None => self.first_available(self.profile.voice, false)?,
         };
         self.load_voice(file)
@@ -89,20 +91,12 @@ impl Selector<'_> {
     /// The main voice under `auto`: Kokoro's if it has passed a test turn with the chosen pair.
     pub(super) fn auto_voice(&mut self) -> &'static str {
         let keys = self.keys;
-        let is_english = stages::language(keys).is_none_or(|language| language == "en");
-        if !is_english || keys.tts.speaker.is_some() {
+        let usual = stages::language(keys).or_else(|| keys.languages.first().cloned());
+        if usual.is_some_and(|language| language != "en") || keys.tts.speaker.is_some() {
             return self.profile.voice;
         }
-        let is_bundled = self.store.bundled_choice(Kind::Llm).is_some();
-        let may_try = self.is_settled && !(self.only_looks || is_bundled);
-        if may_try && self.verdicts.get(KOKORO).is_none() {
-            let in_use = self.in_use.len();
-            let verdict = self.try_kokoro();
-            self.in_use.truncate(in_use);
-            match verdict {
-                Ok(verdict) => self.verdicts.set(KOKORO, verdict),
-                Err(error) => tracing::debug!("Kokoro will be tried at the next start: {error}"),
-            }
+        if self.is_settled && self.store.bundled_choice(Kind::Llm).is_none() {
+            self.judge_kokoro();
         }
         let is_installed = |id| !matches!(self.store.installed(id), Ok(None));
         let is_whole = is_installed(KOKORO) && is_installed(KOKORO_VOICES[0]);
@@ -110,6 +104,26 @@ impl Selector<'_> {
             self.profile.voice = KOKORO_VOICES[0];
         }
         self.profile.voice
+    }
+
+    /// Leaves the verdict for the chosen pair under Kokoro's own id, for commands that choose no pair.
+    fn judge_kokoro(&mut self) {
+        let stt = self.keys.stt.model.as_deref().unwrap_or(self.profile.stt);
+        let llm = self.keys.llm.model.as_deref().unwrap_or(self.profile.llm);
+        let key = format!("{stt}+{llm}+{KOKORO}");
+        if self.verdicts.get(&key).is_none() && !self.only_looks {
+            let in_use = self.in_use.len();
+            // Without the network too, it is not tried again until `riposte models pull`.
+            let verdict = self.try_kokoro().unwrap_or_else(|it| Verdict::Failed(it.to_string()));
+            self.in_use.truncate(in_use);
+            tracing::debug!("the verdict on Kokoro is {verdict:?}");
+            self.verdicts.set(&key, verdict);
+        }
+        if let Some(verdict) = self.verdicts.get(&key)
+            && self.verdicts.get(KOKORO).as_ref() != Some(&verdict)
+        {
+            self.verdicts.set(KOKORO, verdict);
+        }
     }
 
     /// Each step is cheaper than the download that it may save.
@@ -120,12 +134,7 @@ impl Selector<'_> {
         let Some(left) = trial::WORK_BUDGET.checked_sub(expected) else {
             return Ok(Verdict::Failed("this CPU is too slow for it".into()));
         };
-        let voice = match self.obtain(KOKORO_VOICES[0], false) {
-            Err(error) if error.is_unavailable() => {
-                return Ok(Verdict::Refused("the hub refuses its voice".into()));
-            }
-            voice => voice.map_err(Error::model)?,
-        };
+        let voice = self.named(Kind::Voice, KOKORO_VOICES[0])?;
         let pair = [self.file(Kind::Stt)?, self.file(Kind::Llm)?];
         tracing::info!("timing a test turn for the voice Kokoro; this happens once");
         if matches!(self.store.installed(KOKORO), Ok(None)) {

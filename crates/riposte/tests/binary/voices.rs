@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use riposte_testkit::{kokoro_voice, model_file};
+use serde_json::json;
 
 use crate::harness::{Home, assert_has_all, refusal, succeeded};
 use crate::selection::stock;
@@ -107,4 +108,34 @@ fn the_hubs_voices_are_listed_by_language_and_played_by_name() {
     assert!(!listing.contains("da_DK") && !listing.contains("af_heart"), "{listing}");
     assert_has_all(&refusal(run(&["voices", "German"])), &["such as de"]);
     assert_has_all(&succeeded(run(&["models", "verify"])).0, &["de_DE-thorsten-medium: ok"]);
+}
+
+#[test]
+fn auto_speaks_with_kokoro_only_beside_the_pair_that_it_passed_with() {
+    let home = Home::new();
+    let models = ["whisper-base", "smollm2-135m", "en_US-ljspeech-medium", "kokoro-82m"];
+    stock(&home, &[&["onnxruntime"], &models[..]].concat());
+    let hub = hub(vec![("/voices/af_heart.bin".into(), kokoro_voice("af_heart"))]);
+    let run = |args: &[&str]| {
+        let args = [&["--profile", "auto", "--set", "threads=2"], args].concat();
+        succeeded(home.command_with_hub(hub, &args).output().unwrap()).0
+    };
+    run(&["models", "pull", "af_heart"]);
+    // The trial's outcome depends on this machine's speed, so it is given.
+    let voice_after = |verdict: serde_json::Value, more: &[&str]| {
+        let models = json!({ "whisper-base+smollm2-135m+kokoro-82m": verdict });
+        let setup = "2 threads, gpu false, ShortWindow";
+        let stored = json!({ "version": 1, "setup": setup, "models": models });
+        home.write("state/riposte/model-verdicts.json", stored.to_string().as_bytes());
+        let listing = run(&[more, &["models", "list"]].concat());
+        listing.trim_end().rsplit(' ').next().unwrap().to_owned()
+    };
+    assert_eq!(voice_after(json!("passed"), &[]), "af_heart");
+    assert!(
+        run(&["voices"]).lines().any(|it| it.starts_with("af_heart") && it.ends_with("in use"))
+    );
+    assert_eq!(voice_after(json!({ "failed": "slow" }), &[]), "en_US-ljspeech-medium");
+    for other in ["stt.model=whisper-small", "language=de"] {
+        assert_eq!(voice_after(json!("passed"), &["--set", other]), "en_US-ljspeech-medium");
+    }
 }

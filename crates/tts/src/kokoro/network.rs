@@ -2,7 +2,7 @@
 //!
 //! Its decoder normalises each layer by a mean and a variance over the whole utterance, so no
 //! sample is known before all are. Here those statistics are inputs, measured once on a sample
-//! sentence. The decoder is then local in time, and short chunks match long ones in level and timbre.
+//! sentence. The decoder is then local in time, and short chunks have the timbre of long ones.
 
 use std::error::Error;
 use std::ops::Range;

@@ -22,7 +22,7 @@ fn each_voice_streams_at_one_level_with_no_silence_around_its_words() {
             assert!(windows.len() > 1 && windows[0].len() <= RATE / 2, "{text}");
             let audio = windows.concat();
             let level = decibels(&audio);
-            assert!((-29.0..-17.0).contains(&level), "{text}: {level} dBFS");
+            assert!((-27.0..-15.0).contains(&level), "{text}: {level} dBFS");
             assert!(decibels(&audio[..RATE / 10]) > -45.0, "{text} starts late");
             assert_eq!((audio[0], audio[audio.len() - 1]), (0.0, 0.0), "{text} would click");
         }

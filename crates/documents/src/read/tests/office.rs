@@ -206,7 +206,7 @@ fn what_cannot_be_read_has_a_cause() {
         (whole[..whole.len() / 2].to_vec(), FileError::Damaged),
         (word("<w:p>"), FileError::Damaged),
         (word(&("<w:p>".repeat(50_000) + &"</w:p>".repeat(50_000))), FileError::Damaged),
-        (b"Not a document".to_vec(), FileError::Damaged),
+        (b"Not a document".to_vec(), FileError::Misnamed),
         (Vec::new(), FileError::Empty),
         (old.iter().copied().chain(name).collect(), FileError::Locked),
         (old, FileError::OldFormat),
