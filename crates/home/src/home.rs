@@ -87,9 +87,17 @@ impl Home {
     }
 
     /// Blocks until the home has acted on `text`. "It" means the same within one `conversation`.
-    pub fn ask(&self, text: &str, language: &str, conversation: u64) -> Result<Answer, HomeError> {
+    /// With `tells_room`, "the lights" are those of the device's room.
+    pub fn ask(
+        &self,
+        text: &str,
+        language: &str,
+        conversation: u64,
+        tells_room: bool,
+    ) -> Result<Answer, HomeError> {
         let directory = self.directory().unwrap_or_default();
-        let satellite = self.room.as_deref().and_then(|room| directory.entity_in(room));
+        let satellite =
+            self.room.as_deref().filter(|_| tells_room).and_then(|room| directory.entity_in(room));
         // Home Assistant takes an id of 26 letters for one of its own, and replaces it.
         let conversation = format!("riposte-device-{:016x}-{conversation}", self.id);
         let answer = self.shared.api.converse(text, language, &conversation, satellite);

@@ -4,6 +4,7 @@
 pub mod clock;
 pub mod cpu;
 pub mod file;
+pub mod load;
 pub mod memory;
 pub mod paths;
 pub mod priority;

@@ -21,12 +21,17 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 CRATE = Path(__file__).parent.parent
-FORMAT = 1
+FORMAT = 2
 KINDS = ["Other", "Command", "Question", "Weather", "Mention"]
 ROOM, DEVICE = "roomname", "devicename"
 # The share of names that the home is taken to have listed. The rest stand for aliases.
 KNOWN = 0.7
 PER_TEMPLATE, PER_GRAMMAR_LINE = 16, 260
+NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
+    "hundred point"
+)
 # Riposte has skills for these.
 OWN_INTENTS = re.compile("Timer|CurrentDate|CurrentTime|List|Nevermind|Respond")
 # Public intents that are for the home, and those that mix it with other things.
@@ -59,9 +64,10 @@ class Sampler:
         self.parsed = Intents.from_dict(intents)
         self.rules = dict(self.parsed.expansion_rules)
         self.chance = chance
+        self.known = KNOWN
 
     def name(self, domain: str) -> str:
-        if self.chance.random() < KNOWN:
+        if self.chance.random() < self.known:
             return f" {ROOM if domain in ('area', 'floor') else DEVICE} "
         return self.chance.choice(self.names.get(domain, self.names["switch"]))
 
@@ -152,6 +158,15 @@ def examples(data: Path) -> list[Example]:
     return list({" ".join(words(example.text)): example for example in found}.values())
 
 
+def placeless_words() -> list[str]:
+    """The words of English requests, other than the names of rooms and devices."""
+    sampler = Sampler("en", get_intents("en") or {}, random.Random(0))
+    sampler.known = 1
+    drawn = [*from_templates(sampler), *from_grammar(sampler, "en")]
+    requests = [it for it in drawn if it.kind in ("Command", "Question")]
+    return sorted({word for it in requests for word in words(it.text)} | set(NUMBERS.split()))
+
+
 def fit(examples: list[Example]) -> tuple[Any, Any]:
     reader = CountVectorizer(analyzer=features, min_df=4, binary=True, dtype=np.float32)
     table = reader.fit_transform([example.text for example in examples])
@@ -186,6 +201,7 @@ def save(examples: list[Example]) -> None:
         "labels": KINDS,
         "vocabulary": list(reader.get_feature_names_out()),
         "weather_words": sorted(weather),
+        "placeless_words": placeless_words(),
         "probes": [
             (text, KINDS[row.argmax()], float(row.max()))
             for text, row in zip(probes, rows, strict=True)

@@ -14,7 +14,7 @@ pub const DEVICE: &str = "devicename";
 
 const FILE: &[u8] = include_bytes!("../heads/home.safetensors");
 /// Raise it, here and in `fit/home.py`, when the features or the layers change.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// In the order of the head's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -40,6 +40,7 @@ struct Metadata {
     labels: Vec<HomeKind>,
     vocabulary: Vec<String>,
     weather_words: HashSet<String>,
+    placeless_words: HashSet<String>,
 }
 
 pub struct HomeClassifier {
@@ -49,6 +50,8 @@ pub struct HomeClassifier {
     bias: Matrix,
     /// Any other word may be a place or a day, for which the home would give its own weather now.
     weather_words: HashSet<String>,
+    /// The words of English requests that name no room or device.
+    placeless_words: HashSet<String>,
 }
 
 impl Default for HomeClassifier {
@@ -60,7 +63,8 @@ impl Default for HomeClassifier {
 
 impl HomeClassifier {
     fn load() -> Result<Self> {
-        let Metadata { format, labels, vocabulary, weather_words } = metadata(FILE)?;
+        let Metadata { format, labels, vocabulary, weather_words, placeless_words } =
+            metadata(FILE)?;
         if format != FORMAT || labels != KINDS {
             return Err("its format or its labels are not these".into());
         }
@@ -70,12 +74,21 @@ impl HomeClassifier {
             weights: Matrix::load(&tensors, "weights")?,
             bias: Matrix::load(&tensors, "bias")?,
             weather_words,
+            placeless_words,
         })
     }
 
     /// Whether it was fitted on the language with this code.
     pub fn knows(language: &str) -> bool {
         matches!(language, "en" | "ko")
+    }
+
+    /// Whether an English `text`, with the home's names replaced, may name a place that the home lacks.
+    pub fn may_name_a_strange_place(&self, text: &str) -> bool {
+        let words = words(text);
+        // What follows "play" is a title.
+        let mut before_title = words.iter().take_while(|word| *word != "play");
+        before_title.any(|word| !self.placeless_words.contains(word))
     }
 
     /// The likeliest kind and its probability. The home's names in `text` must have been replaced

@@ -108,7 +108,7 @@ impl Voices {
             Entry::Vacant(place) => {
                 let voice = place.insert(Formant::open(language)?);
                 tracing::warn!(
-                    "there is no Piper voice for \"{language}\", so espeak-ng's robotic one speaks \
+                    "no voice is loaded for \"{language}\", so espeak-ng's robotic one speaks \
                      it. `riposte voices {language}` lists any that can be named in `tts.voices`"
                 );
                 voice

@@ -60,12 +60,18 @@ fn list(mut selector: Selector<'_>, language: Option<&str>) -> Result<()> {
         Some(language) => offered(language)?,
         None => at_hand(&selector)?,
     };
-    let main = selector.file(Kind::Voice).ok().map(|file| riposte_tts::name_of(&file));
+    let main = match selector.file(Kind::Voice) {
+        Err(error) if selector.keys().tts.voice.is_some() => {
+            tracing::warn!("tts.voice: {error}");
+            None
+        }
+        file => file.ok(),
+    };
     let mut out = std::io::stdout();
     writeln!(out, "{:<38} {:<8} STATE", "NAME", "ENGINE")?;
     for Row { name, engine, speakers } in rows {
         let state = match selector.checked(&name) {
-            Ok(Some(_)) if main.as_ref() == Some(&name) => "in use",
+            Ok(Some(file)) if main.as_ref() == Some(&file) => "in use",
             Ok(Some(_)) => "installed",
             Ok(None) => "-",
             Err(_) => "damaged",
@@ -73,6 +79,9 @@ fn list(mut selector: Selector<'_>, language: Option<&str>) -> Result<()> {
         let speakers = speakers.filter(|count| *count > 1).map(|count| format!("{count} speakers"));
         let line = format!("{name:<38} {engine:<8} {state:<10} {}", speakers.unwrap_or_default());
         writeln!(out, "{}", line.trim_end())?;
+    }
+    if let Some(file) = main {
+        writeln!(out, "\nThe main voice is {}.", file.display())?;
     }
     writeln!(out, "\nHear one with `riposte voices --play NAME`, and choose it with tts.voice.")?;
     if language.is_none() {
@@ -123,7 +132,7 @@ fn offered(language: &str) -> Result<Vec<Row>> {
     );
     ensure!(
         !rows.is_empty(),
-        "the hub has no voice for {language:?}; give a language's code, such as de or pt_BR"
+        "the hub has no voice for {language:?}. If that is a language's name, give its code, such as de or pt_BR"
     );
     Ok(rows)
 }

@@ -1,10 +1,11 @@
 //! Profile `auto`: the best recogniser and language model that together keep up on this machine.
 
 use riposte_models::{Kind, ModelError, ModelPair};
+use riposte_os::load::OtherPrograms;
 use riposte_tts::Voices;
 
 use super::trial::Budget;
-use super::verdicts::Verdict;
+use super::verdicts::{self, Verdict};
 use super::{Selector, trial};
 use crate::{Error, stages};
 
@@ -17,12 +18,26 @@ enum Rejection {
     Fatal(Error),
 }
 
+impl Rejection {
+    fn of(verdict: &Verdict) -> Option<Self> {
+        let reason = match verdict {
+            Verdict::Failed(reason) => reason.clone(),
+            Verdict::Crowded(reason) => format!("{reason}, while other programs were busy"),
+            Verdict::Passed | Verdict::Refused(_) => return None,
+        };
+        Some(Self::Unsuitable(Some(reason)))
+    }
+}
+
 impl Selector<'_> {
     /// Sets the profile to the best pair that will do. A command that wants only `Kind::Stt` does
     /// not fetch a language model to time it with.
     pub(super) fn settle(&mut self, wanted: Kind) -> Result<(), Error> {
         if self.is_settled {
             return Ok(());
+        }
+        if wanted == Kind::Llm && !self.only_looks {
+            self.verdicts.forget_crowded(verdicts::is_quiet);
         }
         let mut download_error = None;
         let mut first_reason = None;
@@ -75,8 +90,8 @@ impl Selector<'_> {
         // If the user has named a model, the same two may come up under different limits.
         let key = names.join("+") + if pair.is_basic { " (basic)" } else { "" };
         let known = self.verdicts.get(&key);
-        if let Some(Verdict::Failed(reason)) = known {
-            return Err(Rejection::Unsuitable(Some(reason)));
+        if let Some(rejection) = known.as_ref().and_then(Rejection::of) {
+            return Err(rejection);
         }
         let missing = self.missing(&pair, wanted);
         if !missing.is_empty() && (!may_fetch || !pair.is_fetched || self.only_looks) {
@@ -87,13 +102,13 @@ impl Selector<'_> {
                 return Err(refused(id));
             }
         }
+        let others = OtherPrograms::watch();
         if missing.contains(&pair.llm) && self.is_out_of_reach(&pair) {
-            return Err(
-                self.fail(&key, format!("this machine's memory is too slow for {}", pair.llm))
-            );
+            let reason = format!("this machine's memory is too slow for {}", pair.llm);
+            return Err(self.fail(&key, reason, &others));
         }
         if missing.contains(&pair.stt) && self.is_too_slow_for(&pair) {
-            return Err(self.fail(&key, format!("this CPU is too slow for {}", pair.stt)));
+            return Err(self.fail(&key, format!("this CPU is too slow for {}", pair.stt), &others));
         }
         for id in missing {
             match self.pull(id) {
@@ -112,20 +127,23 @@ impl Selector<'_> {
         // `riposte ask` needs no voice, so it must work where there is none to time a turn with.
         let in_use = self.in_use.len();
         let Ok(voices) = self.trial_voice() else { return Ok(()) };
+        let others = OtherPrograms::watch();
         let problem = self.time(&pair, voices).map_err(Rejection::Fatal)?;
         self.in_use.truncate(in_use);
         match problem {
             Some(problem) => {
-                return Err(self.fail(&key, format!("{} {problem}", names.join(" and "))));
+                return Err(self.fail(&key, format!("{} {problem}", names.join(" and ")), &others));
             }
             None => self.verdicts.set(&key, Verdict::Passed),
         }
         Ok(())
     }
 
-    fn fail(&mut self, key: &str, reason: String) -> Rejection {
-        self.verdicts.set(key, Verdict::Failed(reason.clone()));
-        Rejection::Unsuitable(Some(reason))
+    fn fail(&mut self, key: &str, reason: String, others: &OtherPrograms) -> Rejection {
+        let verdict = Verdict::too_slow(reason, others);
+        let rejection = Rejection::of(&verdict).unwrap_or(Rejection::Unsuitable(None));
+        self.verdicts.set(key, verdict);
+        rejection
     }
 
     /// What is wrong with the pair's test turn, if anything.

@@ -2,18 +2,31 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use riposte_os::file::write_private;
+use riposte_os::load::OtherPrograms;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
+/// How long other programs are watched, to tell whether the machine is quiet.
+const GLANCE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Verdict {
     Passed,
     Failed(String),
+    /// It failed while other programs were busy, and is tried again at a start when they are not.
+    Crowded(String),
     Refused(String),
+}
+
+impl Verdict {
+    /// For a timing that `others` watched.
+    pub(super) fn too_slow(reason: String, others: &OtherPrograms) -> Self {
+        if others.were_busy() { Self::Crowded(reason) } else { Self::Failed(reason) }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -59,6 +72,15 @@ impl Verdicts {
         }
     }
 
+    /// Forgets what failed beside other programs, if `is_quiet`, which is asked only if anything did.
+    pub(super) fn forget_crowded(&mut self, is_quiet: impl FnOnce() -> bool) {
+        let is_crowded = |verdict: &Verdict| matches!(verdict, Verdict::Crowded(_));
+        if self.stored.models.values().any(is_crowded) && is_quiet() {
+            self.stored.models.retain(|_, verdict| !is_crowded(verdict));
+            self.save();
+        }
+    }
+
     fn save(&self) {
         let write = || write_private(&self.path, &serde_json::to_vec_pretty(&self.stored)?);
         if let Err(error) = write() {
@@ -70,9 +92,29 @@ impl Verdicts {
     }
 }
 
+pub(super) fn is_quiet() -> bool {
+    let others = OtherPrograms::watch();
+    std::thread::sleep(GLANCE);
+    !others.were_busy()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_failure_beside_other_programs_is_forgotten_and_only_when_they_rest() {
+        let folder = tempfile::tempdir().unwrap();
+        let load = || Verdicts::load(folder.path().join("verdicts.json"), String::new());
+        let mut verdicts = load();
+        verdicts.set("failed", Verdict::Failed(String::new()));
+        verdicts.forget_crowded(|| panic!("a usual start must not wait"));
+        verdicts.set("crowded", Verdict::Crowded(String::new()));
+        verdicts.forget_crowded(|| false);
+        assert!(load().get("crowded").is_some());
+        verdicts.forget_crowded(|| true);
+        assert!(load().get("crowded").is_none() && load().get("failed").is_some());
+    }
 
     #[test]
     fn a_version_1_file_opens_whole() {

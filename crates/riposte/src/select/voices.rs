@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use riposte_models::{KOKORO, KOKORO_VOICES, Kind};
+use riposte_os::load::OtherPrograms;
 use riposte_tts::Voices;
 
 use super::verdicts::Verdict;
@@ -128,11 +129,12 @@ impl Selector<'_> {
 
     /// Each step is cheaper than the download that it may save.
     fn try_kokoro(&mut self) -> Result<Verdict, Error> {
+        let others = OtherPrograms::watch();
         let rate = riposte_native::machine::product_rate(stages::threads(self.keys));
         let expected = KOKORO_PRODUCTS / rate.map_err(Error::engine)?;
         let expected = Duration::try_from_secs_f64(expected).unwrap_or(Duration::MAX);
         let Some(left) = trial::WORK_BUDGET.checked_sub(expected) else {
-            return Ok(Verdict::Failed("this CPU is too slow for it".into()));
+            return Ok(Verdict::too_slow("this CPU is too slow for it".into(), &others));
         };
         let voice = self.named(Kind::Voice, KOKORO_VOICES[0])?;
         let pair = [self.file(Kind::Stt)?, self.file(Kind::Llm)?];
@@ -140,11 +142,11 @@ impl Selector<'_> {
         if matches!(self.store.installed(KOKORO), Ok(None)) {
             let budget = trial::Budget::Together(left);
             if let Some(problem) = trial::judge(self.keys, self.trial_voice()?, &pair, budget)? {
-                return Ok(Verdict::Failed(format!("the other models {problem}")));
+                return Ok(Verdict::too_slow(format!("the other models {problem}"), &others));
             }
         }
         let budget = trial::Budget::Together(trial::WORK_BUDGET);
         let problem = trial::judge(self.keys, self.load_voice(voice)?, &pair, budget)?;
-        Ok(problem.map_or(Verdict::Passed, Verdict::Failed))
+        Ok(problem.map_or(Verdict::Passed, |problem| Verdict::too_slow(problem, &others)))
     }
 }

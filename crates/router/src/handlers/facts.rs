@@ -19,11 +19,15 @@ impl Handler for Recall {
         let Some(skills) = query.setup.skills.as_ref().filter(|_| may_recall) else {
             return Ok(None);
         };
+        if query.focus.home_request().is_some() && query.is_follow_up()? {
+            return Ok(None);
+        }
         let facts = skills.lock().facts();
         let likeness = query.setup.triage.likeness_to_facts(&query.meaning()?.vector, &facts)?;
         let asked = keywords(query.text);
         // "What is Sam allergic to?" may be answered, but not with a fact that only comes close.
-        let must_be_whole = query.kind()?.is_safety();
+        // Nor may "And the back door?", which has too few words of its own to tell.
+        let must_be_whole = query.kind()?.is_safety() || query.is_follow_up()?;
         let mut best: Option<(f32, &String)> = None;
         for (fact, likeness) in facts.iter().zip(likeness) {
             let shared = keywords(fact).intersection(&asked).count();

@@ -11,15 +11,18 @@ use riposte_skills::{Cue, FixedSentence};
 use riposte_triage::{DEVICE, HomeClassifier, HomeKind, Kind, ROOM};
 
 use super::{Handled, Handler};
-use crate::HomeLink;
 use crate::choice::Choice;
 use crate::query::{Query, SURE};
+use crate::{HomeLink, Setup};
 
 /// Nobody's command is longer, and a story that holds one is none.
 const MAX_WORDS: usize = 30;
 const MAX_ANSWER_WORDS: usize = 5;
 /// From this probability, a sentence leaves the device.
 const LIKELY: f32 = 0.5;
+/// An English question or polite request has one of these.
+const ASKING: &str = "is are was were has have do does did can could would will what whats which how who where please";
+const STATES: &str = "on off open opened close closed shut lock locked unlock unlocked";
 
 /// The answer to a question that the home has asked.
 pub(super) struct Reply;
@@ -52,6 +55,7 @@ impl Handler for Home {
         let (kind, probability) = kind_of(link, query, &plain)?;
         let is_corrected = (words.cues(Cue::Correction))
             .any(|cue| cue.start > 0 && words.has_pause_before(cue.start));
+        let is_mention = kind == HomeKind::Mention && probability >= LIKELY;
         let has_weather = || link.home.directory().is_none_or(|it| it.has_weather());
         Ok(Some(match kind {
             HomeKind::Weather if probability >= LIKELY && has_weather() => {
@@ -69,19 +73,47 @@ impl Handler for Home {
                 let is_conditional = kind == HomeKind::Command && words.has(Cue::Condition);
                 if is_conditional || words.has(Cue::Restriction) {
                     query.say(FixedSentence::ToolQualified)
-                } else if is_corrected || words.has(Cue::Denial) {
+                } else if is_corrected
+                    || words.has(Cue::Denial)
+                    || asks_in_a_commands_words(query.text)
+                {
                     query.say(FixedSentence::ToolArguments)
                 } else {
                     Choice::Home(query.text.into())
                 }
             }
-            // The model is not left to make up what became of "and the other one".
-            _ if query.focus.home_request().is_some() && query.is_follow_up()? => {
-                query.say(FixedSentence::ToolArguments)
+            // The model is not left to make up what became of "and the other one", or when the
+            // garage was last opened.
+            _ if query.focus.home_request().is_some()
+                && (is_mention || query.is_follow_up()?)
+                || is_mention
+                    && riposte_text::is_question(query.text)
+                    && plain.contains(DEVICE) =>
+            {
+                Choice::Refuse(Kind::Live, query.line(FixedSentence::ToolArguments))
             }
             _ => return Ok(None),
         }))
     }
+}
+
+/// "Garage door open?", which Home Assistant would take for a command.
+fn asks_in_a_commands_words(text: &str) -> bool {
+    let words = riposte_text::words(text);
+    let has = |list: &str| words.iter().any(|word| list.split(' ').any(|it| *word == it));
+    riposte_text::is_question(text) && has(STATES) && !has(ASKING)
+}
+
+/// Told the device's room, Home Assistant would switch its lights for "the porch light" in a home
+/// with no porch.
+pub(crate) fn may_mean_this_room(
+    setup: &Setup,
+    link: &HomeLink,
+    text: &str,
+    language: &str,
+) -> bool {
+    let plain = setup.wording.languages.words(&masked(link, text), language).without(Cue::Padding);
+    language != "en" || !link.classifier.may_name_a_strange_place(&plain)
 }
 
 /// Whether talk that named no assistant is surely a request for the home, and nothing else.
@@ -132,14 +164,18 @@ fn mentions(link: &HomeLink, text: &str) -> Vec<Mention> {
 /// The request with the classifier's word for each of the home's names, and with no politeness
 /// that looks like a condition.
 fn plain(link: &HomeLink, query: &Query) -> String {
-    let text = query.text;
+    let masked = masked(link, query.text);
+    query.setup.wording.languages.words(&masked, query.language).without(Cue::Padding)
+}
+
+fn masked(link: &HomeLink, text: &str) -> String {
     let mut masked = text.to_owned();
     for Mention { bytes, kind } in mentions(link, text).into_iter().rev() {
         let word = if kind == NameKind::Room { ROOM } else { DEVICE };
         let is_joined = text[bytes.end..].starts_with(char::is_alphabetic);
         masked.replace_range(bytes, &format!("{word}{}", if is_joined { " " } else { "" }));
     }
-    query.setup.wording.languages.words(&masked, query.language).without(Cue::Padding)
+    masked
 }
 
 /// For "And in the bedroom?", the last request with that name in place of its own.

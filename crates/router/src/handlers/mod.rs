@@ -16,7 +16,7 @@ use riposte_core::EngineError;
 use crate::choice::Choice;
 use crate::query::Query;
 pub(crate) use chat::is_acknowledgement;
-pub(crate) use home::{apology_for, is_plainly_for_home};
+pub(crate) use home::{apology_for, is_plainly_for_home, may_mean_this_room};
 pub(crate) use safety::help_for;
 pub(crate) use tools::as_command;
 

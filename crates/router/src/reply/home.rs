@@ -10,7 +10,7 @@ use riposte_skills::FixedSentence;
 use super::{HistoryUpdate, PendingReply, ReplyStage};
 use crate::Setup;
 use crate::dialogue::Focus;
-use crate::handlers::apology_for;
+use crate::handlers::{apology_for, may_mean_this_room};
 
 /// What the `tool_called` event names.
 const TOOL: &str = "home";
@@ -33,11 +33,12 @@ impl PendingReply {
         let (home, pretends) = (link.home.clone(), link.pretends);
         let (text, language) = (request.clone(), self.route.language.clone());
         let conversation = self.id.conversation.0;
+        let tells_room = may_mean_this_room(setup, link, &text, &language);
         let ask = move || {
             if pretends {
                 return Ok(Answer { speech: String::new(), is_error: false, awaits_reply: false });
             }
-            home.ask(&text, &language, conversation)
+            home.ask(&text, &language, conversation, tells_room)
         };
         match Builder::new().name("home-call".into()).spawn(ask) {
             Ok(thread) => ReplyStage::Home(HomeCall { request, thread }),

@@ -121,6 +121,10 @@ fn nothing_else_leaves_the_device() {
         "Turn on the kitchen lights tomorrow.",
         "Open the garage door when I get back.",
         "Turn on the kitchen lights, no, the Zorblatt.",
+        "Unlock the side gate in a moment.",
+        "Switch on the Zorblatt shortly.",
+        "Garage door open?",
+        "Kitchen lights on?",
         "Should I open the garage door?",
         "Did you open the garage door?",
         "My son has just opened the garage door.",
@@ -142,6 +146,34 @@ fn a_follow_up_takes_the_last_request_to_another_place() {
     house.user.ask("Turn on the kitchen lights.");
     house.user.ask("Not in the snug.");
     assert_eq!(house.sent().len(), 1);
+}
+
+#[test]
+fn the_devices_room_does_not_stand_in_for_a_place_that_the_home_lacks() {
+    let mut house = House::new();
+    for (request, is_here) in [
+        ("Turn off the lights.", true),
+        ("Could you dim the lights to twenty five percent, please?", true),
+        ("Turn off the bathroom lights.", false),
+        ("Turn on the lights in Priya's room.", false),
+    ] {
+        assert_eq!(house.user.ask(request), format!("Sent: {request}"));
+        let sent = house.sent().pop().unwrap();
+        assert_eq!(sent["satellite_id"] == "light.a", is_here, "{request}");
+    }
+}
+
+#[test]
+fn neither_the_model_nor_the_notebook_answers_for_the_home() {
+    let unclear = line(FixedSentence::ToolArguments);
+    let mut house = House::new();
+    house.user.ask("Remember that the garage door code is 4821.");
+    for follow_up in ["And the back door?", "A little warmer.", "What is it now?"] {
+        house.user.ask("Is the garage door open?");
+        assert_eq!(house.user.ask(follow_up), unclear, "{follow_up}");
+    }
+    let mut house = House::new();
+    assert_eq!(house.user.ask("When was the garage door last opened?"), unclear);
 }
 
 #[test]
