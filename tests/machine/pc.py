@@ -14,7 +14,7 @@ from microphone import Microphone
 SPEAKER = {"driver": "usb-audio", "id": "speaker", "audiodev": "speaker", "buffer": 49152}
 SPEAKER_RATE = 48000
 # On the host's clock. It only turns a hang into a failure.
-PATIENCE_S = 1800
+PATIENCE_S = 3600
 
 
 class Failure(Exception):
@@ -61,7 +61,7 @@ class Pc:
         monitor, agent = listen(work / "monitor"), listen(work / "agent")
         options = [
             ("-accel", "tcg"),
-            ("-cpu", "Nehalem"),
+            ("-cpu", "Haswell-noTSX,check=off"),
             # The guest's clock counts instructions, a billion to the second, and skips idle time.
             # So audio keeps up, and time limits hold, however slow or busy the host is.
             ("-icount", "shift=0,sleep=off"),
