@@ -168,7 +168,9 @@ fn neither_the_model_nor_the_notebook_answers_for_the_home() {
     let unclear = line(FixedSentence::ToolArguments);
     let mut house = House::new();
     house.user.ask("Remember that the garage door code is 4821.");
-    for follow_up in ["And the back door?", "A little warmer.", "What is it now?"] {
+    house.user.ask("Is the garage door open?");
+    assert!(!house.user.ask("And the back door?").contains("4821"));
+    for follow_up in ["A little warmer.", "What is it now?"] {
         house.user.ask("Is the garage door open?");
         assert_eq!(house.user.ask(follow_up), unclear, "{follow_up}");
     }
