@@ -40,8 +40,8 @@ pub struct ModelPair {
 }
 
 const TURBO: &str = "whisper-large-v3-turbo";
-/// At this rate, the pass that ends a turn takes turbo about 200 ms.
-const TURBO_PRODUCT_RATE: f64 = 400e9;
+/// At this rate, the pass that ends a turn takes turbo about 180 ms.
+const TURBO_PRODUCT_RATE: f64 = 550e9;
 const VOICE: &str = "en_US-ljspeech-medium";
 /// A machine sold with 4, 6 or 8 GB reports less, after firmware and graphics take their share.
 const SOLD_AS_4_GB: u64 = 3 << 30;

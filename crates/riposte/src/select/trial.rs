@@ -21,8 +21,8 @@ pub(crate) const QUESTIONS: [&str; 3] = [
 /// The most that one stage of a basic pair may take.
 pub(crate) const STAGE_BUDGET: Duration = Duration::from_millis(1000);
 /// The most that all stages of a better pair may take together, each at its best. Noticing the pause,
-/// the sound device and longer questions add about 170 ms to the reply gap.
-pub(super) const WORK_BUDGET: Duration = Duration::from_millis(400);
+/// the sound device and longer questions add about 240 ms to the reply gap.
+pub(super) const WORK_BUDGET: Duration = Duration::from_millis(280);
 /// About as many tokens as come before the first sound.
 const OPENING_TOKENS: usize = 3;
 /// How often the language model's weights are read for them.
@@ -150,7 +150,7 @@ mod tests {
     #[test]
     fn a_better_pair_must_be_fast_together_and_a_basic_one_stage_by_stage() {
         assert_eq!(
-            problem(&[times(900, 900), times(150, 200)], Budget::Together(WORK_BUDGET)),
+            problem(&[times(900, 900), times(100, 120)], Budget::Together(WORK_BUDGET)),
             None
         );
         assert!(

@@ -13,7 +13,7 @@ use crate::stages::VoiceFiles;
 use crate::{Error, stages};
 
 /// Kokoro's first sound takes as long as this many of the multiplications that `product_rate` times.
-const KOKORO_PRODUCTS: f64 = 90e9;
+const KOKORO_PRODUCTS: f64 = 100e9;
 
 impl Selector<'_> {
     /// Loads the voices, and the library that they need.
