@@ -85,7 +85,7 @@ impl Handler for Home {
             // The model is not left to make up what became of "and the other one", or when the
             // garage was last opened.
             _ if query.focus.home_request().is_some()
-                && (is_mention || query.is_follow_up()?)
+                && (is_mention || asks_about_it(query.text) || query.is_follow_up()?)
                 || is_mention
                     && riposte_text::is_question(query.text)
                     && plain.contains(DEVICE) =>
@@ -102,6 +102,14 @@ fn asks_in_a_commands_words(text: &str) -> bool {
     let words = riposte_text::words(text);
     let has = |list: &str| words.iter().any(|word| list.split(' ').any(|it| *word == it));
     riposte_text::is_question(text) && has(STATES) && !has(ASKING)
+}
+
+/// "What is it now?"
+fn asks_about_it(text: &str) -> bool {
+    let words = riposte_text::words(text);
+    riposte_text::is_question(text)
+        && words.len() <= MAX_ANSWER_WORDS
+        && words.iter().any(|word| matches!(word.as_str(), "it" | "they"))
 }
 
 /// Told the device's room, Home Assistant would switch its lights for "the porch light" in a home
