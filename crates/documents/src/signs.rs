@@ -25,6 +25,8 @@ const SURELY_ANSWERS: f32 = 6.0;
 const MIN_COMPARED: f32 = 0.6;
 /// The probability from which an entry that is worded alike is ruled out.
 const CONTRADICTS: f32 = 0.8;
+/// From this one, the two questions are read in the other order too.
+const MAY_CONTRADICT: f32 = 0.5;
 /// The likeness from which a word of the question may stand in the place of a row's label.
 const SAME_KIND: f32 = 0.35;
 /// The likeness that stands in for a rival's, where there is none.
@@ -162,7 +164,8 @@ impl Weighing<'_> {
             if is_swapped
                 && are_worded_alike(asked, &entry)
                 && (agreement.contradicts > CONTRADICTS
-                    || readers.agreement(&passage.topic, text)?.contradicts > CONTRADICTS)
+                    || agreement.contradicts > MAY_CONTRADICT
+                        && readers.agreement(&passage.topic, text)?.contradicts > CONTRADICTS)
             {
                 return Ok(Reading::Opposite);
             }
