@@ -8,7 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use llama_cpp_sys_2::{self as sys, ggml_tensor as Tensor};
 
-use super::attention::{self, Head, Query, Rows, SPAN, TILE, many_queries};
+use super::attention::{self, Head, Query, Rows, SPAN, TILE, Tile, many_queries};
 use super::product::{self, BLOCK, ByteWeights, PANEL, Weights, byte_panels, tiles, wide};
 use super::vector::Half;
 use super::{RUNS, Runs};
@@ -311,24 +311,23 @@ unsafe extern "C" fn run_attention(
             return;
         }
 
-        for task in share(key_heads * tiles, thread, threads) {
-            let (key_head, first) = (task / tiles, task % tiles * TILE);
-            let head = head_of(key_head);
-            // A tile that is not full repeats its last query.
-            let places: [_; TILE] = std::array::from_fn(|index| {
-                let member = (first + index).min(members - 1);
-                (member / group, key_head * group + member % group)
-            });
-            let query = |(position, head)| Query {
-                vector: slice::from_raw_parts(address(queries, position, head), size),
-                bias: bias_of(position),
-            };
-            let emit = |index: usize, offset, part| write(places[index], offset, part);
-            if first + 1 == members {
-                attention::attend::<1, 8>(head, [query(places[0])], emit);
-            } else {
-                attention::attend::<TILE, { 8 / TILE }>(head, places.map(query), emit);
-            }
-        }
+        let tasks = share(key_heads * tiles, thread, threads);
+        // A tile that is not full repeats its last query.
+        let place = |task: usize, index: usize| {
+            let member = (task % tiles * TILE + index).min(members - 1);
+            (member / group, task / tiles * group + member % group)
+        };
+        let query = |(position, head)| Query {
+            vector: slice::from_raw_parts(address(queries, position, head), size),
+            bias: bias_of(position),
+        };
+        let tile = |task| Tile {
+            head: head_of(task / tiles),
+            queries: std::array::from_fn(|index| query(place(task, index))),
+            used: TILE.min(members - task % tiles * TILE),
+        };
+        attention::attend(&Vec::from_iter(tasks.clone().map(tile)), |tile, index, offset, part| {
+            write(place(tasks.start + tile, index), offset, part);
+        });
     }
 }

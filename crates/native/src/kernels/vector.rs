@@ -53,22 +53,6 @@ pub(super) fn across(x: __m256, combine: impl Fn(__m256, __m256) -> __m256) -> _
     combine(x, _mm256_permute_ps::<0b10_11_00_01>(x))
 }
 
-/// Lane `i` is the sum of the lanes of `vectors[i]`.
-#[inline]
-#[target_feature(enable = "avx2")]
-pub(super) fn sums(vectors: [__m256; 8]) -> __m256 {
-    let pair = |a, b| _mm256_add_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-    let quad = |a, b| {
-        _mm256_add_ps(
-            _mm256_shuffle_ps::<0b01_00_01_00>(a, b),
-            _mm256_shuffle_ps::<0b11_10_11_10>(a, b),
-        )
-    };
-    let [a, b, c, d, e, f, g, h] = vectors;
-    let (low, high) = (quad(pair(a, b), pair(c, d)), quad(pair(e, f), pair(g, h)));
-    _mm256_add_ps(_mm256_blend_ps::<0xF0>(low, high), _mm256_permute2f128_ps::<0x21>(low, high))
-}
-
 /// Taylor's series for 2 to the power of a fraction, highest power first: ln(2)^n / n!.
 pub(super) const EXP2_SERIES: [f32; 6] =
     [0.001_333_355_8, 0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];

@@ -8,6 +8,7 @@ pub(super) use eight::*;
 
 #[cfg(not(target_feature = "avx512f"))]
 mod eight {
+    use std::arch::x86_64::*;
     pub use std::arch::x86_64::{
         __m256 as Vector, _mm256_add_ps as add, _mm256_div_ps as divide,
         _mm256_fmadd_ps as multiply_add, _mm256_max_ps as larger, _mm256_mul_ps as multiply,
@@ -19,6 +20,22 @@ mod eight {
     pub const LANES: usize = 8;
     /// Of queries at once. Each takes four registers for its sums.
     pub const MOST_VECTORS: usize = 3;
+
+    /// Lane `i` is the sum of the lanes of `vectors[i]`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn sums(vectors: [__m256; 8]) -> __m256 {
+        let pair = |a, b| _mm256_add_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+        let quad = |a, b| {
+            _mm256_add_ps(
+                _mm256_shuffle_ps::<0b01_00_01_00>(a, b),
+                _mm256_shuffle_ps::<0b11_10_11_10>(a, b),
+            )
+        };
+        let [a, b, c, d, e, f, g, h] = vectors;
+        let (low, high) = (quad(pair(a, b), pair(c, d)), quad(pair(e, f), pair(g, h)));
+        _mm256_add_ps(_mm256_blend_ps::<0xF0>(low, high), _mm256_permute2f128_ps::<0x21>(low, high))
+    }
 }
 
 #[cfg(target_feature = "avx512f")]
@@ -53,6 +70,27 @@ mod sixteen {
     pub fn floats(vector: Vector) -> [f32; LANES] {
         // SAFETY: the sizes are equal, and any bits are a float.
         unsafe { std::mem::transmute(vector) }
+    }
+
+    /// Lane `i` is the sum of the lanes of `vectors[i]`.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    pub fn sums(vectors: [Vector; 8]) -> __m256 {
+        let pair = |a, b| add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+        let quad = |a, b| {
+            add(_mm512_shuffle_ps::<0b01_00_01_00>(a, b), _mm512_shuffle_ps::<0b11_10_11_10>(a, b))
+        };
+        let [a, b, c, d, e, f, g, h] = vectors;
+        let (low, high) = (quad(pair(a, b), pair(c, d)), quad(pair(e, f), pair(g, h)));
+        // Each has four sums in each quarter.
+        let halves = add(
+            _mm512_shuffle_f32x4::<0b01_00_01_00>(low, high),
+            _mm512_shuffle_f32x4::<0b11_10_11_10>(low, high),
+        );
+        _mm512_castps512_ps256(add(
+            _mm512_shuffle_f32x4::<0b00_00_10_00>(halves, halves),
+            _mm512_shuffle_f32x4::<0b00_00_11_01>(halves, halves),
+        ))
     }
 
     /// As [`crate::kernels::vector::exp2`].

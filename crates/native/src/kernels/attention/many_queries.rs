@@ -19,7 +19,8 @@ pub(in crate::kernels) const SIZE: usize = 64;
 const BLOCK: usize = 32;
 const STEP: usize = 4;
 
-/// Attends with up to [`MOST_QUERIES`]. `emit` is as for [`super::attend`].
+/// Attends with up to [`MOST_QUERIES`]. Gives `emit` the number of a query, an offset into its
+/// result, and the part that starts there.
 #[target_feature(enable = "avx2,fma,f16c")]
 #[cfg_attr(target_feature = "avx512f", target_feature(enable = "avx512f"))]
 pub(in crate::kernels) fn attend(
