@@ -2,7 +2,9 @@
 
 import csv
 import hashlib
+import random
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from kinds import KINDS
 
 HERE = Path(__file__).parent
 MOST_DISFL_QA = 900
+CODES = 240
 FOLDS = 3
 QUESTION = re.compile(
     r"(wh(at|o|en|ere|y|ich)|how|is|are|am|do|does|did|can|could|will|would|should|has|have)s?\b"
@@ -86,13 +89,28 @@ def general_knowledge(data: Path) -> Iterator[Example]:
         yield Example(question, "Chat", "disfl-qa")
 
 
+def codes() -> Iterator[Example]:
+    """Spelled letters and numbers, as a recogniser writes them. No label has words like theirs,
+    so a network that has not seen any gives them whichever it likes."""
+    chance = random.Random(0)
+
+    def run(symbols: str) -> str:
+        between = chance.choice(["", "", "", " ", "-", ", ", ". "])
+        return between.join(chance.choices(symbols, k=chance.randint(2, 6)))
+
+    for _ in range(CODES):
+        parts = chance.choice(["ad", "ad", "ad", "a", "d", "da", "ada", "dd"])
+        runs = (run(string.ascii_uppercase if it == "a" else string.digits) for it in parts)
+        yield Example(chance.choice(["", " ", " ", "-"]).join(runs), "Chat", "generated")
+
+
 def load(data: Path, exclude: Path | None) -> list[Example]:
     """Every sentence once, less the turns of the cases in `exclude`."""
     cases = read_table(exclude) if exclude else []
     seen = {key(turn) for case in cases for turn in (case["turns"] or "").split(">>")}
     public = [*by_intent(data, "slurp"), *by_intent(data, "clinc150"), *general_knowledge(data)]
     examples = []
-    for example in [*model_written(), *public]:
+    for example in [*model_written(), *public, *codes()]:
         if key(example.text) not in seen:
             seen.add(key(example.text))
             examples.append(example)
