@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 CRATE = Path(__file__).parent.parent
-FORMAT = 2
+FORMAT = 3
 KINDS = ["Other", "Command", "Question", "Weather", "Mention"]
 ROOM, DEVICE = "roomname", "devicename"
 # The share of names that the home is taken to have listed. The rest stand for aliases.
@@ -32,6 +33,8 @@ NUMBERS = (
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
     "hundred point"
 )
+# What every room may have, so that the word before one may say which room's it is.
+FITTINGS = "light lights lamp lamps fan fans blind blinds curtain curtains shade shades window windows"
 # Riposte has skills for these.
 OWN_INTENTS = re.compile("Timer|CurrentDate|CurrentTime|List|Nevermind|Respond")
 # Public intents that are for the home, and those that mix it with other things.
@@ -158,13 +161,21 @@ def examples(data: Path) -> list[Example]:
     return list({" ".join(words(example.text)): example for example in found}.values())
 
 
-def placeless_words() -> list[str]:
-    """The words of English requests, other than the names of rooms and devices."""
+def placeless() -> dict[str, list[str]]:
+    """The words of English requests that name no place, and the pairs that end in a fitting."""
     sampler = Sampler("en", get_intents("en") or {}, random.Random(0))
     sampler.known = 1
     drawn = [*from_templates(sampler), *from_grammar(sampler, "en")]
-    requests = [it for it in drawn if it.kind in ("Command", "Question")]
-    return sorted({word for it in requests for word in words(it.text)} | set(NUMBERS.split()))
+    requests = [words(it.text) for it in drawn if it.kind in ("Command", "Question")]
+    # "Garage" is also a kind of door.
+    places = {*sampler.names["area"], *sampler.names["floor"]}
+    known = {word for it in requests for word in it} - places | set(NUMBERS.split())
+    pairs = {pair for it in requests for pair in pairwise(it) if pair[1] in FITTINGS.split()}
+    return {
+        "placeless_words": sorted(known),
+        "fittings": FITTINGS.split(),
+        "placeless_pairs": sorted(" ".join(pair) for pair in pairs),
+    }
 
 
 def fit(examples: list[Example]) -> tuple[Any, Any]:
@@ -201,7 +212,7 @@ def save(examples: list[Example]) -> None:
         "labels": KINDS,
         "vocabulary": list(reader.get_feature_names_out()),
         "weather_words": sorted(weather),
-        "placeless_words": placeless_words(),
+        **placeless(),
         "probes": [
             (text, KINDS[row.argmax()], float(row.max()))
             for text, row in zip(probes, rows, strict=True)

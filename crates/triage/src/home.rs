@@ -14,7 +14,7 @@ pub const DEVICE: &str = "devicename";
 
 const FILE: &[u8] = include_bytes!("../heads/home.safetensors");
 /// Raise it, here and in `fit/home.py`, when the features or the layers change.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// In the order of the head's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -41,6 +41,8 @@ struct Metadata {
     vocabulary: Vec<String>,
     weather_words: HashSet<String>,
     placeless_words: HashSet<String>,
+    fittings: HashSet<String>,
+    placeless_pairs: HashSet<String>,
 }
 
 pub struct HomeClassifier {
@@ -52,6 +54,10 @@ pub struct HomeClassifier {
     weather_words: HashSet<String>,
     /// The words of English requests that name no room or device.
     placeless_words: HashSet<String>,
+    /// What any room may have, such as lights.
+    fittings: HashSet<String>,
+    /// Those with a word before them that is no place: "the lights", but not "back lights".
+    placeless_pairs: HashSet<String>,
 }
 
 impl Default for HomeClassifier {
@@ -63,8 +69,15 @@ impl Default for HomeClassifier {
 
 impl HomeClassifier {
     fn load() -> Result<Self> {
-        let Metadata { format, labels, vocabulary, weather_words, placeless_words } =
-            metadata(FILE)?;
+        let Metadata {
+            format,
+            labels,
+            vocabulary,
+            weather_words,
+            placeless_words,
+            fittings,
+            placeless_pairs,
+        } = metadata(FILE)?;
         if format != FORMAT || labels != KINDS {
             return Err("its format or its labels are not these".into());
         }
@@ -75,6 +88,8 @@ impl HomeClassifier {
             bias: Matrix::load(&tensors, "bias")?,
             weather_words,
             placeless_words,
+            fittings,
+            placeless_pairs,
         })
     }
 
@@ -87,8 +102,13 @@ impl HomeClassifier {
     pub fn may_name_a_strange_place(&self, text: &str) -> bool {
         let words = words(text);
         // What follows "play" is a title.
-        let mut before_title = words.iter().take_while(|word| *word != "play");
-        before_title.any(|word| !self.placeless_words.contains(word))
+        let is_verb = |&at: &usize| words[at] == "play" && (at == 0 || words[at - 1] != "the");
+        let words = &words[..(0..words.len()).find(is_verb).unwrap_or(words.len())];
+        let is_strange = |pair: &[String]| {
+            self.fittings.contains(&pair[1]) && !self.placeless_pairs.contains(&pair.join(" "))
+        };
+        words.iter().any(|word| !self.placeless_words.contains(word))
+            || words.windows(2).any(is_strange)
     }
 
     /// The likeliest kind and its probability. The home's names in `text` must have been replaced
@@ -117,6 +137,25 @@ mod tests {
     #[derive(Deserialize)]
     struct Probes {
         probes: Vec<(String, HomeKind, f32)>,
+    }
+
+    #[test]
+    fn a_place_is_noticed_even_in_words_that_requests_have_for_other_things() {
+        let classifier = HomeClassifier::default();
+        for place in ["garage", "downstairs", "back", "back room", "play room", "lawn", "gate"] {
+            let request = format!("Turn off the {place} lights.");
+            assert!(classifier.may_name_a_strange_place(&request), "{request}");
+        }
+        for request in [
+            "Turn the lights back on.",
+            "Turn off all the lights.",
+            "Lights off.",
+            "Close the blinds.",
+            "Turn on the fan in this room.",
+            "Play Kind of Blue.",
+        ] {
+            assert!(!classifier.may_name_a_strange_place(request), "{request}");
+        }
     }
 
     #[test]

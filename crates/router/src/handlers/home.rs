@@ -20,9 +20,11 @@ const MAX_WORDS: usize = 30;
 const MAX_ANSWER_WORDS: usize = 5;
 /// From this probability, a sentence leaves the device.
 const LIKELY: f32 = 0.5;
-/// An English question or polite request has one of these.
-const ASKING: &str = "is are was were has have do does did can could would will what whats which how who where please";
-const STATES: &str = "on off open opened close closed shut lock locked unlock unlocked";
+/// An English question has one of these before the state that it asks about.
+const ASKING: &str = "is are was were has have do does did can could would will what whats which how hows who whos where wheres";
+/// A polite request has one of these anywhere.
+const POLITE: &str = "please you";
+const STATES: &str = "on off up down open opened close closed shut lock locked unlock unlocked";
 
 /// The answer to a question that the home has asked.
 pub(super) struct Reply;
@@ -75,7 +77,7 @@ impl Handler for Home {
                     query.say(FixedSentence::ToolQualified)
                 } else if is_corrected
                     || words.has(Cue::Denial)
-                    || asks_in_a_commands_words(query.text)
+                    || query.language == "en" && asks_in_a_commands_words(query.text)
                 {
                     query.say(FixedSentence::ToolArguments)
                 } else {
@@ -85,7 +87,7 @@ impl Handler for Home {
             // The model is not left to make up what became of "and the other one", or when the
             // garage was last opened.
             _ if query.focus.home_request().is_some()
-                && (is_mention || asks_about_it(query.text) || query.is_follow_up()?)
+                && (is_mention || asks_about_it(link, query.text) || query.is_follow_up()?)
                 || is_mention
                     && riposte_text::is_question(query.text)
                     && plain.contains(DEVICE) =>
@@ -100,16 +102,19 @@ impl Handler for Home {
 /// "Garage door open?", which Home Assistant would take for a command.
 fn asks_in_a_commands_words(text: &str) -> bool {
     let words = riposte_text::words(text);
-    let has = |list: &str| words.iter().any(|word| list.split(' ').any(|it| *word == it));
-    riposte_text::is_question(text) && has(STATES) && !has(ASKING)
+    let first = |list: &str| words.iter().position(|word| list.split(' ').any(|it| *word == it));
+    riposte_text::is_question(text)
+        && first(POLITE).is_none()
+        && first(STATES).is_some_and(|state| first(ASKING).is_none_or(|asking| asking > state))
 }
 
-/// "What is it now?"
-fn asks_about_it(text: &str) -> bool {
+/// "What is it now?", but not "Is it safe to swim?"
+fn asks_about_it(link: &HomeLink, text: &str) -> bool {
     let words = riposte_text::words(text);
     riposte_text::is_question(text)
         && words.len() <= MAX_ANSWER_WORDS
         && words.iter().any(|word| matches!(word.as_str(), "it" | "they"))
+        && !link.classifier.may_name_a_strange_place(text)
 }
 
 /// Told the device's room, Home Assistant would switch its lights for "the porch light" in a home

@@ -179,6 +179,21 @@ fn neither_the_model_nor_the_notebook_answers_for_the_home() {
 }
 
 #[test]
+fn a_question_in_a_commands_words_is_not_sent_and_other_questions_are() {
+    for question in ["Garage door open, is it?", "Kitchen lights on or what?", "Blinds down?"] {
+        let mut house = House::new();
+        house.user.ask(question);
+        assert_eq!(house.sent(), [] as [Value; 0], "{question}");
+    }
+    for request in ["Are the kitchen lights on?", "Turn on the kitchen lights, will you?"] {
+        assert_eq!(House::new().user.ask(request), format!("Sent: {request}"));
+    }
+    let mut house = House::new();
+    house.user.ask("Turn on the kitchen lights.");
+    assert_ne!(house.user.ask("Is it safe to swim?"), line(FixedSentence::ToolArguments));
+}
+
+#[test]
 fn only_an_owner_has_the_home() {
     for trust in [Trust::Guest, Trust::Visitor] {
         let mut house = House::new();
