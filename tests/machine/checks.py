@@ -10,8 +10,7 @@ from service import Service, expect
 
 PAGE = "raspberry-pi.md"
 CONFIG = "/etc/riposte/config.toml"
-# The alias's and the unit's.
-CACHES = ("/var/lib/riposte/.cache", "/var/cache/riposte")
+PADDING = "/var/cache/riposte/riposte/padding"
 MICROPHONE_STATE = "/proc/asound/Intel/pcm0c/sub0/status"
 HDA_DRIVER = "/sys/bus/pci/drivers/snd_hda_intel"
 
@@ -50,11 +49,8 @@ class Checks:
     def a_bundle_imports_doctor_passes_and_the_unit_starts(self) -> None:
         [importing] = manual.spans("install.md", "riposte models import [^`]+")
         self._pc.run(f"{self._alias}\nservice-{importing}")
-        for cache in CACHES:
-            self._pc.run(
-                f"sudo install -d -o riposte -g riposte {cache}\n"
-                f"sudo -u riposte install -D -t {cache}/riposte/padding /media/stick/padding/*"
-            )
+        self._pc.run(f"sudo -u riposte install -D -t {PADDING} /media/stick/padding/*")
+        self._pc.run(f"sudo -u riposte test {PADDING} -ef ~riposte/.cache/riposte/padding")
         self._pc.run(f"{self._alias}\n{self._starting}")
         self._service.until_shown("listening")
         status = self._service.status()

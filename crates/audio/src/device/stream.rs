@@ -80,8 +80,10 @@ pub(super) fn start<Half: Send>(
     build: impl Fn(Attempt) -> Result<(Half, Result<cpal::Stream, cpal::Error>), AudioError> + Sync,
 ) -> Result<(Half, Running), AudioError> {
     let wanted = options.name(direction);
-    with_real_time_descendants(|| {
-        let device = Device::find(direction, wanted)?;
+    // A missing device is looked for every second, which must not take the CPU from the other one.
+    let device = Device::find(direction, wanted)?;
+    let build = &build;
+    with_real_time_descendants(move || {
         if direction == Direction::Input && device.uses_plugin() {
             // The plugin reports input as ready a little before it is, and cpal spins until it is.
             // At real-time priority that starves the threads that would deliver it. Nothing is lost
