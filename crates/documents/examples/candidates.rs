@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use riposte_documents::{Library, Options, Readers};
-use riposte_embed::{Bert, CrossEncoder};
+use riposte_embed::{Bert, load_reader};
 use riposte_testkit::model_file;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: candidates FOLDER EMBEDDER".into());
     };
     let file = |id| model_file(id, "model.gguf");
-    let readers = Readers::load(Readers::IDS, |id| CrossEncoder::load(&file(id), 1))?;
+    let readers = Readers::load(Readers::IDS, |id| load_reader(&file(id), 1))?;
     let options = Options { patience: Duration::from_secs(3600), ..Options::new(folder) };
     let library =
         Library::open(options, Arc::new(Bert::load(&file(embedder), 1)?), None, Some(readers))?;

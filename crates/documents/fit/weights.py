@@ -21,7 +21,7 @@ Layout = dict[str, list[str]]
 Weights = dict[str, dict[str, float]]
 
 COMPARED = ["entails", "contradicts"]
-JUDGED = ["answers", "answers_closed", "closed"]
+JUDGED = ["answers", "answers_closed", "closed", "confirms", "confirms_faq"]
 READ: Layout = {
     "passage": ["bias", "alone", "lead", "rare", "gap", "faq", "swapped", *JUDGED, *COMPARED],
     "entry": ["bias", "alone", "lead", "rare", "gap", *COMPARED],
@@ -30,7 +30,7 @@ UNREAD: Layout = {"unread": ["bias", "likeness", "lead", "keywords", "rare", "ga
 EAST_ASIAN: Layout = {"east_asian": UNREAD["unread"]}
 # Added to the fitted weights. A wrong sentence costs more than a decline. The places have more near
 # misses of FAQ entries than visitors ask, and those would have too many rewordings declined.
-MARGINS = {("passage", "bias"): -0.5, ("passage", "faq"): 0.5, ("entry", "bias"): 1.0}
+MARGINS = {("passage", "bias"): -1.0, ("passage", "faq"): 0.5, ("entry", "bias"): 0.5}
 SHRINKAGE = 0.03
 # Four passages, by two heads each.
 MAX_OPTIONS = 8

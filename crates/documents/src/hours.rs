@@ -5,7 +5,7 @@ use crate::conditions::Conditions;
 use crate::corpus::Corpus;
 use crate::passage::Passage;
 use crate::question::Question;
-use crate::search::{Ranking, accepted, prefer};
+use crate::search::{PLAUSIBLE, Ranking, accepted, prefer};
 use crate::weekdays;
 use crate::words::{Kind, Word, has, words};
 
@@ -37,6 +37,13 @@ pub(crate) fn pick<'a>(
             });
         }
         return None;
+    }
+    // The cafe's hours are the likest, which takes the lead from the place's own.
+    if let Some(&(best, _)) = ranking.first()
+        && let Some(own) = ranking.iter_mut().find(|(_, it)| is_of_the_place(it, corpus))
+        && own.0 > PLAUSIBLE
+    {
+        own.0 = best;
     }
     prefer(ranking, |passage| is_of_the_place(passage, corpus));
     let headed = ranking.iter().map(|(_, passage)| *passage);

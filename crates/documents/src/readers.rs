@@ -8,6 +8,7 @@ use riposte_core::{EngineError, Reader};
 pub struct Readers {
     judge: Arc<dyn Reader>,
     comparer: Arc<dyn Reader>,
+    examiner: Arc<dyn Reader>,
 }
 
 /// Probabilities.
@@ -19,23 +20,25 @@ pub(crate) struct Agreement {
 
 impl Readers {
     /// The catalogue's models for which the weights were fitted.
-    pub const IDS: [&str; 2] = ["qnli-electra-base", "nli-minilm2-l6-h768"];
+    pub const IDS: [&str; 3] = ["qnli-electra-base", "nli-minilm2-l6-h768", "flan-t5-base"];
 
     /// `models` are in the order of [`Self::IDS`].
-    pub fn load<M, R: Reader + 'static, E>(
-        models: [M; 2],
-        load: impl Fn(M) -> Result<R, E>,
+    pub fn load<M, E>(
+        models: [M; 3],
+        load: impl Fn(M) -> Result<Arc<dyn Reader>, E>,
     ) -> Result<Self, E> {
-        let [judge, comparer] = models.map(|model| load(model).map(Arc::new));
-        Ok(Self { judge: judge?, comparer: comparer? })
+        let [judge, comparer, examiner] = models.map(load);
+        Ok(Self { judge: judge?, comparer: comparer?, examiner: examiner? })
     }
 
     /// The log-odds that `passage` holds the answer.
     pub(crate) fn answers(&self, question: &str, passage: &str) -> Result<f32, EngineError> {
-        match self.judge.read(question, passage)?[..] {
-            [log_odds] => Ok(log_odds),
-            _ => Err(wrong_labels()),
-        }
+        only(&self.judge.read(question, passage)?)
+    }
+
+    /// The same by a slower model, which is harder to satisfy with the right subject alone.
+    pub(crate) fn confirms(&self, question: &str, passage: &str) -> Result<f32, EngineError> {
+        only(&self.examiner.read(question, passage)?)
     }
 
     /// How an FAQ entry's question stands to the one that was asked.
@@ -45,6 +48,10 @@ impl Readers {
         let softmax = |own: f32| 1.0 / logits.iter().map(|logit| (logit - own).exp()).sum::<f32>();
         Ok(Agreement { contradicts: softmax(against), entails: softmax(with) })
     }
+}
+
+fn only(logits: &[f32]) -> Result<f32, EngineError> {
+    if let [log_odds] = logits { Ok(*log_odds) } else { Err(wrong_labels()) }
 }
 
 fn wrong_labels() -> EngineError {

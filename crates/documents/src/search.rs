@@ -16,8 +16,8 @@ use crate::{Answer, Finding, hours, place, shortlist};
 
 /// A second passage is quoted if its log-odds are this near the best's, and both fit.
 const QUOTE_WITHIN: f32 = 1.0;
-/// The least log-odds for which a passage of the same section is quoted on the judge's word.
-const PLAUSIBLE: f32 = -2.0;
+/// The least log-odds for which a passage is quoted on the strength of an accepted one.
+pub(crate) const PLAUSIBLE: f32 = -2.0;
 /// About half a minute of speech.
 const MAX_QUOTE_BYTES: usize = 480;
 /// With no model for its language, a passage needs this share of a question's keywords.

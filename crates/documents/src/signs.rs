@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::cache::Vector;
 use crate::heads::{self, Signs};
 use crate::index::Index;
+use crate::passage::Passage;
 use crate::question::Question;
 use crate::readers::{Agreement, Readers};
 use crate::rows::{are_worded_alike, unasked_labels};
@@ -21,6 +22,8 @@ const MAX_READ: usize = 4;
 /// No more are once a passage has these log-odds, and the judge all but its highest score.
 const SURE: f32 = 3.0;
 const SURELY_ANSWERS: f32 = 6.0;
+/// The examiner seldom scores more for a passage that the other signs doubt.
+const HIGHEST_CONFIRMATION: f32 = 3.0;
 /// An FAQ entry that is less like the question is not compared with it.
 const MIN_COMPARED: f32 = 0.6;
 /// The probability from which an entry that is worded alike is ruled out.
@@ -66,7 +69,7 @@ pub(crate) struct Weighing<'a> {
     pub scales: Scales,
     pub question: &'a Question,
     pub vector: &'a [f32],
-    /// Whether reading goes on after a sure answer.
+    /// Whether every reader reads every passage, even after a sure answer.
     pub is_thorough: bool,
 }
 
@@ -122,11 +125,11 @@ impl Weighing<'_> {
                 ]);
                 signs.extend(self.word_signs(&keys, own));
                 let readers = readers.filter(|_| !passage.is_east_asian());
-                match readers.map(|readers| self.reading(readers, own)).transpose()? {
-                    Some(Reading::Opposite) => signs.clear(),
-                    Some(Reading::Signs(read)) => {
+                match readers.zip(readers.map(|it| self.reading(it, own)).transpose()?) {
+                    Some((_, Reading::Opposite)) => signs.clear(),
+                    Some((readers, Reading::Signs(read))) => {
                         signs.extend(read);
-                        log_odds = heads::read(&signs, passage.is_faq);
+                        log_odds = self.examine(readers, passage, &mut signs)?;
                     }
                     None => log_odds = heads::unread(&signs, self.question.is_east_asian),
                 }
@@ -185,6 +188,25 @@ impl Weighing<'_> {
             ("contradicts", agreement.contradicts * f32::from(is_swapped)),
             ("swapped", f32::from(is_swapped)),
         ])))
+    }
+
+    /// The passage's log-odds, with the examiner's score among its `signs` if that could get it
+    /// accepted. Most passages are beyond its help, and it is the slowest reader.
+    fn examine(
+        &self,
+        readers: &Readers,
+        passage: &Passage,
+        signs: &mut Signs,
+    ) -> Result<f32, EngineError> {
+        let mut with = |score: f32| {
+            signs
+                .extend([("confirms", score), ("confirms_faq", score * f32::from(passage.is_faq))]);
+            heads::read(signs, passage.is_faq)
+        };
+        if !self.is_thorough && with(HIGHEST_CONFIRMATION) <= 0.0 {
+            return Ok(with(0.0));
+        }
+        Ok(with(readers.confirms(&self.question.text, &passage.in_context())?))
     }
 
     /// Whether the question has, in the place of this row's label, a word that the documents lack

@@ -3,7 +3,7 @@
 use std::iter::repeat_n;
 
 use riposte_core::Cancel;
-use riposte_native::ggml::{DataType, Graph, Input, Node, Role, Session, Store, Tensor};
+use riposte_native::ggml::{DataType, Graph, Input, Node, Session, Store, Tensor};
 
 use crate::error::BertError;
 use crate::gguf::Gguf;
@@ -180,21 +180,15 @@ struct Loader<'a> {
 impl Loader<'_> {
     /// `shape` is `[inputs, outputs]`.
     fn linear(&mut self, name: &str, shape: [usize; 2]) -> Result<Affine, BertError> {
-        let stored = self.gguf.tensor(&format!("{name}.weight"), shape)?;
-        let weight = self.store.add(stored.data_type, shape, Role::Projection)?;
-        self.store.write(weight, &stored.read(&self.gguf.file, 0..shape[1])?);
-        Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), shape[1])? })
+        let weight = self.gguf.projection(&format!("{name}.weight"), shape, self.store)?;
+        Ok(Affine {
+            weight,
+            bias: self.gguf.vector(&format!("{name}.bias"), shape[1], self.store)?,
+        })
     }
 
     fn norm(&mut self, name: &str, width: usize) -> Result<Affine, BertError> {
-        let weight = self.vector(&format!("{name}.weight"), width)?;
-        Ok(Affine { weight, bias: self.vector(&format!("{name}.bias"), width)? })
-    }
-
-    fn vector(&mut self, name: &str, length: usize) -> Result<Tensor, BertError> {
-        let values = self.gguf.tensor(name, [length, 1])?.floats(&self.gguf.file, 0..1)?;
-        let tensor = self.store.add(DataType::F32, [length, 1], Role::General)?;
-        self.store.write_floats(tensor, &values);
-        Ok(tensor)
+        let weight = self.gguf.vector(&format!("{name}.weight"), width, self.store)?;
+        Ok(Affine { weight, bias: self.gguf.vector(&format!("{name}.bias"), width, self.store)? })
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use riposte_native::ggml::DataType;
+use riposte_native::ggml::{DataType, Role, Store, Tensor};
 use riposte_native::weights::GgufReader as Reader;
 
 use crate::error::BertError;
@@ -101,6 +101,10 @@ impl Gguf {
         Ok(gguf)
     }
 
+    pub fn is_t5(&self) -> bool {
+        self.bytes("general.architecture") == Some(b"t5")
+    }
+
     /// A whole number, or 0 or 1 for a flag.
     pub fn number(&self, key: &str) -> Option<usize> {
         match self.values.get(key.as_bytes())? {
@@ -131,6 +135,32 @@ impl Gguf {
             Value::Strings(strings) => Some(strings),
             _ => None,
         }
+    }
+
+    /// Copies the matrix `name`, of `[inputs, outputs]`, into a session.
+    pub fn projection(
+        &self,
+        name: &str,
+        shape: [usize; 2],
+        store: &mut Store,
+    ) -> Result<Tensor, BertError> {
+        let stored = self.tensor(name, shape)?;
+        let tensor = store.add(stored.data_type, shape, Role::Projection)?;
+        store.write(tensor, &stored.read(&self.file, 0..shape[1])?);
+        Ok(tensor)
+    }
+
+    /// Copies the vector `name` into a session.
+    pub fn vector(
+        &self,
+        name: &str,
+        length: usize,
+        store: &mut Store,
+    ) -> Result<Tensor, BertError> {
+        let values = self.tensor(name, [length, 1])?.floats(&self.file, 0..1)?;
+        let tensor = store.add(DataType::F32, [length, 1], Role::General)?;
+        store.write_floats(tensor, &values);
+        Ok(tensor)
     }
 
     pub fn has_tensor(&self, name: &str) -> bool {

@@ -7,12 +7,15 @@
 mod bert;
 mod encoder;
 mod error;
+mod examiner;
 mod gguf;
 mod head;
 mod reader;
+mod t5;
 mod tables;
 mod tokenizer;
 
 pub use bert::Bert;
 pub use error::EmbedError;
-pub use reader::CrossEncoder;
+pub use examiner::Examiner;
+pub use reader::{CrossEncoder, load_reader};

@@ -1,12 +1,13 @@
 //! A model that reads a question and a passage together.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use riposte_core::{EngineError, Reader};
 
 use crate::encoder::Encoder;
 use crate::error::{BertError, EmbedError};
+use crate::examiner::Examiner;
 use crate::gguf::Gguf;
 use crate::head::Head;
 use crate::tables::Tables;
@@ -65,6 +66,15 @@ impl Reader for CrossEncoder {
     }
 }
 
-fn failure(path: &Path, cause: BertError) -> EmbedError {
+/// Loads a [`CrossEncoder`] or an [`Examiner`], whichever the file holds.
+pub fn load_reader(path: &Path, threads: usize) -> Result<Arc<dyn Reader>, EmbedError> {
+    if Gguf::open(path).map_err(|cause| failure(path, cause))?.is_t5() {
+        Ok(Arc::new(Examiner::load(path, threads)?))
+    } else {
+        Ok(Arc::new(CrossEncoder::load(path, threads)?))
+    }
+}
+
+pub(crate) fn failure(path: &Path, cause: BertError) -> EmbedError {
     EmbedError { path: path.into(), role: "reader", cause }
 }

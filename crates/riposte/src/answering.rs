@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use riposte_core::{Budget, Embedder, LanguageModel, Slot};
 use riposte_documents::{DocumentsError, Library, Readers, Unanswered};
-use riposte_embed::{Bert, CrossEncoder};
+use riposte_embed::{Bert, load_reader};
 use riposte_home::Home;
 use riposte_llm::Llama;
 use riposte_models::Kind;
@@ -52,7 +52,7 @@ pub(crate) struct Answering {
     /// The documents' and tools', if that is another.
     own_embedder: Option<PathBuf>,
     english_embedder: Option<PathBuf>,
-    readers: Option<[PathBuf; 2]>,
+    readers: Option<[PathBuf; Readers::IDS.len()]>,
 }
 
 impl Answering {
@@ -272,10 +272,10 @@ fn open(
     folder: &Path,
     embedder: Arc<dyn Embedder>,
     english: Option<Arc<dyn Embedder>>,
-    readers: Option<&[PathBuf; 2]>,
+    readers: Option<&[PathBuf; Readers::IDS.len()]>,
     patience: Duration,
 ) -> Result<Documents, Error> {
-    let load = |file: &PathBuf| CrossEncoder::load(file, stages::threads(keys));
+    let load = |file: &PathBuf| load_reader(file, stages::threads(keys));
     let readers = readers.map(|files| Readers::load(files.each_ref(), load));
     let readers = readers.transpose().map_err(Error::model)?;
     let options = riposte_documents::Options {

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use riposte_core::Embedder;
 use riposte_documents::{Earlier, Library, Options, Readers};
-use riposte_embed::{Bert, CrossEncoder};
+use riposte_embed::{Bert, load_reader};
 
 /// Only a hang takes this long.
 const LONG: Duration = Duration::from_secs(300);
@@ -18,7 +18,7 @@ const LONG: Duration = Duration::from_secs(300);
 static ENGLISH: LazyLock<Arc<Bert>> = LazyLock::new(|| model("all-minilm-l6-v2"));
 
 static READERS: LazyLock<Readers> = LazyLock::new(|| {
-    let load = |id| CrossEncoder::load(&riposte_testkit::model_file(id, "model.gguf"), 1);
+    let load = |id| load_reader(&riposte_testkit::model_file(id, "model.gguf"), 1);
     Readers::load(Readers::IDS, load).unwrap()
 });
 

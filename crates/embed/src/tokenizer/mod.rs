@@ -41,7 +41,8 @@ impl Pair {
 pub struct Tokenizer {
     method: Method,
     pieces: Pieces,
-    first: u32,
+    /// T5 has none.
+    first: Option<u32>,
     last: u32,
 }
 
@@ -60,17 +61,20 @@ impl Tokenizer {
         let (method, first, last) = match gguf.bytes("tokenizer.ggml.model") {
             Some(b"bert") => (
                 Method::WordPiece(WordPiece::load(gguf, id("unknown", Some(100))?)),
-                id("bos", Some(101))?,
+                Some(id("bos", Some(101))?),
                 id("seperator", Some(102))?,
             ),
             Some(b"t5") => (
                 Method::Unigram(Unigram::load(gguf, &pieces, id("unknown", Some(2))?)?),
-                id("bos", None)?,
+                match gguf.number("tokenizer.ggml.add_bos_token") {
+                    Some(0) if gguf.is_t5() => None,
+                    _ => Some(id("bos", None)?),
+                },
                 id("eos", Some(1))?,
             ),
             Some(b"gpt2") => (
                 Method::BytePairs(BytePairs::load(gguf, &pieces)?),
-                id("bos", None)?,
+                Some(id("bos", None)?),
                 id("eos", None)?,
             ),
             _ => {
@@ -89,7 +93,7 @@ impl Tokenizer {
     pub fn tokenize(&self, text: &str, limit: usize) -> Vec<u32> {
         let text = text.trim_start();
         let text = &text[..text.floor_char_boundary(limit * BYTES_PER_TOKEN)];
-        let mut tokens = vec![self.first];
+        let mut tokens = Vec::from_iter(self.first);
         match &self.method {
             Method::WordPiece(method) => {
                 let normal = method.normalize(text);

@@ -141,6 +141,11 @@ impl<'g> Node<'g> {
         node!(self.graph, ggml_norm(self.raw, epsilon))
     }
 
+    /// Each row divided by its root mean square.
+    pub fn normalize_rms(self, epsilon: f32) -> Self {
+        node!(self.graph, ggml_rms_norm(self.raw, epsilon))
+    }
+
     /// GELU's tanh form, which is `silu(x t) / t` for `t = √(8/π) (1 + 0.044715 x²)`. These five
     /// operations are vectorised, and ggml's own GELU looks up one element at a time.
     pub fn gelu(self) -> Self {
@@ -169,6 +174,19 @@ impl<'g> Node<'g> {
             ggml_flash_attn_ext(heads.raw, keys.raw, values.raw, bias, scale, 0.0, 0.0)
         )
         .reshape([width, queries])
+    }
+
+    /// [`Self::attend`] as T5 does it: in F32, with no scaling, and with a `bias` that is a stack
+    /// with a matrix for each head.
+    pub fn attend_unscaled(self, keys: Self, values: Self, bias: Option<Self>) -> Self {
+        let [width, queries] = self.shape();
+        let logits = self.stack_columns(keys.shape()[0]).dot(keys);
+        let logits = bias.map_or(logits, |bias| logits + bias);
+        let weights = node!(self.graph, ggml_soft_max(logits.raw));
+        let turned = node!(self.graph, ggml_transpose(values.raw));
+        let mixed = weights.dot(node!(self.graph, ggml_cont(turned.raw)));
+        let by_query = node!(self.graph, ggml_permute(mixed.raw, 0, 2, 1, 3));
+        node!(self.graph, ggml_cont_2d(by_query.raw, width as i64, queries as i64))
     }
 
     /// Copies this into `target`, a view of a stored tensor. Writes happen in the order that they

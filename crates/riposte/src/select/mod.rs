@@ -241,7 +241,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The files of [`Readers::IDS`], if all can be had.
-    pub(crate) fn readers(&mut self) -> Result<Option<[PathBuf; 2]>, Error> {
+    pub(crate) fn readers(&mut self) -> Result<Option<[PathBuf; Readers::IDS.len()]>, Error> {
         let loss = "passages are chosen without being read, which is less exact";
         let mut files = Vec::new();
         for id in Readers::IDS {

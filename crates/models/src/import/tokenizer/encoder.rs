@@ -122,8 +122,8 @@ impl Tokenizer {
             *list.get_mut(*id).ok_or(MISMATCH)? = (content.clone(), TokenType::Control);
         }
         list.get_mut(unknown).ok_or(MISMATCH)?.1 = TokenType::Unknown;
-        let [first, last] = self.brackets().ok_or(UNSUPPORTED)?;
-        if first.max(last) >= rows {
+        let (first, last) = self.brackets().ok_or(UNSUPPORTED)?;
+        if first.unwrap_or(0).max(last) >= rows {
             return Err(MISMATCH);
         }
 
@@ -131,11 +131,11 @@ impl Tokenizer {
         add("tokens", GgufValue::Strings(&tokens));
         add("token_type", GgufValue::I32s(&Vec::from_iter(types.iter().map(|&kind| kind as i32))));
         // The misspelling is llama.cpp's.
-        for (role, id) in [("bos", first), ("eos", last), ("seperator", last), ("unknown", unknown)]
-        {
+        let others = [("eos", last), ("seperator", last), ("unknown", unknown)];
+        for (role, id) in first.map(|id| ("bos", id)).into_iter().chain(others) {
             add(&format!("{role}_token_id"), GgufValue::U32(id as u32));
         }
-        add("add_bos_token", GgufValue::Bool(true));
+        add("add_bos_token", GgufValue::Bool(first.is_some()));
         add("add_eos_token", GgufValue::Bool(true));
         Ok(())
     }
@@ -173,17 +173,18 @@ impl Tokenizer {
         BASE64_STANDARD.decode(mapping["precompiled_charsmap"].as_str()?).ok().filter(|_| usual)
     }
 
-    /// The ids that go before and after a text.
-    fn brackets(&self) -> Option<[usize; 2]> {
+    /// The ids that go before and after a text. T5 has none before.
+    fn brackets(&self) -> Option<(Option<usize>, usize)> {
         let processor = &self.post_processor;
         let id = |item: &Value| {
             processor["special_tokens"][item["SpecialToken"]["id"].as_str()?]["ids"][0].as_u64()
         };
-        let ids = match processor["single"].as_array().map(Vec::as_slice) {
-            Some([first, _, last]) => [id(first)?, id(last)?],
-            _ => [processor["cls"][1].as_u64()?, processor["sep"][1].as_u64()?],
+        let (first, last) = match processor["single"].as_array().map(Vec::as_slice) {
+            Some([first, _, last]) => (Some(id(first)?), id(last)?),
+            Some([_, last]) => (None, id(last)?),
+            _ => (Some(processor["cls"][1].as_u64()?), processor["sep"][1].as_u64()?),
         };
-        Some(ids.map(|id| id as usize))
+        Some((first.map(|id| id as usize), last as usize))
     }
 }
 
