@@ -52,6 +52,11 @@ pub(crate) fn pick<'a>(
     let section = corpus.passages.iter().filter(|it| !it.is_faq && it.is_beside(anchor));
     let (mut daily, mut usual): (Vec<_>, Vec<_>) =
         section.partition(|passage| weekdays::opens(&passage.text));
+    // The parts' hours stand for the place's only where nothing else gives those.
+    let is_range = |it: &Passage| !weekdays::opens(&it.text) && are_a_range(&words(&it.text));
+    if accepted(ranking).is_some_and(is_range) {
+        daily.retain(|it| !is_row_of_a_part(it, corpus));
+    }
     if !conditions.names_a_day() {
         let is_listed = |day: &usize| daily.iter().any(|it| weekdays::covered(&it.text)[*day]);
         let is_whole = (0..7).filter(is_listed).count() >= MIN_LISTED_DAYS;
@@ -92,12 +97,19 @@ fn are_meant(text: &[Word], corpus: &Corpus) -> bool {
         && !text.iter().any(|word| has("was were did", &word.text))
 }
 
+/// "Saturday, Ticket office: 8:00 to 17:30".
+fn is_row_of_a_part(passage: &Passage, corpus: &Corpus) -> bool {
+    let part = passage.text.split_once(": ").and_then(|(label, _)| label.rsplit_once(", "));
+    let is_other = |word: &Word| is_subject(word) && !corpus.names_the_place(word);
+    part.is_some_and(|(_, part)| words(part).iter().any(is_other))
+}
+
 /// Whether `passage` says that the place opens or closes, and not that its cafe or its shop does.
 fn is_of_the_place(passage: &Passage, corpus: &Corpus) -> bool {
     let said = words(if passage.is_faq { &passage.topic } else { &passage.text });
     let Some(verb) = said.iter().position(is_verb) else {
         // A row of a table of hours.
-        return are_meant(&words(&passage.topic), corpus);
+        return are_meant(&words(&passage.topic), corpus) && !is_row_of_a_part(passage, corpus);
     };
     let subject = said[..verb].iter().rfind(|word| is_subject(word));
     subject.is_none_or(|subject| corpus.names_the_place(subject))

@@ -171,7 +171,10 @@ impl Outline {
         if is_short {
             self.push(format!("{lead}{}", items.join(", ")).trim_end().to_owned());
         } else {
-            for text in items.iter().flat_map(|item| units(item)) {
+            // An item is about one thing, whatever its sentences start with.
+            let parts =
+                |item: String| if item.len() <= MAX_JOINED { vec![item] } else { units(&item) };
+            for text in items.into_iter().flat_map(parts) {
                 self.push(format!("{lead}{text}"));
             }
         }

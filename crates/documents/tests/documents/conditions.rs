@@ -3,7 +3,7 @@
 use riposte_documents::{Library, Options};
 use tempfile::TempDir;
 
-use crate::{ENGLISH, answer, ready};
+use crate::{ENGLISH, answer, assert_all, ready};
 
 /// A swimming pool's files, on a Thursday.
 fn pool() -> (Library, TempDir) {
@@ -68,5 +68,18 @@ fn a_file_about_a_part_of_the_place_does_not_give_it_the_whole_places_hours() {
     assert_eq!(
         answer(&library, "When does the cafe close?").unwrap().1,
         "The cafe closes at 3 pm."
+    );
+}
+
+#[test]
+fn the_hours_of_the_parts_do_not_stand_for_those_of_the_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "# Opening hours\n\nThe building is open daily from 6:00 to 23:00.\n\n\
+        | Service | Monday to Friday | Saturday |\n|---|---|---|\n\
+        | Post room | 9:00-17:00 | 9:00-12:00 |\n| Canteen | 8:00-15:00 | 10:00-14:00 |\n";
+    std::fs::write(folder.path().join("a.md"), text).unwrap();
+    assert_all(
+        &ready(Options::new(folder.path()), ENGLISH.clone()),
+        &[("When do you open?", "6:00"), ("When does the canteen open on Saturday?", "10:00")],
     );
 }

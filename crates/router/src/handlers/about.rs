@@ -6,7 +6,7 @@ use riposte_triage::Kind;
 
 use super::{Handled, Handler};
 use crate::choice::Choice;
-use crate::query::Query;
+use crate::query::{Query, SURE};
 
 /// More tools than this would take too long to read out.
 const MAX_TOOLS: usize = 5;
@@ -24,6 +24,13 @@ impl Handler for About {
             }
             // Another prompt may give it another name and another job.
             _ if !query.has_usual_prompt() => None,
+            // At a kiosk, "you" is more often the place.
+            Kind::Identity
+                if query.setup.documents.is_some()
+                    && query.verdict()?.probability(Kind::Identity) < SURE =>
+            {
+                None
+            }
             Kind::Identity => Some(query.say(FixedSentence::Identity)),
             Kind::Abilities => Some(Choice::Say(abilities(query))),
             _ => None,

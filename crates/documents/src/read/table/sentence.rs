@@ -44,7 +44,7 @@ pub(super) fn of<'a>(columns: &'a [Column], cells: &[&str]) -> (&'a str, Vec<Str
 
     let mut texts = Vec::new();
     // A timetable has a column for each day, and a question is about one of them.
-    for fact in facts.extract_if(.., |fact| Value::of(&fact.column.name).is_day()) {
+    for fact in facts.extract_if(.., |fact| fact.is_for_a_day()) {
         let day = weekdays::in_full(&fact.column.name);
         texts.push(format!("{day}, {name}: {}", fact.spoken()));
     }
@@ -54,7 +54,11 @@ pub(super) fn of<'a>(columns: &'a [Column], cells: &[&str]) -> (&'a str, Vec<Str
         Value::Weekday | Value::Date => format!("On {name}, it {predicate}"),
         _ => format!("{name} {predicate}"),
     });
-    for facts in facts.chunks(MAX_FACTS) {
+    // People ask for the hospital, and not for route 3, so each later sentence has that too.
+    let known_as = facts.first().filter(|it| subject.is_code() && it.is_name());
+    let later_name = known_as.map_or(name.clone(), |it| format!("{name} ({})", it.text));
+    for (number, facts) in facts.chunks(MAX_FACTS).enumerate() {
+        let name = if number == 0 { &name } else { &later_name };
         let is_named = |fact: &Fact| !fact.column.name.is_empty();
         texts.push(if is_english && facts.iter().all(is_named) {
             let clauses = listed(facts.iter().map(Fact::clause).collect());
@@ -101,10 +105,9 @@ fn subject_of(facts: &[Fact]) -> usize {
     let is_thing = |fact: &Fact| {
         let is_named =
             matches!(fact.column.role, Role::Noun | Role::Unknown) && !fact.column.name.is_empty();
-        let is_timetable = Value::of(&fact.column.name).is_day();
         fact.value == Value::Text
             && is_named
-            && !is_timetable
+            && !fact.is_for_a_day()
             && !fact.is_prose()
             && !fact.text.starts_with(char::is_numeric)
     };
@@ -202,13 +205,19 @@ impl<'a> Fact<'a> {
 
     /// A number needs its column's name: "Bus 27".
     fn as_subject(&self) -> String {
-        let is_code =
+        if self.is_code() { self.labelled() } else { self.text.trim_end_matches(':').to_owned() }
+    }
+
+    fn is_code(&self) -> bool {
+        let is_short =
             self.text.len() <= 4 && self.text.contains(char::is_numeric) || self.text.len() == 1;
-        if self.value == Value::Number || self.value == Value::Text && is_code {
-            self.labelled()
-        } else {
-            self.text.trim_end_matches(':').to_owned()
-        }
+        self.value == Value::Number || self.value == Value::Text && is_short
+    }
+
+    /// Whether its column is a day's, or one such as "Sunday and holidays".
+    fn is_for_a_day(&self) -> bool {
+        Value::of(&self.column.name).is_day()
+            || self.value == Value::Time && weekdays::opens(&self.column.name)
     }
 
     fn is_prose(&self) -> bool {

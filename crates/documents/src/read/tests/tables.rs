@@ -39,6 +39,15 @@ fn rows_are_sentences() {
 }
 
 #[test]
+fn each_sentence_of_a_wide_row_says_what_it_is_about() {
+    let routes =
+        table("Route,Destination,Stand,First,Last,Frequency\n3,Hospital,A,6:00,23:00,Hourly");
+    assert_eq!(texts(&routes)[1], "For Route 3 (Hospital), the frequency is Hourly.");
+    let hours = table("Service,Saturday,Sunday and holidays\nCafe,8:00-17:00,9:00-15:00");
+    assert_eq!(texts(&hours)[1], "Sunday and holidays, Cafe: 9:00 to 15:00.");
+}
+
+#[test]
 fn a_table_with_no_header_loses_no_row() {
     assert_eq!(texts(&table("Tea,$2\nCake,$3")), ["Tea: $2.", "Cake: $3."]);
     assert_eq!(

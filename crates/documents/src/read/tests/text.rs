@@ -193,3 +193,10 @@ fn web_pages_give_what_a_reader_would_see() {
     let deep = format!("{}Still here.", "<div><table><tr><td>".repeat(500));
     assert_eq!(texts(&Format::Html.read("f", deep.as_bytes())), ["Still here."]);
 }
+
+#[test]
+fn a_list_item_keeps_its_sentences_together() {
+    let text = "- Wi-Fi: join Guest. No password is needed.\n- Water is free.\n";
+    let parsed = Format::Markdown.read("f", text.as_bytes());
+    assert_eq!(texts(&parsed), ["Wi-Fi: join Guest. No password is needed.", "Water is free."]);
+}
