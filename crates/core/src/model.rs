@@ -178,7 +178,7 @@ pub trait Embedder: Send + Sync {
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError>;
 }
 
-/// A model that reads a question and another text together: a cross-encoder.
+/// A model that reads a question and another text together, such as a cross-encoder.
 pub trait Reader: Send + Sync {
     /// The logit of each of the model's labels. Called on the compute thread. Of a long text, only
     /// the start counts.

@@ -101,7 +101,8 @@ fn are_meant(text: &[Word], corpus: &Corpus) -> bool {
 fn is_row_of_a_part(passage: &Passage, corpus: &Corpus) -> bool {
     let part = passage.text.split_once(": ").and_then(|(label, _)| label.rsplit_once(", "));
     let is_other = |word: &Word| is_subject(word) && !corpus.names_the_place(word);
-    part.is_some_and(|(_, part)| words(part).iter().any(is_other))
+    let is_a_day = |part: &str| weekdays::are_in(part) || part.to_lowercase().contains("holiday");
+    part.is_some_and(|(_, part)| !is_a_day(part) && words(part).iter().any(is_other))
 }
 
 /// Whether `passage` says that the place opens or closes, and not that its cafe or its shop does.

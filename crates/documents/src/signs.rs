@@ -13,7 +13,7 @@ use crate::question::Question;
 use crate::readers::{Agreement, Readers};
 use crate::rows::{are_worded_alike, unasked_labels};
 use crate::scale::Scales;
-use crate::search::Models;
+use crate::search::{Models, PLAUSIBLE};
 use crate::words::{Kind, Word, has, words};
 use crate::{hours, mismatch};
 
@@ -190,8 +190,8 @@ impl Weighing<'_> {
         ])))
     }
 
-    /// The passage's log-odds, with the examiner's score among its `signs` if that could get it
-    /// accepted. Most passages are beyond its help, and it is the slowest reader.
+    /// The passage's log-odds, with the examiner's score among its `signs` if it may be
+    /// quoted. Most passages are beyond its help, and it is the slowest reader.
     fn examine(
         &self,
         readers: &Readers,
@@ -203,7 +203,7 @@ impl Weighing<'_> {
                 .extend([("confirms", score), ("confirms_faq", score * f32::from(passage.is_faq))]);
             heads::read(signs, passage.is_faq)
         };
-        if !self.is_thorough && with(HIGHEST_CONFIRMATION) <= 0.0 {
+        if !self.is_thorough && with(HIGHEST_CONFIRMATION) <= 0.0 && with(0.0) <= PLAUSIBLE {
             return Ok(with(0.0));
         }
         Ok(with(readers.confirms(&self.question.text, &passage.in_context())?))

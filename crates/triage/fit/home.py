@@ -162,7 +162,7 @@ def examples(data: Path) -> list[Example]:
 
 
 def placeless() -> dict[str, list[str]]:
-    """The words of English requests that name no place, and the pairs that end in a fitting."""
+    """The words of English requests that name no place, and those that may precede a fitting."""
     sampler = Sampler("en", get_intents("en") or {}, random.Random(0))
     sampler.known = 1
     drawn = [*from_templates(sampler), *from_grammar(sampler, "en")]
@@ -170,11 +170,13 @@ def placeless() -> dict[str, list[str]]:
     # "Garage" is also a kind of door.
     places = {*sampler.names["area"], *sampler.names["floor"]}
     known = {word for it in requests for word in it} - places | set(NUMBERS.split())
-    pairs = {pair for it in requests for pair in pairwise(it) if pair[1] in FITTINGS.split()}
+    # The article may be dropped.
+    nexts = ["the", *FITTINGS.split()]
+    before = {word for it in requests for word, after in pairwise(it) if after in nexts}
     return {
         "placeless_words": sorted(known),
         "fittings": FITTINGS.split(),
-        "placeless_pairs": sorted(" ".join(pair) for pair in pairs),
+        "before_fittings": sorted(before),
     }
 
 

@@ -42,7 +42,7 @@ struct Metadata {
     weather_words: HashSet<String>,
     placeless_words: HashSet<String>,
     fittings: HashSet<String>,
-    placeless_pairs: HashSet<String>,
+    before_fittings: HashSet<String>,
 }
 
 pub struct HomeClassifier {
@@ -56,8 +56,8 @@ pub struct HomeClassifier {
     placeless_words: HashSet<String>,
     /// What any room may have, such as lights.
     fittings: HashSet<String>,
-    /// Those with a word before them that is no place: "the lights", but not "back lights".
-    placeless_pairs: HashSet<String>,
+    /// The words before those that are no place: "the" and "dim", but not "back".
+    before_fittings: HashSet<String>,
 }
 
 impl Default for HomeClassifier {
@@ -76,7 +76,7 @@ impl HomeClassifier {
             weather_words,
             placeless_words,
             fittings,
-            placeless_pairs,
+            before_fittings,
         } = metadata(FILE)?;
         if format != FORMAT || labels != KINDS {
             return Err("its format or its labels are not these".into());
@@ -89,7 +89,7 @@ impl HomeClassifier {
             weather_words,
             placeless_words,
             fittings,
-            placeless_pairs,
+            before_fittings,
         })
     }
 
@@ -105,7 +105,7 @@ impl HomeClassifier {
         let is_verb = |&at: &usize| words[at] == "play" && (at == 0 || words[at - 1] != "the");
         let words = &words[..(0..words.len()).find(is_verb).unwrap_or(words.len())];
         let is_strange = |pair: &[String]| {
-            self.fittings.contains(&pair[1]) && !self.placeless_pairs.contains(&pair.join(" "))
+            self.fittings.contains(&pair[1]) && !self.before_fittings.contains(&pair[0])
         };
         words.iter().any(|word| !self.placeless_words.contains(word))
             || words.windows(2).any(is_strange)
@@ -150,7 +150,8 @@ mod tests {
             "Turn the lights back on.",
             "Turn off all the lights.",
             "Lights off.",
-            "Close the blinds.",
+            "Close blinds.",
+            "Dim lights.",
             "Turn on the fan in this room.",
             "Play Kind of Blue.",
         ] {

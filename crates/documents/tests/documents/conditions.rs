@@ -83,3 +83,13 @@ fn the_hours_of_the_parts_do_not_stand_for_those_of_the_whole() {
         &[("When do you open?", "6:00"), ("When does the canteen open on Saturday?", "10:00")],
     );
 }
+
+#[test]
+fn a_list_of_days_and_holidays_is_no_part_of_the_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "# Opening hours\n\nWe are open from 9 to 5.\n\n\
+        Saturday, Sunday and bank holidays: 10am to 4pm\n";
+    std::fs::write(folder.path().join("a.md"), text).unwrap();
+    let library = ready(Options::new(folder.path()), ENGLISH.clone());
+    assert_all(&library, &[("When do you open on Sunday?", "10am")]);
+}

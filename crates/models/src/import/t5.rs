@@ -75,8 +75,8 @@ fn tensors(folder: &Path, config: &Config, matrix: TensorType) -> Result<Vec<Ten
     let mut add = |from: &str, to: &str, shape: &[usize], wanted: TensorType| {
         let values = Values::Stored(checkpoint.take(&format!("{from}.weight"), shape)?);
         let fits = shape.last().is_some_and(|&len| wanted.fits(len));
-        // Its activations overflow F16.
-        let stored_as = if fits { wanted } else { TensorType::F32 };
+        // F16 weights would have its activations rounded to F16, which they overflow.
+        let stored_as = if fits && wanted != TensorType::F16 { wanted } else { TensorType::F32 };
         tensors.push(Tensor {
             name: format!("{to}.weight"),
             shape: shape.into(),

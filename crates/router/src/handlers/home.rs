@@ -22,8 +22,8 @@ const MAX_ANSWER_WORDS: usize = 5;
 const LIKELY: f32 = 0.5;
 /// An English question has one of these before the state that it asks about.
 const ASKING: &str = "is are was were has have do does did can could would will what whats which how hows who whos where wheres";
-/// A polite request has one of these anywhere.
-const POLITE: &str = "please you";
+/// A polite request has "please" anywhere, or one of these before "you".
+const MODALS: &str = "can could will would";
 const STATES: &str = "on off up down open opened close closed shut lock locked unlock unlocked";
 
 /// The answer to a question that the home has asked.
@@ -87,7 +87,7 @@ impl Handler for Home {
             // The model is not left to make up what became of "and the other one", or when the
             // garage was last opened.
             _ if query.focus.home_request().is_some()
-                && (is_mention || asks_about_it(link, query.text) || query.is_follow_up()?)
+                && (is_mention || asks_about_it(query.text) || query.is_follow_up()?)
                 || is_mention
                     && riposte_text::is_question(query.text)
                     && plain.contains(DEVICE) =>
@@ -103,18 +103,20 @@ impl Handler for Home {
 fn asks_in_a_commands_words(text: &str) -> bool {
     let words = riposte_text::words(text);
     let first = |list: &str| words.iter().position(|word| list.split(' ').any(|it| *word == it));
+    let is_tag = |two: &[String]| MODALS.split(' ').any(|it| two[0] == it) && two[1] == "you";
     riposte_text::is_question(text)
-        && first(POLITE).is_none()
+        && first("please").is_none()
+        && !words.windows(2).any(is_tag)
         && first(STATES).is_some_and(|state| first(ASKING).is_none_or(|asking| asking > state))
 }
 
 /// "What is it now?", but not "Is it safe to swim?"
-fn asks_about_it(link: &HomeLink, text: &str) -> bool {
+fn asks_about_it(text: &str) -> bool {
     let words = riposte_text::words(text);
     riposte_text::is_question(text)
         && words.len() <= MAX_ANSWER_WORDS
         && words.iter().any(|word| matches!(word.as_str(), "it" | "they"))
-        && !link.classifier.may_name_a_strange_place(text)
+        && !words[..words.len() - 1].iter().any(|word| word == "to")
 }
 
 /// Told the device's room, Home Assistant would switch its lights for "the porch light" in a home

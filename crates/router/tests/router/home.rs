@@ -170,7 +170,7 @@ fn neither_the_model_nor_the_notebook_answers_for_the_home() {
     house.user.ask("Remember that the garage door code is 4821.");
     house.user.ask("Is the garage door open?");
     assert!(!house.user.ask("And the back door?").contains("4821"));
-    for follow_up in ["A little warmer.", "What is it now?"] {
+    for follow_up in ["A little warmer.", "What is it now?", "Did it work?"] {
         house.user.ask("Is the garage door open?");
         assert_eq!(house.user.ask(follow_up), unclear, "{follow_up}");
     }
@@ -180,7 +180,12 @@ fn neither_the_model_nor_the_notebook_answers_for_the_home() {
 
 #[test]
 fn a_question_in_a_commands_words_is_not_sent_and_other_questions_are() {
-    for question in ["Garage door open, is it?", "Kitchen lights on or what?", "Blinds down?"] {
+    for question in [
+        "Garage door open, is it?",
+        "Kitchen lights on or what?",
+        "Blinds down?",
+        "You left the garage door open?",
+    ] {
         let mut house = House::new();
         house.user.ask(question);
         assert_eq!(house.sent(), [] as [Value; 0], "{question}");

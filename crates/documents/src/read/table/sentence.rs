@@ -7,6 +7,7 @@ use super::value::{CURRENCIES, Value};
 use crate::read::lines::is_punctuated;
 use crate::read::outline::with_full_stop;
 use crate::weekdays;
+use crate::words::has;
 
 /// More facts than this make another sentence.
 const MAX_FACTS: usize = 4;
@@ -55,7 +56,7 @@ pub(super) fn of<'a>(columns: &'a [Column], cells: &[&str]) -> (&'a str, Vec<Str
         _ => format!("{name} {predicate}"),
     });
     // People ask for the hospital, and not for route 3, so each later sentence has that too.
-    let known_as = facts.first().filter(|it| subject.is_code() && it.is_name());
+    let known_as = facts.first().filter(|it| subject.is_code() && it.could_be_a_title());
     let later_name = known_as.map_or(name.clone(), |it| format!("{name} ({})", it.text));
     for (number, facts) in facts.chunks(MAX_FACTS).enumerate() {
         let name = if number == 0 { &name } else { &later_name };
@@ -212,6 +213,10 @@ impl<'a> Fact<'a> {
         let is_short =
             self.text.len() <= 4 && self.text.contains(char::is_numeric) || self.text.len() == 1;
         self.value == Value::Number || self.value == Value::Text && is_short
+    }
+
+    fn could_be_a_title(&self) -> bool {
+        self.is_name() && !self.is_code() && !has("yes no none", &self.text.to_lowercase())
     }
 
     /// Whether its column is a day's, or one such as "Sunday and holidays".

@@ -43,6 +43,8 @@ fn each_sentence_of_a_wide_row_says_what_it_is_about() {
     let routes =
         table("Route,Destination,Stand,First,Last,Frequency\n3,Hospital,A,6:00,23:00,Hourly");
     assert_eq!(texts(&routes)[1], "For Route 3 (Hospital), the frequency is Hourly.");
+    let routes = table("Route,Ramp,Stand,First,Last,Frequency\n3,No,A,6:00,23:00,Hourly");
+    assert_eq!(texts(&routes)[1], "For Route 3, the frequency is Hourly.");
     let hours = table("Service,Saturday,Sunday and holidays\nCafe,8:00-17:00,9:00-15:00");
     assert_eq!(texts(&hours)[1], "Sunday and holidays, Cafe: 9:00 to 15:00.");
 }
