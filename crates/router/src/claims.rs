@@ -35,6 +35,8 @@ impl Claims {
         let follow_up = request.cue_at(Cue::FollowUp, 0);
         let asks = request.cues(Cue::Question).any(|it| it.start >= follow_up.unwrap_or(0));
         let leans = names_subject
+            // One word names nothing, so it can only be about what came before.
+            || request.len() == 1
             || follow_up.is_some()
             || request.cue_at(Cue::Opener, 0).is_some()
             || request.has(Cue::Pointer)

@@ -304,11 +304,16 @@ impl<'a> Selector<'a> {
         // A file or folder outranks a voice of its name on the hub.
         let is_an_id = riposte_models::find(name).is_some() || !Path::new(name).exists();
         if let Some(own) = riposte_models::kind_of(name).filter(|_| is_an_id) {
-            return if own == kind {
-                self.obtain(name, repair).map_err(Error::model)
-            } else {
-                Err(wrong_kind(own))
-            };
+            if own != kind {
+                return Err(wrong_kind(own));
+            }
+            return self.obtain(name, repair).map_err(|error| match riposte_models::find(name) {
+                // Any name of the right form is asked of the hub.
+                None if error.is_unavailable() => {
+                    Error::model(format!("{error}. {}", self.spelling_hint(kind, name, list)))
+                }
+                _ => Error::model(error),
+            });
         }
         if name.contains('/') || Path::new(name).exists() {
             let file = riposte_models::resolve_path(kind, Path::new(name)).map_err(Error::model)?;
@@ -319,8 +324,22 @@ impl<'a> Selector<'a> {
             Some(model) if model.kind == kind => self.obtain(name, repair).map_err(Error::model),
             Some(model) => Err(wrong_kind(model.kind)),
             None => Err(Error::Config(format!(
-                "`{name}` is neither a model nor a file; {list} shows the models"
+                "`{name}` is neither a model nor a file. {}",
+                self.spelling_hint(kind, name, list)
             ))),
+        }
+    }
+
+    /// `list` is the command that lists those of this `kind`.
+    fn spelling_hint(&self, kind: Kind, name: &str, list: &str) -> String {
+        let known = self.store.list().unwrap_or_default().into_iter();
+        let known = known.filter(|model| model.kind == kind).map(|model| model.id);
+        let voices = riposte_models::KOKORO_VOICES.into_iter().filter(|_| kind == Kind::Voice);
+        let slips = |other: &String| strsim::damerau_levenshtein(name, other);
+        let closest = known.chain(voices.map(String::from)).min_by_key(slips);
+        match closest.filter(|closest| (1..=2).contains(&slips(closest))) {
+            Some(closest) => format!("Did you mean `{closest}`?"),
+            None => format!("{list} shows the names"),
         }
     }
 

@@ -101,6 +101,7 @@ fn mistakes_on_the_command_line_are_named() {
         (&["--config", "absent.toml", "stats"], "absent.toml"),
         (&["--set", "llm.model=whisper-base", "ask", "Hi"], "riposte models list"),
         (&["--set", "llm.model=nonesuch", "ask", "Hi"], "neither a model nor a file"),
+        (&["--set", "tts.voice=bf_ema", "say", "Hi", "--output", "out.wav"], "mean `bf_emma`?"),
         (&["run", "--input", "in.wav", "--output", "./in.wav"], "would be lost"),
         (&["say", "***", "--output", "out.wav"], "no words"),
         (&["bench", "in.wav"], "tab-separated"),

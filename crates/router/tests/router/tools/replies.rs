@@ -52,6 +52,9 @@ fn the_model_tells_of_no_action_in_any_tense_or_voice() {
         let reply = user.ask("Hmm, my teacher thinks that is rather fierce for porcelain.");
         assert_eq!((reply.trim(), runs()), (&*line(FixedSentence::NotDone), 1), "{script}");
     }
+    let (mut user, _) = workshop(Some("Firing is now cancelled."));
+    user.ask("Set the kiln to 400.");
+    assert!(!user.ask("Canceled.").contains("is now"));
     let reply = workshop(Some("The kiln is now hot.")).0.ask("Who wrote Emma?");
     assert!(!reply.contains("now") && reply.ends_with(&line(FixedSentence::NotDone)), "{reply}");
     for (request, script) in [
