@@ -56,7 +56,7 @@ pub struct HomeClassifier {
     placeless_words: HashSet<String>,
     /// What any room may have, such as lights.
     fittings: HashSet<String>,
-    /// The words before those that are no place: "the" and "dim", but not "back".
+    /// The words before those that are no place, such as "the" and "dim".
     before_fittings: HashSet<String>,
 }
 
@@ -107,8 +107,13 @@ impl HomeClassifier {
         let is_strange = |pair: &[String]| {
             self.fittings.contains(&pair[1]) && !self.before_fittings.contains(&pair[0])
         };
+        // "Back" may precede "the lights", but in "the back lights" it says which.
+        let is_narrowed = |three: &[String]| {
+            three[0] == "the" && three[1] != ROOM && self.fittings.contains(&three[2])
+        };
         words.iter().any(|word| !self.placeless_words.contains(word))
             || words.windows(2).any(is_strange)
+            || words.windows(3).any(is_narrowed)
     }
 
     /// The likeliest kind and its probability. The home's names in `text` must have been replaced

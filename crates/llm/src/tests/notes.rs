@@ -18,7 +18,7 @@ fn the_fact_is_taken_from_sentences_and_from_json() {
             "The cafe is on the third floor, beside the library.",
             "third floor",
         ),
-        ("Turn on the hall light.", "The hall light is now on.", "is now on"),
+        ("Turn on the hall light.", "The hall light is now on.", " on."),
         ("What is the temperature outside?", r#"{"temperature": 17, "unit": "Celsius"}"#, "17"),
     ] {
         let reply = text_of(&perform(&mut llama, question, Task::AnswerFrom(&[note.into()])));

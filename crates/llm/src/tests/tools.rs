@@ -99,7 +99,8 @@ fn a_model_that_knows_no_tools_is_taught_to_call_one_or_to_chat() {
     let call =
         call_in(&perform(&mut llama, "Set the heating to 19 degrees.", Task::UseTools(&tools)));
     assert_eq!(Value::from(call.arguments), json!({"degrees": 19}));
-    let question = "What is a volcano?";
+    // The model is sure of this answer, so rounding cannot part the two.
+    let question = "What is the capital of France?";
     let reply = text_of(&perform(&mut llama, question, Task::UseTools(&tools)));
     assert_eq!(reply, ask(&mut llama, question));
 }
