@@ -34,7 +34,9 @@ NUMBERS = (
     "hundred point"
 )
 # What every room may have, so that the word before one may say which room's it is.
-FITTINGS = "light lights lamp lamps fan fans blind blinds curtain curtains shade shades window windows"
+FITTINGS = (
+    "light lights lamp lamps fan fans blind blinds curtain curtains shade shades window windows"
+)
 # Riposte has skills for these.
 OWN_INTENTS = re.compile("Timer|CurrentDate|CurrentTime|List|Nevermind|Respond")
 # Public intents that are for the home, and those that mix it with other things.
