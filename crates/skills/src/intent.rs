@@ -133,6 +133,8 @@ pub(crate) const SLOTS: &[&str] = &[
     "duration", "time", "name", "task", "words", "wake", "about", "statement",
     // The request leans on the last reply, and means nothing without one that fits.
     "follows",
+    // It is the rest of a duration, said after a pause that was long enough for the timer to start.
+    "continues",
     // Which timers or alarms are meant.
     "alarm", "reminder", "length", "at", "position", "all", "implied",
     // Inside a duration.

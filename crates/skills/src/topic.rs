@@ -40,6 +40,8 @@ pub(crate) enum Subject {
     Entries {
         ids: Vec<Id>,
         unit: &'static str,
+        /// The last request set or lengthened them.
+        gained_time: bool,
     },
     /// `currency` picks the form of the reply `money`.
     Number {

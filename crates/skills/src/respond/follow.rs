@@ -23,6 +23,9 @@ const TIME_PARTS: [&[&str]; 3] = [
     &["time.am", "time.pm", "time.night", "time.daytime"],
 ];
 
+/// The slots of a duration, smallest first.
+pub(super) const UNITS: [&str; 5] = ["seconds", "minutes", "hours", "days", "weeks"];
+
 /// A request with what it left unsaid filled in.
 pub(super) struct Completed {
     pub intent: Intent,
@@ -130,9 +133,16 @@ impl SkillContext<'_> {
 
     /// "Cancel it" and "make it 12".
     fn same_entries(self, intent: Intent, mut slots: Slots) -> Option<Completed> {
-        let Subject::Entries { ids, unit } = self.subject? else { return None };
+        let Subject::Entries { ids, unit, gained_time } = self.subject? else { return None };
         let is_meant = |entry: &&AgendaEntry| ids.contains(&entry.id);
         let is_alarm = self.agenda.entries().iter().find(is_meant)?.is_alarm();
+        // "And thirty seconds" goes on from ten minutes. "And five minutes" may be another timer.
+        let duration = slots.group("duration");
+        let mut not_smaller = UNITS.iter().skip_while(|own| *own != unit);
+        let can_go_on = *gained_time && !is_alarm && !not_smaller.any(|own| duration.has(own));
+        if slots.has("continues") && !can_go_on {
+            return None;
+        }
         let mut fill = |slot: &str, value| slots.0.push((slot.into(), Value::Number(value)));
         if is_alarm {
             fill("alarm", 1.0);

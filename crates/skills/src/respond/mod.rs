@@ -23,7 +23,7 @@ use crate::now::Now;
 use crate::plan::{Plan, SkillOutcome};
 use crate::template::Slots;
 use crate::topic::{Question, Subject};
-use follow::Completed;
+use follow::{Completed, UNITS};
 
 /// More entries than this are counted, not read out.
 const MAX_LISTED: usize = 5;
@@ -74,9 +74,11 @@ impl<'a> SkillContext<'a> {
         if !outcome.changes.is_empty() {
             let ids = outcome.changes.iter().filter_map(Change::id).collect();
             let duration = slots.group("duration");
-            let unit =
-                ["seconds", "minutes", "hours", "days"].into_iter().find(|unit| duration.has(unit));
-            outcome.subject = Some(Subject::Entries { ids, unit: unit.unwrap_or("minutes") });
+            let unit = UNITS.into_iter().find(|unit| duration.has(unit));
+            let unit = unit.unwrap_or("minutes");
+            let gained_time =
+                matches!(outcome.changes[..], [.., Change::Add(_) | Change::Shift(_, 1..)]);
+            outcome.subject = Some(Subject::Entries { ids, unit, gained_time });
         }
         let free_letters = reading.free_letters;
         Some(Plan { intent, slots, outcome, free_letters, is_understood: true })
@@ -186,7 +188,8 @@ impl<'a> SkillContext<'a> {
         let mut entries = self.found(request)?;
         entries.sort_by_key(|entry| (entry.state == EntryState::Paused, self.left_ms(entry)));
         let ids = entries.iter().map(|entry| entry.id).collect();
-        Ok(SkillOutcome::about(self.describe(&entries), Subject::Entries { ids, unit: "minutes" }))
+        let subject = Subject::Entries { ids, unit: "minutes", gained_time: false };
+        Ok(SkillOutcome::about(self.describe(&entries), subject))
     }
 
     /// A sentence for each of the first few `entries`.

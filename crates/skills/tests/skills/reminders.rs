@@ -70,6 +70,21 @@ fn a_reminder_survives_a_restart() {
 }
 
 #[test]
+fn the_rest_of_a_duration_lengthens_the_timer_that_it_started() {
+    let mut host = Host::new("en");
+    check(&host, "and thirty seconds => nothing");
+    host.talk(
+        "set a timer for ten minutes => Timer set for 10 minutes.
+         And 30 seconds. => Added 30 seconds. 10 minutes and 30 seconds to go.
+         set a timer for two hours => Timer set for 2 hours.",
+    );
+    check(&host, "and three hours => nothing");
+    host.talk("And a half. => Added 30 minutes. 2 hours and 30 minutes to go.");
+    host.talk("take two minutes off it => Took off 2 minutes. 2 hours and 28 minutes to go.");
+    check(&host, "and thirty seconds => nothing");
+}
+
+#[test]
 fn it_is_whatever_was_just_set() {
     let mut host = Host::new("en");
     host.say("set a rice timer for 20 minutes");
