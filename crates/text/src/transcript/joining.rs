@@ -35,7 +35,9 @@ fn join(earlier: &str, later: &str, is_one_sentence: bool) -> String {
     // "Plan A" ends a sentence, and so does "what is it for?" or "turn it on".
     let dangles = DANGLING.has(&last) && !open.ends_with('A');
     let may_lead = LINKS.has(&last) && !is_asked;
-    let goes_on = dangles || rest.starts_with(char::is_lowercase) || LINKS.has(&first);
+    let trails_off = may_lead && (earlier.ends_with("...") || earlier.ends_with('…'));
+    let goes_on =
+        dangles || trails_off || rest.starts_with(char::is_lowercase) || LINKS.has(&first);
     let are_two_questions = is_asked && rest.ends_with('?') && !dangles && words(rest).len() > 3;
     if are_two_questions || !(goes_on || is_one_sentence) || !open.ends_with(is_open_end) {
         return apart();
@@ -102,6 +104,7 @@ mod tests {
             "I'd like a mocha.|with sugar.|I'd like a mocha with sugar.",
             "I'd like a mocha...|...And some milk.|I'd like a mocha and some milk.",
             "Can I get a latte?|With soy milk.|Can I get a latte with soy milk?",
+            "What is the capital of...|France?|What is the capital of France?",
             "Give me a.|Double espresso.|Give me a double espresso.",
             "Wake me at 7 a.m.|On Friday.|Wake me at 7 a.m. on Friday.",
             "Allume la lumière.|du salon.|Allume la lumière du salon.",
