@@ -9,7 +9,7 @@ from pauses import Pause
 from sklearn.metrics import roc_auc_score
 from sources import Recording
 
-PACES = {"fast": (0.15, 1.0), "balanced": (0.26, 1.8), "patient": (0.6, 2.6)}
+PACES = {"fast": (0.15, 1.0), "balanced": (0.31, 1.8), "patient": (0.6, 2.6)}
 FINISHED, UNFINISHED = -1.7, 1.7
 BRIEF_TURN, LONG_TURN, LONG_TURN_SHIFT = 4.5, 6.5, 1.5
 # In seconds: when a recording's speech starts, and how soon a reply is ready on `reference`.

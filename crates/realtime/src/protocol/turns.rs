@@ -78,7 +78,7 @@ impl TurnDetection {
         // The daemon's own `fast`, `balanced` and `patient`.
         let silence = fixed.or(match self.eagerness {
             Some(Eagerness::High) => Some((150, 1000)),
-            Some(Eagerness::Medium) => Some((260, 1800)),
+            Some(Eagerness::Medium) => Some((310, 1800)),
             Some(Eagerness::Low) => Some((600, 2600)),
             Some(Eagerness::Auto) | None => None,
         });

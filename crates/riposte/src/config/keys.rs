@@ -265,7 +265,7 @@ impl Turn {
     pub(crate) fn silence_ms(&self) -> (u64, u64) {
         let (least, most) = match self.pace {
             Pace::Fast => (150, 1000),
-            Pace::Balanced => (260, 1800),
+            Pace::Balanced => (310, 1800),
             Pace::Patient => (600, 2600),
         };
         let least = self.min_silence_ms.unwrap_or(least.min(self.max_silence_ms.unwrap_or(least)));
