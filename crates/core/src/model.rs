@@ -176,13 +176,18 @@ pub trait Embedder: Send + Sync {
 
     /// [`Self::embed_query`] on one core, for a background thread. It does not hold up a query.
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError>;
+
+    /// Whether its vocabulary has `word` whole, which a misspelling hardly ever is.
+    fn knows(&self, _word: &str) -> bool {
+        false
+    }
 }
 
-/// A model that reads a question and another text together, such as a cross-encoder.
+/// A model that reads a question and a passage together.
 pub trait Reader: Send + Sync {
-    /// The logit of each of the model's labels. Called on the compute thread. Of a long text, only
-    /// the start counts.
-    fn read(&self, question: &str, text: &str) -> Result<Vec<f32>, EngineError>;
+    /// The log-odds that `passage` answers `question`. Called on the compute thread. Of a long
+    /// text, only the start counts.
+    fn read(&self, question: &str, passage: &str) -> Result<f32, EngineError>;
 }
 
 /// How alike two of an [`Embedder`]'s unit vectors are, from -1 to 1.

@@ -45,6 +45,10 @@ impl Conditions {
         self.days.contains(&true)
     }
 
+    pub fn names_an_age(&self) -> bool {
+        self.age.is_some()
+    }
+
     pub fn has_day(&self, passage: &Passage) -> bool {
         weekdays::covered(&passage.text)
             .into_iter()

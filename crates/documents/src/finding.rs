@@ -1,6 +1,9 @@
 //! What a search gives.
 
 use crate::passage::Passage;
+use crate::words::{has, tokens};
+
+const YES_OR_NO: &str = "yes no 네 예 아니요 아니오";
 
 /// What the documents say to a question.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,9 +33,14 @@ pub struct Answer {
 
 impl Answer {
     /// `passages` has the best first.
-    pub(crate) fn quoting(passages: &[&Passage]) -> Option<Self> {
-        let is_faq = passages.first()?.is_faq;
-        let mut texts = Vec::new();
+    pub(crate) fn quoting(passages: &[&Passage], asked: &str) -> Option<Self> {
+        let best = passages.first()?;
+        let is_faq = best.is_faq;
+        // "Yes" is true of the entry's own question, and may be false of one that is like it.
+        let is_bare = is_faq && tokens(&best.text).first().is_some_and(|it| has(YES_OR_NO, it));
+        let needs_question = is_bare && tokens(asked) != tokens(&best.topic);
+        let question = needs_question.then(|| with_question_mark(&best.topic));
+        let mut texts = Vec::from_iter(question.as_deref());
         let mut sources = Vec::new();
         for passage in passages {
             if !texts.contains(&&passage.text[..]) {
@@ -44,4 +52,8 @@ impl Answer {
         }
         Some(Self { text: texts.join(" "), sources, is_faq })
     }
+}
+
+fn with_question_mark(question: &str) -> String {
+    format!("{}?", question.trim_end_matches(['?', '？', '.', ':']))
 }

@@ -11,13 +11,9 @@ pub(crate) type Signs = BTreeMap<&'static str, f32>;
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'static")]
 struct Heads {
-    /// That its text holds the answer.
-    passage: Signs,
-    /// That an FAQ entry asks the same, whatever its answer says.
-    entry: Signs,
-    /// Either, with no reader for the language.
+    /// Fitted on English, and used for other languages too.
     unread: Signs,
-    /// The same, fitted on Korean, where keywords say more and vectors less.
+    /// Fitted on Korean, where keywords say more and vectors less.
     east_asian: Signs,
 }
 
@@ -26,16 +22,7 @@ static HEADS: LazyLock<Heads> = LazyLock::new(|| {
 });
 
 /// Above zero, the passage is taken to answer the question.
-pub(crate) fn read(signs: &Signs, is_faq: bool) -> f32 {
-    let as_passage = sum(signs, &HEADS.passage);
-    if is_faq { as_passage.max(sum(signs, &HEADS.entry)) } else { as_passage }
-}
-
-/// The same, with none of the readers' signs.
-pub(crate) fn unread(signs: &Signs, is_east_asian: bool) -> f32 {
-    sum(signs, if is_east_asian { &HEADS.east_asian } else { &HEADS.unread })
-}
-
-fn sum(signs: &Signs, weights: &Signs) -> f32 {
+pub(crate) fn log_odds(signs: &Signs, is_east_asian: bool) -> f32 {
+    let weights = if is_east_asian { &HEADS.east_asian } else { &HEADS.unread };
     signs.iter().filter_map(|(name, value)| Some(weights.get(name)? * value)).sum()
 }

@@ -5,7 +5,7 @@ use crate::conditions::Conditions;
 use crate::corpus::Corpus;
 use crate::passage::Passage;
 use crate::question::Question;
-use crate::search::{PLAUSIBLE, Ranking, accepted, prefer};
+use crate::search::{Ranking, accepted, prefer};
 use crate::weekdays;
 use crate::words::{Kind, Word, has, words};
 
@@ -14,6 +14,8 @@ const OPENING: &str = "open opens opened opening";
 /// These go with a verb, and are not what opens or closes.
 const ASIDES: &str = "stay stays remain remains tonight tomorrow late early morning afternoon evening night week \
                       usual regular normal business";
+/// The least log-odds for which the place's hours take the lead from a part's.
+const PLAUSIBLE: f32 = -2.0;
 /// Fewer are exceptions to hours that are given some other way.
 const MIN_LISTED_DAYS: usize = 5;
 /// More are a rota or a timetable, which is too long to say.
@@ -28,14 +30,14 @@ pub(crate) fn pick<'a>(
     corpus: &'a Corpus,
 ) -> Option<Vec<&'a Passage>> {
     if !are_meant(&question.words, corpus) {
-        // Nor are the place's hours those of its sauna.
-        if question.words.iter().any(is_verb) {
-            let is_named =
-                |word: &Word| is_subject(word) && question.keys().any(|it| it.stem == word.stem);
-            ranking.retain(|(_, it)| {
-                !are_meant(&words(&it.topic), corpus) || words(&it.text).iter().any(is_named)
-            });
-        }
+        return None;
+    }
+    // The usual hours do not say which evening is the late one.
+    let is_exception = |text: &[Word]| text.iter().any(|word| has("late early", &word.text));
+    if !conditions.names_a_day()
+        && is_exception(&question.words)
+        && accepted(ranking).is_some_and(|best| is_exception(&words(&best.text)))
+    {
         return None;
     }
     // The cafe's hours are the likest, which takes the lead from the place's own.
@@ -78,7 +80,7 @@ pub(crate) fn is_verb(word: &Word) -> bool {
 }
 
 /// Whether `text` says when something both opens and closes: "It is open from 9 to 5".
-pub(crate) fn are_a_range(text: &[Word]) -> bool {
+fn are_a_range(text: &[Word]) -> bool {
     text.iter().any(is_verb)
         && text
             .windows(2)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 use jiff::civil::Date;
-use riposte_core::{Embedder, EngineError};
+use riposte_core::{Embedder, EngineError, Reader};
 
 use crate::cache::Cache;
 use crate::folder::Folder;
@@ -18,7 +18,7 @@ use crate::read::STACK_BYTES;
 use crate::scale::Calibration;
 use crate::search::{Models, Search};
 use crate::words::may_be_english;
-use crate::{Candidate, DocumentTexts, DocumentsError, Finding, Readers, topics};
+use crate::{Candidate, DocumentTexts, DocumentsError, Finding, topics};
 
 /// Where the documents are, and how they are followed.
 #[derive(Clone, Debug)]
@@ -57,12 +57,12 @@ pub struct Library {
 
 impl Library {
     /// Fails only for the folder itself or the model. A bad file is a [`crate::Problem`].
-    /// With no `readers`, answers are less exact. An `english` embedder takes the questions in English.
+    /// With no `reader`, answers are less exact. An `english` embedder takes the questions in English.
     pub fn open(
         options: Options,
         embedder: Arc<dyn Embedder>,
         english: Option<Arc<dyn Embedder>>,
-        readers: Option<Readers>,
+        reader: Option<Arc<dyn Reader>>,
     ) -> Result<Self, DocumentsError> {
         let Options { folder, cache_dir, poll, patience, today } = options;
         let folder = Folder::open(folder)?;
@@ -72,7 +72,7 @@ impl Library {
             let calibration = Calibration::measure(&mut cache).map_err(DocumentsError::Embedder)?;
             let shared = Arc::new(SharedIndex::default());
             spaces.push(Space::new(cache, shared.clone()));
-            Ok((shared, Models { embedder, calibration, readers: readers.clone() }))
+            Ok((shared, Models { embedder, calibration, reader: reader.clone() }))
         };
         let english = english.map(&mut add_space).transpose()?;
         let (shared, models) = add_space(embedder)?;
@@ -110,7 +110,7 @@ impl Library {
         })
     }
 
-    /// The passages that are considered for `question`, and what speaks for each.
+    /// The passages that are considered for `question`, each with its log-odds.
     pub fn candidates(&self, question: &str) -> Result<Vec<Candidate>, EngineError> {
         self.search(question, &[], |search, _| search.explain(question))
     }

@@ -1,5 +1,7 @@
 //! A transcript's words, spelled as the documents spell them.
 
+use riposte_core::Embedder;
+
 use crate::corpus::Corpus;
 use crate::weekdays;
 use crate::words::{Word, is_east_asian, may_be_english, tokens, words};
@@ -10,8 +12,7 @@ const MAX_BYTES: usize = 600;
 const MAX_KEYS: usize = 8;
 
 pub(crate) struct Question {
-    pub written: String,
-    /// As the readers get it.
+    /// As the reader gets it.
     pub text: String,
     pub is_respelled: bool,
     pub words: Vec<Word>,
@@ -23,7 +24,7 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub fn new(text: &str, corpus: &Corpus) -> Self {
+    pub fn new(text: &str, corpus: &Corpus, embedder: &dyn Embedder) -> Self {
         let text = clipped(text);
         let mut respelled = text.to_lowercase();
         let mut is_respelled = false;
@@ -35,7 +36,8 @@ impl Question {
                 |next: &Word| (word.is_key() || next.is_key()) && corpus.has(&word.joined_to(next));
             let (written, meant) = match heard.next_if(is_compound) {
                 Some(next) => (format!("{} {}", word.text, next.text), word.joined_to(&next)),
-                None if word.is_key() && !corpus.has(&word) => {
+                // "Printer" is no misspelling of "painter".
+                None if word.is_key() && !corpus.has(&word) && !embedder.knows(&word.text) => {
                     (word.text.clone(), corpus.respell(&word).cloned().unwrap_or(word))
                 }
                 None => (word.text.clone(), word),
@@ -48,7 +50,6 @@ impl Question {
         }
         let is_shouted = !text.contains(char::is_lowercase);
         Self {
-            written: text.into(),
             text: if is_respelled || is_shouted { respelled } else { text.into() },
             is_respelled,
             words,
@@ -82,7 +83,7 @@ pub(crate) fn clipped(question: &str) -> &str {
 }
 
 /// In lower case, the words that have a capital and do not open a sentence, but for days.
-pub(crate) fn names_in(text: &str) -> Vec<String> {
+fn names_in(text: &str) -> Vec<String> {
     let written: Vec<_> = text.split_whitespace().collect();
     // Where Every Word Has One, capitals say nothing.
     if !written.iter().any(|word| word.starts_with(char::is_lowercase)) {

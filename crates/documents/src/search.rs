@@ -3,21 +3,18 @@
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use riposte_core::{Embedder, EngineError};
+use riposte_core::{Embedder, EngineError, Reader};
 
 use crate::conditions::Conditions;
 use crate::index::Index;
 use crate::passage::Passage;
 use crate::question::{Question, clipped};
-use crate::readers::Readers;
 use crate::scale::Calibration;
-use crate::signs::{Candidate, Weighing};
-use crate::{Answer, Finding, hours, place, shortlist};
+use crate::signs::Weighing;
+use crate::{Answer, Candidate, Finding, hours, place, reader, shortlist};
 
 /// A second passage is quoted if its log-odds are this near the best's, and both fit.
 const QUOTE_WITHIN: f32 = 1.0;
-/// The least log-odds for which a passage is quoted on the strength of an accepted one.
-pub(crate) const PLAUSIBLE: f32 = -2.0;
 /// About half a minute of speech.
 const MAX_QUOTE_BYTES: usize = 480;
 /// With no model for its language, a passage needs this share of a question's keywords.
@@ -26,7 +23,7 @@ const NEARLY_ALL: f32 = 0.7;
 pub(crate) struct Models {
     pub embedder: Arc<dyn Embedder>,
     pub calibration: Calibration,
-    pub readers: Option<Readers>,
+    pub reader: Option<Arc<dyn Reader>>,
 }
 
 pub(crate) struct Search<'a> {
@@ -42,26 +39,30 @@ impl<'a> Search<'a> {
     pub fn find(&self, text: &str, vector: &[f32]) -> Result<Finding, EngineError> {
         let corpus = &self.index.corpus;
         let conditions = Conditions::of(clipped(text), self.today);
-        let question = Question::new(text, corpus);
+        let question = self.question(text);
         let mut chosen = Vec::new();
         if let Some(resolved) = &conditions.resolved {
             let vector = self.models.embedder.embed_query(resolved)?;
-            chosen = self.choose(&Question::new(resolved, corpus), &vector, &conditions)?.0;
+            chosen = self.choose(&self.question(resolved), &vector, &conditions)?.0;
         }
         let mut likeness = 0.0;
         // "Is the wifi working today?" is not about the day.
         if !chosen.first().is_some_and(|best| conditions.bear_on(best)) {
             (chosen, likeness) = self.choose(&question, vector, &conditions)?;
         }
-        let answer = Answer::quoting(&chosen);
+        let answer = Answer::quoting(&chosen, text);
         let is_about_the_place = answer.is_some() || place::is_asked(&question, likeness, corpus);
         Ok(Finding { question: clipped(text).into(), answer, is_about_the_place })
     }
 
     pub fn explain(&self, text: &str) -> Result<Vec<Candidate>, EngineError> {
-        let question = Question::new(text, &self.index.corpus);
+        let question = self.question(text);
         let vector = self.models.embedder.embed_query(text)?;
-        self.candidates(&question, &vector, &Conditions::default(), true)
+        Ok(self.candidates(&question, &vector, &Conditions::default())?.0)
+    }
+
+    fn question(&self, text: &str) -> Question {
+        Question::new(text, &self.index.corpus, &*self.models.embedder)
     }
 
     /// The passages to quote, and how like the question the nearest of all is.
@@ -78,39 +79,42 @@ impl<'a> Search<'a> {
             let chosen = best.filter(|(score, _)| *score >= NEARLY_ALL).map(|(_, passage)| passage);
             return Ok((Vec::from_iter(chosen), best.map_or(0.0, |best| best.0)));
         }
-        let candidates = self.candidates(question, vector, conditions, false)?;
-        let likeness = candidates.iter().map(|it| it.likeness).fold(0.0, f32::max);
+        let (candidates, likeness) = self.candidates(question, vector, conditions)?;
         let mut ranking: Ranking =
             candidates.iter().map(|it| (it.log_odds, &corpus.passages[it.number])).collect();
-        let judged = candidates.iter().filter_map(|it| Some((it.answers()?, it.number)));
-        let favourite = judged.max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| &corpus.passages[it.1]);
+        ranking.sort_by(|a, b| b.0.total_cmp(&a.0));
         tracing::debug!(log_odds = ranking.first().map(|best| best.0), "searched the documents");
         // A multilingual model also finds the answer in a script that the asker may not know.
         prefer(&mut ranking, |it| it.is_east_asian() == question.is_east_asian);
         let picked = hours::pick(question, &mut ranking, conditions, corpus)
             .or_else(|| conditions.pick(question, &mut ranking, corpus));
-        Ok((picked.unwrap_or_else(|| quoted(&ranking, favourite)), likeness))
+        Ok((picked.unwrap_or_else(|| quoted(&ranking)), likeness))
     }
 
-    /// The highest log-odds first.
+    /// The shortlist with each passage's log-odds, and how like the question the nearest is.
     fn candidates(
         &self,
         question: &Question,
         vector: &[f32],
         conditions: &Conditions,
-        is_thorough: bool,
-    ) -> Result<Vec<Candidate>, EngineError> {
+    ) -> Result<(Vec<Candidate>, f32), EngineError> {
         let scales = self.models.calibration.scales_for(&question.text);
         let Some(scales) = scales.filter(|_| !question.words.is_empty()) else {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), 0.0));
         };
-        let embedder = &*self.models.embedder;
+        let (index, embedder) = (self.index, &*self.models.embedder);
         let own =
             question.is_respelled.then(|| embedder.embed_query(&question.text)).transpose()?;
         let vector = own.as_deref().unwrap_or(vector);
-        let listed = shortlist::of(self.index, scales.sentences, question, vector, conditions);
-        Weighing { index: self.index, models: self.models, scales, question, vector, is_thorough }
-            .weigh(&listed)
+        let listed = shortlist::of(index, scales.sentences, question, vector, conditions);
+        let passages = &index.corpus.passages;
+        let is_readable =
+            question.is_english && listed.iter().any(|it| !passages[it.number].is_east_asian());
+        let candidates = match self.models.reader.as_deref().filter(|_| is_readable) {
+            Some(model) => reader::weigh(model, question, conditions, &listed, passages)?,
+            None => Weighing { index, embedder, scales, question, vector }.weigh(&listed)?,
+        };
+        Ok((candidates, listed.iter().map(|it| it.likeness).fold(0.0, f32::max)))
     }
 }
 
@@ -125,16 +129,16 @@ pub(crate) fn prefer(ranking: &mut Ranking, test: impl Fn(&Passage) -> bool) {
     }
 }
 
-/// The best passage, with the judge's `favourite` or a close second.
-fn quoted<'a>(ranking: &Ranking<'a>, favourite: Option<&Passage>) -> Vec<&'a Passage> {
+/// The best passage, with a close second.
+fn quoted<'a>(ranking: &Ranking<'a>) -> Vec<&'a Passage> {
     let Some(best) = accepted(ranking) else { return Vec::new() };
+    let least = (ranking[0].0 - QUOTE_WITHIN).max(0.0);
     // An FAQ answer may make no sense without its question.
-    let others = ranking[1..].iter().filter(|(_, it)| {
-        !best.is_faq && !it.is_faq && best.text.len() + it.text.len() <= MAX_QUOTE_BYTES
+    let second = ranking[1..].iter().find(|(log_odds, it)| {
+        *log_odds > least
+            && !best.is_faq
+            && !it.is_faq
+            && best.text.len() + it.text.len() <= MAX_QUOTE_BYTES
     });
-    let preferred = others.clone().find(|(log_odds, it)| {
-        Some(*it) == favourite && it.is_beside(best) && *log_odds > PLAUSIBLE
-    });
-    let close = others.clone().find(|it| it.0 > (ranking[0].0 - QUOTE_WITHIN).max(0.0));
-    [best].into_iter().chain(preferred.or(close).map(|second| second.1)).collect()
+    [best].into_iter().chain(second.map(|(_, passage)| *passage)).collect()
 }

@@ -13,22 +13,28 @@ const KEYWORD_WEIGHT: f32 = 0.4;
 /// No right passage scored less, so small talk mostly ends here and costs no reading.
 const MIN_SCORE: f32 = 0.35;
 
-/// Passages by their number, each with its keyword score, the likeliest first.
+pub(crate) struct Listed {
+    pub number: usize,
+    pub likeness: f32,
+    pub keywords: f32,
+}
+
+/// The likeliest first.
 pub(crate) fn of(
     index: &Index,
     scale: Scale,
     question: &Question,
     vector: &[f32],
     conditions: &Conditions,
-) -> Vec<(usize, f32)> {
+) -> Vec<Listed> {
     let keywords = index.corpus.keyword_scores(question.terms());
-    let score = |number: usize| {
-        // Until a passage has been embedded, its keywords stand in for its meaning.
-        let likeness = index.views(number).map_or(keywords[number], |[one, other]| {
+    // Until a passage has been embedded, its keywords stand in for its meaning.
+    let likeness = |number: usize| {
+        index.views(number).map_or(keywords[number], |[one, other]| {
             scale.likeness(vector, one).max(scale.likeness(vector, other))
-        });
-        likeness + KEYWORD_WEIGHT * keywords[number]
+        })
     };
+    let score = |number: usize| likeness(number) + KEYWORD_WEIGHT * keywords[number];
     let scored = (0..keywords.len()).map(|number| (score(number), number));
     let mut scored: Vec<_> = scored.filter(|(score, _)| *score >= MIN_SCORE).collect();
     let best_first = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
@@ -39,5 +45,6 @@ pub(crate) fn of(
     scored.sort_by(best_first);
     let numbers = scored.into_iter().map(|(_, number)| number);
     let numbers = numbers.filter(|&number| !conditions.exclude(&index.corpus.passages[number]));
-    numbers.take(LENGTH).map(|number| (number, keywords[number])).collect()
+    let listed = |number| Listed { number, likeness: likeness(number), keywords: keywords[number] };
+    numbers.take(LENGTH).map(listed).collect()
 }

@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 use crate::encoder::Encoder;
 use crate::error::{BertError, EmbedError};
 use crate::gguf::Gguf;
-use crate::head::Head;
 use crate::tables::Tables;
 use crate::tokenizer::Tokenizer;
 
@@ -49,8 +48,11 @@ impl Bert {
     }
 
     fn open(path: &Path, threads: usize) -> Result<Self, BertError> {
-        let gguf = Gguf::open_bert(path)?;
-        if Head::is_in(&gguf) {
+        let gguf = Gguf::open(path)?;
+        if gguf.bytes("general.architecture") != Some(b"bert") {
+            return Err(BertError::WrongKind("its architecture is not BERT"));
+        }
+        if gguf.has_tensor("cls.weight") || gguf.has_tensor("cls.output.weight") {
             return Err(BertError::WrongKind("it is a reranker or a classifier"));
         }
         let longest = gguf.size("bert.context_length")?.min(PASSAGE_TOKENS);
@@ -89,7 +91,7 @@ impl Bert {
             let mut room = limit;
             while let Some(tokens) = texts.next_if(|tokens| tokens.len() <= room) {
                 room -= tokens.len();
-                pass.push(self.tables.look_up(&tokens, tokens.len())?);
+                pass.push(self.tables.look_up(&tokens)?);
             }
             vectors.extend(encoder.encode(&pass)?);
         }
@@ -117,6 +119,11 @@ impl Embedder for Bert {
     fn embed_passage(&self, text: &str) -> Result<Vec<f32>, EngineError> {
         let vectors = self.embed(&self.passages, &[text], PASSAGE_TOKENS);
         Ok(vectors.map_err(|cause| self.failure(cause))?.concat())
+    }
+
+    fn knows(&self, word: &str) -> bool {
+        // One token, between the brackets.
+        self.tokenizer.tokenize(word, 4).len() == 3
     }
 }
 

@@ -75,14 +75,9 @@ impl Encoder {
         Ok(Self { session, network, pooling })
     }
 
-    /// The unit vector of each text, given a row for each of its tokens.
+    /// The unit vector of each text, given a row for each of its tokens. The texts share one pass
+    /// over the weights, and none sees another.
     pub fn encode(&mut self, texts: &[Vec<f32>]) -> Result<Vec<Vec<f32>>, BertError> {
-        self.states(texts)?.iter_mut().map(|states| self.pool(states)).collect()
-    }
-
-    /// Each text's rows after the last layer. The texts share one pass over the weights, and none
-    /// sees another.
-    pub fn states(&mut self, texts: &[Vec<f32>]) -> Result<Vec<Vec<f32>>, BertError> {
         let network = &self.network;
         let rows = texts.concat();
         let tokens = rows.len() / network.width;
@@ -94,9 +89,9 @@ impl Encoder {
         self.session.rest();
         outcome?;
 
-        let mut rest = &states[..];
-        let own = texts.iter().map_while(|text| rest.split_off(..text.len()));
-        Ok(own.map(Vec::from).collect())
+        let mut rest = &mut states[..];
+        let own = texts.iter().map_while(|text| rest.split_off_mut(..text.len()));
+        own.map(|states| self.pool(states)).collect()
     }
 
     fn pool(&self, states: &mut [f32]) -> Result<Vec<f32>, BertError> {

@@ -93,14 +93,6 @@ impl Gguf {
         Ok(gguf)
     }
 
-    pub fn open_bert(path: &Path) -> Result<Self, BertError> {
-        let gguf = Self::open(path)?;
-        if gguf.bytes("general.architecture") != Some(b"bert") {
-            return Err(BertError::WrongKind("its architecture is not BERT"));
-        }
-        Ok(gguf)
-    }
-
     pub fn is_t5(&self) -> bool {
         self.bytes("general.architecture") == Some(b"t5")
     }

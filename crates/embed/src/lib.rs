@@ -7,9 +7,7 @@
 mod bert;
 mod encoder;
 mod error;
-mod examiner;
 mod gguf;
-mod head;
 mod reader;
 mod t5;
 mod tables;
@@ -17,5 +15,4 @@ mod tokenizer;
 
 pub use bert::Bert;
 pub use error::EmbedError;
-pub use examiner::Examiner;
-pub use reader::{CrossEncoder, load_reader};
+pub use reader::T5Reader;

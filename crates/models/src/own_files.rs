@@ -120,7 +120,7 @@ fn wanted(kind: Kind) -> &'static str {
         Kind::Voice => "Piper voice (.onnx)",
         Kind::Synthesizer => "Kokoro model (.onnx)",
         Kind::Embedder => "BERT embedding model (.gguf)",
-        Kind::Reader => "BERT cross-encoder or Flan-T5 (.gguf)",
+        Kind::Reader => "Flan-T5 (.gguf)",
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use riposte_core::{Budget, Embedder, LanguageModel, Slot};
-use riposte_documents::{DocumentsError, Library, Readers, Unanswered};
-use riposte_embed::{Bert, load_reader};
+use riposte_documents::{DocumentsError, Library, Unanswered};
+use riposte_embed::{Bert, T5Reader};
 use riposte_home::Home;
 use riposte_llm::Llama;
 use riposte_models::Kind;
@@ -52,7 +52,7 @@ pub(crate) struct Answering {
     /// The documents' and tools', if that is another.
     own_embedder: Option<PathBuf>,
     english_embedder: Option<PathBuf>,
-    readers: Option<[PathBuf; Readers::IDS.len()]>,
+    reader: Option<PathBuf>,
 }
 
 impl Answering {
@@ -92,7 +92,7 @@ impl Answering {
             usual_embedder: selector.usual_embedder()?,
             own_embedder,
             english_embedder: selector.english_embedder()?,
-            readers: if keys.documents.dir.is_some() { selector.readers()? } else { None },
+            reader: if keys.documents.dir.is_some() { selector.reader()? } else { None },
         })
     }
 
@@ -119,7 +119,7 @@ impl Answering {
                     folder,
                     embedder,
                     english,
-                    self.readers.as_ref(),
+                    self.reader.as_deref(),
                     patience(DOCUMENTS_PATIENCE),
                 )
             })
@@ -272,19 +272,18 @@ fn open(
     folder: &Path,
     embedder: Arc<dyn Embedder>,
     english: Option<Arc<dyn Embedder>>,
-    readers: Option<&[PathBuf; Readers::IDS.len()]>,
+    reader: Option<&Path>,
     patience: Duration,
 ) -> Result<Documents, Error> {
-    let load = |file: &PathBuf| load_reader(file, stages::threads(keys));
-    let readers = readers.map(|files| Readers::load(files.each_ref(), load));
-    let readers = readers.transpose().map_err(Error::model)?;
+    let reader = reader.map(|file| T5Reader::load(file, stages::threads(keys)));
+    let reader = reader.transpose().map_err(Error::model)?.map(|it| Arc::new(it) as _);
     let options = riposte_documents::Options {
         cache_dir: paths::cache_dir().ok().map(|cache| cache.join("documents")),
         patience,
         ..riposte_documents::Options::new(folder)
     };
     Ok(Documents {
-        library: Library::open(options, embedder, english, readers).map_err(Error::config)?,
+        library: Library::open(options, embedder, english, reader).map_err(Error::config)?,
         strict: keys.documents.strict,
         unanswered: keys.documents.keep_unanswered.then(unanswered).transpose()?,
     })

@@ -18,6 +18,8 @@ const MAX_SENTENCE: usize = 600;
 const MAX_JOINED: usize = 200;
 /// In bytes. Under a heading that is a question, this much text or less is an FAQ answer.
 const MAX_SECTION_ANSWER: usize = 400;
+/// With nothing that leads in to it, a list with a longer item is of statements, and not of things.
+const MAX_NAME_WORDS: usize = 5;
 const QUESTION_LABELS: [&str; 5] = ["Q:", "Q.", "Question:", "질문:", "문:"];
 const ANSWER_LABELS: [&str; 5] = ["A:", "A.", "Answer:", "답변:", "답:"];
 /// Below any of Markdown's six.
@@ -166,7 +168,8 @@ impl Outline {
             return;
         }
         let is_short = items.iter().map(String::len).sum::<usize>() <= MAX_JOINED
-            && !items.iter().any(|item| is_punctuated(item) || item.contains(':'));
+            && !items.iter().any(|item| is_punctuated(item) || item.contains(':'))
+            && (lead.is_some() || items.iter().all(|it| it.split(' ').count() <= MAX_NAME_WORDS));
         let lead = lead.map(|lead| lead + " ").unwrap_or_default();
         if is_short {
             self.push(format!("{lead}{}", items.join(", ")).trim_end().to_owned());

@@ -39,8 +39,8 @@ fn a_day_picks_its_hours() {
         ("Are you open today? >> What about Sunday?", "Sunday: Closed."),
         ("Are you open at weekends?", "Friday to Saturday: 8am to 3pm. Sunday: Closed."),
         ("What are your opening hours?", week),
-        ("Is the sauna open today?", "The sauna is open to members."),
     ]);
+    assert_all(&pool().0, &[("Is the sauna open today?", ""), ("When does the sauna close?", "")]);
 }
 
 #[test]

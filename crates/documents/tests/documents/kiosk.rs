@@ -39,7 +39,7 @@ fn its_questions_are_answered_or_declined() {
     }
     println!("{sourced} from the right source, {right} right, {declined} declined");
     // One question of slack, as other processors round differently.
-    assert!(sourced >= 33 && right >= 33 && declined >= 19, "{sourced} {right} {declined}");
+    assert!(sourced >= 34 && right >= 34 && declined >= 19, "{sourced} {right} {declined}");
 }
 
 #[test]
@@ -100,6 +100,7 @@ fn hours_with_no_subject_are_those_of_the_whole_place() {
         assert!(!said.contains("cafe"), "{question}: {said}");
     }
     assert_says(&KIOSK, "What time does the cafe close?", "4:30");
+    assert_says(&KIOSK, "Do you ever stay open late?", "Thursdays");
     let opening = answer(&KIOSK, "What time do you open?").unwrap().1;
     assert!(opening.starts_with("The museum is open from 10 am"), "{opening}");
 }
@@ -169,7 +170,7 @@ fn topics_are_headings_from_every_file() {
 }
 
 #[test]
-fn without_readers_plain_questions_are_still_answered() {
+fn without_the_reader_plain_questions_are_still_answered() {
     let library =
         Library::open(Options::new(path("documents")), ENGLISH.clone(), None, None).unwrap();
     assert!(library.wait_until_ready(crate::LONG));

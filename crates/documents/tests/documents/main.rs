@@ -8,18 +8,17 @@ mod mismatches;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use riposte_core::Embedder;
-use riposte_documents::{Earlier, Library, Options, Readers};
-use riposte_embed::{Bert, load_reader};
+use riposte_core::{Embedder, Reader};
+use riposte_documents::{Earlier, Library, Options, READER_ID};
+use riposte_embed::{Bert, T5Reader};
 
 /// Only a hang takes this long.
 const LONG: Duration = Duration::from_secs(300);
 
 static ENGLISH: LazyLock<Arc<Bert>> = LazyLock::new(|| model("all-minilm-l6-v2"));
 
-static READERS: LazyLock<Readers> = LazyLock::new(|| {
-    let load = |id| load_reader(&riposte_testkit::model_file(id, "model.gguf"), 1);
-    Readers::load(Readers::IDS, load).unwrap()
+static T5: LazyLock<Arc<dyn Reader>> = LazyLock::new(|| {
+    Arc::new(T5Reader::load(&riposte_testkit::model_file(READER_ID, "model.gguf"), 1).unwrap())
 });
 
 fn model(id: &str) -> Arc<Bert> {
@@ -27,7 +26,7 @@ fn model(id: &str) -> Arc<Bert> {
 }
 
 fn ready(options: Options, embedder: Arc<dyn Embedder>) -> Library {
-    let library = Library::open(options, embedder, None, Some(READERS.clone())).unwrap();
+    let library = Library::open(options, embedder, None, Some(T5.clone())).unwrap();
     assert!(library.wait_until_ready(LONG));
     library
 }

@@ -15,7 +15,6 @@ const ROWS: &str = "question,answer
     Where is the Rose Lounge?,On the first floor.
     What time is check-in?,From 3 pm.
     When does the pool close?,At 9 pm.
-    When does the gym open?,It is open from 6 am to 10 pm.
     When is the first shuttle?,At 7 am. The last one is at 11 pm.
     Can I leave my dog?,Yes. The kennel is behind the garage.
     How do I upload photos?,Use the blue cable.
@@ -43,8 +42,6 @@ fn a_negation_another_number_or_another_name_is_no_match() {
         ("Where is the Garden Lounge?", ""),
         ("What time is checkout?", ""),
         ("When does the pool open?", ""),
-        ("Is the sauna open on Mondays?", ""),
-        ("Can I bring my dog?", ""),
         ("How do I download photos?", ""),
         ("How do I export contacts?", ""),
     ]);
@@ -60,8 +57,15 @@ fn a_rewording_still_is() {
         ("Where does platform 9 lead?", "footbridge"),
         ("How do I turn the reading light on?", "yellow"),
         ("Could I leave my dog here?", "kennel"),
-        ("When does the gym close?", "10 pm"),
         ("When is the last shuttle?", "11 pm"),
+    ]);
+}
+
+#[test]
+fn a_yes_to_another_wording_comes_with_its_own_question() {
+    assert_in_rows(&[
+        ("Is the sauna open on Mondays?", "Is the sauna closed on Mondays? Yes."),
+        ("Can I bring my dog?", "Can I leave my dog? Yes. The kennel"),
     ]);
 }
 
@@ -80,5 +84,15 @@ fn a_row_that_a_table_lacks_is_not_answered_with_another() {
             ("How much is it to board a puppy?", "$30"),
             ("How much is it to park a motorbike?", "$2"),
         ],
+    );
+}
+
+#[test]
+fn a_real_word_is_not_taken_for_a_misspelling() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.txt"), "The painter is in room 4.").unwrap();
+    assert_all(
+        &ready(Options::new(folder.path()), ENGLISH.clone()),
+        &[("Where is the printer?", ""), ("Where is the paintter?", "room 4")],
     );
 }

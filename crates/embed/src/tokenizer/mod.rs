@@ -1,6 +1,5 @@
 //! Text to token ids. Text never becomes a special token, whatever it spells.
 
-mod byte_pairs;
 mod character_map;
 mod pieces;
 #[cfg(test)]
@@ -8,7 +7,6 @@ mod tests;
 mod unigram;
 mod word_piece;
 
-use self::byte_pairs::BytePairs;
 use self::pieces::Pieces;
 use self::unigram::Unigram;
 use self::word_piece::WordPiece;
@@ -23,19 +21,6 @@ const BYTES_PER_TOKEN: usize = 32;
 enum Method {
     WordPiece(WordPiece),
     Unigram(Unigram),
-    BytePairs(BytePairs),
-}
-
-/// Two texts as one input.
-pub struct Pair {
-    pub tokens: Vec<u32>,
-    /// Where the second text starts.
-    pub second: usize,
-}
-
-impl Pair {
-    /// The fewest tokens in which both texts have room.
-    pub const LEAST: usize = 16;
 }
 
 pub struct Tokenizer {
@@ -72,14 +57,7 @@ impl Tokenizer {
                 },
                 id("eos", Some(1))?,
             ),
-            Some(b"gpt2") => (
-                Method::BytePairs(BytePairs::load(gguf, &pieces)?),
-                Some(id("bos", None)?),
-                id("eos", None)?,
-            ),
-            _ => {
-                return Err(BertError::WrongKind("its tokenizer is not WordPiece, Unigram or BPE"));
-            }
+            _ => return Err(BertError::WrongKind("its tokenizer is not WordPiece or Unigram")),
         };
         Ok(Self { method, pieces, first, last })
     }
@@ -103,23 +81,10 @@ impl Tokenizer {
                 let normal = method.normalize(text);
                 tokens.extend(words(&normal, limit).flat_map(|it| method.split(&it, &self.pieces)));
             }
-            Method::BytePairs(method) => tokens.extend(method.split(text)),
         }
         tokens.truncate(limit - 1);
         tokens.push(self.last);
         tokens
-    }
-
-    /// Two texts in at most `limit` tokens, of which the first gets up to a third. A model that
-    /// `has_segments` parts them with one separator, and RoBERTa with two.
-    pub fn pair(&self, first: &str, second: &str, limit: usize, has_segments: bool) -> Pair {
-        let mut tokens = self.tokenize(first, limit / 3);
-        if !has_segments {
-            tokens.push(self.last);
-        }
-        let start = tokens.len();
-        tokens.extend(&self.tokenize(second, limit - start + 1)[1..]);
-        Pair { tokens, second: start }
     }
 }
 

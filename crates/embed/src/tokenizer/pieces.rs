@@ -45,11 +45,6 @@ impl Pieces {
         Ok(Self { bytes, sorted, vocabulary_size: tokens.spans.len() })
     }
 
-    pub fn id(&self, text: &str) -> Option<u32> {
-        let at = self.sorted.binary_search_by_key(&text.as_bytes(), |it| it.text(&self.bytes));
-        Some(self.sorted[at.ok()?].id)
-    }
-
     /// The length and id of each piece that `text` starts with, shortest first.
     pub fn starting(&self, text: &str) -> impl Iterator<Item = (usize, u32)> {
         let mut candidates = &self.sorted[..];

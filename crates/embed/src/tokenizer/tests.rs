@@ -68,36 +68,6 @@ fn unigram_splits_as_the_original_does() {
 }
 
 #[test]
-fn byte_pairs_split_as_the_original_does() {
-    let cases: [(_, &[u32]); 5] = [
-        (
-            ACCENTS,
-            &[
-                29792, 8025, 1794, 6823, 49506, 574, 23791, 717, 6, 579, 108, 718, 748, 1827, 2968,
-                102, 14540, 90, 328,
-            ],
-        ),
-        (
-            KOREAN,
-            &[
-                47649, 27, 10674, 43998, 17772, 8210, 43998, 13859, 10470, 48280, 20024, 46747,
-                25448, 20024, 45209, 10674, 10674, 43998, 711, 23133, 43998, 15113, 10674, 116,
-            ],
-        ),
-        (PUNCTUATION, &[17, 48, 1629, 306, 4, 1096, 17, 46, 578, 48414, 15389, 46499, 11582, 1174]),
-        ("We'll say they're 1911's", &[170, 581, 224, 51, 214, 39711, 18]),
-        (
-            RARE,
-            &[
-                43251, 10809, 27819, 43251, 10809, 15722, 43251, 10809, 14285, 43251, 10809, 14285,
-                33549, 11582, 10172, 18430, 8103, 18164, 15375, 6569, 18164, 15375, 31857, 868,
-            ],
-        ),
-    ];
-    assert_splits(&load("nli-minilm2-l6-h768"), [0, 2], cases);
-}
-
-#[test]
 fn a_character_map_that_points_outside_itself_replaces_nothing() {
     assert!(CharacterMap::parse(&[9, 0, 0, 0, 0]).is_none());
     // From the root, `a` leads to a leaf whose value lies beyond the trie.

@@ -1,4 +1,4 @@
-//! BERT, ELECTRA and RoBERTa embedders and cross-encoders as GGUF, in llama.cpp's layout.
+//! Sentence-embedding BERT models as GGUF, in llama.cpp's layout.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
@@ -15,12 +15,6 @@ use crate::{Kind, ModelError};
 
 #[derive(Deserialize)]
 struct Config {
-    model_type: String,
-    #[serde(default)]
-    architectures: Vec<String>,
-    #[serde(default)]
-    id2label: BTreeMap<String, String>,
-    pad_token_id: Option<u32>,
     vocab_size: NonZeroU32,
     type_vocab_size: NonZeroU32,
     hidden_size: NonZeroU32,
@@ -31,24 +25,6 @@ struct Config {
     layer_norm_eps: f32,
     hidden_act: String,
     position_embedding_type: Option<String>,
-}
-
-impl Config {
-    fn is_roberta(&self) -> bool {
-        self.model_type.ends_with("roberta")
-    }
-
-    /// RoBERTa counts positions from after its padding token.
-    fn first_position(&self) -> u32 {
-        if self.is_roberta() { self.pad_token_id.unwrap_or(1).saturating_add(1) } else { 0 }
-    }
-
-    /// How many logits it gives, if it is a cross-encoder.
-    fn labels(&self) -> Option<usize> {
-        let is_classifier = self.architectures.first()?.ends_with("ForSequenceClassification");
-        // Transformers leaves out its default, which is two.
-        is_classifier.then_some(if self.id2label.is_empty() { 2 } else { self.id2label.len() })
-    }
 }
 
 /// `sentence_bert_config.json`.
@@ -79,11 +55,8 @@ pub(super) fn plan(folder: &Path, quantization: Quantization) -> Result<Conversi
     }
     let training: Training =
         read_optional_json(folder, "sentence_bert_config.json")?.unwrap_or_default();
-    let positions = config.max_position_embeddings.get().saturating_sub(config.first_position());
-    let Some(positions) = NonZeroU32::new(positions) else {
-        return refuse("it has no room for a text; compare config.json with its repository");
-    };
-    let context_len = positions.min(training.max_seq_length.unwrap_or(NonZeroU32::MAX));
+    let context_len =
+        config.max_position_embeddings.min(training.max_seq_length.unwrap_or(NonZeroU32::MAX));
     let pooling = pooling(folder)?;
     let tensors = tensors(folder, &config, context_len, quantization.tensor_type())?;
 
@@ -106,16 +79,10 @@ pub(super) fn plan(folder: &Path, quantization: Quantization) -> Result<Conversi
     header.add("bert.attention.causal", GgufValue::Bool(false));
     let rows = config.vocab_size.get() as usize;
     tokenizer::encoder::describe(folder, rows, training.do_lower_case, &mut header)?;
-    if let Some(labels) = config.labels() {
-        let activation = if config.model_type == "electra" { "gelu" } else { "tanh" };
-        header.add("bert.classifier.activation", GgufValue::String(activation));
-        header.add("bert.classifier.label_count", GgufValue::U32(labels as u32));
-    }
     for tensor in &tensors {
         header.add_tensor(&tensor.name, &tensor.shape, tensor.stored_as);
     }
-    let kind = if config.labels().is_none() { Kind::Embedder } else { Kind::Reader };
-    Ok(Conversion { kind, header: header.to_bytes(), tensors })
+    Ok(Conversion { kind: Kind::Embedder, header: header.to_bytes(), tensors })
 }
 
 /// How the tokens' vectors become one. Sentence Transformers takes the mean unless it is told.
@@ -168,17 +135,13 @@ fn tensors(
     ]
     .map(|size| size.get() as usize);
     let mut checkpoint = Checkpoint::open(folder)?;
-    checkpoint.strip_prefix(&format!("{}.", config.model_type.trim_start_matches("xlm-")));
-    let first = config.first_position() as usize;
     let position_table =
         checkpoint.take("embeddings.position_embeddings.weight", &[positions, width])?;
     let mut tensors = vec![Tensor {
         name: "position_embd.weight".into(),
         shape: vec![context_len, width],
         stored_as: TensorType::F32,
-        values: Values::Computed(
-            position_table.read(first * width..(first + context_len) * width)?,
-        ),
+        values: Values::Computed(position_table.read(0..context_len * width)?),
     }];
     let mut add = |from: &str, to: &str, shape: &[usize], wanted: TensorType| {
         let values = Values::Stored(checkpoint.take(from, shape)?);
@@ -214,14 +177,6 @@ fn tensors(
             let to = format!("blk.{layer}.{to}");
             add_with_bias(&from, &to, shape, wanted)?;
         }
-    }
-    if let Some(labels) = config.labels() {
-        let [dense, output] = match &config.model_type[..] {
-            "bert" => ["pooler.dense", "classifier"],
-            _ => ["classifier.dense", "classifier.out_proj"],
-        };
-        add_with_bias(dense, "cls", &[width, width], float)?;
-        add_with_bias(output, "cls.output", &[labels, width], float)?;
     }
     checkpoint.finish(|name| name == "embeddings.position_ids" || name.starts_with("pooler."))?;
     Ok(tensors)

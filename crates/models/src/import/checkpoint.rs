@@ -133,13 +133,6 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// A model with a head puts its own name before its encoder's tensors.
-    pub fn strip_prefix(&mut self, prefix: &str) {
-        let all = std::mem::take(&mut self.tensors).into_iter();
-        let stripped = |name: String| name.strip_prefix(prefix).unwrap_or(&name).to_owned();
-        self.tensors = all.map(|(name, weights)| (stripped(name), weights)).collect();
-    }
-
     pub fn contains(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
     }

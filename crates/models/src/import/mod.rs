@@ -3,6 +3,7 @@
 //! Everything but the weights' values is checked while planning, before a byte is written. The
 //! weights then stream through a few rows at a time.
 
+mod adapter;
 mod bert;
 mod checkpoint;
 mod granite;
@@ -100,9 +101,8 @@ impl Conversion {
         }
         let Config { model_type } = read_json(folder, "config.json")?;
         // Q4_0 moves a small embedder's vectors noticeably.
-        let is_bert = matches!(&model_type[..], "bert" | "electra" | "roberta" | "xlm-roberta");
-        let usual =
-            if is_bert || model_type == "t5" { Quantization::Q8_0 } else { Quantization::Q4_0 };
+        let is_sensitive = matches!(&model_type[..], "bert" | "t5");
+        let usual = if is_sensitive { Quantization::Q8_0 } else { Quantization::Q4_0 };
         let quantization = quantization.unwrap_or(usual);
         match model_type.as_str() {
             "whisper" => whisper::plan(folder, quantization),
@@ -110,11 +110,11 @@ impl Conversion {
             "qwen2" | "qwen3" => llama::plan(folder, &model_type, quantization),
             "granite" | "granitemoehybrid" => llama::plan(folder, "granite", quantization),
             "t5" => t5::plan(folder, quantization),
-            _ if is_bert => bert::plan(folder, quantization),
+            "bert" => bert::plan(folder, quantization),
             other => Err(ModelError::import(
                 folder,
                 format!(
-                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2, qwen3, granite, t5, bert, electra, roberta and xlm-roberta are converted; \
+                    "its model_type is {other:?}, and only whisper, llama, mistral, qwen2, qwen3, granite, t5 and bert are converted; \
                      use a GGUF file of it instead"
                 ),
             )),

@@ -1,4 +1,5 @@
-//! Flan-T5 as GGUF, under llama.cpp's names, with what the first token of its reply depends on.
+//! Flan-T5 as the reader: a GGUF file under llama.cpp's names, with the adapter added, and with only
+//! what the first token of its reply depends on.
 
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
@@ -6,10 +7,13 @@ use std::path::Path;
 use riposte_native::weights::{GgufHeader, GgufValue, TensorType};
 use serde::Deserialize;
 
+use super::adapter::Adapter;
 use super::checkpoint::Checkpoint;
 use super::tensor::{Tensor, Values};
 use super::{Conversion, Quantization, read_json, tokenizer};
 use crate::{Kind, ModelError};
+
+const ANOTHER_T5: &str = "the only T5 that is run is the reader; import google/flan-t5-base";
 
 #[derive(Deserialize)]
 struct Config {
@@ -30,8 +34,7 @@ struct Config {
 pub(super) fn plan(folder: &Path, quantization: Quantization) -> Result<Conversion, ModelError> {
     let config: Config = read_json(folder, "config.json")?;
     if config.feed_forward_proj != "gated-gelu" {
-        let cause = "only T5 1.1 and Flan-T5 are run; choose another model";
-        return Err(ModelError::import(folder, cause));
+        return Err(ModelError::import(folder, ANOTHER_T5));
     }
     let tensors = tensors(folder, &config, quantization.tensor_type())?;
 
@@ -71,9 +74,15 @@ fn tensors(folder: &Path, config: &Config, matrix: TensorType) -> Result<Vec<Ten
     ]
     .map(|size| size.get() as usize);
     let mut checkpoint = Checkpoint::open(folder)?;
+    let adapter = Adapter::reader();
     let mut tensors = Vec::new();
     let mut add = |from: &str, to: &str, shape: &[usize], wanted: TensorType| {
-        let values = Values::Stored(checkpoint.take(&format!("{from}.weight"), shape)?);
+        let weights = checkpoint.take(&format!("{from}.weight"), shape)?;
+        let values = match adapter.change_to(from) {
+            Some(change) if change.shape == shape => Values::Adapted(weights, change),
+            Some(_) => return Err(ModelError::import(folder, ANOTHER_T5)),
+            None => Values::Stored(weights),
+        };
         let fits = shape.last().is_some_and(|&len| wanted.fits(len));
         // F16 weights would have its activations rounded to F16, which they overflow.
         let stored_as = if fits && wanted != TensorType::F16 { wanted } else { TensorType::F32 };

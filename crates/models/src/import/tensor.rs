@@ -6,6 +6,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use riposte_native::weights::TensorType;
 
+use super::adapter::LowRank;
 use super::checkpoint::Weights;
 use crate::ModelError;
 
@@ -17,6 +18,7 @@ pub(super) enum Values {
     /// Query or key weights, in heads of this many rows. Transformers rotates row `i` of a head with
     /// row `i + half`; llama.cpp's `llama` architecture rotates neighbours, so the halves are interleaved.
     Rotary(Weights, usize),
+    Adapted(Weights, LowRank),
     Computed(Vec<f32>),
 }
 
@@ -55,6 +57,11 @@ impl Tensor {
         match &self.values {
             Values::Stored(weights) => weights.read(range),
             Values::Computed(values) => Ok(values[range].to_vec()),
+            Values::Adapted(weights, change) => {
+                let mut values = weights.read(range.clone())?;
+                change.add_to(&mut values, range);
+                Ok(values)
+            }
             Values::Rotary(weights, head_rows) => {
                 let head = weights.read(range)?;
                 let width = head.len() / head_rows;

@@ -1,6 +1,6 @@
 //! Gathers what the config needs, for a bundle.
 
-use riposte_documents::Readers;
+use riposte_documents::READER_ID;
 use riposte_models::{Bundle, Item, Kind};
 
 use super::{RUNTIME, Selector};
@@ -20,11 +20,10 @@ impl<'a> Selector<'a> {
         let keys = self.keys;
         let voices = keys.tts.voices.iter().map(|name| (Kind::Voice, name.as_str()));
         let for_classifier = keys.own_embedder().map(|_| (Kind::Embedder, keys.usual_embedder()));
-        let readers =
-            keys.documents.dir.iter().flat_map(|_| Readers::IDS.map(|id| (Kind::Reader, id)));
+        let reader = keys.documents.dir.as_ref().map(|_| (Kind::Reader, READER_ID));
         let deep = keys.deep_model().map(|name| (Kind::Llm, name));
         let english = keys.english_embedder().map(|id| (Kind::Embedder, id));
-        voices.chain(deep).chain(for_classifier).chain(english).chain(readers)
+        voices.chain(deep).chain(for_classifier).chain(english).chain(reader)
     }
 
     /// Puts every model that the config needs in `bundle`, fetching those that are missing.

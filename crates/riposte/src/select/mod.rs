@@ -9,7 +9,7 @@ mod voices;
 
 use std::path::{Path, PathBuf};
 
-use riposte_documents::Readers;
+use riposte_documents::READER_ID;
 use riposte_models::{Hardware, Hub, Kind, ModelError, ModelPair, Profile, Progress, Store};
 pub(crate) use scrubber::Scrubber;
 use verdicts::{Verdict, Verdicts};
@@ -208,7 +208,7 @@ impl<'a> Selector<'a> {
             Kind::Llm => (&keys.llm.model, self.profile.llm),
             Kind::Voice => (&keys.tts.voice, self.profile.voice),
             Kind::Embedder => (&keys.documents.model, keys.usual_embedder()),
-            Kind::Reader => (&None, Readers::IDS[0]),
+            Kind::Reader => (&None, READER_ID),
             Kind::Synthesizer => (&None, riposte_models::KOKORO),
         };
         if let Some(name) = chosen {
@@ -240,17 +240,9 @@ impl<'a> Selector<'a> {
         self.if_available(id, "English embedder", "fewer English questions find their passage")
     }
 
-    /// The files of [`Readers::IDS`], if all can be had.
-    pub(crate) fn readers(&mut self) -> Result<Option<[PathBuf; Readers::IDS.len()]>, Error> {
+    pub(crate) fn reader(&mut self) -> Result<Option<PathBuf>, Error> {
         let loss = "passages are chosen without being read, which is less exact";
-        let mut files = Vec::new();
-        for id in Readers::IDS {
-            match self.if_available(id, "readers", loss)? {
-                Some(file) => files.push(file),
-                None => break,
-            }
-        }
-        Ok(files.try_into().ok())
+        self.if_available(READER_ID, "reader", loss)
     }
 
     /// A store or a bundle may be from before `id` was needed, on a machine with no network.

@@ -7,13 +7,16 @@ use super::value::{CURRENCIES, Value};
 use crate::read::lines::is_punctuated;
 use crate::read::outline::with_full_stop;
 use crate::weekdays;
-use crate::words::has;
+use crate::words::{has, tokens};
 
 /// More facts than this make another sentence.
 const MAX_FACTS: usize = 4;
 /// In bytes. A row's notes are found together with the rest of it, up to this length.
 const MAX_JOINED: usize = 300;
 const MIN_PROSE_WORDS: usize = 9;
+/// A place that opens with one of these needs no preposition.
+const PREPOSITIONS: &str = "in on at by near next beside behind opposite under above below between";
+const ADVERBS: &str = "upstairs downstairs indoors outdoors inside outside";
 
 static UNNAMED: Column = Column { name: String::new(), unit: String::new(), role: Role::Unknown };
 
@@ -157,7 +160,7 @@ fn predicate(facts: &mut Vec<Fact>) -> Option<String> {
     }
     phrases.extend(take(Role::Start, is_when).map(|time| format!("from {time}")));
     phrases.extend(end.map(|time| format!("until {time}")));
-    phrases.extend(take(Role::Place, |fact| fact.is_name()).map(|place| format!("in {place}")));
+    phrases.extend(take(Role::Place, |fact| fact.is_name()).map(|place| located(&place)));
     phrases.extend(take(Role::Ages, |fact| fact.value == Value::Number || fact.is_name()).map(
         |ages| {
             if ages.starts_with(char::is_numeric) {
@@ -171,6 +174,21 @@ fn predicate(facts: &mut Vec<Fact>) -> Option<String> {
     ));
     let verb = if verbs.is_empty() { "is".to_owned() } else { verbs.join(" and ") };
     (!verbs.is_empty() || !phrases.is_empty()).then(|| [vec![verb], phrases].concat().join(" "))
+}
+
+/// "In Studio 1", "on Level 2" or "upstairs".
+fn located(place: &str) -> String {
+    let (first, rest) = place.split_at(place.find(' ').unwrap_or(place.len()));
+    let first = first.to_lowercase();
+    // "Upstairs Gallery" is a name.
+    let is_adverb = has(ADVERBS, &first) && !rest.trim_start().starts_with(char::is_uppercase);
+    if is_adverb || has(PREPOSITIONS, &first) {
+        first + rest
+    } else if !place.contains(',') && tokens(place).iter().any(|it| has("floor level deck", it)) {
+        format!("on {place}")
+    } else {
+        format!("in {place}")
+    }
 }
 
 /// "9 to 5" for "9-5".
@@ -263,7 +281,7 @@ impl<'a> Fact<'a> {
         }
     }
 
-    /// "The price is $6", or "Adult is $6".
+    /// "The price is $6", "Adult is $6" or "Seats: 24".
     fn clause(&self) -> String {
         let Column { name, role, .. } = self.column;
         let text = self.spoken();
@@ -272,7 +290,9 @@ impl<'a> Fact<'a> {
             Role::Noun | Role::Subject | Role::Day | Role::Time | Role::Place | Role::Ages
         ) || matches!(&name.to_lowercase()[..], "when" | "where")
         {
-            return format!("{name} is {text}");
+            // An unknown name may be a verb or a plural, which "is" does not suit.
+            let link = if self.value == Value::Price { " is" } else { ":" };
+            return format!("{name}{link} {text}");
         }
         let name = name.to_lowercase();
         let is_plural = name.ends_with('s')

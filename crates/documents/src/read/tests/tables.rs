@@ -19,6 +19,9 @@ fn rows_are_sentences() {
             "Day,Opens,Closes\nMon-Fri,9 am,5 pm",
             "On Monday to Friday, it opens at 9 am and closes at 5 pm.",
         ),
+        ("Service,Where\nStorage,Upstairs", "Storage is upstairs."),
+        ("Service,Where\nFirst aid,Next to Gate B", "First aid is next to Gate B."),
+        ("Service,Where\nFirst aid,Level 2", "First aid is on Level 2."),
         ("Day,Opens,Closes\nSun,Closed,Closed", "On Sunday, it is closed."),
         ("Day,Hours\nSat,10am - 4pm", "On Saturday, the hours are 10am to 4pm."),
         (
@@ -29,7 +32,7 @@ fn rows_are_sentences() {
             "Service,Description\nNotary,We witness signatures for free.",
             "Notary: We witness signatures for free.",
         ),
-        ("Dish,Vegan?,Price\nSoup,Yes,$4", "For Soup, Vegan is Yes and the price is $4."),
+        ("Dish,Vegan?,Price\nSoup,Yes,$4", "For Soup, Vegan: Yes and the price is $4."),
         ("Pass,Adult,Child\nDay pass,$5,$2", "Day pass: Adult $5, Child $2."),
         (",Monday,Tuesday\n9:00,,Spin", "Tuesday, 9:00: Spin."),
         ("구분,요금\n어른,\"14,000원\"", "어른: 요금 14,000원."),
@@ -70,7 +73,7 @@ fn a_sheet_may_have_titles_notes_and_several_tables() {
     let expected = [
         "f#Drinks > For Tea, the price is $2.",
         "f#Drinks > For Milk, the price is Free.",
-        "f#Room hire > For Hall, Seats is 40 and the cost is $20.",
+        "f#Room hire > For Hall, Seats: 40 and the cost is $20.",
         "f#Room hire > Prices include tax.",
     ];
     assert_eq!(lines(&table(sheet)), expected);

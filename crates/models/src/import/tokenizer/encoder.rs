@@ -1,4 +1,4 @@
-//! An encoder's WordPiece, Unigram or byte-level BPE tokenizer as GGUF metadata.
+//! An encoder's WordPiece or Unigram tokenizer as GGUF metadata.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,12 +8,12 @@ use riposte_native::weights::{GgufHeader, GgufValue};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{AddedToken, MISMATCH, Merge, TokenType, unused_tokens, unzip_distinct};
+use super::{AddedToken, MISMATCH, TokenType, unused_tokens, unzip_distinct};
 use crate::ModelError;
 use crate::import::read_json;
 
 const UNSUPPORTED: &str =
-    "its tokenizer is not BERT's WordPiece, RoBERTa's BPE or XLM-R's Unigram; choose another model";
+    "its tokenizer is not BERT's WordPiece or XLM-R's Unigram; choose another model";
 
 /// `tokenizer.json`.
 #[derive(Deserialize)]
@@ -45,10 +45,6 @@ enum Model {
         unk_id: usize,
         #[serde(default)]
         byte_fallback: bool,
-    },
-    BytePairs {
-        vocab: HashMap<String, usize>,
-        merges: Vec<Merge>,
     },
     Other {},
 }
@@ -103,16 +99,6 @@ impl Tokenizer {
                 add("remove_extra_whitespaces", GgufValue::Bool(true));
                 *unk_id
             }
-            Model::BytePairs { vocab, merges } if !lowercase && self.is_byte_level() => {
-                let merges: Vec<_> = merges.iter().map(|merge| merge.joined_by(" ")).collect();
-                add("model", GgufValue::String("gpt2"));
-                add("pre", GgufValue::String("roberta-bpe"));
-                add("merges", GgufValue::Strings(&merges));
-                for (text, &id) in vocab {
-                    *list.get_mut(id).ok_or(MISMATCH)? = (text.clone(), TokenType::Normal);
-                }
-                *vocab.get("<unk>").ok_or(UNSUPPORTED)?
-            }
             _ => return Err(UNSUPPORTED),
         };
         for AddedToken { id, content, special } in &self.added_tokens {
@@ -138,13 +124,6 @@ impl Tokenizer {
         add("add_bos_token", GgufValue::Bool(first.is_some()));
         add("add_eos_token", GgufValue::Bool(true));
         Ok(())
-    }
-
-    fn is_byte_level(&self) -> bool {
-        self.normalizer.is_null()
-            && self.pre_tokenizer["type"] == "ByteLevel"
-            && self.pre_tokenizer["add_prefix_space"] == false
-            && self.pre_tokenizer["use_regex"] != false
     }
 
     /// Whether it lowers case and whether it strips accents, if it otherwise does as BERT's does.
