@@ -10,6 +10,9 @@ const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 /// A number after one of these is an age.
 const PEOPLE: &str = "age aged ages child children kid kids infant infants baby babies youth junior juniors teen teens \
                       student students adult adults senior seniors visitors guests people anyone those";
+/// "I'm 70" is an age where a clause ends with it, and "I'm 10 minutes late" is not.
+const BEING: &str = "im am hes shes";
+const CLAUSE_OPENERS: &str = "and so how what whats which can could do does is are am will";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Token<'a> {
@@ -29,6 +32,11 @@ pub(crate) fn asked(question: &str) -> Option<(u8, String)> {
                 [Number(age), Word("year" | "years"), Word("old" | "olds")] => (age, 3),
                 [Number(months), Word("month" | "months"), Word("old")] => (months / 12, 3),
                 [Word("aged"), Number(age), ..] => (age, 2),
+                [Word(who), Number(age), ref rest @ ..] if has(BEING, who) => match rest {
+                    [] => (age, 2),
+                    [Word(next)] if has(CLAUSE_OPENERS, next) => (age, 2),
+                    _ => return None,
+                },
                 _ => return None,
             };
         Some((age, found[at].0, found.get(at + length).map_or(words.len(), |next| next.0)))
@@ -42,9 +50,13 @@ pub(crate) fn asked(question: &str) -> Option<(u8, String)> {
     Some((age, format!("{}?", said.trim())))
 }
 
+pub(crate) fn is_person(word: &str) -> bool {
+    has(PEOPLE, word)
+}
+
 /// The ranges of ages that `text` speaks of.
 pub(crate) fn ranges(text: &str) -> Vec<RangeInclusive<u8>> {
-    let words = tokens(&text.replace('+', " and over "));
+    let words = tokens(&spelled_out(text));
     let found: Vec<_> = numbered(&words).into_iter().map(|(_, token)| token).collect();
     let ranges = (0..found.len()).filter_map(|at| {
         let (range, rest) = match found[at..] {
@@ -56,6 +68,8 @@ pub(crate) fn ranges(text: &str) -> Vec<RangeInclusive<u8>> {
             _ => return None,
         };
         let follows_people = match found[..at] {
+            // "Junior swim (5-15)".
+            [.., Word(who), Word(_)] if has(PEOPLE, who) && text.contains('(') => true,
             [.., Word(word)] => has(PEOPLE, word) || word == "for",
             [] => true,
             _ => false,
@@ -64,6 +78,20 @@ pub(crate) fn ranges(text: &str) -> Vec<RangeInclusive<u8>> {
         (follows_people && !has_other_unit || matches!(rest, [Word("year" | "years"), ..])).then_some(range)
     });
     ranges.collect()
+}
+
+/// "65 and over" for "65+", and "under 5" for "under 5s", which are not seconds.
+fn spelled_out(text: &str) -> String {
+    let mut spelled = String::new();
+    for (at, c) in text.char_indices() {
+        let follows_digit = text[..at].ends_with(|c: char| c.is_ascii_digit());
+        match c {
+            '+' if follows_digit => spelled.push_str(" and over "),
+            's' if follows_digit && !text[at + 1..].starts_with(char::is_alphabetic) => {}
+            _ => spelled.push(c),
+        }
+    }
+    spelled
 }
 
 /// Each with the place of its first word.
@@ -95,12 +123,17 @@ mod tests {
             asked("How much for my three year old"),
             Some((3, "how much for my child?".into()))
         );
+        assert_eq!(asked("I'm 70, what do I pay?"), Some((70, "senior what do i pay?".into())));
+        assert_eq!(asked("I'm 10 minutes late"), None);
         assert_eq!(asked("Is bus 3 old?"), None);
         for (text, range) in [
             ("For Child aged 5 to 17, the price is $6.", Some(5..=17)),
             ("Child (5-17): $6.", Some(5..=17)),
             ("Children under 5 get in free.", Some(0..=4)),
             ("For Senior 65+, the fare is $1.", Some(65..=u8::MAX)),
+            ("Junior swim (5-15): $2.", Some(5..=15)),
+            ("Under 5s: Free.", Some(0..=4)),
+            ("Family (2 adults + 2 children): $10.", None),
             ("It is free for under 2 hours.", None),
             ("We are open 9 to 5.", None),
         ] {

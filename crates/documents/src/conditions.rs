@@ -6,10 +6,13 @@ use crate::corpus::Corpus;
 use crate::passage::Passage;
 use crate::question::Question;
 use crate::search::{Ranking, accepted, prefer};
-use crate::words::{has, tokens};
+use crate::words::{Word, has, tokens, words};
 use crate::{ages, weekdays};
 
 const MONEY: &str = "dollar dollars cent cents pound pounds pence euro euros won yen rupees francs free charge price";
+const PRICING: &str = "cost costs price prices pay fee charge";
+/// More rows of one event take too long to say.
+const MAX_SESSIONS: usize = 5;
 
 #[derive(Debug, Default)]
 pub(crate) struct Conditions {
@@ -61,7 +64,7 @@ impl Conditions {
         self.age.is_some() || self.has_day(passage)
     }
 
-    /// The price for the age, if there is one. Otherwise it narrows `ranking` to the day and the age.
+    /// The price for the age, or the rows of an event. Otherwise it narrows `ranking` to the day and the age.
     pub fn pick<'a>(
         &self,
         question: &Question,
@@ -71,25 +74,55 @@ impl Conditions {
         if accepted(ranking).is_some_and(|best| self.has_day(best)) {
             ranking.retain(|(_, it)| self.has_day(it) || !weekdays::are_in(&it.text));
         }
-        let age = self.age?;
-        let has_age = |it: &Passage| ages::ranges(&it.text).iter().any(|it| it.contains(&age));
         let best = accepted(ranking)?;
+        let Some(age) = self.age else { return self.sessions(best, corpus) };
+        let has_age = |it: &Passage| ages::ranges(&it.text).iter().any(|it| it.contains(&age));
         if is_price(best) {
-            // A price list's rows are all about as like a question, and an FAQ entry sums them up.
+            // A price list's rows are all about as like a question, so any of them stands for it.
             let is_row = |it: &Passage| !it.is_faq && is_price(it);
-            let mut rows = ranking.iter().map(|(_, passage)| *passage).filter(|it| is_row(it));
-            let list = rows.next().filter(|_| !has_age(best)).unwrap_or(best);
-            let scored = corpus.keyword_scores(question.terms()).into_iter().zip(&corpus.passages);
-            let fitting =
-                scored.filter(|(_, it)| it.is_beside(list) && is_price(it) && has_age(it));
-            if let Some((_, price)) = fitting.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            let scores = corpus.keyword_scores(question.terms());
+            let mut lists = ranking.iter().map(|(_, passage)| *passage).filter(|it| is_row(it));
+            let price = lists.find_map(|list| {
+                let rows = scores.iter().zip(&corpus.passages).filter(|(_, it)| it.is_beside(list));
+                let fitting = rows.filter(|(_, it)| is_price(it) && has_age(it));
+                let (_, row) = fitting.max_by(|a, b| a.0.total_cmp(b.0))?;
+                (row.is_beside(best) || !asks_for(question, best, row, corpus)).then_some(row)
+            });
+            if let Some(price) = price {
                 return Some(vec![price]);
             }
-            ranking.retain(|(_, it)| !is_row(it) || ages::ranges(&it.text).is_empty());
+            ranking
+                .retain(|(_, it)| !is_row(it) || has_age(it) || ages::ranges(&it.text).is_empty());
         }
         prefer(ranking, has_age);
         None
     }
+
+    /// Where a timetable has several rows for what `best` is about: the day's, or else all.
+    fn sessions<'a>(&self, best: &Passage, corpus: &'a Corpus) -> Option<Vec<&'a Passage>> {
+        let event = |it: &Passage| {
+            let (event, when) = it.text.split_once(" is on ")?;
+            (!it.is_faq && weekdays::opens(when)).then(|| event.to_owned())
+        };
+        let own = Some(event(best)?);
+        let rows = corpus.passages.iter().filter(|it| it.is_beside(best) && event(it) == own);
+        let mut rows = Vec::from_iter(rows);
+        if rows.iter().any(|it| self.has_day(it)) {
+            rows.retain(|it| self.has_day(it));
+        }
+        Some(rows).filter(|rows| rows.len() <= MAX_SESSIONS)
+    }
+}
+
+/// Whether `question` names something that `passage` has and `row`'s list lacks, as "lessons" may be.
+fn asks_for(question: &Question, passage: &Passage, row: &Passage, corpus: &Corpus) -> bool {
+    let list = corpus.passages.iter().filter(|it| it.is_beside(row));
+    let list: Vec<_> = list.flat_map(|it| words(&it.in_context())).collect();
+    let passage = words(&passage.in_context());
+    let is_in = |text: &[Word], word: &Word| text.iter().any(|it| it.stem == word.stem);
+    let mut things =
+        question.keys().filter(|it| !has(PRICING, &it.text) && !ages::is_person(&it.text));
+    things.any(|word| is_in(&passage, word) && !is_in(&list, word))
 }
 
 fn is_price(passage: &Passage) -> bool {

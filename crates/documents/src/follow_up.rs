@@ -82,7 +82,8 @@ pub(crate) fn find(
         false => subject(search, &before).and_then(|subject| with_subject(rest, &subject)),
     };
     let Some(whole) = whole else { return alone() };
-    let mut finding = find_whole(search, &whole)?;
+    let last_source = earlier.source.as_deref().filter(|_| is_fragment);
+    let mut finding = find_whole(&Search { last_source, ..*search }, &whole)?;
     let own: Vec<_> = rest.iter().filter(|word| word.is_subject()).collect();
     // After "Where can I park my car?", it is parking whose price is wanted, and not the car's.
     if finding.answer.is_none()

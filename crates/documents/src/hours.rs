@@ -29,15 +29,23 @@ pub(crate) fn pick<'a>(
     conditions: &Conditions,
     corpus: &'a Corpus,
 ) -> Option<Vec<&'a Passage>> {
-    if !are_meant(&question.words, corpus) {
-        return None;
-    }
     // The usual hours do not say which evening is the late one.
     let is_exception = |text: &[Word]| text.iter().any(|word| has("late early", &word.text));
     if !conditions.names_a_day()
         && is_exception(&question.words)
         && accepted(ranking).is_some_and(|best| is_exception(&words(&best.text)))
     {
+        return None;
+    }
+    if !are_meant(&question.words, corpus) {
+        // Nor are the place's hours those of its sauna.
+        if question.words.iter().any(is_verb) {
+            let is_named =
+                |word: &Word| is_subject(word) && question.keys().any(|it| it.stem == word.stem);
+            ranking.retain(|(_, it)| {
+                !are_meant(&words(&it.topic), corpus) || words(&it.text).iter().any(is_named)
+            });
+        }
         return None;
     }
     // The cafe's hours are the likest, which takes the lead from the place's own.

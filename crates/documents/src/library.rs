@@ -131,11 +131,17 @@ impl Library {
         match self.english.as_ref().filter(|_| may_be_english(question)) {
             Some((shared, models)) => {
                 let vector = models.embedder.embed_query(question)?;
-                work(&Search { index: &shared.latest(), models, today }, &vector)
+                work(&Search { index: &shared.latest(), models, today, last_source: None }, &vector)
             }
-            None => {
-                work(&Search { index: &self.shared.latest(), models: &self.models, today }, vector)
-            }
+            None => work(
+                &Search {
+                    index: &self.shared.latest(),
+                    models: &self.models,
+                    today,
+                    last_source: None,
+                },
+                vector,
+            ),
         }
     }
 

@@ -3,8 +3,6 @@
 use riposte_core::{EngineError, Reader};
 
 use crate::candidate::Candidate;
-use crate::conditions::Conditions;
-use crate::hours;
 use crate::passage::Passage;
 use crate::question::Question;
 use crate::shortlist::Listed;
@@ -24,9 +22,9 @@ const SURE: f32 = 3.0;
 pub(crate) fn weigh(
     reader: &dyn Reader,
     question: &Question,
-    conditions: &Conditions,
     shortlist: &[Listed],
     passages: &[Passage],
+    reads_all: bool,
 ) -> Result<Vec<Candidate>, EngineError> {
     let asked = tokens(&question.text);
     let is_asked = |it: &&Listed| {
@@ -37,8 +35,6 @@ pub(crate) fn weigh(
     if let Some(&Listed { number, .. }) = shortlist.iter().find(is_asked) {
         return Ok(vec![Candidate { log_odds: SURE, ..Candidate::new(number, &passages[number]) }]);
     }
-    // Hours and ages choose among the passages that pass, so those are all needed.
-    let reads_all = conditions.names_an_age() || question.words.iter().any(hours::is_verb);
     let mut candidates: Vec<Candidate> = Vec::new();
     let mut rank = 0.0f32;
     for listed in shortlist {

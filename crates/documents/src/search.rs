@@ -30,6 +30,8 @@ pub(crate) struct Search<'a> {
     pub index: &'a Index,
     pub models: &'a Models,
     pub today: fn() -> Date,
+    /// The last answer's source, if this question is that one with a part replaced.
+    pub last_source: Option<&'a str>,
 }
 
 /// Passages with the log-odds that each is the answer, the highest first. Above zero, one is.
@@ -86,6 +88,7 @@ impl<'a> Search<'a> {
         tracing::debug!(log_odds = ranking.first().map(|best| best.0), "searched the documents");
         // A multilingual model also finds the answer in a script that the asker may not know.
         prefer(&mut ranking, |it| it.is_east_asian() == question.is_east_asian);
+        prefer(&mut ranking, |it| self.last_source.is_some_and(|last| last == it.source()));
         let picked = hours::pick(question, &mut ranking, conditions, corpus)
             .or_else(|| conditions.pick(question, &mut ranking, corpus));
         Ok((picked.unwrap_or_else(|| quoted(&ranking)), likeness))
@@ -111,7 +114,13 @@ impl<'a> Search<'a> {
         let is_readable =
             question.is_english && listed.iter().any(|it| !passages[it.number].is_east_asian());
         let candidates = match self.models.reader.as_deref().filter(|_| is_readable) {
-            Some(model) => reader::weigh(model, question, conditions, &listed, passages)?,
+            Some(model) => {
+                // These choose among the passages that pass, so all of those are needed.
+                let reads_all = self.last_source.is_some()
+                    || conditions.names_an_age()
+                    || question.words.iter().any(hours::is_verb);
+                reader::weigh(model, question, &listed, passages, reads_all)?
+            }
             None => Weighing { index, embedder, scales, question, vector }.weigh(&listed)?,
         };
         Ok((candidates, listed.iter().map(|it| it.likeness).fold(0.0, f32::max)))

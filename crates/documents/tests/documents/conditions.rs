@@ -40,7 +40,10 @@ fn a_day_picks_its_hours() {
         ("Are you open at weekends?", "Friday to Saturday: 8am to 3pm. Sunday: Closed."),
         ("What are your opening hours?", week),
     ]);
-    assert_all(&pool().0, &[("Is the sauna open today?", ""), ("When does the sauna close?", "")]);
+    assert_all(
+        &pool().0,
+        &[("Is the sauna open today?", ""), ("Is the sauna open on Sunday?", "")],
+    );
 }
 
 #[test]
@@ -92,4 +95,39 @@ fn a_list_of_days_and_holidays_is_no_part_of_the_place() {
     std::fs::write(folder.path().join("a.md"), text).unwrap();
     let library = ready(Options::new(folder.path()), ENGLISH.clone());
     assert_all(&library, &[("When do you open on Sunday?", "10am")]);
+}
+
+#[test]
+fn short_ranges_of_ages_are_read_and_a_course_is_not_the_ticket() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text| std::fs::write(folder.path().join(name), text).unwrap();
+    write(
+        "prices.csv",
+        "Ticket,Price\nAdult skate,$11\nYouth skate (6-17),$7\nUnder 6s,Free\nSenior skate (60+),$8",
+    );
+    write(
+        "faq.txt",
+        "Q: Do you run hockey camps?\nA: Yes, for kids aged 7 to 14. A week costs $90.",
+    );
+    assert_all(
+        &ready(Options::new(folder.path()), ENGLISH.clone()),
+        &[
+            ("How much for my 4 year old?", "Free"),
+            ("How much is it for a 9 year old?", "$7"),
+            ("I'm 72, how much is a ticket?", "$8"),
+            ("How much is an adult skate? >> And for a kid?", "$7"),
+            ("How much is hockey camp for a 9 year old?", "$90"),
+        ],
+    );
+}
+
+#[test]
+fn an_event_on_several_days_gets_each_or_the_one_asked_about() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = "Class,Day,Time\nYoga,Mon,9:00\nSpin,Tue,7:00\nYoga,Fri,18:00";
+    std::fs::write(folder.path().join("classes.csv"), rows).unwrap();
+    let library = ready(Options::new(folder.path()), ENGLISH.clone());
+    let said = |question| answer(&library, question).unwrap().1;
+    assert_eq!(said("When is yoga?"), "Yoga is on Monday at 9:00. Yoga is on Friday at 18:00.");
+    assert_eq!(said("What time is yoga on Friday?"), "Yoga is on Friday at 18:00.");
 }

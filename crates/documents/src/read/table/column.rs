@@ -15,7 +15,7 @@ const ROLES: [(Role, &str); 11] = [
     (Role::End, "end ends finish finishes until to"),
     (Role::Opens, "open opens opening"),
     (Role::Closes, "close closes closing"),
-    (Role::Place, "room location venue place where"),
+    (Role::Place, "room location venue place where hall studio pool"),
     (Role::Ages, "age ages"),
     (Role::Note, "note notes description details comment comments remarks info information 비고"),
     (
