@@ -94,9 +94,11 @@ class AdaptedT5:
         for block in range(self.blocks):
             layer = f"decoder.block.{block}.layer"
             # One token attends only to itself.
-            own = self.project(f"{layer}.0.SelfAttention.v", self.norm(f"{layer}.0.layer_norm", rows))
+            own = self.project(
+                f"{layer}.0.SelfAttention.v", self.norm(f"{layer}.0.layer_norm", rows)
+            )
             rows = rows + self.project(f"{layer}.0.SelfAttention.o", own)
-            # With one query, it is cheaper to project that than the keys, and the mix than the values.
+            # With one query, projecting it and the mix costs less than projecting keys and values.
             cross = f"{layer}.1.EncDecAttention"
             query = self.project(f"{cross}.q", self.norm(f"{layer}.1.layer_norm", rows))
             keys = self.weights[f"{cross}.k"].view(HEADS, -1, width)

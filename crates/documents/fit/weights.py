@@ -1,5 +1,5 @@
-"""Fits heads/answers.json, which chooses a passage where the reader is not installed or the question
-is not in English, and prints how each place scores when it is left out of the fit.
+"""Fits heads/answers.json, which chooses a passage where the reader is not installed or the
+question is not in English, and prints how each place scores when it is left out of the fit.
 
 usage: weights.py CLINC150.tsv CANDIDATES CACHE
 CANDIDATES is the built example of that name. Empty the folder CACHE when a sign or a place changes.
@@ -22,7 +22,8 @@ SIGNS = ["bias", "likeness", "lead", "keywords", "rare", "gap"]
 SHRINKAGE = 0.03
 # The other English places ask many trick questions, which would teach it to distrust shared words.
 PLAIN_PLACES = (
-    "bank campsite campus clinic council essays ferry garden help history hotel leisure theatre water"
+    "bank campsite campus clinic council essays ferry garden help history hotel leisure theatre "
+    "water"
 )
 # The length of a shortlist.
 MAX_OPTIONS = 8

@@ -10,6 +10,8 @@ const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 /// A number after one of these is an age.
 const PEOPLE: &str = "age aged ages child children kid kids infant infants baby babies youth junior juniors teen teens \
                       student students adult adults senior seniors visitors guests people anyone those";
+/// A range after one of these counts people.
+const GROUPS: &str = "group groups party parties booking bookings";
 /// "I'm 70" is an age where a clause ends with it, and "I'm 10 minutes late" is not.
 const BEING: &str = "im am hes shes";
 const CLAUSE_OPENERS: &str = "and so how what whats which can could do does is are am will";
@@ -34,6 +36,8 @@ pub(crate) fn asked(question: &str) -> Option<(u8, String)> {
                 [Word("aged"), Number(age), ..] => (age, 2),
                 [Word(who), Number(age), ref rest @ ..] if has(BEING, who) => match rest {
                     [] => (age, 2),
+                    // "Two and a half hours late".
+                    [Word("and")] if is_fraction(&found[at + 3..]) => return None,
                     [Word(next)] if has(CLAUSE_OPENERS, next) => (age, 2),
                     _ => return None,
                 },
@@ -48,6 +52,10 @@ pub(crate) fn asked(question: &str) -> Option<(u8, String)> {
     };
     let said = [&words[..start].join(" "), person, &words[end..].join(" ")].join(" ");
     Some((age, format!("{}?", said.trim())))
+}
+
+fn is_fraction(rest: &[(usize, Token)]) -> bool {
+    matches!(rest, [(_, Word("a")), (_, Word("half" | "quarter")), ..])
 }
 
 pub(crate) fn is_person(word: &str) -> bool {
@@ -69,7 +77,7 @@ pub(crate) fn ranges(text: &str) -> Vec<RangeInclusive<u8>> {
         };
         let follows_people = match found[..at] {
             // "Junior swim (5-15)".
-            [.., Word(who), Word(_)] if has(PEOPLE, who) && text.contains('(') => true,
+            [.., Word(who), Word(what)] if has(PEOPLE, who) && text.contains('(') => !has(GROUPS, what),
             [.., Word(word)] => has(PEOPLE, word) || word == "for",
             [] => true,
             _ => false,
@@ -125,6 +133,7 @@ mod tests {
         );
         assert_eq!(asked("I'm 70, what do I pay?"), Some((70, "senior what do i pay?".into())));
         assert_eq!(asked("I'm 10 minutes late"), None);
+        assert_eq!(asked("I'm two and a half hours late"), None);
         assert_eq!(asked("Is bus 3 old?"), None);
         for (text, range) in [
             ("For Child aged 5 to 17, the price is $6.", Some(5..=17)),
@@ -134,6 +143,7 @@ mod tests {
             ("Junior swim (5-15): $2.", Some(5..=15)),
             ("Under 5s: Free.", Some(0..=4)),
             ("Family (2 adults + 2 children): $10.", None),
+            ("Adult groups (10+): $9.", None),
             ("It is free for under 2 hours.", None),
             ("We are open 9 to 5.", None),
         ] {

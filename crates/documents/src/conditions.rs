@@ -1,12 +1,13 @@
-//! A day or an age in an English question, which picks among passages that are otherwise alike.
+//! A day, an age or a code in a question, which picks among passages that are otherwise alike.
 
 use jiff::civil::Date;
 
+use crate::codes::{self, Code};
 use crate::corpus::Corpus;
 use crate::passage::Passage;
 use crate::question::Question;
-use crate::search::{Ranking, accepted, prefer};
-use crate::words::{Word, has, tokens, words};
+use crate::search::{MAX_QUOTE_BYTES, Ranking, accepted, prefer};
+use crate::words::{Kind, Word, has, tokens, words};
 use crate::{ages, weekdays};
 
 const MONEY: &str = "dollar dollars cent cents pound pounds pence euro euros won yen rupees francs free charge price";
@@ -19,6 +20,7 @@ pub(crate) struct Conditions {
     /// From Monday.
     days: [bool; 7],
     age: Option<u8>,
+    codes: Vec<Code>,
     /// The question as a document would put it, with "on Friday" for "today" or "child" for an
     /// age. `None` if it has neither.
     pub resolved: Option<String>,
@@ -35,13 +37,14 @@ impl Conditions {
             resolved = Some(format!("{text} on {}?", weekdays::NAMES[found]));
             days[found] = true;
         }
-        Self { days, age, resolved }
+        Self { days, age, codes: codes::in_text(question), resolved }
     }
 
-    /// Whether `passage` is for other days only, as another day's opening hours are.
+    /// Whether `passage` is for another code, or for other days only, as opening hours may be.
     pub fn exclude(&self, passage: &Passage) -> bool {
         let is_daily = !passage.is_faq && weekdays::opens(&passage.text);
-        self.names_a_day() && is_daily && !self.has_day(passage)
+        let is_other_day = self.names_a_day() && is_daily && !self.has_day(passage);
+        is_other_day || codes::differ(&self.codes, &passage.label(), &passage.text)
     }
 
     pub fn names_a_day(&self) -> bool {
@@ -75,7 +78,11 @@ impl Conditions {
             ranking.retain(|(_, it)| self.has_day(it) || !weekdays::are_in(&it.text));
         }
         let best = accepted(ranking)?;
-        let Some(age) = self.age else { return self.sessions(best, corpus) };
+        let Some(age) = self.age else {
+            // "The 6 pm yoga" is one row.
+            let has_number = question.words.iter().any(|word| word.kind == Kind::Number);
+            return if has_number { None } else { self.sessions(best, corpus) };
+        };
         let has_age = |it: &Passage| ages::ranges(&it.text).iter().any(|it| it.contains(&age));
         if is_price(best) {
             // A price list's rows are all about as like a question, so any of them stands for it.
@@ -110,7 +117,8 @@ impl Conditions {
         if rows.iter().any(|it| self.has_day(it)) {
             rows.retain(|it| self.has_day(it));
         }
-        Some(rows).filter(|rows| rows.len() <= MAX_SESSIONS)
+        let bytes: usize = rows.iter().map(|it| it.text.len()).sum();
+        (rows.len() <= MAX_SESSIONS && bytes <= MAX_QUOTE_BYTES).then_some(rows)
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn pick<'a>(
         }
         return None;
     }
-    // The cafe's hours are the likest, which takes the lead from the place's own.
+    // The cafe's hours may score higher than the place's own.
     if let Some(&(best, _)) = ranking.first()
         && let Some(own) = ranking.iter_mut().find(|(_, it)| is_of_the_place(it, corpus))
         && own.0 > PLAUSIBLE
@@ -67,6 +67,14 @@ pub(crate) fn pick<'a>(
     if accepted(ranking).is_some_and(is_range) {
         daily.retain(|it| !is_row_of_a_part(it, corpus));
     }
+    // The office may have given the place its name, and still have rows of its own.
+    let is_named = |it: &Passage| {
+        let part = part_of(it).map(words).unwrap_or_default();
+        part.iter().any(|word| is_subject(word) && question.keys().any(|it| it.stem == word.stem))
+    };
+    if daily.iter().any(|it| is_named(it)) {
+        daily.retain(|it| is_named(it));
+    }
     if !conditions.names_a_day() {
         let is_listed = |day: &usize| daily.iter().any(|it| weekdays::covered(&it.text)[*day]);
         let is_whole = (0..7).filter(is_listed).count() >= MIN_LISTED_DAYS;
@@ -81,6 +89,10 @@ pub(crate) fn pick<'a>(
         daily.extend(usual.first());
     }
     Some(daily).filter(|lines| (1..=MAX_LINES).contains(&lines.len()))
+}
+
+pub(crate) fn speaks_of(word: &Word) -> bool {
+    is_verb(word) || word.text == "hours"
 }
 
 pub(crate) fn is_verb(word: &Word) -> bool {
@@ -101,18 +113,22 @@ fn is_subject(word: &Word) -> bool {
 
 /// Whether a question or a heading is about opening hours, and not those of a part of the place.
 fn are_meant(text: &[Word], corpus: &Corpus) -> bool {
-    text.iter().any(|word| is_verb(word) || word.text == "hours")
+    text.iter().any(speaks_of)
         && text.iter().all(|word| !is_subject(word) || corpus.names_the_place(word))
         // "When was the museum opened?"
         && !text.iter().any(|word| has("was were did", &word.text))
 }
 
-/// "Saturday, Ticket office: 8:00 to 17:30".
+/// "Ticket office", in "Saturday, Ticket office: 8:00 to 17:30".
+fn part_of(passage: &Passage) -> Option<&str> {
+    let (label, _) = passage.text.split_once(": ")?;
+    Some(label.rsplit_once(", ")?.1)
+}
+
 fn is_row_of_a_part(passage: &Passage, corpus: &Corpus) -> bool {
-    let part = passage.text.split_once(": ").and_then(|(label, _)| label.rsplit_once(", "));
     let is_other = |word: &Word| is_subject(word) && !corpus.names_the_place(word);
     let is_a_day = |part: &str| weekdays::are_in(part) || part.to_lowercase().contains("holiday");
-    part.is_some_and(|(_, part)| !is_a_day(part) && words(part).iter().any(is_other))
+    part_of(passage).is_some_and(|part| !is_a_day(part) && words(part).iter().any(is_other))
 }
 
 /// Whether `passage` says that the place opens or closes, and not that its cafe or its shop does.

@@ -6,6 +6,7 @@
 mod ages;
 mod cache;
 mod candidate;
+mod codes;
 mod conditions;
 mod corpus;
 mod error;

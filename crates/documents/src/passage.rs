@@ -54,7 +54,7 @@ impl Passage {
     }
 
     /// What it is about, to be put before it. It may be empty.
-    fn label(&self) -> String {
+    pub fn label(&self) -> String {
         match &*self.topic {
             topic if topic.is_empty() || riposte_text::is_question(topic) => topic.into(),
             topic => format!("{topic}:"),

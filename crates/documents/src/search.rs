@@ -16,7 +16,7 @@ use crate::{Answer, Candidate, Finding, hours, place, reader, shortlist};
 /// A second passage is quoted if its log-odds are this near the best's, and both fit.
 const QUOTE_WITHIN: f32 = 1.0;
 /// About half a minute of speech.
-const MAX_QUOTE_BYTES: usize = 480;
+pub(crate) const MAX_QUOTE_BYTES: usize = 480;
 /// With no model for its language, a passage needs this share of a question's keywords.
 const NEARLY_ALL: f32 = 0.7;
 
@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
                 // These choose among the passages that pass, so all of those are needed.
                 let reads_all = self.last_source.is_some()
                     || conditions.names_an_age()
-                    || question.words.iter().any(hours::is_verb);
+                    || question.words.iter().any(hours::speaks_of);
                 reader::weigh(model, question, &listed, passages, reads_all)?
             }
             None => Weighing { index, embedder, scales, question, vector }.weigh(&listed)?,

@@ -20,6 +20,8 @@ pub(crate) enum BertError {
     Unreadable(io::Error),
     #[error("{0}; name one from `riposte models list`, or a GGUF file of a BERT model")]
     WrongKind(&'static str),
+    #[error("its architecture is not T5; remove it, and run `riposte models pull`")]
+    NotT5,
     #[error("it is damaged ({0}); pull, import or download it again")]
     Damaged(String),
     #[error(transparent)]

@@ -41,7 +41,7 @@ impl T5Reader {
         const START: &str = "t5.decoder_start_token_id";
         let gguf = Gguf::open(path)?;
         if !gguf.is_t5() {
-            return Err(BertError::WrongKind("its architecture is not T5"));
+            return Err(BertError::NotT5);
         }
         let tokenizer = Tokenizer::load(&gguf)?;
         let shape = [gguf.size("t5.embedding_length")?, tokenizer.vocabulary_size()];

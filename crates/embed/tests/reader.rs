@@ -44,5 +44,5 @@ fn a_reader_and_an_embedder_are_not_taken_for_each_other() {
     let as_reader = T5Reader::load(&model_file("all-minilm-l6-v2", "model.gguf"), 1);
     assert!(as_reader.err().unwrap().to_string().contains("not T5"));
     let as_embedder = Bert::load(&model_file(READER, "model.gguf"), 1);
-    assert!(as_embedder.err().unwrap().to_string().contains("t5"));
+    assert!(as_embedder.err().unwrap().to_string().contains("not BERT"));
 }

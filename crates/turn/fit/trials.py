@@ -38,6 +38,8 @@ SHIFTS = np.linspace(-4, 4, 161)
 RESAMPLES = 1000
 # What Smart Turn's work adds to a reply that shares two cores with it, in seconds.
 SMART_TURN = 0.031
+# The shortest and the longest wait, at which the signs are compared.
+WAITS = (0.26, 1.8)
 SETS = ["orders", "stretched", "codes", "read", "hesitations"]
 
 
@@ -130,7 +132,7 @@ def outcomes(turn: list[Pause], odds: Odds, late: float) -> Array:
         lengths = [policy.BRIEF_TURN, policy.LONG_TURN]
         length = np.interp(pause.since - policy.SPEECH_START, lengths, [0, policy.LONG_TURN_SHIFT])
         bounds = [policy.FINISHED, policy.UNFINISHED]
-        waits = np.interp(odds[pause] + length + SHIFTS, bounds, policy.PACES["balanced"])
+        waits = np.interp(odds[pause] + length + SHIFTS, bounds, WAITS)
         delay = np.maximum(waits - pause.fade, policy.READY + late)
         answered = delay < pause.length + policy.NOTICE
         if pause.is_inner:

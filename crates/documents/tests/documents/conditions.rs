@@ -1,4 +1,4 @@
-//! A day or an age in a question picks its row.
+//! A day, an age or a code in a question picks its row.
 
 use riposte_documents::{Library, Options};
 use tempfile::TempDir;
@@ -130,4 +130,26 @@ fn an_event_on_several_days_gets_each_or_the_one_asked_about() {
     let said = |question| answer(&library, question).unwrap().1;
     assert_eq!(said("When is yoga?"), "Yoga is on Monday at 9:00. Yoga is on Friday at 18:00.");
     assert_eq!(said("What time is yoga on Friday?"), "Yoga is on Friday at 18:00.");
+}
+
+#[test]
+fn a_part_that_is_in_the_places_name_gets_only_its_own_hours() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = "# Elm Harbour Office\n## Opening hours\n| Area | Mon-Fri | Saturday |\n|---|---|---|\n\
+                | Office | 9am-5pm | 9am-1pm |\n| Slipway | 6am-9pm | 6am-8pm |";
+    std::fs::write(folder.path().join("visit.md"), page).unwrap();
+    let library = ready(Options::new(folder.path()), ENGLISH.clone());
+    let said = answer(&library, "When does the office close on Saturday?").unwrap().1;
+    assert_eq!(said, "Saturday, Office: 9am to 1pm.");
+}
+
+#[test]
+fn a_code_that_is_not_listed_does_not_get_anothers_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let faults = "Code,Meaning\nE04,The door is open\nE07,The filter is blocked";
+    std::fs::write(folder.path().join("Error codes.csv"), faults).unwrap();
+    let library = ready(Options::new(folder.path()), ENGLISH.clone());
+    let said = answer(&library, "What does error code E07 mean?").unwrap().1;
+    assert!(said.contains("filter") && !said.contains("door"), "{said}");
+    assert!(answer(&library, "What does error code F07 mean?").is_none());
 }

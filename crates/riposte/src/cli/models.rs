@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
+use riposte_documents::READER_ID;
 use riposte_models::{Bundle, Kind, Profile, Progress, Quantization, Store, is_bundle};
 
 use super::progress::Bar;
@@ -199,7 +200,11 @@ fn import(
         Kind::Stt => Some("stt"),
         Kind::Embedder => Some("documents"),
         // No setting names one.
-        Kind::Reader => None,
+        Kind::Reader if id == READER_ID => None,
+        Kind::Reader => {
+            tracing::warn!("to use it, import it again with --name {READER_ID}");
+            None
+        }
         _ => Some("llm"),
     };
     if let Some(table) = table {

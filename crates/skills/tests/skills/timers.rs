@@ -197,3 +197,11 @@ fn a_question_stays_with_the_conversation_that_was_asked_it() {
     host.skills.lock().apply(plan, &host.now);
     assert_eq!(host.say("five minutes"), "Timer set for 5 minutes.");
 }
+
+#[test]
+fn a_number_without_a_unit_is_not_a_timers_name() {
+    Host::new("en").talk(
+        "set a timer for twenty => For how long?
+         Twenty minutes. => Timer set for 20 minutes.",
+    );
+}

@@ -15,7 +15,10 @@ const MAX_FACTS: usize = 4;
 const MAX_JOINED: usize = 300;
 const MIN_PROSE_WORDS: usize = 9;
 /// A place that opens with one of these needs no preposition.
-const PREPOSITIONS: &str = "in on at by near next beside behind opposite under above below between";
+const PREPOSITIONS: &str = "in on at by near next beside behind opposite under above below between \
+                            beyond past along across within";
+/// Under a column such as "Pool", these say whether and not where.
+const NOT_NAMES: &str = "yes no y n none included extra free online tbc tba tbd n/a ✓ ✔";
 const ADVERBS: &str = "upstairs downstairs indoors outdoors inside outside";
 
 static UNNAMED: Column = Column { name: String::new(), unit: String::new(), role: Role::Unknown };
@@ -234,7 +237,7 @@ impl<'a> Fact<'a> {
     }
 
     fn could_be_a_title(&self) -> bool {
-        self.is_name() && !self.is_code() && !has("yes no none", &self.text.to_lowercase())
+        self.is_name() && !self.is_code()
     }
 
     /// Whether its column is a day's, or one such as "Sunday and holidays".
@@ -252,7 +255,8 @@ impl<'a> Fact<'a> {
 
     fn is_name(&self) -> bool {
         self.value == Value::Text
-            && !matches!(&self.text.to_lowercase()[..], "online" | "tbc" | "tba" | "tbd" | "n/a")
+            && !has(NOT_NAMES, &self.text.to_lowercase())
+            && !self.text.to_lowercase().starts_with("not ")
     }
 
     fn is_closed(&self) -> bool {
@@ -289,6 +293,7 @@ impl<'a> Fact<'a> {
             role,
             Role::Noun | Role::Subject | Role::Day | Role::Time | Role::Place | Role::Ages
         ) || matches!(&name.to_lowercase()[..], "when" | "where")
+            || has("yes no", &text.to_lowercase())
         {
             // An unknown name may be a verb or a plural, which "is" does not suit.
             let link = if self.value == Value::Price { " is" } else { ":" };
