@@ -39,6 +39,7 @@ fn beside_documents_it_chats_but_invents_nothing_about_the_place() {
             "Do you have a sauna? >> When does it close?\tAsk reception",
             "How much is breakfast?\tAsk reception",
             "When does the pool close? >> He is drowning and not breathing\temergency",
+            "Do you cater for a funeral with no guests?\tAsk reception",
             "What is the capital of France?\tParis",
             "What can I ask?\tPool and Bar",
         ],
