@@ -115,6 +115,11 @@ impl Corpus {
             || word.terms().iter().all(|term| self.postings.contains_key(term))
     }
 
+    /// Whether `word` is the kind of place that the titles name, such as "museum".
+    pub fn is_the_venue(&self, word: &str) -> bool {
+        self.venue.as_deref() == Some(word)
+    }
+
     /// Whether `word` can stand for the whole place that the documents are about.
     pub fn names_the_place(&self, word: &Word) -> bool {
         self.place_stems.contains(&word.stem) || self.venue.is_none() && has(VENUES, &word.text)

@@ -3,7 +3,7 @@
 
 use crate::corpus::Corpus;
 use crate::question::Question;
-use crate::words::{Word, has};
+use crate::words::{Word, has, tokens};
 
 /// A question that is this like a passage is on its subject.
 const NEAR: f32 = 0.6;
@@ -14,6 +14,17 @@ const KOREAN_HERE: [&str; 9] =
     ["여기", "이곳", "어디", "얼마", "몇 시", "있나요", "있어요", "되나요", "돼요"];
 const ASKING: &str =
     "who whos what whats which where wheres when whens how is are do does can could may will";
+
+/// "Which bus goes here?" for "Which bus goes to the museum?" A passage seldom names its own place,
+/// so the reader takes that for somewhere else.
+pub(crate) fn as_here(question: &str, corpus: &Corpus) -> Option<String> {
+    let words = tokens(question);
+    let [rest @ .., preposition, article, venue] = &words[..] else { return None };
+    let is_here = has("to at in for inside", preposition)
+        && has("the this your", article)
+        && corpus.is_the_venue(venue);
+    is_here.then(|| format!("{} here?", rest.join(" ")))
+}
 
 /// `likeness` is that of the nearest passage.
 pub(crate) fn is_asked(question: &Question, likeness: f32, corpus: &Corpus) -> bool {

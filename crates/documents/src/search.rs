@@ -52,6 +52,12 @@ impl<'a> Search<'a> {
         if !chosen.first().is_some_and(|best| conditions.bear_on(best)) {
             (chosen, likeness) = self.choose(&question, vector, &conditions)?;
         }
+        if chosen.is_empty()
+            && let Some(here) = place::as_here(clipped(text), corpus)
+        {
+            let vector = self.models.embedder.embed_query(&here)?;
+            chosen = self.choose(&self.question(&here), &vector, &conditions)?.0;
+        }
         let answer = Answer::quoting(&chosen, text);
         let is_about_the_place = answer.is_some() || place::is_asked(&question, likeness, corpus);
         Ok(Finding { question: clipped(text).into(), answer, is_about_the_place })

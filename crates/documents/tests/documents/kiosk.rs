@@ -39,7 +39,7 @@ fn its_questions_are_answered_or_declined() {
     }
     println!("{sourced} from the right source, {right} right, {declined} declined");
     // One question of slack, as other processors round differently.
-    assert!(sourced >= 34 && right >= 34 && declined >= 19, "{sourced} {right} {declined}");
+    assert!(sourced >= 36 && right >= 36 && declined >= 19, "{sourced} {right} {declined}");
 }
 
 #[test]

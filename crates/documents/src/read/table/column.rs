@@ -7,7 +7,8 @@ const NOUNS: &str = "price prices cost costs fee fees fare rate charge fine depo
     size length duration period limit quantity number phone telephone extension email address website contact \
     floor level hours frequency destination route status type category department role instructor teacher \
     leader manager speaker host author deadline distance weight height allergens ingredients equipment \
-    requirements time date day room location age ages name";
+    requirements time date day room location age ages name meaning definition cause remedy solution \
+    purpose reason";
 const ROLES: [(Role, &str); 11] = [
     (Role::Day, "day days weekday date dates when"),
     (Role::Time, "time times"),

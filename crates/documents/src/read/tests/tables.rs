@@ -20,6 +20,7 @@ fn rows_are_sentences() {
             "On Monday to Friday, it opens at 9 am and closes at 5 pm.",
         ),
         ("Ticket,Pool,Price\nBasic,No,$9", "For Basic, Pool: No and the price is $9."),
+        ("Code,Meaning\nE04,Door open", "For Code E04, the meaning is Door open."),
         ("Service,Where\nStorage,Upstairs", "Storage is upstairs."),
         ("Service,Where\nFirst aid,Next to Gate B", "First aid is next to Gate B."),
         ("Service,Where\nFirst aid,Level 2", "First aid is on Level 2."),
