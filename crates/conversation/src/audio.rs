@@ -61,7 +61,8 @@ impl Voicing {
     pub fn words_of(&self, transcript: &Transcript) -> Option<String> {
         let confidence = self.confidence(transcript);
         tracing::debug!(?confidence, transcript.unfinished, "heard");
-        riposte_text::spoken_words(&transcript.text, confidence)
+        let words = riposte_text::spoken_words(&transcript.text, confidence)?;
+        Some(riposte_text::join_at_ellipses(&words))
     }
 
     /// The words of the clip's transcript, however little the recogniser believes in them.

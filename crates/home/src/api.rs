@@ -37,11 +37,13 @@ pub struct Options {
 }
 
 /// What Home Assistant says to a sentence.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answer {
     /// May be empty.
     pub speech: String,
     pub is_error: bool,
+    /// It tells of a state, and not of something done.
+    pub is_state: bool,
     /// It has asked a question.
     pub awaits_reply: bool,
 }
@@ -107,6 +109,7 @@ impl Api {
         Ok(Answer {
             speech: speech.trim().chars().take(MAX_SPEECH_CHARS).collect(),
             is_error: response["response_type"].as_str().ok_or(HomeError::Garbled)? == "error",
+            is_state: response["response_type"] == "query_answer",
             awaits_reply: answer["continue_conversation"] == true,
         })
     }

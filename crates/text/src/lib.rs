@@ -16,7 +16,7 @@ pub use printable::printable;
 pub use reply::{ReplyStream, sentences};
 pub use speakable::{for_voice, speakable};
 pub use transcript::{
-    Confidence, SpeechAct, WordErrors, has_credit, join_as_sentence, join_at_pause, speech_act,
-    spoken_parts, spoken_words, stable_prefix, word_errors,
+    Confidence, SpeechAct, WordErrors, has_credit, join_as_sentence, join_at_ellipses,
+    join_at_pause, speech_act, spoken_parts, spoken_words, stable_prefix, word_errors,
 };
 pub use words::{is_question, words};

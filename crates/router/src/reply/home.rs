@@ -36,7 +36,7 @@ impl PendingReply {
         let tells_room = may_mean_this_room(setup, link, &text, &language);
         let ask = move || {
             if pretends {
-                return Ok(Answer { speech: String::new(), is_error: false, awaits_reply: false });
+                return Ok(Answer::default());
             }
             home.ask(&text, &language, conversation, tells_room)
         };
@@ -56,7 +56,8 @@ impl PendingReply {
         let ok = answer.as_ref().is_ok_and(|answer| !answer.is_error);
         let awaits_reply = answer.as_ref().is_ok_and(|answer| answer.awaits_reply);
         self.effects.focus = Focus::Home { request, awaits_reply, since: Instant::now() };
-        if ok {
+        // After a few times "Turned off the lights", a small model says so to any question.
+        if answer.as_ref().is_ok_and(|answer| answer.is_state) {
             self.effects.memory = HistoryUpdate::Heard;
         }
         let stage = match answer {

@@ -37,7 +37,9 @@ fn scripted() -> impl Fn(&Request) -> Option<Response> {
             "process" => {
                 let speech =
                     json!({"plain": {"speech": format!("Sent: {}", body["text"].as_str()?)}});
-                json!({"response": {"response_type": "action_done", "speech": speech}})
+                let asks = body["text"].as_str()?.ends_with('?');
+                let kind = if asks { "query_answer" } else { "action_done" };
+                json!({"response": {"response_type": kind, "speech": speech}})
             }
             "add_item" => json!([items.push(body["item"].clone())]),
             "remove_item" => {
@@ -196,6 +198,15 @@ fn a_question_in_a_commands_words_is_not_sent_and_other_questions_are() {
     let mut house = House::new();
     house.user.ask("Turn on the kitchen lights.");
     assert_ne!(house.user.ask("Is it safe to swim?"), line(FixedSentence::ToolArguments));
+}
+
+#[test]
+fn the_model_is_told_the_homes_states_and_not_its_actions() {
+    let mut house = House::new();
+    house.user.ask("Turn off the kitchen lights.");
+    house.user.ask("Is the garage door open?");
+    assert_eq!(house.sent().len(), 2);
+    assert_eq!(house.user.ask("Who wrote Hamlet?"), "I remember 1.");
 }
 
 #[test]

@@ -25,6 +25,27 @@ pub fn join_as_sentence(earlier: &str, later: &str) -> String {
     join(earlier.trim(), later.trim(), true)
 }
 
+/// `transcript` without the ellipses that Whisper writes for a pause inside a sentence.
+pub fn join_at_ellipses(transcript: &str) -> String {
+    let mut whole = String::new();
+    let mut rest = transcript;
+    while !rest.is_empty() {
+        let ends =
+            ["... ", "… "].into_iter().filter_map(|mark| Some(rest.find(mark)? + mark.len()));
+        let part;
+        (part, rest) = rest.split_at(ends.min().unwrap_or(rest.len()));
+        let is_resumed = part.starts_with(['.', '…']);
+        // The pause in "ten... no, five" marks a correction.
+        let is_open = words(&whole).pop().is_some_and(|it| DANGLING.has(&it) || LINKS.has(&it));
+        whole = if is_resumed || is_open {
+            join(&whole, part.trim(), is_resumed)
+        } else {
+            format!("{whole} {part}").trim().to_owned()
+        };
+    }
+    whole
+}
+
 fn join(earlier: &str, later: &str, is_one_sentence: bool) -> String {
     let apart = || format!("{earlier} {later}").trim().to_owned();
     let (open, rest) = (without_closing_mark(earlier), later.trim_start_matches(['.', '…', ' ']));
@@ -89,6 +110,20 @@ fn uncapitalised(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ellipses_inside_a_sentence_are_dropped() {
+        for (heard, whole) in [
+            ("Turn on the... ...office fan.", "Turn on the office fan."),
+            ("What is the capital of… France?", "What is the capital of France?"),
+            ("Set a timer for... five minutes and...", "Set a timer for five minutes and..."),
+            ("Ten... no, five minutes.", "Ten... no, five minutes."),
+            ("Hmm... What time is it?", "Hmm... What time is it?"),
+            ("...and butter.", "...and butter."),
+        ] {
+            assert_eq!(join_at_ellipses(heard), whole);
+        }
+    }
 
     /// Each case is the earlier words, the later ones and the whole, between bars.
     fn check(join: fn(&str, &str) -> String, cases: &[&str]) {

@@ -8,7 +8,7 @@ mod spoken;
 mod stable;
 mod word_errors;
 
-pub use joining::{join_as_sentence, join_at_pause};
+pub use joining::{join_as_sentence, join_at_ellipses, join_at_pause};
 pub use speech_act::{SpeechAct, speech_act};
 pub use spoken::{Confidence, has_credit, spoken_parts, spoken_words};
 pub use stable::stable_prefix;

@@ -8,6 +8,7 @@ use super::report::{Finding, Report};
 use crate::config::keys::Keys;
 
 const FIX: &str = "correct the `[home]` settings";
+const FIX_UNREACHED: &str = "check that Home Assistant is running, and the `[home]` settings";
 
 pub(super) fn check(keys: &Keys, report: &mut Report) {
     match crate::home::open(keys) {
@@ -21,8 +22,8 @@ fn try_out(home: &Home, keys: &Keys) -> Finding {
     // A look is three requests, each of which has this limit.
     match home.health(4 * Duration::from_millis(keys.home.timeout_ms)) {
         Some(Ok(())) => {}
-        Some(Err(error)) => return Finding::failed(error, FIX),
-        None => return Finding::fault("Home Assistant does not answer", FIX),
+        Some(Err(error)) => return Finding::failed(error, FIX_UNREACHED),
+        None => return Finding::fault("Home Assistant does not answer", FIX_UNREACHED),
     }
     let directory = home.directory().unwrap_or_default();
     let of_kind = |wanted| directory.names().filter(move |(_, kind)| *kind == wanted);
