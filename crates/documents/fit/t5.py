@@ -44,7 +44,7 @@ class AdaptedT5:
         return [it for a, b, _ in self.adapters.values() for it in (a, b)]
 
     def save(self, file: Path) -> None:
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for name, (a, b, scale) in self.adapters.items():
             tensors |= {f"{name}.lora_A.weight": a, f"{name}.lora_B.weight": scale * b}
         save_file({name: it.detach().half().cpu() for name, it in tensors.items()}, file)
